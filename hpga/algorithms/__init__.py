@@ -1,0 +1,1 @@
+"""Each algorithm as a list of steps that both engines follow."""

@@ -1,0 +1,1 @@
+"""Two ways to follow an algorithm's steps, with one answer."""

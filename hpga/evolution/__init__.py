@@ -1,0 +1,1 @@
+"""Encoding, random streams and operators: compiled, with no notion of time."""

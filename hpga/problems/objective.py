@@ -1,0 +1,59 @@
+"""What the algorithms need to know about a function to minimise."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from swsim.machine.ops import Ops
+from swsim.support.errors import InputError
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class EvaluationCost:
+    """What one evaluation asks of a CPE, whichever branches it takes."""
+
+    ops: Ops
+    """All the work except the products with D x D matrices."""
+    matrix_products: tuple[int, ...] = ()
+    """For each matrix-vector product in turn, the number of the matrix that it uses."""
+    constant_bytes: int = 0
+    """Shift vectors and coefficients, which stay in the LDM. Matrices are not included."""
+    scratch_bytes: int = 0
+    """Work vectors, beside the point itself."""
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """A function over a box. Call it with an (n, dim) array of points to get n values."""
+
+    name: str
+    """As the `problem` setting spells it."""
+    title: str
+    lower: Floats = field(repr=False)
+    upper: Floats = field(repr=False)
+    optimum: float | None
+    """The least value, where it is known."""
+    cost: EvaluationCost = field(repr=False)
+    evaluate_into: Callable[[Floats, Floats], None] = field(repr=False)
+    """Fill n values from C-ordered (n, dim) points, unchecked. Safe to call from many threads.
+
+    A point's value must not depend on the other points or on their number.
+    """
+
+    @property
+    def dim(self) -> int:
+        return len(self.lower)
+
+    def __call__(self, points: ArrayLike) -> Floats:
+        rows = np.require(points, np.float64, ["C_CONTIGUOUS", "WRITEABLE", "ALIGNED"])
+        if rows.ndim != 2 or rows.shape[1] != self.dim:
+            raise InputError(
+                f"{self.name} takes points as an array of shape (n, {self.dim}), not {rows.shape}"
+            )
+        values = np.empty(len(rows))
+        self.evaluate_into(rows, values)
+        return values

@@ -1,0 +1,1 @@
+"""A whole run: the generation loop and its result."""

@@ -1,0 +1,52 @@
+"""Counted work. The machine description turns the counts into cycles."""
+
+import math
+from dataclasses import dataclass, fields
+
+from swsim.support.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ops:
+    """How many operations of each kind a piece of code performs.
+
+    Counts add and scale: ``Ops(flops=2, sins=1) * 100 + Ops(sqrts=1)``.
+    """
+
+    int_ops: float = 0
+    """Integer adds, shifts, logic, comparisons, conversions and branches."""
+    int_multiplies: float = 0
+    flops: float = 0
+    """Scalar float adds, multiplies and fused multiply-adds that the pipeline can overlap."""
+    chained_flops: float = 0
+    """The same, where each needs the result of the last, as in a running sum."""
+    vector_flops: float = 0
+    """The same, in a loop that uses the vector unit. Count float64 elements, not instructions."""
+    divides: float = 0
+    sqrts: float = 0
+    accesses: float = 0
+    """Scalar loads and stores, of the LDM on a CPE and of the cache on an MPE."""
+    vector_bytes: float = 0
+    """Bytes moved by vector loads and stores. A copy counts each byte twice."""
+    exps: float = 0
+    logs: float = 0
+    sins: float = 0
+    """Sines and cosines."""
+    pows: float = 0
+
+    def __post_init__(self) -> None:
+        for kind, count in vars(self).items():
+            if not 0 <= count < math.inf:
+                raise InputError(f"Ops({kind}={count}): a count must be finite and not negative")
+
+    def __add__(self, other: "Ops") -> "Ops":
+        return Ops(**{kind: count + getattr(other, kind) for kind, count in vars(self).items()})
+
+    def __mul__(self, times: float) -> "Ops":
+        return Ops(**{kind: count * times for kind, count in vars(self).items()})
+
+    __rmul__ = __mul__
+
+    def __repr__(self) -> str:
+        counts = ((field.name, getattr(self, field.name)) for field in fields(self))
+        return f"Ops({', '.join(f'{kind}={count:g}' for kind, count in counts if count)})"

@@ -1,0 +1,1 @@
+"""What a simulation leaves behind: ledgers, events and results."""

@@ -1,0 +1,1 @@
+"""Results and machines as people read them."""

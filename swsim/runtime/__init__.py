@@ -1,0 +1,1 @@
+"""What a program sees, and the loop that runs it."""

@@ -1,0 +1,1 @@
+"""Plumbing that both packages share. Not public."""
