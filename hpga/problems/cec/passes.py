@@ -3,7 +3,7 @@
 from hpga.evolution.compiler import compiled
 from hpga.problems.objective import Floats
 from hpga.problems.simd.blocks import Block, gather
-from hpga.problems.simd.lanes import floor, fma, splat, sqrt, where
+from hpga.problems.simd.lanes import any_lane, floor, fma, splat, sqrt, where
 from hpga.problems.simd.vector_math import exp, log, power, sin
 
 
@@ -68,8 +68,9 @@ def skew(beta: float, v: Block, out: Block) -> None:
     """
     step = beta / (len(v) - 1)
     for i in range(len(v)):
-        size = abs(v[i])
-        out[i] = where(v[i] > 0.0, power(size, fma(step * i, sqrt(size), 1.0)), out[i])
+        positive, size = v[i] > 0.0, abs(v[i])
+        if any_lane(positive):  # The members of a population soon agree in sign.
+            out[i] = where(positive, power(size, fma(step * i, sqrt(size), 1.0)), out[i])
 
 
 @compiled

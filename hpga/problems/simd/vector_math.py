@@ -61,9 +61,10 @@ _TURN_PIECES = np.array(
 
 @inlined
 def _polynomial(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
-    total = splat(coefficients[-1])
-    for k in range(len(coefficients) - 2, -1, -1):
-        total = fma(total, x, coefficients[k])
+    """Of an even number of terms. Taking them in pairs halves the chain of dependent steps."""
+    total = fma(coefficients[-1], x, coefficients[-2])
+    for k in range(len(coefficients) - 4, -1, -2):
+        total = fma(total, x * x, fma(coefficients[k + 1], x, coefficients[k]))
     return total
 
 
@@ -75,7 +76,7 @@ def wrap(x: Lanes) -> Lanes:
 
 @inlined
 def sin_pi_squared(x: Lanes) -> Lanes:
-    """sin²(πx), which is (1 - cos 2πx) / 2, to a relative error of 1e-15."""
+    """sin²(πx), which is (1 - cos 2πx) / 2, to a relative error of 1.5e-15."""
     r = wrap(x)
     return r * r * _polynomial(r * r, _SIN_SQUARED)
 
@@ -123,7 +124,7 @@ def _turns_of_huge(angle: Lanes) -> Lanes:
 
 @inlined
 def exp(x: Lanes) -> Lanes:
-    """To a relative error of 3e-16, with gradual underflow."""
+    """To a relative error of 5e-16, with gradual underflow."""
     # The result is 0 or infinite well inside these limits.
     x = where(x > 800.0, 800.0, where(x < -800.0, -800.0, x))
     doublings = rint(x * (1 / _LN2))
