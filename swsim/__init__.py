@@ -1,1 +1,59 @@
 """A timing simulator of the Sunway SW26010 many-core processor."""
+
+from typing import TYPE_CHECKING
+
+from swsim.support.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from swsim.machine.description import Machine
+    from swsim.machine.loading import load_machine
+    from swsim.machine.ops import Ops
+    from swsim.records.faults import Deadlock, LdmOverflow
+    from swsim.records.results import Result
+    from swsim.runtime.collectives import broadcast, receive_array, reduce, relay, send_array
+    from swsim.runtime.cpe import Cpe
+    from swsim.runtime.mpe import Mpe
+    from swsim.runtime.packet import Packet
+    from swsim.runtime.running import run
+    from swsim.support.errors import InputError, ProgramFault
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "machine.description": ["Machine"],
+            "machine.loading": ["load_machine"],
+            "machine.ops": ["Ops"],
+            "records.faults": ["Deadlock", "LdmOverflow"],
+            "records.results": ["Result"],
+            "runtime.collectives": ["broadcast", "receive_array", "reduce", "relay", "send_array"],
+            "runtime.cpe": ["Cpe"],
+            "runtime.mpe": ["Mpe"],
+            "runtime.packet": ["Packet"],
+            "runtime.running": ["run"],
+            "support.errors": ["InputError", "ProgramFault"],
+        },
+    )
+
+__all__ = [
+    "Cpe",
+    "Deadlock",
+    "InputError",
+    "LdmOverflow",
+    "Machine",
+    "Mpe",
+    "Ops",
+    "Packet",
+    "ProgramFault",
+    "Result",
+    "broadcast",
+    "load_machine",
+    "receive_array",
+    "reduce",
+    "relay",
+    "run",
+    "send_array",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,90 @@
+"""Simulated time: one SimPy timeout for each busy cycle, holding all the work then due."""
+
+from collections.abc import Callable
+from typing import Final, Protocol
+
+import simpy
+
+from swsim.records.events import Observer
+
+# Rates such as 2.33 cycles a packet are kept in ticks, so that remainders carry exactly.
+TICKS_PER_CYCLE: Final = 1000
+
+
+class Resumable(Protocol):
+    def resume(self, now: int) -> None: ...
+
+
+class Cycle:
+    """The work of one cycle, in its three stages.
+
+    Arbiters run last and see every request of the cycle, so no outcome depends on the order
+    in which the cores were resumed.
+    """
+
+    __slots__ = ("arbiters", "arrivals", "cores")
+
+    def __init__(self) -> None:
+        self.arrivals: list[Callable[[], None]] = []
+        self.cores: list[Resumable] = []
+        self.arbiters: list[Callable[[], None]] = []
+
+
+class Clock(dict[int, Cycle]):
+    """The agenda. `clock[n]` is the work due at cycle n, and asking for it schedules it."""
+
+    __slots__ = ("_environment", "now", "observer")
+
+    def __init__(self, observer: Observer | None = None) -> None:
+        self.now = 0
+        self.observer = observer
+        self._environment = simpy.Environment()
+
+    def __missing__(self, cycle: int) -> Cycle:
+        work = self[cycle] = Cycle()
+        self._environment.timeout(cycle - self.now).callbacks.append(self._run_cycle)
+        return work
+
+    def run(self, last_cycle: float) -> bool:
+        """Run until no work is left (True), or until more is due only after `last_cycle`."""
+        environment = self._environment
+        while self:
+            if environment.peek() > last_cycle:
+                return False
+            environment.step()
+        return True
+
+    def _run_cycle(self, timeout: simpy.Event) -> None:
+        now = self.now = int(self._environment.now)
+        work = self[now]
+        for arrive in work.arrivals:
+            arrive()
+        # The list grows as it is walked, when a core wakes another with no delay.
+        for core in work.cores:
+            core.resume(now)
+        # What an arbiter schedules for this same cycle gets a further pass.
+        del self[now]
+        for arbitrate in work.arbiters:
+            arbitrate()
+
+
+class Server:
+    """A resource that does one thing at a time, at a rate that need not be whole cycles."""
+
+    __slots__ = ("free_tick",)
+
+    def __init__(self) -> None:
+        self.free_tick = 0
+
+    @property
+    def free_cycle(self) -> int:
+        return self.free_tick // TICKS_PER_CYCLE
+
+    def occupy(self, now: int, ticks: int) -> int:
+        """Queue `ticks` of work. Returns the first cycle at which it is wholly done."""
+        self.free_tick = max(self.free_tick, now * TICKS_PER_CYCLE) + ticks
+        return -(-self.free_tick // TICKS_PER_CYCLE)
+
+
+def to_ticks(cycles: float) -> int:
+    return round(cycles * TICKS_PER_CYCLE)

@@ -1,0 +1,30 @@
+"""The CPE side of one core group, wired together."""
+
+from swsim.hardware.barriers import mesh_barriers
+from swsim.hardware.clock import Clock
+from swsim.hardware.core import Core
+from swsim.hardware.dma import DmaEngine
+from swsim.hardware.flags import Flags
+from swsim.hardware.ldm import Ldm
+from swsim.hardware.memory import MemoryController
+from swsim.hardware.regbus import RegisterBuses
+from swsim.machine.description import Machine
+from swsim.records.events import CoreId
+
+
+class CpeMesh:
+    def __init__(self, machine: Machine, clock: Clock, mpe: Core) -> None:
+        ids = [CoreId(mpe.id.core_group, number) for number in range(machine.mesh.size)]
+        self.cores = [Core(core_id, clock) for core_id in ids]
+        self.ldms = [Ldm(machine.cpe.ldm_bytes, machine.cpe.vector_bytes) for _ in ids]
+        self.buses = RegisterBuses(machine, clock, self.cores)
+        self.barriers = mesh_barriers(machine, self.cores)
+        self.memory = MemoryController(machine, clock)
+        self.dma = DmaEngine(machine, clock, self.memory, self.cores)
+        self.flags = Flags([mpe, *self.cores])
+
+    def reset_arbiters(self) -> None:
+        """From here on, timing owes nothing to what went before."""
+        self.buses.reset()
+        self.memory.reset()
+        self.dma.reset()

@@ -1,0 +1,123 @@
+"""The network between core groups, chips and supernodes.
+
+A message costs both MPEs some work, and queues for each link on its way. Links serve messages
+in the order they were sent, then by lowest source. A send never waits for its receive.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from types import coroutine
+from typing import Any
+
+from swsim.hardware.clock import Clock
+from swsim.hardware.core import Call, Core, Obstacle, Operation, Wait, locate
+from swsim.hardware.tariffs import NO_LINK, Tariff, tariff
+from swsim.machine.description import Machine
+from swsim.records.events import CoreId, MessageSent
+from swsim.records.ledger import NETWORK
+
+_SENDING = Wait(NETWORK, "send")
+_RECEIVING = Wait(NETWORK, "receive")
+
+
+@dataclass
+class Message:
+    source: int
+    target: int
+    tag: object
+    content: Any
+    size_bytes: int
+    tariff: Tariff
+    call: Call | None
+    assumed_cycles: int
+
+
+class Network:
+    """The event-driven model, for programs that send and receive."""
+
+    def __init__(self, machine: Machine, clock: Clock, mpes: Callable[[], list[Core]]) -> None:
+        self._clock = clock
+        self._mpes = mpes
+        self._tariff = lru_cache(maxsize=4096)(
+            lambda source, target, size: tariff(machine, [source], [target], size)
+        )
+        self._link_free_cycle: defaultdict[int, int] = defaultdict(int)
+        self._leaving: list[Message] = []
+        self.mailboxes: defaultdict[int, list[Message]] = defaultdict(list)
+        self._listeners: dict[int, tuple[Core, int | None, object]] = {}
+        self._listening = Wait(NETWORK, "receive", self)
+
+    @coroutine
+    def send(
+        self, core: Core, target: int, tag: object, content: Any, size_bytes: int
+    ) -> Operation[None]:
+        source = core.id.core_group
+        prices = self._tariff(source, target, size_bytes)
+        yield from core.spend(prices.send, _SENDING)
+        if not self._leaving:
+            self._clock[self._clock.now].arbiters.append(self._route)
+        self._leaving.append(
+            Message(
+                source, target, tag, content, size_bytes, prices, core.call, core.assumed_cycles
+            )
+        )
+
+    @coroutine
+    def receive(self, core: Core, source: int | None, tag: object) -> Operation[Message]:
+        """Take the earliest arrival with this tag, from `source` or from anyone."""
+        mailbox = self.mailboxes[core.id.core_group]
+        place = next((n for n, mail in enumerate(mailbox) if _matches(mail, source, tag)), None)
+        if place is None:
+            place = yield from self._listen(core, source, tag)
+        message = mailbox.pop(place)
+        yield from core.spend(message.tariff.receive, _RECEIVING)
+        return message
+
+    def obstacle(self, core: Core) -> Obstacle:
+        _, source, tag = self._listeners[core.id.core_group]
+        sender = "any core group" if source is None else f"core group {source}"
+        state = f"no message with tag {tag!r} from {sender}"
+        if others := len(self.mailboxes[core.id.core_group]):
+            state += f" ({others} with another tag or source)"
+        senders = [mpe for mpe in self._mpes() if source in (None, mpe.id.core_group)]
+        fix = "each receive needs a send to this core group, with the same tag."
+        return Obstacle(state, [mpe for mpe in senders if mpe is not core], False, fix)
+
+    @coroutine
+    def _listen(self, core: Core, source: int | None, tag: object) -> Operation[int]:
+        self._listeners[core.id.core_group] = (core, source, tag)
+        yield self._listening
+        mailbox = self.mailboxes[core.id.core_group]
+        place = next(n for n, mail in enumerate(mailbox) if _matches(mail, source, tag))
+        core.assumed_cycles = mailbox[place].assumed_cycles
+        return place
+
+    def _route(self) -> None:
+        leaving, self._leaving = self._leaving, []
+        now = self._clock.now
+        for message in sorted(leaving, key=lambda message: message.source):
+            prices, start = message.tariff, now
+            for link, cycles in zip(prices.links[0].tolist(), prices.link_cycles, strict=True):
+                if link != NO_LINK:
+                    start = max(start, self._link_free_cycle[link])
+                    self._link_free_cycle[link] = start + int(cycles)
+            arrival = start + int(prices.flight_cycles[0])
+            message.assumed_cycles += int(prices.assumed_flight_cycles[0])
+            self._clock[arrival].arrivals.append(partial(self._deliver, message))
+            if observer := self._clock.observer:
+                ends = CoreId(message.source, None), CoreId(message.target, None)
+                observer(MessageSent(*ends, message.size_bytes, now, arrival, locate(message.call)))
+
+    def _deliver(self, message: Message) -> None:
+        self.mailboxes[message.target].append(message)
+        if message.target in self._listeners:
+            core, source, tag = self._listeners[message.target]
+            if _matches(message, source, tag):
+                del self._listeners[message.target]
+                core.wake(self._clock.now)
+
+
+def _matches(message: Message, source: int | None, tag: object) -> bool:
+    return message.tag == tag and source in (None, message.source)

@@ -1,0 +1,245 @@
+"""The register buses: 256-bit packets along a row or a column of the mesh.
+
+A put places a packet in the sender's buffer. The oldest packet there leaves when its own port
+and every target's port are free, and every target has a receive slot. It holds that slot from
+then until a get takes it. Rivals are served oldest first, then by lowest CPE id.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from operator import attrgetter
+from types import coroutine
+from typing import Final, NamedTuple
+
+from swsim.hardware.clock import TICKS_PER_CYCLE, Clock, to_ticks
+from swsim.hardware.core import Call, Core, Obstacle, Operation, Wait, locate
+from swsim.machine.description import Machine
+from swsim.machine.pricing import fixed_cost
+from swsim.records.events import PacketSent
+from swsim.records.ledger import RECEIVE_STALL, SEND_STALL
+
+PACKET_BYTES: Final = 32
+
+
+class Route(NamedTuple):
+    targets: tuple["Port", ...]
+    latency_cycles: int
+    is_assumed: bool
+
+
+# Plain tuples, since making them is much of the cost of simulating a packet.
+Outgoing = tuple[bytes, Route, int, int, Call | None]  # data, route, put cycle, assumed, call
+Incoming = tuple[bytes, int, int, "Port", Call | None]  # data, arrival, assumed, sender, call
+
+
+class Port:
+    """One CPE's send and receive buffers on one bus."""
+
+    __slots__ = (
+        "axis",
+        "blocked_senders",
+        "broadcast",
+        "buses",
+        "core",
+        "getting",
+        "held_by",
+        "in_free_tick",
+        "inbox",
+        "is_waiting",
+        "line",
+        "number",
+        "out_free_tick",
+        "outbox",
+        "priority",
+        "putting",
+        "routes",
+        "stalled_put",
+    )
+
+    def __init__(self, buses: "RegisterBuses", core: Core, axis: str, number: int) -> None:
+        self.buses, self.core, self.axis, self.number = buses, core, axis, number
+        self.outbox: deque[Outgoing] = deque()
+        self.inbox: deque[Incoming] = deque()
+        self.out_free_tick = self.in_free_tick = 0
+        self.priority = 0
+        """The rank of the oldest outgoing packet in arbitration: lowest first."""
+        self.stalled_put: tuple[bytes, Route] | None = None
+        self.is_waiting = False
+        self.blocked_senders: list[Port] = []
+        self.held_by: Port | None = None
+        """The target whose full buffer last held back the oldest outgoing packet."""
+        self.putting = Wait(SEND_STALL, f"put_{axis}", self, buses.issue_cycles)
+        self.getting = Wait(RECEIVE_STALL, f"get_{axis}", self, buses.issue_cycles)
+        self.line: Sequence[Port] = ()
+        self.routes: dict[int, Route] = {}
+        self.broadcast: Route
+
+    @coroutine
+    def put(self, data: bytes, route: Route) -> Operation[None]:
+        buses, core, outbox = self.buses, self.core, self.outbox
+        clock = buses.clock
+        now = clock.now
+        if len(outbox) >= buses.send_slots:
+            self.stalled_put = (data, route)
+        else:
+            if not outbox:
+                self.priority = now * buses.port_count + self.number
+                buses[now].append(self)
+            outbox.append((data, route, now, core.assumed_cycles, core.call))
+            clock[now + buses.issue_cycles].cores.append(core)
+        yield self.putting
+        core.assumed_cycles += buses.assumed_issue_cycles
+
+    @coroutine
+    def get(self) -> Operation[bytes]:
+        buses, core, inbox = self.buses, self.core, self.inbox
+        clock = buses.clock
+        earliest = clock.now + buses.issue_cycles
+        if inbox:
+            arrival = inbox[0][1]
+            clock[arrival if arrival > earliest else earliest].cores.append(core)
+        else:
+            self.is_waiting = True
+        yield self.getting
+        data, arrival, assumed_cycles, _, _ = inbox.popleft()
+        if arrival > earliest:
+            core.assumed_cycles = assumed_cycles
+        else:
+            core.assumed_cycles += buses.assumed_issue_cycles
+        if self.blocked_senders:
+            buses[clock.now].extend(self.blocked_senders)
+            self.blocked_senders.clear()
+        return data
+
+    def obstacle(self, core: Core) -> Obstacle:
+        buses, line = self.buses, "row" if self.axis == "row" else "column"
+        if self.stalled_put is not None:
+            full = [port for port in self.outbox[0][1].targets if not port.has_room()]
+            state = (
+                f"{line} send buffer full ({len(self.outbox)}/{buses.send_slots}), and so is the "
+                f"target's receive buffer ({buses.receive_slots}/{buses.receive_slots})"
+            )
+            fix = (
+                f"only {buses.send_slots + buses.receive_slots} packets fit between two CPEs. "
+                f"Have the target get_{self.axis} before it waits for anything else, or "
+                "alternate puts with gets."
+            )
+            return Obstacle(state, [port.core for port in full], fix=fix)
+        state = f"{line} receive buffer empty (0/{buses.receive_slots})"
+        other = buses.other_port(self)
+        if other.inbox:
+            state += f", but get_{other.axis} would find {len(other.inbox)}"
+        fix = f"each get_{self.axis} needs a put or a broadcast from another CPE of that {line}."
+        peers = [port.core for port in self.line if port is not self]
+        return Obstacle(state, peers, needs_all=False, fix=fix)
+
+    def has_room(self) -> bool:
+        return len(self.inbox) < self.buses.receive_slots
+
+
+class RegisterBuses(dict[int, list[Port]]):
+    """All the buses of one core group. `buses[n]` lists the ports that try to send at cycle n.
+
+    A port with packets to send is always in one such list, or in one target's blocked senders.
+    """
+
+    def __init__(self, machine: Machine, clock: Clock, cores: Sequence[Core]) -> None:
+        spec, cols = machine.regbus, machine.mesh.cols
+        self.clock = clock
+        self.send_slots, self.receive_slots = spec.send_slots, spec.receive_slots
+        self.issue_cycles, self.assumed_issue_cycles = fixed_cost(machine, "regbus.issue_cycles")
+        self.port_count = len(cores)
+        self._packet_ticks = to_ticks(max(1, spec.cycles_per_packet))
+        self.row_ports = [Port(self, core, "row", n) for n, core in enumerate(cores)]
+        self.col_ports = [Port(self, core, "col", n) for n, core in enumerate(cores)]
+        for first in range(0, len(cores), cols):
+            _connect(self.row_ports[first : first + cols], machine)
+        for first in range(cols):
+            _connect(self.col_ports[first::cols], machine)
+
+    def __missing__(self, cycle: int) -> list[Port]:
+        ports = self[cycle] = []
+        self.clock[cycle].arbiters.append(self._arbitrate)
+        return ports
+
+    def other_port(self, port: Port) -> Port:
+        return (self.col_ports if port.axis == "row" else self.row_ports)[port.number]
+
+    def unread(self) -> list[Port]:
+        """The ports that hold packets which no get has taken."""
+        return [port for port in (*self.row_ports, *self.col_ports) if port.inbox]
+
+    def reset(self) -> None:
+        """Forget how recently each port was used."""
+        for port in (*self.row_ports, *self.col_ports):
+            port.out_free_tick = port.in_free_tick = 0
+
+    def _arbitrate(self) -> None:
+        clock, receive_slots = self.clock, self.receive_slots
+        now = clock.now
+        now_tick = now * TICKS_PER_CYCLE
+        next_cycle_tick = now_tick + TICKS_PER_CYCLE
+        for port in sorted(self.pop(now), key=_PRIORITY):
+            outbox = port.outbox
+            data, (targets, latency, is_assumed), put_cycle, assumed, call = outbox[0]
+            start_tick = port.out_free_tick if port.out_free_tick > now_tick else now_tick
+            for target in targets:
+                if len(target.inbox) >= receive_slots:
+                    target.blocked_senders.append(port)
+                    port.held_by = target
+                    break
+                if target.in_free_tick > start_tick:
+                    start_tick = target.in_free_tick
+            else:
+                if start_tick >= next_cycle_tick:
+                    self[start_tick // TICKS_PER_CYCLE].append(port)
+                    continue
+                outbox.popleft()
+                if port.held_by is not None:
+                    assumed, port.held_by = port.held_by.core.assumed_cycles, None
+                elif is_assumed:
+                    assumed += now - put_cycle
+                arrival = now + latency
+                packet = (data, arrival, assumed + latency * is_assumed, port, call)
+                port.out_free_tick = free_tick = start_tick + self._packet_ticks
+                for target in targets:
+                    target.in_free_tick = free_tick
+                    target.inbox.append(packet)
+                    if target.is_waiting:
+                        target.is_waiting = False
+                        earliest = target.core.since + self.issue_cycles
+                        clock[arrival if arrival > earliest else earliest].cores.append(target.core)
+                if port.stalled_put is not None:
+                    core = port.core
+                    if now > core.since:
+                        core.assumed_cycles = assumed
+                    outbox.append((*port.stalled_put, now, core.assumed_cycles, core.call))
+                    port.stalled_put = None
+                    core.wake(now + self.issue_cycles)
+                if outbox:
+                    port.priority = outbox[0][2] * self.port_count + port.number
+                    self[free_tick // TICKS_PER_CYCLE].append(port)
+                if clock.observer:
+                    ids = tuple(target.core.id for target in targets)
+                    times = put_cycle, now, arrival
+                    clock.observer(
+                        PacketSent(port.core.id, ids, port.axis, data, *times, locate(call))
+                    )
+
+
+_PRIORITY = attrgetter("priority")
+
+
+def _connect(line: Sequence[Port], machine: Machine) -> None:
+    """Join ports into one bus."""
+
+    def route(targets: tuple[Port, ...], latency_key: str) -> Route:
+        is_assumed = machine.assumes(latency_key, "regbus.cycles_per_packet")
+        return Route(targets, machine[latency_key], is_assumed)
+
+    direct = [route((port,), "regbus.latency_cycles") for port in line]
+    for port in line:
+        port.line = line
+        port.routes = {place: direct[place] for place, to in enumerate(line) if to is not port}
+        others = tuple(other for other in line if other is not port)
+        port.broadcast = route(others, "regbus.broadcast_latency_cycles")

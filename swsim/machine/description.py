@@ -1,0 +1,241 @@
+"""Every parameter of a machine, with its unit, its meaning and its legal range.
+
+The values live in machine files. No cost is written in Python.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from swsim.support.settings import Section, dotted_fields
+from swsim.support.units import Count, Real, Size
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+
+
+# The bounds are far from any real chip. They keep sums of cycles within 64 bits.
+Cycles = Annotated[Count, Field(ge=0, le=10**8), Unit("cycles")]
+Latency = Annotated[Count, Field(ge=1, le=10**8), Unit("cycles")]
+MeanCycles = Annotated[Real, Field(ge=0, le=1e6), Unit("cycles")]
+Nanoseconds = Annotated[Real, Field(ge=0, le=1e9), Unit("ns")]
+Bytes = Annotated[Size, Field(ge=1, le=2**50), Unit("bytes")]
+BytesPerCycle = Annotated[Real, Field(ge=1e-3, le=1e9), Unit("bytes/cycle")]
+Bandwidth = Annotated[Real, Field(ge=1e-3, le=1e9), Unit("GB/s")]
+Number = Annotated[Count, Field(ge=1, le=10**6), Unit("count")]
+MeshSide = Annotated[Count, Field(ge=1, le=64), Unit("count")]
+
+
+class Mesh(Section):
+    rows: MeshSide
+    """Rows of CPEs in a core group."""
+    cols: MeshSide
+    """Columns of CPEs in a core group."""
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.cols
+
+
+class OpCosts(Section):
+    vector_bytes: Annotated[Size, Field(ge=8, le=4096, multiple_of=8), Unit("bytes")]
+    """Width of the vector unit. LDM allocations are aligned to it."""
+    int_op_cycles: MeanCycles
+    """An integer add, shift, logic operation, comparison or branch."""
+    int_multiply_cycles: MeanCycles
+    """An integer multiply."""
+    flop_cycles: MeanCycles
+    """A scalar or vector float add, multiply or fused multiply-add that others overlap."""
+    chained_flop_cycles: MeanCycles
+    """A float operation that needs the result of the one before."""
+    divide_cycles: MeanCycles
+    """A float division."""
+    sqrt_cycles: MeanCycles
+    """A square root."""
+    access_cycles: MeanCycles
+    """A scalar load or store."""
+    vector_access_cycles: MeanCycles
+    """A vector load or store in a streaming loop."""
+    exp_cycles: MeanCycles
+    """A call of exp."""
+    log_cycles: MeanCycles
+    """A call of log."""
+    sin_cycles: MeanCycles
+    """A call of sin or cos."""
+    pow_cycles: MeanCycles
+    """A call of pow."""
+
+
+class CpeSpec(OpCosts):
+    ldm_bytes: Bytes
+    """Local data memory of each CPE."""
+    math_table_bytes: Annotated[Size, Field(ge=0, le=2**30), Unit("bytes")]
+    """LDM taken by the table of each of exp, log and sin that a kernel calls."""
+
+
+class MpeSpec(OpCosts):
+    spawn_join_cycles: Cycles
+    """A spawn and its join together. Each takes half."""
+    flag_cycles: Cycles
+    """Raising or reading a flag that the CPEs share."""
+
+
+class RegisterBus(Section):
+    latency_cycles: Latency
+    """From the start of a put to the end of the get that waits for it."""
+    broadcast_latency_cycles: Latency
+    """The same, for a broadcast along a row or a column."""
+    cycles_per_packet: Annotated[Real, Field(ge=1e-3, le=1e6), Unit("cycles")]
+    """How long a packet occupies its sender's and receivers' ports. Under 1 acts as 1."""
+    issue_cycles: Latency
+    """A put or get instruction that does not stall."""
+    send_slots: Number
+    """Packets in a CPE's send buffer. Rows and columns have one buffer each."""
+    receive_slots: Number
+    """Packets in, or on their way to, a CPE's receive buffer, for rows and again for columns."""
+
+
+class BarrierSpec(Section):
+    cycles: Cycles
+    """A barrier along one row or column. An array barrier is a row's and then a column's."""
+    span_cpes: Number
+    """CPEs covered in that time. A longer line pays it again for each further span."""
+
+
+class Memory(Section):
+    bytes: Bytes
+    """Main memory of a core group."""
+    gb_per_s: Bandwidth
+    """Sustained rate of the memory controller."""
+    transaction_bytes: Bytes
+    """The unit of access. One that is partly used costs in full."""
+    turnaround_cycles: Cycles
+    """Lost when the controller changes between reading and writing."""
+    load_cycles: Cycles
+    """A direct load by a CPE, or its reading a flag."""
+    store_cycles: Cycles
+    """A direct store by a CPE, or its raising a flag."""
+
+
+class Dma(Section):
+    queue_depth: Number
+    """Unfinished commands that a CPE may have before it stalls."""
+    command_cycles: Cycles
+    """Each command, in the one server that all the CPEs share."""
+    startup_cycles: Cycles
+    """From leaving that server to the first byte. Start-ups overlap."""
+    link_bytes_per_cycle: BytesPerCycle
+    """Rate into or out of one LDM."""
+    broadcast_bytes_per_cycle: BytesPerCycle
+    """Rate of a transfer that fills many LDMs with the same data."""
+    bus_bytes_per_cycle: BytesPerCycle
+    """Rate of one shared data bus."""
+    cpes_per_bus: Number
+    """Consecutive CPEs that share a data bus. A larger mesh has more buses."""
+    burst_bytes: Annotated[Size, Field(ge=32, le=2**50), Unit("bytes")]
+    """The most that one transfer moves before the controller arbitrates again."""
+    block_cycles: MeanCycles
+    """Least time at the controller for each block of a strided transfer."""
+    write_word_bytes: Bytes
+    """A block that writes only part of a word this long must read it first."""
+    partial_write_cycles: MeanCycles
+    """What that read adds to the block."""
+    alignment_bytes: Bytes
+    """Addresses, block sizes and strides must be multiples of this."""
+
+
+class Network(Section):
+    core_groups_per_chip: Number
+    """Core groups that share a chip and its one network port."""
+    chips_per_supernode: Number
+    """Chips joined at full bandwidth."""
+    supernodes: Number
+    """Supernodes in the whole system."""
+    oversubscription: Number
+    """Consecutive chips that share one link to, and one from, other supernodes."""
+    port_gb_per_s: Bandwidth
+    """Rate of a chip's port in each direction, and of a link between supernodes."""
+    on_chip_gb_per_s: Bandwidth
+    """Rate into a core group from the others on its chip."""
+    latency_ns: Nanoseconds
+    """Flight time between chips of one supernode."""
+    on_chip_latency_ns: Nanoseconds
+    """Flight time between core groups of one chip."""
+    supernode_hop_ns: Nanoseconds
+    """Extra flight time between supernodes."""
+    send_cycles: Cycles
+    """The MPE's work to send a message."""
+    receive_cycles: Cycles
+    """The MPE's work to receive a message."""
+    copy_bytes_per_cycle: BytesPerCycle
+    """Rate at which each MPE copies a small message through the library's buffer."""
+    rendezvous_bytes: Bytes
+    """From this size, a message takes a handshake instead of those copies."""
+    rendezvous_cycles: Cycles
+    """Each MPE's extra work for that handshake."""
+    rendezvous_port_ns: Nanoseconds
+    """How long the handshake holds the two chips' ports."""
+
+
+Status = Literal["published", "fitted", "assumed"]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    status: Status
+    source: str
+
+
+class Machine(Section):
+    """A whole system. Get one from `load_machine`."""
+
+    name: str
+    clock_hz: Annotated[Real, Field(ge=1e3, le=1e12), Unit("Hz")]
+    """Clock of all cores. What is given in GB/s or ns does not speed up with it."""
+    mesh: Mesh
+    cpe: CpeSpec
+    mpe: MpeSpec
+    regbus: RegisterBus
+    barrier: BarrierSpec
+    memory: Memory
+    dma: Dma
+    network: Network
+    provenance: dict[str, Provenance] = Field(repr=False)
+
+    def __getitem__(self, key: str) -> Any:
+        """The value of a parameter, by its dotted key."""
+        return reduce(getattr, key.split("."), self)
+
+    def assumes(self, *keys: str) -> bool:
+        """Whether any of these parameters is assumed, rather than published or fitted."""
+        return any(self.provenance[key].status == "assumed" for key in keys)
+
+    def bytes_per_cycle(self, gb_per_s: float) -> float:
+        return gb_per_s * 1e9 / self.clock_hz
+
+    def cycles_in(self, nanoseconds: float) -> float:
+        return nanoseconds * self.clock_hz / 1e9
+
+    @property
+    def core_groups(self) -> int:
+        """How many core groups the whole system has."""
+        network = self.network
+        return network.core_groups_per_chip * network.chips_per_supernode * network.supernodes
+
+
+@dataclass(frozen=True)
+class Parameter:
+    unit: str
+    meaning: str
+
+
+PARAMETERS = {
+    key: Parameter(unit.name, field.description or "")
+    for key, field in dotted_fields(Machine)
+    for unit in field.metadata
+    if isinstance(unit, Unit)
+}

@@ -1,0 +1,59 @@
+"""From counted operations to whole cycles."""
+
+import math
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from swsim.machine.description import Machine, OpCosts
+from swsim.machine.ops import Ops
+
+CoreKind = Literal["cpe", "mpe"]
+
+_FLOAT64_BYTES = 8
+
+
+class Cost(NamedTuple):
+    cycles: int
+    assumed_cycles: int = 0
+    """The part of `cycles` that rests on assumed parameters."""
+
+
+def whole_cycles(cycles: float) -> int:
+    """Round up, but not for the float error in a sum such as 0.1 * 30."""
+    return math.ceil(round(cycles, 6))
+
+
+def fixed_cost(machine: Machine, key: str) -> Cost:
+    """The cost that one whole-cycle parameter states."""
+    return Cost(machine[key], machine[key] * machine.assumes(key))
+
+
+def total_cost(machine: Machine, terms: Mapping[str, float]) -> Cost:
+    """Add up cycles, each given under the key of the parameter that prices it."""
+    total = whole_cycles(sum(terms.values()))
+    sourced = whole_cycles(sum(term for key, term in terms.items() if not machine.assumes(key)))
+    return Cost(total, total - sourced)
+
+
+def price(ops: Ops, machine: Machine, core: CoreKind) -> Cost:
+    """The sum of count times cost: the two pipes of a core are taken not to overlap."""
+    costs: OpCosts = machine[core]
+    lanes = costs.vector_bytes / _FLOAT64_BYTES
+    instructions = {
+        "int_op_cycles": ops.int_ops,
+        "int_multiply_cycles": ops.int_multiplies,
+        "flop_cycles": ops.flops + ops.vector_flops / lanes,
+        "chained_flop_cycles": ops.chained_flops,
+        "divide_cycles": ops.divides,
+        "sqrt_cycles": ops.sqrts,
+        "access_cycles": ops.accesses,
+        "vector_access_cycles": ops.vector_bytes / costs.vector_bytes,
+        "exp_cycles": ops.exps,
+        "log_cycles": ops.logs,
+        "sin_cycles": ops.sins,
+        "pow_cycles": ops.pows,
+    }
+    return total_cost(
+        machine,
+        {f"{core}.{key}": count * getattr(costs, key) for key, count in instructions.items()},
+    )

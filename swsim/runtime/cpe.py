@@ -1,0 +1,181 @@
+"""A compute core, as a kernel sees it."""
+
+from collections import deque
+from collections.abc import Awaitable
+from types import coroutine
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swsim.hardware.core import Operation
+from swsim.hardware.dma import Transfer
+from swsim.hardware.ldm import Ldm, allocation_of
+from swsim.hardware.regbus import PACKET_BYTES, Port
+from swsim.hardware.transfers import Copy, Mode, Sharing, check_mode
+from swsim.records.faults import BadCall, BadDma, IllegalRoute
+from swsim.runtime.packet import Packet, payload_of
+from swsim.runtime.processor import Processor, whole_number
+
+if TYPE_CHECKING:
+    from swsim.runtime.core_group import CoreGroup
+
+Payload = bytes | bytearray | memoryview | NDArray[Any] | Packet
+Scope = Literal["array", "row", "col"]
+
+
+class Cpe(Processor):
+    """Every method that takes time must be awaited at once, except `dma_get` and `dma_put`."""
+
+    _kind = "cpe"
+    _signal_key = "memory.store_cycles"
+    _wait_key = "memory.load_cycles"
+
+    def __init__(self, group: "CoreGroup", number: int) -> None:
+        mesh = group.mesh
+        super().__init__(group, mesh.cores[number])
+        self.id = number
+        """Counted row by row."""
+        self.rows, self.cols = group.machine.mesh.rows, group.machine.mesh.cols
+        self.row, self.col = divmod(number, self.cols)
+        self.core_group = group.number
+        self.ldm: Ldm = mesh.ldms[number]
+        self._row_port = mesh.buses.row_ports[number]
+        self._col_port = mesh.buses.col_ports[number]
+        self._parked: dict[tuple[int, int], deque[NDArray[np.uint8]]] = {}
+        """Packets that the array helpers took from a buffer before they were wanted."""
+
+    def __repr__(self) -> str:
+        return f"<{self._core.id} at row {self.row}, column {self.col}>"
+
+    def put_row(self, data: Payload, to_col: int) -> Awaitable[None]:
+        """Send 32 bytes to a CPE of this row. Stalls while the send buffer is full."""
+        port = self._row_port
+        if data.__class__ is not bytes or len(data) != PACKET_BYTES:
+            data = payload_of(data)
+        try:
+            return self._core.issue(port.put(data, port.routes[to_col]))
+        except (KeyError, TypeError):
+            raise _illegal_route(port, to_col, self.col) from None
+
+    def put_col(self, data: Payload, to_row: int) -> Awaitable[None]:
+        """Send 32 bytes to a CPE of this column. Stalls while the send buffer is full."""
+        port = self._col_port
+        if data.__class__ is not bytes or len(data) != PACKET_BYTES:
+            data = payload_of(data)
+        try:
+            return self._core.issue(port.put(data, port.routes[to_row]))
+        except (KeyError, TypeError):
+            raise _illegal_route(port, to_row, self.row) from None
+
+    def broadcast_row(self, data: Payload) -> Awaitable[None]:
+        """Send 32 bytes to all the other CPEs of this row, once every one of them has room."""
+        return self._core.issue(self._row_port.put(payload_of(data), self._row_port.broadcast))
+
+    def broadcast_col(self, data: Payload) -> Awaitable[None]:
+        """Send 32 bytes to all the other CPEs of this column, once every one of them has room."""
+        return self._core.issue(self._col_port.put(payload_of(data), self._col_port.broadcast))
+
+    def get_row(self) -> Awaitable[bytes]:
+        """The oldest 32 bytes from this row. Nothing says who sent them."""
+        return self._core.issue(self._row_port.get())
+
+    def get_col(self) -> Awaitable[bytes]:
+        """The oldest 32 bytes from this column. Nothing says who sent them."""
+        return self._core.issue(self._col_port.get())
+
+    def sync(self, scope: Scope = "array") -> Awaitable[None]:
+        """Wait for every CPE of the mesh, of this row or of this column."""
+        barriers = self._group.mesh.barriers[self.id]
+        if scope not in barriers:
+            raise BadCall(f"no barrier has scope {scope!r}", 'use "array", "row" or "col".')
+        return self._core.issue(barriers[scope].arrive(self._core))
+
+    def dma_get(
+        self,
+        source: NDArray[Any],
+        target: NDArray[Any],
+        *,
+        mode: Mode = "single",
+        piece_bytes: int = PACKET_BYTES,
+    ) -> Transfer:
+        """Start copying main memory into the LDM. A view with gaps makes a strided transfer.
+
+        In the other modes, all the CPEs concerned call this with the same `source`, and one
+        command serves them once they have. ``broadcast`` gives it all to every CPE, and
+        ``row-broadcast`` to every CPE of this row. ``row`` deals it out along this row, in
+        pieces of `piece_bytes`.
+        """
+        return self._start_dma(target, source, mode, piece_bytes, is_put=False)
+
+    def dma_put(
+        self,
+        source: NDArray[Any],
+        target: NDArray[Any],
+        *,
+        mode: Literal["single", "row"] = "single",
+        piece_bytes: int = PACKET_BYTES,
+    ) -> Transfer:
+        """Start copying from the LDM to main memory: the reverse of `dma_get`."""
+        return self._start_dma(source, target, mode, piece_bytes, is_put=True)
+
+    def load(self, array: NDArray[Any], index: int | tuple[int, ...]) -> Awaitable[Any]:
+        """Read one element of main memory directly, without DMA."""
+        return self._core.issue(self._load(self._element(array, index)))
+
+    def store(
+        self, array: NDArray[Any], index: int | tuple[int, ...], value: Any
+    ) -> Awaitable[None]:
+        """Write one element of main memory directly, without DMA."""
+        return self._core.issue(self._store(self._element(array, index), value))
+
+    @coroutine
+    def _load(self, element: NDArray[Any]) -> Operation[Any]:
+        value = element[()]
+        yield from self._group.mesh.memory.access(self._core, is_write=False)
+        return value
+
+    @coroutine
+    def _store(self, element: NDArray[Any], value: Any) -> Operation[None]:
+        yield from self._group.mesh.memory.access(self._core, is_write=True)
+        element[()] = value
+
+    def _element(self, array: NDArray[Any], index: int | tuple[int, ...]) -> NDArray[Any]:
+        if not isinstance(array, np.ndarray) or allocation_of(array) is not None:
+            problem = "a direct load or store needs an array in main memory"
+            raise BadCall(problem, "index an LDM array as any NumPy array.")
+        element: NDArray[Any] = array[(*np.index_exp[index], ...)]
+        if element.ndim:
+            problem = f"a direct load or store moves one element, not shape {element.shape}"
+            raise BadCall(problem, "give an index for every dimension, or use DMA.")
+        return element
+
+    def _start_dma(
+        self, local: NDArray[Any], remote: NDArray[Any], mode: Mode, piece_bytes: int, is_put: bool
+    ) -> Transfer:
+        self._core.note_call(depth=2)
+        check_mode(mode, is_put)
+        for side in (local, remote):
+            if not isinstance(side, np.ndarray):
+                problem = f"DMA moves NumPy arrays, not a {type(side).__name__}"
+                raise BadDma(problem, "for one element, take a slice such as a[i : i + 1].")
+        sharing = Sharing(mode)
+        if mode == "row":
+            sharing = Sharing(
+                mode, self.col, self.cols, whole_number("piece_bytes", piece_bytes, 1)
+            )
+        copy = Copy(local, remote, is_put, sharing)
+        copy.check(self.ldm, self.machine.dma.alignment_bytes)
+        channels = self._group.mesh.dma.channels
+        row = channels[self.row * self.cols : (self.row + 1) * self.cols]
+        members = {"single": [channels[self.id]], "broadcast": channels}.get(mode, row)
+        return channels[self.id].start(copy, members)
+
+
+def _illegal_route(port: Port, place: object, own_place: int) -> IllegalRoute:
+    line, across = ("row", "column") if port.axis == "row" else ("column", "row")
+    if isinstance(place, int | np.integer) and place == own_place:
+        return IllegalRoute(f"{across} {place} is this CPE itself", "copy within the LDM instead.")
+    problem = f"this {line} has {across}s 0 to {len(port.line) - 1}, and no {across} {place!r}"
+    fix = f"give a {across} number, not a CPE id. To reach any other CPE, use swsim.relay."
+    return IllegalRoute(problem, fix)

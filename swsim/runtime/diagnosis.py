@@ -1,0 +1,160 @@
+"""Explanations for a run that cannot end well: who waits for whom, and what was left over."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+
+from swsim.hardware.core import Core, Obstacle, locate
+from swsim.hardware.network import Network
+from swsim.records.events import CoreId
+from swsim.records.faults import Deadlock, OverBudget, UnfinishedWork, quote
+from swsim.runtime.core_group import CoreGroup
+from swsim.support.units import counted
+
+_MAX_GROUPS = 8
+_MAX_RANGES = 10
+
+
+def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
+    stuck = {core: core.wait.on.obstacle(core) for core in cores if core.wait.on is not None}
+    # An MPE that merely waits to join is a victim, and would bury the cause.
+    if any(core.wait.action != "join" for core in stuck):
+        stuck = {core: why for core, why in stuck.items() if core.wait.action != "join"}
+    verb = "waits" if len(stuck) == 1 else "wait"
+    lines = [f"Deadlock at cycle {now:,}: {name_cores(c.id for c in stuck)} {verb} for ever."]
+    abandoned = [core for core, obstacle in stuck.items() if _is_abandoned(obstacle)]
+    loop = [] if abandoned else _shortest_loop(stuck)
+    culprit = next(iter(abandoned or loop or stuck))
+    lines += _explain_loop(loop) if loop else []
+    if not loop or not all(stuck[core].needs_all for core in loop):
+        lines += _explain_desertion(culprit, stuck[culprit])
+    lines += ["", "Waiting:", *_look_alikes({core: why.state for core, why in stuck.items()})]
+    if fix := stuck[culprit].fix:
+        lines += ["", f"Fix: {fix}"]
+    return Deadlock("\n".join(lines))
+
+
+def over_budget(cores: Sequence[Core], max_cycles: float) -> OverBudget:
+    running = {core: "" for core in cores if core.program is not None}
+    lines = [
+        f"Over budget: the program still runs after {max_cycles:,.0f} cycles.",
+        *_look_alikes(running),
+        "Fix: end the loop, or raise the budget with --max-cycles (max_cycles= in Python).",
+    ]
+    return OverBudget("\n".join(lines))
+
+
+def check_nothing_left(groups: Sequence[CoreGroup], network: Network, now: int) -> None:
+    """On the chip, what one kernel leaves in a buffer is silently read by the next."""
+    for group in groups:
+        if group.has_mesh and (ports := group.mesh.buses.unread()):
+            first, everyone = ports[0], [port for port in ports if port.axis == ports[0].axis]
+            _, _, _, sender, call = first.inbox[0]
+            queued = sum(len(port.outbox) for port in first.line)
+            problem = (
+                f"the kernel ended with {counted(len(first.inbox), 'packet')} unread, "
+                f"the first sent by {sender.core.id} here"
+            )
+            details = [f"{counted(queued, 'more packet')} never left a send buffer"] * (queued > 0)
+            if len(everyone) > 1:
+                details.append(f"unread packets in {name_cores(p.core.id for p in everyone)}")
+            fix = f"match every put, and every broadcast, with a get_{first.axis} in its targets."
+            raise UnfinishedWork(problem, fix, locate(call), details).at(first.core.id, now)
+    for number, mailbox in sorted(network.mailboxes.items()):
+        if mailbox:
+            problem = (
+                f"the run ended with {counted(len(mailbox), 'message')} unread, the first sent "
+                f"by core group {mailbox[0].source} with tag {mailbox[0].tag!r} here"
+            )
+            fault = UnfinishedWork(problem, "match every send with a receive.")
+            raise fault.at(CoreId(number, None), now, locate(mailbox[0].call))
+
+
+def name_cores(ids: Iterable[CoreId]) -> str:
+    """As in "CPEs 0-3, 8 and the MPE"."""
+    groups: dict[tuple[bool, tuple[int, ...]], list[int]] = {}
+    ordered = sorted(set(ids), key=lambda core: (core.core_group, core.cpe or 0))
+    for number, members in groupby(ordered, key=lambda core: core.core_group):
+        cpes = [core.cpe for core in members]
+        key = (None in cpes, tuple(cpe for cpe in cpes if cpe is not None))
+        groups.setdefault(key, []).append(number)
+    phrases = []
+    for (has_mpe, cpe_ids), numbers in groups.items():
+        parts = [_numbered("CPE", cpe_ids)] * bool(cpe_ids) + ["the MPE"] * has_mpe
+        is_only_group = len(groups) == 1 and numbers == [0]
+        suffix = "" if is_only_group else f" of {_numbered('core group', numbers)}"
+        phrases.append(" and ".join(parts) + suffix)
+    return "; ".join(phrases)
+
+
+def _numbered(noun: str, numbers: Sequence[int]) -> str:
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    texts = [f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
+    if len(texts) > _MAX_RANGES:
+        texts[_MAX_RANGES:] = [f"... ({len(numbers)} in all)"]
+    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(texts)}"
+
+
+def _look_alikes(states: Mapping[Core, str]) -> list[str]:
+    """Describe together the cores that are at one line and in one state."""
+    groups: dict[tuple[str, str, str], list[CoreId]] = {}
+    for core, state in states.items():
+        groups.setdefault((core.wait.action, state, quote(core.site)), []).append(core.id)
+    lines = []
+    for (action, state, place), ids in list(groups.items())[:_MAX_GROUPS]:
+        lines += [f"  {name_cores(ids)} in {action}{f': {state}' if state else ''}", f"    {place}"]
+    if len(groups) > _MAX_GROUPS:
+        lines.append(f"  and {counted(len(groups) - _MAX_GROUPS, 'more group')}")
+    return lines
+
+
+def _is_abandoned(obstacle: Obstacle) -> bool:
+    """Whether the cores that are needed have finished, so that no loop need be looked for."""
+    gone = [core.program is None for core in obstacle.cores]
+    return any(gone) if obstacle.needs_all else all(gone)
+
+
+def _explain_desertion(waiter: Core, obstacle: Obstacle) -> list[str]:
+    gone = [core for core in obstacle.cores if core.program is None]
+    who = f"{name_cores([waiter.id])} waits in {waiter.wait.action}"
+    if not obstacle.cores:
+        return ["", f"Cause: {who}, and there is no other core that could end the wait."]
+    if not gone:
+        return []
+    deed = {"put": "receiving", "get": "sending", "receive": "sending", "wait": "signalling"}
+    without = deed.get(waiter.wait.action.partition("_")[0], "taking part")
+    lines = ["", f"Cause: {who}, but {name_cores(c.id for c in gone)} finished without {without}."]
+    if last := next((core for core in gone if core.site), None):
+        lines.append(f"  The last operation of {last.id} was at {quote(last.site)}")
+    return lines
+
+
+def _shortest_loop(stuck: Mapping[Core, Obstacle]) -> list[Core]:
+    """A loop of waits. One of certain waits beats one through "any CPE of my row"."""
+    certain = {core: why for core, why in stuck.items() if why.needs_all}
+    for waits in (certain, stuck):
+        # A full buffer or a barrier names its culprit, so start from those.
+        for start in (*certain, *waits):
+            if loop := _loop_through(start, waits):
+                return loop
+    return []
+
+
+def _loop_through(start: Core, waits: Mapping[Core, Obstacle]) -> list[Core]:
+    paths, seen = deque([[start]]), {start}
+    while paths:
+        path = paths.popleft()
+        for core in waits[path[-1]].cores:
+            if core is start:
+                return path
+            if core in waits and core not in seen:
+                seen.add(core)
+                paths.append([*path, core])
+    return []
+
+
+def _explain_loop(loop: Sequence[Core]) -> list[str]:
+    lines = ["", "Cycle of waits:"]
+    for core, next_core in zip(loop, [*loop[1:], loop[0]], strict=True):
+        lines.append(f"  {core.id} waits in {core.wait.action} for {next_core.id}, at {core.site}")
+    return lines

@@ -1,0 +1,79 @@
+"""What the MPE and the CPEs have in common."""
+
+import math
+import operator
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
+from numbers import Real
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from swsim.hardware.core import Core
+from swsim.machine.description import Machine
+from swsim.machine.ops import Ops
+from swsim.machine.pricing import CoreKind, Cost, fixed_cost, whole_cycles
+from swsim.records.faults import BadCall
+
+if TYPE_CHECKING:
+    from swsim.runtime.core_group import CoreGroup
+
+
+class Processor:
+    _kind: ClassVar[CoreKind]
+    _signal_key: ClassVar[str]
+    _wait_key: ClassVar[str]
+
+    def __init__(self, group: "CoreGroup", core: Core) -> None:
+        self._group = group
+        self._core = core
+
+    @property
+    def machine(self) -> Machine:
+        return self._group.machine
+
+    @property
+    def now(self) -> int:
+        """Cycles since the run began."""
+        return self._core.clock.now
+
+    def compute(self, cycles: float | None = None, *, ops: Ops | None = None) -> Awaitable[None]:
+        """Pass the time that some work takes: `cycles`, rounded up, or `ops` at their prices.
+
+        The Python code around this call takes no simulated time.
+        """
+        if cycles is None and isinstance(ops, Ops):
+            cost = self._group.price(ops, self._kind)
+        elif ops is None and isinstance(cycles, Real) and 0 <= float(cycles) < math.inf:
+            cost = Cost(whole_cycles(float(cycles)))
+        else:
+            problem = f"cannot compute cycles={cycles!r}, ops={ops!r}"
+            raise BadCall(problem, "give either cycles=N, with N >= 0, or ops=swsim.Ops(...).")
+        return self._core.issue(self._core.spend(cost))
+
+    def signal(self, flag: str = "flag") -> Awaitable[None]:
+        """Raise a flag in main memory. Every core of the core group can see each signal."""
+        cost = fixed_cost(self.machine, self._signal_key)
+        return self._core.issue(self._group.mesh.flags.signal(self._core, flag, cost))
+
+    def wait(self, flag: str = "flag", count: int = 1) -> Awaitable[None]:
+        """Wait for `count` signals of a flag, beyond those that this core has waited for."""
+        count = whole_number("count", count, least=1)
+        cost = fixed_cost(self.machine, self._wait_key)
+        return self._core.issue(self._group.mesh.flags.wait(self._core, flag, count, cost))
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        """Book the cycles of a `with` block under `name`. An inner phase hides an outer one."""
+        outer = self._core.phase
+        self._core.enter_phase(str(name))
+        try:
+            yield
+        finally:
+            self._core.enter_phase(outer)
+
+
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    """Check an argument of a program's call."""
+    if hasattr(value, "__index__") and least <= value <= most:
+        return operator.index(value)
+    limit = "" if most == math.inf else f" to {most:,}"
+    raise BadCall(f"{name} is {value!r}", f"give a whole number from {least}{limit}.")

@@ -1,0 +1,86 @@
+"""`swsim.run`: a program in, a result out."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from swsim.hardware.core import Core
+from swsim.machine.loading import DEFAULT_MACHINE, MachineLike, load_machine
+from swsim.records.events import Observer
+from swsim.records.ledger import CAUSES
+from swsim.records.results import CoreLedger, Cycles, ProgramSettings, Result
+from swsim.runtime.core_group import Kernel
+from swsim.runtime.programs import as_main, load_program
+from swsim.runtime.simulation import Simulation
+from swsim.support.errors import InputError
+
+
+def run(
+    program: Kernel | str | os.PathLike[str],
+    *args: Any,
+    machine: MachineLike = DEFAULT_MACHINE,
+    set: Mapping[str, Any] | None = None,
+    core_groups: int = 1,
+    max_cycles: float | None = None,
+    observer: Observer | None = None,
+) -> Result:
+    """Simulate a program to its end, or raise the `ProgramFault` that stops it.
+
+    `program` is ``async def main(mpe)``, or ``async def kernel(cpe)`` to spawn on every CPE, or
+    a file that defines either. It is given `args` too, and runs on each of `core_groups`.
+    `observer` is called with every event.
+    """
+    machine = load_machine(machine, set=set)
+    if not (isinstance(core_groups, int) and 1 <= core_groups <= machine.core_groups):
+        raise InputError(
+            f"core_groups = {core_groups}: {machine.name} has from 1 to {machine.core_groups:,}"
+        )
+    if max_cycles is not None and not max_cycles >= 1:
+        raise InputError(f"max_cycles = {max_cycles}: should be at least 1")
+    if isinstance(program, str | os.PathLike):
+        name, main = os.fspath(program), load_program(Path(program))
+    else:
+        name, main = getattr(program, "__name__", type(program).__name__), as_main(program)
+    simulation = Simulation(
+        machine, core_groups=core_groups, observer=observer, max_cycles=max_cycles or math.inf
+    )
+    for number in range(core_groups):
+        simulation.group(number).start(main, *args)
+    simulation.advance()
+    total = simulation.clock.now
+    return Result(
+        settings=ProgramSettings(program=name, core_groups=core_groups, machine=machine),
+        cycles=_cycles(simulation.cores, total, simulation.assumed_cycles),
+        simulated_seconds=total / machine.clock_hz,
+        cores=[_core_ledger(simulation, core) for core in simulation.cores],
+        value=simulation.groups[0].returned,
+    )
+
+
+def _cycles(cores: Sequence[Core], total: int, assumed_cycles: int) -> Cycles:
+    workers = [core for core in cores if core.id.cpe is not None] or cores
+    by_phase: Counter[str] = Counter()
+    by_cause: Counter[str] = Counter()
+    for core in workers:
+        by_phase.update(core.ledger.by_phase())
+        by_cause.update(dict(zip(CAUSES, core.ledger.by_cause(), strict=True)))
+    return Cycles(
+        total=total,
+        by_phase={phase: cycles / len(workers) for phase, cycles in by_phase.items()},
+        by_cause={cause: cycles / len(workers) for cause, cycles in by_cause.items()},
+        assumed_share=assumed_cycles / max(total, 1),
+    )
+
+
+def _core_ledger(simulation: Simulation, core: Core) -> CoreLedger:
+    group, cpe = simulation.groups[core.id.core_group], core.id.cpe
+    return CoreLedger(
+        core_group=group.number,
+        cpe=cpe,
+        ledger=dict(zip(CAUSES, core.ledger.by_cause(), strict=True)),
+        phases=core.ledger.by_phase(),
+        ldm_peak_bytes=None if cpe is None else group.mesh.ldms[cpe].peak_bytes,
+    )

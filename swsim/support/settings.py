@@ -1,0 +1,109 @@
+"""Settings as flat dotted keys: read from TOML or `--set`, merged, then validated."""
+
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.fields import FieldInfo
+
+from swsim.support.errors import InputError, did_you_mean
+from swsim.support.files import read_text
+
+
+class Section(BaseModel):
+    """A frozen group of settings. The docstring under each field is its help text."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
+    )
+
+
+Model = TypeVar("Model", bound=Section)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """Read the arguments of `--set`. Values stay text until their key gives them a type."""
+    values: dict[str, Any] = {}
+    for assignment in assignments:
+        key, _, value = (part.strip() for part in assignment.partition("="))
+        if not key or not value:
+            raise InputError(f"--set takes KEY=VALUE, not {assignment!r}")
+        values[key] = value
+        if value[0] in "[\"'":
+            try:
+                values[key] = tomllib.loads(f"value = {value}")["value"]
+            except tomllib.TOMLDecodeError:
+                raise InputError(f"--set {key}: cannot read the value {value}") from None
+    return values
+
+
+def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
+    root: dict[str, Any] = {}
+    for dotted, value in flat.items():
+        *sections, key = dotted.split(".")
+        table = root
+        for section in sections:
+            table = table.setdefault(section, {})
+        table[key] = value
+    return root
+
+
+def dotted_fields(model: type[Section], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    """Every setting of `model` with its dotted key, in the order declared."""
+    for name, field in model.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
+            yield from dotted_fields(field.annotation, f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+def check_keys(keys: Iterable[str], known: Iterable[str], origin: object = None) -> None:
+    """Refuse the first unknown key, naming the file it came from and the nearest real key."""
+    known = list(known)
+    for key in keys:
+        if key in known:
+            continue
+        where = f"{origin}: " if origin else ""
+        if inside := [name for name in known if name.startswith(key + ".")]:
+            raise InputError(f"{where}{key!r} is a section. Its keys are {', '.join(inside)}.")
+        raise InputError(f"{where}unknown key {key!r}.{did_you_mean(key, known)}")
+
+
+def validate(
+    model: type[Model], flat: Mapping[str, Any], origins: Mapping[str, object] | None = None
+) -> Model:
+    """Build `model` from dotted keys. `origins` says which file, if any, gave each value."""
+    try:
+        return model.model_validate(nest(flat))
+    except ValidationError as error:
+        problems: dict[str, str] = {}
+        for detail in error.errors():
+            path = ".".join(map(str, detail["loc"]))
+            key = next((key for key in flat if f"{path}.".startswith(f"{key}.")), path)
+            reason = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            where = f"{origins[key]}: " if origins and origins.get(key) else ""
+            if detail["type"] == "missing":
+                problem = f"{key} is missing"
+            else:
+                problem = f"{where}{key} = {flat[key]}: {reason}" if key in flat else reason
+            problems.setdefault(key, problem)
+        raise InputError("\n".join(problems.values())) from None
