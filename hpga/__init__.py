@@ -1,1 +1,27 @@
 """HPGA, an island and cellular genetic algorithm, on a simulated SW26010."""
+
+from typing import TYPE_CHECKING
+
+from swsim.support.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from hpga import problems
+    from hpga.api import run
+    from hpga.runs.result import Result
+    from hpga.runs.storage import load
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "api": ["run"],
+            "problems": ["problems"],
+            "runs.result": ["Result"],
+            "runs.storage": ["load"],
+        },
+    )
+
+__all__ = ["Result", "load", "problems", "run"]
+
+
+def __dir__() -> list[str]:
+    return __all__

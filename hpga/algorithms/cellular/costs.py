@@ -1,0 +1,58 @@
+"""The operations that a plain C version of each part would execute on a CPE.
+
+Every part has one count, whichever branches it takes.
+"""
+
+from dataclasses import dataclass
+from typing import Final
+
+from hpga.algorithms.ldm_plan import FLOAT_BYTES
+from hpga.evolution.rules import PER_INDIVIDUAL, Rules
+from hpga.evolution.wire import Wire
+from swsim import Ops
+from swsim.hardware.regbus import PACKET_BYTES
+
+# A hash of three multiplies and seven shifts, adds and xors; and its scaling to a range.
+_HASH: Final = Ops(int_multiplies=3, int_ops=7)
+_DRAW: Final = _HASH + Ops(int_ops=2, chained_flops=1)
+# The generation, the purpose and the cell are hashed in.
+_OPEN_STREAM: Final = _HASH * 3
+
+# A vector load or store, two operations on the header, and the loop's branch.
+PACKET: Final = Ops(vector_bytes=PACKET_BYTES, int_ops=3)
+# Two values and their ids, each compared and selected.
+COMPARE_RANKS: Final = Ops(accesses=4, flops=2, int_ops=6)
+COMBINE_FLAGS: Final = Ops(accesses=1, int_ops=1)
+
+
+@dataclass(frozen=True)
+class CellCosts:
+    initialise: Ops
+    weigh_neighbor: Ops
+    breed: Ops
+    decode: Ops
+    judge: Ops
+    mutate: Ops
+    flip: Ops
+
+
+def cell_costs(wire: Wire, rules: Rules) -> CellCosts:
+    # Packed, a gene is two words, shifted and masked. Otherwise each bit is a byte to move.
+    gene = Ops(accesses=2, int_ops=4)
+    if not wire.is_packed:
+        gene = Ops(accesses=1, int_ops=2) * wire.bits_per_gene
+    is_reciprocal = rules.lower_bound == rules.lower_bound
+    weight = Ops(flops=3, divides=1) if is_reciprocal else Ops(flops=2, accesses=1)
+    gap = _DRAW if rules.mutation_unit == PER_INDIVIDUAL else _DRAW + Ops(logs=1, flops=3)
+    return CellCosts(
+        initialise=_OPEN_STREAM + (_HASH + gene) * wire.genes,
+        # The weight joins the running sum, which each of the two spins then scans.
+        weigh_neighbor=weight + Ops(accesses=4, chained_flops=1, flops=2, int_ops=5),
+        # Four draws; then a copy of the chromosome, with one vector masked at the cut.
+        breed=_OPEN_STREAM + _DRAW * 4 + Ops(vector_bytes=2 * wire.chromosome_bytes, int_ops=8),
+        decode=(gene + Ops(int_ops=2, flops=2, accesses=1)) * wire.genes,
+        # Two comparisons, a swap of pointers, and a conditional copy of the best point yet.
+        judge=Ops(flops=2, int_ops=4, accesses=4, vector_bytes=2 * wire.genes * FLOAT_BYTES),
+        mutate=_OPEN_STREAM + gap + Ops(int_ops=1),
+        flip=_DRAW + Ops(accesses=2, int_ops=3) + gap * (rules.mutation_unit != PER_INDIVIDUAL),
+    )

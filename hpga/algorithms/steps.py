@@ -1,0 +1,160 @@
+"""An algorithm is declared once, as lists of steps. Both engines follow them.
+
+A step starts with all cores released together, buffers empty and arbiters reset, and ends at a
+barrier. So its cost depends on nothing but the machine, the settings and one small number.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Final, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpga.evolution.rules import Floats, Genes
+from hpga.evolution.wire import Record
+from swsim import Cpe, Machine, Mpe, Ops
+from swsim.runtime.core_group import Kernel
+
+Integers = NDArray[np.int64]
+
+PHASES: Final = (
+    "setup",
+    "exchange",
+    "breed",
+    "evaluate",
+    "mutate",
+    "reduce",
+    "migrate",
+    "migration_wait",
+    "finish",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One step, as programs for the simulated cores and as a function of whole islands.
+
+    What its cost depends on is named by a *fact*: a small whole number about an island, which
+    the CPEs hold in `facts` and the fast engine logs as a work record.
+    """
+
+    phase: str
+    on_cpe: Callable[[Any], Awaitable[int | None]] | None = None
+    on_batch: Callable[[Any], None] | None = None
+    """None where the step only moves data, which the fast engine reads in place."""
+    on_mpe: Callable[[Any], Awaitable[None]] | None = None
+    only_if: str | None = None
+    """The fact that must be non-zero, or else the step is skipped."""
+    key: str | None = None
+    """The fact that the cost of a shared step depends on."""
+    count: "Count | None" = None
+    ends_kernel: bool = False
+
+
+@dataclass(frozen=True)
+class Count:
+    """Makes a step local: `on_cpe` returns a count, and its CPE pays `each` that many times."""
+
+    fact: str
+    """Holds the largest count in the island, which is the one that sets the step's length."""
+    each: Ops
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How some islands are doing. This is read from outside, and costs no simulated time."""
+
+    best_value: Floats
+    """The best that each has ever seen."""
+    fitness: Floats
+    """By island and cell."""
+    evaluations: Integers
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What some islands hand in at the end."""
+
+    genes: Genes
+    fitness: Floats
+    best_value: Floats
+    best_x: Floats
+
+
+class CpeState(Protocol):
+    generation: int
+    facts: dict[str, int]
+    evaluations: int
+    exchange_packets: int
+
+    @property
+    def fitness(self) -> float: ...
+
+    @property
+    def best_value(self) -> float: ...
+
+
+class MpeState(Protocol):
+    mpe: Mpe
+    kernel: Kernel
+    emigrant: Record
+    immigrant: Record
+
+    def outcome(self) -> Outcome: ...
+
+
+class IslandArrays(Protocol):
+    """Many islands at once, for the fast engine."""
+
+    facts: dict[str, NDArray[np.int32]]
+    emigrants: Record
+    immigrants: Record
+
+    def batch(self, most_islands: int) -> "Batch": ...
+
+    def standing(self) -> Standing: ...
+
+    def outcome(self) -> Outcome: ...
+
+
+class Batch(Protocol):
+    """One thread's window on the islands, with its work space."""
+
+    cell_counts: dict[str, Integers]
+    """For each local step's fact, the counts of each cell, summed since they were cleared."""
+
+    def aim(self, start: int, stop: int, generation: int) -> None: ...
+
+
+class Algorithm(Protocol):
+    machine: Machine
+    setup: tuple[Step, ...]
+    generation: tuple[Step, ...]
+    emigrate: tuple[Step, ...]
+    """Leaves a record in each island's `emigrant`."""
+    immigrate: tuple[Step, ...]
+    """Takes the record in each island's `immigrant`."""
+    finish: tuple[Step, ...]
+    migrant_bytes: int
+    best_bytes: int
+    ldm_bytes: dict[str, int]
+
+    def mpe_state(self, mpe: Mpe, kernel: Kernel, island: int | None) -> MpeState:
+        """`island` is None for a run that is only timed, and must not call the objective."""
+
+    def cpe_state(self, cpe: Cpe, mpe_state: Any) -> CpeState: ...
+
+    def island_arrays(self, islands: range) -> IslandArrays: ...
+
+
+async def _spawn(state: MpeState) -> None:
+    await state.mpe.spawn(state.kernel)
+
+
+async def _join(state: MpeState) -> None:
+    await state.mpe.join()
+
+
+SPAWN: Final = Step("setup", on_mpe=_spawn)
+JOIN: Final = Step("finish", on_mpe=_join, ends_kernel=True)

@@ -1,0 +1,92 @@
+"""From work records to cycles. Each step is run once for each key on the packet simulator.
+
+So the fast engine has no timing model of its own.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpga.algorithms.steps import PHASES, Algorithm, Count, Integers, Step
+from hpga.engines.engine import Bill
+from hpga.engines.island import SimulatedIsland, StepCost
+from swsim.machine.pricing import price
+from swsim.records.ledger import BARRIER, COMPUTE, IDLE
+
+
+@dataclass(frozen=True)
+class WorkRecords:
+    """What some islands did in some legs. Nothing here depends on the machine's costs."""
+
+    islands: int
+    steps: Sequence[Sequence[Step]]
+    """For each leg."""
+    facts: Mapping[str, NDArray[np.int32]]
+    """By leg and island."""
+    cell_counts: Mapping[str, Integers]
+
+
+class Pricer:
+    def __init__(self, algorithm: Algorithm) -> None:
+        self._machine = algorithm.machine
+        self._probe = SimulatedIsland(algorithm, number=None)
+        self._measured: dict[tuple[Step, int], StepCost] = {}
+
+    def price(self, work: WorkRecords) -> Bill:
+        bill = Bill.blank(len(work.steps), work.islands, self._machine.mesh.size)
+        legs_of: defaultdict[Step, list[int]] = defaultdict(list)
+        for leg, steps in enumerate(work.steps):
+            for step in steps:
+                legs_of[step].append(leg)
+        for step, legs in legs_of.items():
+            ledger = bill.ledger[PHASES.index(step.phase)]
+            costs = self._price_keys(step, work, legs, bill)
+            if step.count:
+                costs += self._price_counts(step.count, work, legs, ledger)
+            bill.legs[legs] += costs.transpose(1, 0, 2)
+            bill.by_phase[PHASES.index(step.phase)] += costs[0].sum(axis=0)
+        return bill
+
+    def close(self) -> None:
+        self._probe.close()
+
+    def _price_keys(self, step: Step, work: WorkRecords, legs: list[int], bill: Bill) -> Integers:
+        """Cycles and their assumed part, by leg and island. Adds the rest to the bill."""
+        # Column 0 of the table is for a step that is skipped, and column 1 + n for key n.
+        columns = np.ones((len(legs), work.islands), np.int32)
+        if step.key:
+            columns += work.facts[step.key][legs]
+        if step.only_if:
+            columns *= work.facts[step.only_if][legs] != 0
+        uses = np.bincount(columns.ravel(), minlength=1)
+        table = np.zeros((2, len(uses)), np.int64)
+        for key in np.flatnonzero(uses[1:]).tolist():
+            cost, times = self._measure(step, key), int(uses[1 + key])
+            table[:, 1 + key] = cost.cycles, cost.assumed_cycles
+            bill.ledger[PHASES.index(step.phase)] += cost.ledger * times
+            bill.exchange_packets += cost.exchange_packets * times
+        return table.take(columns, axis=1)
+
+    def _price_counts(
+        self, count: Count, work: WorkRecords, legs: list[int], ledger: Integers
+    ) -> Integers:
+        """What counts add to a local step, which lasts as long as its slowest cell."""
+        each = price(count.each, self._machine, "cpe")
+        most = work.facts[count.fact][legs].astype(np.int64)
+        added_cycles, busy_cycles = (
+            each.cycles * most.sum(),
+            each.cycles * work.cell_counts[count.fact],
+        )
+        ledger[0, IDLE] += added_cycles
+        ledger[1:, COMPUTE] += busy_cycles
+        ledger[1:, BARRIER] += added_cycles - busy_cycles
+        return np.stack([each.cycles * most, each.assumed_cycles * most])
+
+    def _measure(self, step: Step, key: int) -> StepCost:
+        if (step, key) not in self._measured:
+            facts = {step.key: key} if step.key else {}
+            self._measured[step, key] = self._probe.run(step, generation=0, facts=facts)
+        return self._measured[step, key]

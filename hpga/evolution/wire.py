@@ -1,0 +1,61 @@
+"""How an individual lies in an LDM and travels: its chromosome, padding, then its fitness."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpga.evolution.rules import Genes
+
+Record = NDArray[np.uint8]
+
+FITNESS_BYTES: Final = 8
+_GENE = np.dtype("<u4")
+_FITNESS = np.dtype("<f8")
+
+
+@dataclass(frozen=True)
+class Wire:
+    genes: int
+    bits_per_gene: int
+    is_packed: bool
+    """Eight bits to a byte. The paper's 75 packets imply one."""
+    alignment_bytes: int
+
+    @cached_property
+    def length_bits(self) -> int:
+        return self.genes * self.bits_per_gene
+
+    @cached_property
+    def chromosome_bytes(self) -> int:
+        return math.ceil(self.length_bits / 8) if self.is_packed else self.length_bits
+
+    @cached_property
+    def record_bytes(self) -> int:
+        unit = math.lcm(FITNESS_BYTES, self.alignment_bytes)
+        return math.ceil((self.chromosome_bytes + FITNESS_BYTES) / unit) * unit
+
+    def write_genes(self, genes: Genes, record: Record) -> None:
+        words = genes.astype(_GENE).view(np.uint8).reshape(self.genes, _GENE.itemsize)
+        bits = np.unpackbits(words, axis=1, count=self.bits_per_gene, bitorder="little").ravel()
+        packed = np.packbits(bits, bitorder="little") if self.is_packed else bits
+        record[: self.chromosome_bytes] = packed
+
+    def read_genes(self, record: Record) -> Genes:
+        bits = record[: self.chromosome_bytes]
+        if self.is_packed:
+            bits = np.unpackbits(bits, count=self.length_bits, bitorder="little")
+        words = np.zeros((self.genes, 8 * _GENE.itemsize), np.uint8)
+        words[:, : self.bits_per_gene] = bits.reshape(self.genes, self.bits_per_gene)
+        return np.packbits(words, bitorder="little").view(_GENE).astype(np.uint32)
+
+    @staticmethod
+    def write_fitness(value: float, record: Record) -> None:
+        record[-FITNESS_BYTES:].view(_FITNESS)[0] = value
+
+    @staticmethod
+    def read_fitness(record: Record) -> float:
+        return float(record[-FITNESS_BYTES:].view(_FITNESS)[0])

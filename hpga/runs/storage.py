@@ -1,0 +1,73 @@
+"""A result as a folder of files."""
+
+import csv
+import io
+import os
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from pydantic import ValidationError
+
+from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
+from swsim import InputError
+from swsim.support.files import read_text, read_versioned_json, replacing, write_text
+
+FILES = RESULT, HISTORY, PLOT, POPULATION = (
+    "result.json",
+    "history.csv",
+    "convergence.png",
+    "population.npz",
+)
+_COLUMNS = HISTORY_COLUMNS.names or ()
+
+
+def save(result: Result, folder: Path) -> None:
+    """Replace any earlier result there, leaving none of its files behind."""
+    history = io.StringIO()
+    csv.writer(history, lineterminator="\n").writerows([_COLUMNS, *result.history.tolist()])
+    write_text(folder / HISTORY, history.getvalue())
+    if result.population is not None:
+        with replacing(folder / POPULATION) as file:
+            np.savez(file, format_version=FORMAT_VERSION, **vars(result.population))
+    else:
+        (folder / POPULATION).unlink(missing_ok=True)
+    write_text(folder / RESULT, result.to_json() + "\n")
+    (folder / PLOT).unlink(missing_ok=True)
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """Open the result that a run saved in `folder`."""
+    folder = Path(folder)
+    if folder.name == RESULT and folder.is_file():
+        folder = folder.parent
+    content = read_versioned_json(folder / RESULT, FORMAT_VERSION)
+    content["history"] = _read_history(folder / HISTORY)
+    if (folder / POPULATION).exists():
+        content["population"] = _read_population(folder / POPULATION)
+    try:
+        return Result.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise InputError(
+            f"{folder / RESULT} is not a result of hpga: {where}: {first['msg']}"
+        ) from None
+
+
+def _read_history(path: Path) -> np.ndarray:
+    rows = csv.DictReader(read_text(path).splitlines())
+    try:
+        return np.array([tuple(row[name] for name in _COLUMNS) for row in rows], HISTORY_COLUMNS)
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{path} is damaged: it should hold numbers in the columns {', '.join(_COLUMNS)}"
+        ) from None
+
+
+def _read_population(path: Path) -> Population:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            return Population(arrays["genes"], arrays["fitness"])
+    except (BadZipFile, EOFError, KeyError, OSError, ValueError):
+        raise InputError(f"{path} is damaged") from None

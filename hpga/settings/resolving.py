@@ -1,0 +1,58 @@
+"""From a run file, flags and `--set`, in rising order of strength, to validated settings."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Final
+
+from hpga.settings.model import HostOptions, Settings
+from swsim.machine.description import PARAMETERS
+from swsim.machine.loading import DEFAULT_MACHINE, built_in_machines, load_machine
+from swsim.support.errors import InputError
+from swsim.support.files import check_format_version
+from swsim.support.settings import check_keys, dotted_fields, flatten, read_toml, validate
+
+FORMAT_VERSION: Final = 1
+
+_MACHINE = "machine."
+_RUN_KEYS = [key for key, _ in dotted_fields(Settings) if not key.startswith(_MACHINE)]
+_HOST_KEYS = list(HostOptions.model_fields)
+_KNOWN_KEYS = [*_RUN_KEYS, *_HOST_KEYS, "machine", *(_MACHINE + key for key in PARAMETERS)]
+
+
+def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, HostOptions]:
+    """Later layers win. In each, a value of None leaves the setting as it was."""
+    values = {} if file is None else _read_run_file(file)
+    origins = dict.fromkeys(values, file)
+    for layer in layers:
+        given = {key: value for key, value in _dotted(layer).items() if value is not None}
+        check_keys(given, _KNOWN_KEYS)
+        values |= given
+        origins |= dict.fromkeys(given)
+    overrides = {key: value for key, value in values.items() if key.startswith(_MACHINE)}
+    machine = load_machine(values.get("machine", DEFAULT_MACHINE), set=overrides)
+    run_values = {key: values[key] for key in _RUN_KEYS if key in values}
+    host_values = {key: values[key] for key in _HOST_KEYS if key in values}
+    settings = validate(Settings, run_values | {"machine": machine}, origins)
+    if settings.islands > machine.core_groups:
+        raise InputError(
+            f"islands = {settings.islands:,}: each needs a core group, and {machine.name} has "
+            f"{machine.core_groups:,}. For a larger system, raise machine.network.supernodes."
+        )
+    return settings, validate(HostOptions, host_values, origins)
+
+
+def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A key may be spelled as its flag is, with hyphens."""
+    return {key.replace("-", "_"): value for key, value in flatten(table).items()}
+
+
+def _read_run_file(file: Path) -> dict[str, Any]:
+    values = _dotted(read_toml(file))
+    check_format_version(file, values.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
+    # TOML cannot have both `machine = "..."` and a [machine.regbus] table.
+    if "machine.extends" in values:
+        values["machine"] = values.pop("machine.extends")
+    check_keys(values, _KNOWN_KEYS, file)
+    if "machine" in values and str(values["machine"]).lower() not in built_in_machines():
+        values["machine"] = file.parent / str(values["machine"])
+    return values

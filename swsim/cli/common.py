@@ -1,0 +1,89 @@
+"""What the two commands share: options, output and exit statuses.
+
+Nothing heavy is imported here, so that `--help` is quick.
+"""
+
+import signal
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from swsim.support.errors import InputError, ProgramFault
+from swsim.support.ranks import exit_status, is_first_process
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+MachineName = Annotated[
+    str | None,
+    typer.Option(
+        "--machine",
+        metavar="NAME_OR_FILE",
+        help="A built-in machine or a machine file.",
+        show_default="sw26010",
+    ),
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Any setting by its dotted key, such as machine.regbus.latency_cycles=20. Repeatable.",
+    ),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a result that is already in the --out folder.")
+]
+
+
+def make_app(help_text: str) -> typer.Typer:
+    return typer.Typer(
+        help=help_text,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+
+
+def add_version_option(app: typer.Typer) -> None:
+    def print_version(wanted: bool) -> None:
+        if wanted:
+            from importlib.metadata import version
+
+            print(f"swsim {version('swsim')}")
+            raise typer.Exit
+
+    @app.callback()
+    def options(
+        version: Annotated[
+            bool,
+            typer.Option("--version", callback=print_version, is_eager=True, help="Print it."),
+        ] = False,
+    ) -> None:
+        pass
+
+
+def show(renderable: object) -> None:
+    from rich.console import Console
+
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = max(console.width, 160)  # A file or a pipe wants whole lines.
+    with console.capture() as capture:
+        console.print(renderable)
+    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
+def run_app(app: typer.Typer) -> NoReturn:
+    """Bad input and simulated faults print their cause, and not our traceback."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app()
+    except (InputError, ProgramFault, OSError) as error:
+        if is_first_process():
+            print(error if isinstance(error, ProgramFault) else f"Error: {error}", file=sys.stderr)
+        sys.exit(exit_status(error))
+    sys.exit(0)

@@ -1,0 +1,147 @@
+"""The host's MPI processes. A run that no launcher started loads no MPI library."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from swsim.support.errors import InputError, ProgramFault
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Intracomm
+    from numpy.typing import NDArray
+
+Value = TypeVar("Value")
+
+# What MPICH's, Open MPI's and Slurm's launchers tell the processes that they start.
+_SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
+_RANK_VARIABLES = ("PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "SLURM_PROCID")
+
+
+class Ranks:
+    """A single process. `MpiRanks` does the same for many."""
+
+    rank = 0
+    size = 1
+
+    @property
+    def is_root(self) -> bool:
+        return self.rank == 0
+
+    def share(self, items: int, rank: int | None = None) -> range:
+        """A rank's consecutive part of some items. It is empty if there are too few."""
+        rank = self.rank if rank is None else rank
+        return range(items * rank // self.size, items * (rank + 1) // self.size)
+
+    def gather(self, value: Value) -> list[Value]:
+        """Every rank's value, on every rank."""
+        return [value]
+
+    def one_by_one(self, value: Value) -> Iterator[Value]:
+        """Every rank's value in turn, on the root alone, which need never hold them all."""
+        yield value
+
+    def swap(
+        self, outgoing: Mapping[int, "NDArray[Any]"], incoming: Mapping[int, "NDArray[Any]"]
+    ) -> None:
+        """Send buffers to other ranks, and fill buffers from them."""
+
+    @contextmanager
+    def agreeing(self) -> Iterator[None]:
+        """If any rank finds bad input in this block, all raise the same error after it."""
+        yield
+
+    @contextmanager
+    def ending_together(self) -> Iterator[None]:
+        """An error on one rank ends the job, since the others would wait for it for ever."""
+        yield
+
+
+class MpiRanks(Ranks):
+    def __init__(self, communicator: "Intracomm") -> None:
+        self._communicator = communicator.Dup()  # Keeps clear of a script's own messages.
+        self.rank, self.size = communicator.rank, communicator.size
+
+    def gather(self, value: Value) -> list[Value]:
+        return self._communicator.allgather(value)
+
+    def one_by_one(self, value: Value) -> Iterator[Value]:
+        from mpi4py.util import pkl5  # It has no 2 GB limit, and copies no array.
+
+        communicator = pkl5.Intracomm(self._communicator)
+        if not self.is_root:
+            communicator.send(value, dest=0)
+            return
+        yield value
+        for rank in range(1, self.size):
+            yield communicator.recv(source=rank)
+
+    def swap(
+        self, outgoing: Mapping[int, "NDArray[Any]"], incoming: Mapping[int, "NDArray[Any]"]
+    ) -> None:
+        requests = [self._communicator.Irecv(data, rank) for rank, data in incoming.items()]
+        requests += [self._communicator.Isend(data, rank) for rank, data in outgoing.items()]
+        for request in requests:
+            request.Wait()
+
+    @contextmanager
+    def agreeing(self) -> Iterator[None]:
+        problem = None
+        with self.ending_together():
+            try:
+                yield
+            except InputError as error:
+                problem = str(error) if self.is_root else f"on rank {self.rank}: {error}"
+        if problems := [problem for problem in self.gather(problem) if problem]:
+            raise InputError(problems[0])
+
+    @contextmanager
+    def ending_together(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            status = exit_status(error)
+            report = traceback.format_exc() if status == 1 else f"{error}\n"
+            sys.stderr.write(f"Rank {self.rank} of {self.size} failed: {report}")
+            sys.stderr.flush()
+            self._communicator.Abort(status)
+
+
+def exit_status(error: BaseException) -> int:
+    statuses = {InputError: 2, ProgramFault: 3, KeyboardInterrupt: 130}
+    return next((status for kind, status in statuses.items() if isinstance(error, kind)), 1)
+
+
+def is_first_process() -> bool:
+    """Whether this process should print. It can be asked even where MPI fails to load."""
+    return _from_launcher(_SIZE_VARIABLES, 1) == 1 or _from_launcher(_RANK_VARIABLES, 0) == 0
+
+
+@cache
+def world() -> Ranks:
+    launched = _from_launcher(_SIZE_VARIABLES, 1)
+    if launched == 1 and "PMIX_RANK" not in os.environ:
+        return Ranks()
+    try:
+        from mpi4py import MPI
+    except (ImportError, RuntimeError) as error:
+        raise InputError(
+            f"a launcher started this run, but mpi4py found no MPI library ({error}). "
+            "Load your cluster's MPI, or install swsim with its `mpi` extra."
+        ) from None
+    if MPI.COMM_WORLD.size == 1 and launched > 1:
+        library = " ".join(MPI.Get_library_version().split()[:3])
+        raise InputError(
+            f"the launcher started {launched} processes, but each is alone in its MPI world: "
+            f"the launcher belongs to another MPI than the one mpi4py loaded ({library}). "
+            "Use the mpiexec that came with that library."
+        )
+    return MpiRanks(MPI.COMM_WORLD) if MPI.COMM_WORLD.size > 1 else Ranks()
+
+
+def _from_launcher(variables: tuple[str, ...], default: int) -> int:
+    values = (os.environ.get(variable, "") for variable in variables)
+    return next((int(value) for value in values if value.isdigit()), default)

@@ -1,0 +1,136 @@
+"""Two engines, one answer."""
+
+import random
+
+import numpy as np
+import pytest
+
+import hpga
+from hpga.algorithms.steps import PHASES
+from hpga.runs import loop
+
+
+def assert_engines_agree(**settings):
+    fast, packet = (hpga.run(engine=engine, **settings) for engine in ("fast", "packet"))
+    varying = {"host": True, "settings": {"engine"}}
+    assert packet.model_dump(exclude=varying) == fast.model_dump(exclude=varying)
+    assert packet.history.tolist() == fast.history.tolist()
+    return fast
+
+
+def varied_settings(seed):
+    choose = random.Random(seed).choice
+    rows, cols = choose([(1, 2), (4, 1), (2, 2), (2, 3), (3, 3), (3, 5), (4, 4), (2, 9)])
+    return {
+        "problem": f"cec2013:{1 + seed % 28}",
+        "dim": choose([2, 5, 10, 20, 30]),
+        "islands": choose([1, 2, 3, 5]),
+        "generations": choose([2, 4]),
+        "seed": seed,
+        "neighborhood": choose(["moore", "moore", "von-neumann"]),
+        "wire": choose(["byte-per-bit", "packed"]),
+        "bits_per_gene": choose([18, 18, 7, 32]),
+        "selection.weights": choose(["reciprocal", "window"]),
+        "mutation.per": choose(["individual", "gene", "bit"]),
+        "mutation.rate": choose([0.005, 0.05]),
+        "migration.every": choose([1, 1, 2]),
+        "machine.mesh.rows": rows,
+        "machine.mesh.cols": cols,
+        "machine.cpe.ldm_bytes": choose([36_000, 65_536]),
+        "machine.regbus.send_slots": choose([1, 2, 4]),
+        "machine.regbus.receive_slots": choose([1, 3, 6]),
+        "machine.regbus.latency_cycles": choose([1, 10, 37]),
+        "machine.regbus.broadcast_latency_cycles": choose([2, 14]),
+        "machine.regbus.cycles_per_packet": choose([1, 2.33, 17.7]),
+        "machine.cpe.int_op_cycles": choose([1, 0.7]),
+        "machine.barrier.cycles": choose([0, 14]),
+        "machine.dma.alignment_bytes": choose([4, 32]),
+        "machine.dma.queue_depth": choose([1, 3]),
+        "machine.memory.gb_per_s": choose([26.6, 3.3]),
+        "machine.network.core_groups_per_chip": choose([1, 2, 4]),
+        "machine.network.chips_per_supernode": choose([2, 256]),
+    }
+
+
+@pytest.mark.parametrize("seed", range(28))
+def test_engines_agree_on_varied_runs(seed):
+    assert_engines_agree(set=varied_settings(seed))
+
+
+def test_engines_agree_on_the_full_chip_with_streamed_matrices():
+    result = assert_engines_agree(problem="cec2013:12", dim=100, islands=2, generations=2)
+    assert "matrix tiles" in result.ldm_bytes
+    assert result.cycles.by_cause["dma_wait"] > 0.1 * result.cycles.total
+
+
+def test_engines_agree_when_the_population_is_full_of_ties():
+    small = {"machine.mesh.rows": 2, "machine.mesh.cols": 3, "bits_per_gene": 2}
+    assert_engines_agree(dim=2, islands=3, generations=12, set=small | {"mutation.rate": 0.2})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_cycle_is_accounted_for(seed):
+    result = hpga.run(set=varied_settings(seed) | {"islands": 6, "generations": 30})
+    cycles, ledgers = result.cycles, result.ledgers
+    assert tuple(cycles.by_phase) == PHASES
+    assert sum(cycles.by_phase.values()) == cycles.total
+    assert sum(cycles.by_cause.values()) == pytest.approx(cycles.total)
+    for ledger in (ledgers.mpe, *ledgers.cpes):
+        assert sum(ledger.values()) == 6 * cycles.total
+        assert min(ledger.values()) >= 0
+    assert 0 < cycles.assumed_share < 1
+
+
+def test_a_generation_does_not_depend_on_how_many_follow_or_on_the_block_size(monkeypatch):
+    settings = {"dim": 5, "islands": 5, "set": {"mutation.per": "gene"}}
+    long = hpga.run(generations=40, **settings)
+    assert hpga.run(generations=17, **settings).history.tolist() == long.history[:18].tolist()
+    monkeypatch.setattr(loop, "_MOST_GENERATIONS_PER_BLOCK", 3)
+    assert hpga.run(generations=40, **settings) == long
+
+
+def test_costs_change_the_cycles_and_not_the_evolution():
+    settings = {"problem": "cec2013:11", "dim": 10, "islands": 3, "generations": 10}
+    base = hpga.run(**settings)
+    for change, phase in [
+        ({"machine.regbus.latency_cycles": 200}, "exchange"),
+        ({"machine.cpe.sin_cycles": 1000}, "evaluate"),
+        ({"machine.network.send_cycles": 100_000}, "migrate"),
+    ]:
+        slower = hpga.run(**settings, set=change)
+        assert slower.population_sha256 == base.population_sha256
+        assert slower.cycles.by_phase[phase] > 1.5 * base.cycles.by_phase[phase]
+        assert slower.cycles.assumed_share > base.cycles.assumed_share
+
+
+def test_the_assumed_share_is_what_goes_when_assumed_costs_are_zero():
+    settings = {"problem": "cec2013:11", "dim": 30, "islands": 1, "generations": 20}
+    base = hpga.run(**settings).cycles
+    free = {f"machine.cpe.{name}_cycles": 0 for name in ("exp", "log", "sin", "pow")}
+    free["machine.dma.broadcast_bytes_per_cycle"] = 9
+    saved = base.total - hpga.run(**settings, set=free).cycles.total
+    assert base.assumed_share == pytest.approx(saved / base.total, abs=0.005)
+
+
+def test_history_and_counts():
+    result = hpga.run(dim=10, islands=4, generations=9, set={"migration.every": 2})
+    history = result.history
+    assert history["generation"].tolist() == list(range(10))
+    assert history["evaluations"][0] == 4 * 64
+    assert (np.diff(history["evaluations"]) >= 4 * 64).all()
+    assert (np.diff(history["best_value"]) <= 0).all()
+    assert (history["best_value"][-1], history["evaluations"][-1]) == (result.fun, result.nfev)
+    assert (np.diff([*history["cycles"], result.cycles.total]) > 0).all()
+    assert result.counts.migrants == 4 * 4
+    assert result.best.error == result.fun + 1400
+
+
+@pytest.mark.parametrize("alone", [{"islands": 1}, {"migration.topology": "isolated"}])
+def test_islands_that_are_alone_do_not_migrate(alone):
+    result = hpga.run(dim=2, islands=3, generations=3, set=alone)
+    assert result.counts.migrants == result.cycles.by_phase["migrate"] == 0
+
+
+def test_no_generations_gives_the_random_population():
+    result = assert_engines_agree(dim=2, islands=2, generations=0)
+    assert (result.nfev, result.counts.exchange_packets, len(result.history)) == (128, 0, 1)

@@ -1,0 +1,119 @@
+"""The neighbour exchange, packet by packet."""
+
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+import hpga
+from hpga.algorithms.cellular import plan as planning
+from hpga.algorithms.cellular.algorithm import Cellular
+from hpga.engines.island import SimulatedIsland
+from hpga.problems.catalog import find_problem
+from hpga.settings.resolving import resolve
+from swsim import Cpe, Packet, ProgramFault
+from swsim.records.events import PacketSent
+
+
+def exchanged(changes, observer=None):
+    """The cells after one exchange, and its cost."""
+    settings, _ = resolve(None, changes)
+    algorithm = Cellular(planning.Plan(settings, find_problem(settings.problem, settings.dim)))
+    with closing(SimulatedIsland(algorithm, 0, observer)) as island:
+        for step in algorithm.setup:
+            island.run(step, 0)
+        return island.cells, island.run(algorithm.generation[0], 1)
+
+
+def assert_all_hold_their_neighbours(cells):
+    for cell in cells:
+        for offset, other in cell.neighbors.items():
+            assert cell.records[offset].tobytes() == cells[other].own.tobytes()
+    assert len({cell.own.tobytes() for cell in cells}) == len(cells)
+
+
+def test_an_interior_cpe_receives_the_papers_600_packets_and_8_for_fitness():
+    events = []
+    cells, cost = exchanged({"dim": 100}, events.append)
+    assert_all_hold_their_neighbours(cells)
+    sent = [event for event in events if isinstance(event, PacketSent)]
+    packets = [Packet.unpack(event.data) for event in sent]
+    assert all(e.targets[0].cpe == p.dst for e, p in zip(sent, packets, strict=True))
+    received = Counter((packet.dst, packet.cva) for packet in packets)
+    # Interior, edge and corner cells; 24 bytes of chromosome, or 8 of fitness.
+    assert [(received[cell, 24], received[cell, 8]) for cell in (27, 3, 0)] == [
+        (600, 8),
+        (375, 5),
+        (225, 3),
+    ]
+    assert cost.exchange_packets == 420 * 76
+    # CPE 18 is diagonal to 27, so its packets come down the column from CPE 19.
+    hops = {
+        (e.source.cpe, e.axis)
+        for e, p in zip(sent, packets, strict=True)
+        if (p.src, p.dst) == (18, 27)
+    }
+    assert hops == {(19, "col")}
+
+
+@pytest.mark.parametrize(("wire", "packets"), [("byte-per-bit", 76), ("packed", 11)])
+def test_exchange_packets_are_counted_per_island_and_generation(wire, packets):
+    result = hpga.run(dim=100, islands=3, generations=5, wire=wire)
+    assert result.counts.exchange_packets == 420 * packets * 3 * 5
+
+
+@pytest.mark.parametrize("send_slots", [1, 2, 3, 4, 8, 50])
+@pytest.mark.parametrize("receive_slots", [1, 2, 3, 6, 50])
+def test_the_exchange_finishes_at_every_buffer_depth(send_slots, receive_slots):
+    machine = {
+        "mesh": {"rows": 3, "cols": 4},
+        "regbus": {"send_slots": send_slots, "receive_slots": receive_slots},
+    }
+    cells, _ = exchanged({"dim": 20, "machine": machine})
+    assert_all_hold_their_neighbours(cells)
+
+
+def test_any_list_of_offsets_is_routed_and_relay_hops_are_not_counted(monkeypatch):
+    knight = ((-2, -1), (1, 2), (2, 0), (0, -3))
+    monkeypatch.setitem(planning.NEIGHBORHOODS, "moore", knight)
+    cells, cost = exchanged({"dim": 2})
+    assert_all_hold_their_neighbours(cells)
+    pairs = 6 * 7 + 7 * 6 + 6 * 8 + 8 * 5
+    assert cost.exchange_packets == pairs * 3  # 36 bytes are two packets, and the fitness a third.
+
+
+def flip_in_flight(monkeypatch, byte):
+    """Corrupt the first packet that CPE 0 puts on its row."""
+    put_row, flipped = Cpe.put_row, []
+
+    def corrupting(cpe, data, to_col):
+        if cpe.id == 0 and not flipped:
+            flipped.append(True)
+            data = data[:byte] + bytes([data[byte] ^ 1]) + data[byte + 1 :]
+        return put_row(cpe, data, to_col)
+
+    monkeypatch.setattr(Cpe, "put_row", corrupting)
+
+
+def two_cells(seed, generations=1):
+    pair = {"machine.mesh.rows": 1, "machine.mesh.cols": 2, "dim": 5, "islands": 1}
+    return hpga.run(
+        generations=generations, seed=seed, engine="packet", save_population=True, set=pair
+    )
+
+
+def test_flipping_a_bit_in_flight_changes_the_outcome(monkeypatch):
+    # Each of two cells can only copy the other. Take a run where cell 1 adopts cell 0's genes.
+    seed = next(n for n in range(20) if two_cells(n, 0).population.fitness.argmin() == 0)
+    clean = two_cells(seed)
+    flip_in_flight(monkeypatch, byte=2)
+    corrupted = two_cells(seed)
+    assert corrupted.population_sha256 != clean.population_sha256
+    difference = corrupted.population.genes[0] ^ clean.population.genes[0]
+    assert difference.tolist() == [[0, 0, 0, 0, 0], [0b100, 0, 0, 0, 0]]
+
+
+def test_a_corrupt_header_is_a_fault(monkeypatch):
+    flip_in_flight(monkeypatch, byte=26)
+    with pytest.raises(ProgramFault, match="expected a packet of CPE 0, not 1"):
+        two_cells(seed=1)
