@@ -18,19 +18,19 @@ class Barrier:
         self.cost = cost
         self._scope = scope
         self._arrived: list[Core] = []
+        self._assumed_at_release = 0
         self._waiting = Wait(BARRIER, "sync", self)
 
     @coroutine
     def arrive(self, core: Core) -> Operation[None]:
         self._arrived.append(core)
         if len(self._arrived) == len(self.members):
-            assumed_cycles = assumed_by_latest(self._arrived) + self.cost.assumed_cycles
-            for member in self._arrived:
-                member.assumed_cycles = assumed_cycles
+            self._assumed_at_release = assumed_by_latest(self._arrived) + self.cost.assumed_cycles
             release = core.clock[core.clock.now + self.cost.cycles]
             release.cores.extend(self.members)
             self._arrived = []
         yield self._waiting
+        core.assumed_cycles = self._assumed_at_release
 
     def obstacle(self, core: Core) -> Obstacle:
         state = f"{len(self._arrived)} of {len(self.members)} at the {self._scope} barrier"

@@ -33,11 +33,13 @@ class Cycle:
 class Clock(dict[int, Cycle]):
     """The agenda. `clock[n]` is the work due at cycle n, and asking for it schedules it."""
 
-    __slots__ = ("_environment", "now", "observer")
+    __slots__ = ("_environment", "now", "observer", "running")
 
     def __init__(self, observer: Observer | None = None) -> None:
         self.now = 0
         self.observer = observer
+        self.running: Resumable | None = None
+        """The core whose program is executing, if any is."""
         self._environment = simpy.Environment()
 
     def __missing__(self, cycle: int) -> Cycle:
@@ -61,7 +63,9 @@ class Clock(dict[int, Cycle]):
             arrive()
         # The list grows as it is walked, when a core wakes another with no delay.
         for core in work.cores:
+            self.running = core
             core.resume(now)
+        self.running = None
         # What an arbiter schedules for this same cycle gets a further pass.
         del self[now]
         for arbitrate in work.arbiters:

@@ -2,29 +2,23 @@
 
 import inspect
 import sys
-import traceback
-from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from types import CodeType, coroutine
+from types import coroutine
 from typing import Any, Protocol, TypeVar
 
+from swsim.hardware.blame import Call, discard, fault_behind, foreign_await, is_unstarted, locate
 from swsim.hardware.clock import Clock
 from swsim.machine.pricing import Cost
 from swsim.records.events import CoreId, Site, Span
-from swsim.records.faults import BadCall, CoreFault, ForgottenAwait, ProgramError
+from swsim.records.faults import BadCall, CoreFault, ForgottenAwait
 from swsim.records.ledger import CAUSES, COMPUTE, IDLE, Ledger
 
 Result = TypeVar("Result")
 
 UNNAMED_PHASE = "unnamed"
 NO_PROGRAM_PHASE = "not running"
-
-_SIMULATOR = Path(__file__).parent.parent
-
-# A place in a program, in the form that is cheapest to note: code and bytecode offset.
-Call = tuple[CodeType, int]
 
 
 @dataclass(frozen=True)
@@ -36,6 +30,8 @@ class Obstacle:
     """Those that could end the wait."""
     needs_all: bool = True
     fix: str = ""
+    deed: str = "taking part"
+    """What they would have to do, to follow "finished without"."""
 
 
 class Resource(Protocol):
@@ -123,11 +119,13 @@ class Core:
             self._finish(end.value)
             return
         except (Exception, SystemExit) as error:
-            raise self._as_fault(error) from None if isinstance(error, CoreFault) else error
+            # Using the result of a dropped operation raises an error that hides the real one.
+            self.check_awaited()
+            fault = fault_behind(error).at(self.id, now)
+            raise fault from error.__cause__ if fault is error else error
         if wait.__class__ is not Wait:
-            problem = "the program awaited something that is not a swsim operation"
-            fix = "simulated cores do not run asyncio. To pass time, await compute(cycles=...)."
-            raise BadCall(problem, fix).at(self.id, now, self._suspended_at())
+            self.check_awaited()
+            raise foreign_await(self.program).at(self.id, now)
         self.unstarted = None
 
     def settle(self) -> None:
@@ -145,25 +143,21 @@ class Core:
 
     def issue(self, operation: Awaitable[Result]) -> Awaitable[Result]:
         """Register an operation for the caller's caller: Python would let it drop unseen."""
-        if self.unstarted is not None:
-            self.check_awaited(abandoning=operation)
+        if self.unstarted is not None or self.clock.running is not self:
+            self._check_call(operation)
         frame = sys._getframe(2)
         self.call = (frame.f_code, frame.f_lasti)
-        if self.owed is not None:
-            operation = self._after(self.owed, operation)
         self.unstarted = operation
-        return operation
+        return operation if self.owed is None else self._after(self.owed, operation)
 
     def note_call(self, depth: int) -> None:
         """As `issue`, for a call `depth` frames up that takes effect without being awaited."""
-        self.check_awaited()
+        self._check_call(None)
         frame = sys._getframe(depth + 1)
         self.call = (frame.f_code, frame.f_lasti)
 
-    def check_awaited(self, abandoning: Any = None) -> None:
-        if self._was_dropped():
-            if abandoning is not None:
-                abandoning.close()
+    def check_awaited(self) -> None:
+        if is_unstarted(self.unstarted):
             self.unstarted.close()
             self.unstarted = None
             problem = "this operation was never awaited, so it never happened"
@@ -183,34 +177,28 @@ class Core:
     @coroutine
     def _after(self, stall: Callable[[], Operation[None]], operation: Any) -> Operation[Any]:
         self.owed = None
-        yield from stall()
-        return (yield from operation)
+        with closing(operation):
+            yield from stall()
+            return (yield from operation)
 
-    def _was_dropped(self) -> bool:
-        if inspect.isgenerator(self.unstarted):
-            return inspect.getgeneratorstate(self.unstarted) == inspect.GEN_CREATED
-        if inspect.iscoroutine(self.unstarted):
-            return inspect.getcoroutinestate(self.unstarted) == inspect.CORO_CREATED
-        return False
+    def _check_call(self, operation: Any) -> None:
+        try:
+            if self.clock.running is not self:
+                problem = f"only the program of {self.id} can make its calls"
+                raise BadCall(problem, "use the cpe or mpe that this function was given.")
+            self.check_awaited()
+        except CoreFault:
+            if operation is not None:
+                operation.close()
+            raise
 
     def _finish(self, value: Any) -> None:
         self.check_awaited()
+        if inspect.iscoroutine(value):
+            raise discard(value).at(self.id, self.since)
         self.program, self.wait = None, STOPPED
         self.enter_phase(NO_PROGRAM_PHASE)
         self._on_finish(value)
-
-    def _as_fault(self, error: BaseException) -> CoreFault:
-        # Using the result of a dropped operation raises an error that hides the real one.
-        self.check_awaited()
-        frames = traceback.extract_tb(error.__traceback__)
-        site = _innermost(Site(frame.filename, frame.lineno or 0) for frame in frames)
-        if not isinstance(error, CoreFault):
-            error = ProgramError(traceback.format_exception_only(error)[-1].strip())
-        return error.at(self.id, self.clock.now, site)
-
-    def _suspended_at(self) -> Site | None:
-        frame = getattr(self.program, "cr_frame", None)
-        return Site(frame.f_code.co_filename, frame.f_lineno) if frame else None
 
     def _report_spans(self, now: int, issue_cycles: int) -> None:
         if (observer := self.clock.observer) is None:
@@ -221,24 +209,3 @@ class Core:
             if end > start:
                 action = self.wait.action
                 observer(Span(self.id, start, end, CAUSES[cause], action, self.phase, site))
-
-
-def locate(call: Call | None) -> Site | None:
-    if call is None:
-        return None
-    code, offset = call
-    lines = (line for start, end, line in code.co_lines() if start <= offset < end)
-    return Site(code.co_filename, next(lines, None) or code.co_firstlineno)
-
-
-def _innermost(sites: Iterable[Site]) -> Site | None:
-    """The deepest line that is the program's own, and neither ours nor a library's."""
-    theirs = [site for site in sites if not Path(site.file).is_relative_to(_SIMULATOR)]
-    home = theirs[0].file if theirs else None
-    own = [site for site in theirs if site.file == home or not _is_library(site.file)]
-    return own[-1] if own else None
-
-
-def _is_library(file: str) -> bool:
-    in_standard_library = Path(file).is_relative_to(Path(inspect.__file__).parent)
-    return in_standard_library or file.startswith("<frozen") or "-packages" in file

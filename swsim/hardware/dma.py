@@ -11,13 +11,14 @@ from collections.abc import Generator, Sequence
 from functools import partial
 from types import coroutine
 
+from swsim.hardware.blame import locate
 from swsim.hardware.clock import Clock, Server, to_ticks
-from swsim.hardware.core import Core, Obstacle, Operation, Wait, locate
+from swsim.hardware.core import Core, Obstacle, Operation, Wait
 from swsim.hardware.ldm import address
 from swsim.hardware.memory import MemoryController
 from swsim.hardware.transfers import Copy
 from swsim.machine.description import Machine
-from swsim.records.events import DmaFinished
+from swsim.records.events import CoreId, DmaFinished
 from swsim.records.faults import BadDma, CoreFault, quote
 from swsim.records.ledger import DMA_WAIT
 
@@ -31,6 +32,8 @@ _TIMING_KEYS = (
     "memory.gb_per_s",
     "memory.turnaround_cycles",
 )
+# No program that lets time pass reads one reply word this often in a cycle.
+_MAX_POLLS = 100_000
 
 
 class Transfer:
@@ -40,13 +43,21 @@ class Transfer:
         self._channel, self._copy, self._call = channel, copy, channel.core.call
         self._command: Command
         self._is_finished = False
+        self._polls = self._polled_cycle = 0
 
     @property
     def done(self) -> bool:
         """The reply word: whether the transfer has finished. Reading it takes no time."""
         if self._is_finished:
             self._channel.confirm(self)
-        return self._is_finished
+            return True
+        now = self._channel.core.clock.now
+        self._polls = self._polls + 1 if self._polled_cycle == now else 1
+        self._polled_cycle = now
+        if self._polls > _MAX_POLLS:
+            problem = "this loop polls a transfer but lets no time pass, so it would never end"
+            raise BadDma(problem, "await the transfer, or await compute(...) inside the loop.")
+        return False
 
     def __await__(self) -> Generator[Wait, None, None]:
         yield from self._channel.core.issue(self._channel.wait_for(self))  # type: ignore[misc]
@@ -153,6 +164,11 @@ class Command:
         self.wires = {member.link: link_ticks for member in members}
         self.wires |= {member.bus: bus_ticks for member in members}
 
+    def rank(self) -> tuple[CoreId, int]:
+        """Among commands of one cycle: by lowest CPE, then in the order that CPE gave them."""
+        first = self.members[0]
+        return first.core.id, [transfer._command for transfer in first.queue].index(self)
+
 
 class DmaEngine:
     def __init__(
@@ -210,7 +226,7 @@ class DmaEngine:
     def _arbitrate(self) -> None:
         now = self._clock.now
         self._due.remove(now)
-        for command in sorted(self._new, key=lambda new: new.members[0].core.id):
+        for command in sorted(self._new, key=Command.rank):
             served = self._command_server.occupy(now, to_ticks(self.spec.command_cycles))
             command.ready_cycle = served + self.spec.startup_cycles
             self._active.append(command)

@@ -56,4 +56,4 @@ class Flags:
         is_mpe = core.id.cpe is None
         others = [other for other in self._cores if (other.id.cpe is None) != is_mpe]
         fix = f"another core of this core group must signal({flag!r})."
-        return Obstacle(state, others, needs_all=False, fix=fix)
+        return Obstacle(state, others, needs_all=False, fix=fix, deed="signalling")

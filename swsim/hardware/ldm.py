@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from swsim.hardware.core import Call, locate
+from swsim.hardware.blame import Call, locate
 from swsim.records.faults import BadCall, LdmOverflow, quote
 
 

@@ -51,7 +51,8 @@ class Pattern:
 class MemoryController:
     def __init__(self, machine: Machine, clock: Clock) -> None:
         self._machine, self._clock = machine, clock
-        self._direct: list[tuple[Core, bool]] = []
+        self._direct: list[tuple[Core, int]] = []
+        """This cycle's direct accesses, each with its latency."""
         bytes_per_cycle = machine.bytes_per_cycle(machine.memory.gb_per_s)
         self.transaction_cycles = machine.memory.transaction_bytes / bytes_per_cycle
         self.pattern_cycles = lru_cache(maxsize=4096)(self._pattern_cycles)
@@ -74,18 +75,20 @@ class MemoryController:
         if not self._direct:
             # Ahead of the DMA engine's arbiter, whichever of them asked first.
             self._clock[self._clock.now].arbiters.insert(0, self._serve_direct)
-        self._direct.append((core, is_write))
+        key = "memory.store_cycles" if is_write else "memory.load_cycles"
+        latency, start = fixed_cost(self._machine, key), self._clock.now
+        self._direct.append((core, latency.cycles))
         yield _STORING if is_write else _LOADING
+        queued = self._clock.now - start - latency.cycles
+        core.assumed_cycles += latency.assumed_cycles
+        core.assumed_cycles += queued * self._machine.assumes("memory.gb_per_s")
 
     def _serve_direct(self) -> None:
         now, ticks = self._clock.now, to_ticks(self.transaction_cycles)
-        for core, is_write in sorted(self._direct, key=lambda request: request[0].id):
+        for core, latency_cycles in sorted(self._direct, key=lambda request: request[0].id):
             start = max(now, self.server.free_cycle)
             self.server.occupy(now, ticks)
-            key = "memory.store_cycles" if is_write else "memory.load_cycles"
-            latency = fixed_cost(self._machine, key)
-            core.assumed_cycles += latency.assumed_cycles
-            core.wake(start + latency.cycles)
+            core.wake(start + latency_cycles)
         self._direct.clear()
 
     def _pattern_cycles(self, pattern: Pattern, is_write: bool) -> float:

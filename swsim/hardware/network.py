@@ -11,8 +11,9 @@ from functools import lru_cache, partial
 from types import coroutine
 from typing import Any
 
+from swsim.hardware.blame import Call, locate
 from swsim.hardware.clock import Clock
-from swsim.hardware.core import Call, Core, Obstacle, Operation, Wait, locate
+from swsim.hardware.core import Core, Obstacle, Operation, Wait
 from swsim.hardware.tariffs import NO_LINK, Tariff, tariff
 from swsim.machine.description import Machine
 from swsim.records.events import CoreId, MessageSent
@@ -83,7 +84,7 @@ class Network:
             state += f" ({others} with another tag or source)"
         senders = [mpe for mpe in self._mpes() if source in (None, mpe.id.core_group)]
         fix = "each receive needs a send to this core group, with the same tag."
-        return Obstacle(state, [mpe for mpe in senders if mpe is not core], False, fix)
+        return Obstacle(state, [mpe for mpe in senders if mpe is not core], False, fix, "sending")
 
     @coroutine
     def _listen(self, core: Core, source: int | None, tag: object) -> Operation[int]:

@@ -3,6 +3,10 @@
 A put places a packet in the sender's buffer. The oldest packet there leaves when its own port
 and every target's port are free, and every target has a receive slot. It holds that slot from
 then until a get takes it. Rivals are served oldest first, then by lowest CPE id.
+
+A packet may leave in the cycle of its put, and its age counts from when it entered the buffer.
+Ports stay busy for `cycles_per_packet`; one that comes free within a cycle serves in that cycle
+and carries the fraction. A get ends when its packet has arrived, and takes at least its issue.
 """
 
 from collections import deque
@@ -11,8 +15,9 @@ from operator import attrgetter
 from types import coroutine
 from typing import Final, NamedTuple
 
+from swsim.hardware.blame import Call, locate
 from swsim.hardware.clock import TICKS_PER_CYCLE, Clock, to_ticks
-from swsim.hardware.core import Call, Core, Obstacle, Operation, Wait, locate
+from swsim.hardware.core import Core, Obstacle, Operation, Wait
 from swsim.machine.description import Machine
 from swsim.machine.pricing import fixed_cost
 from swsim.records.events import PacketSent
@@ -114,7 +119,6 @@ class Port:
     def obstacle(self, core: Core) -> Obstacle:
         buses, line = self.buses, "row" if self.axis == "row" else "column"
         if self.stalled_put is not None:
-            full = [port for port in self.outbox[0][1].targets if not port.has_room()]
             state = (
                 f"{line} send buffer full ({len(self.outbox)}/{buses.send_slots}), and so is the "
                 f"target's receive buffer ({buses.receive_slots}/{buses.receive_slots})"
@@ -124,17 +128,29 @@ class Port:
                 f"Have the target get_{self.axis} before it waits for anything else, or "
                 "alternate puts with gets."
             )
-            return Obstacle(state, [port.core for port in full], fix=fix)
+            return Obstacle(state, self._full_targets(), fix=fix, deed="receiving")
         state = f"{line} receive buffer empty (0/{buses.receive_slots})"
+        for peer in self.line:
+            if any(self in route.targets for _, route, *_ in peer.outbox):
+                full = peer._full_targets()
+                state += f"; a packet for it is held in the send buffer of {peer.core.id}"
+                fix = (
+                    "packets leave in order, each once all its targets have room. "
+                    f"Have {full[0].id} get_{self.axis} from its full receive buffer."
+                )
+                return Obstacle(state, full, fix=fix, deed="receiving")
+        fix = f"each get_{self.axis} needs a put or a broadcast from another CPE of that {line}."
         other = buses.other_port(self)
         if other.inbox:
             state += f", but get_{other.axis} would find {len(other.inbox)}"
-        fix = f"each get_{self.axis} needs a put or a broadcast from another CPE of that {line}."
+            fix += f" What put_{other.axis} sends, only get_{other.axis} receives."
         peers = [port.core for port in self.line if port is not self]
-        return Obstacle(state, peers, needs_all=False, fix=fix)
+        return Obstacle(state, peers, needs_all=False, fix=fix, deed="sending")
 
-    def has_room(self) -> bool:
-        return len(self.inbox) < self.buses.receive_slots
+    def _full_targets(self) -> list[Core]:
+        """The cores that hold back the oldest outgoing packet."""
+        targets = self.outbox[0][1].targets
+        return [port.core for port in targets if len(port.inbox) >= self.buses.receive_slots]
 
 
 class RegisterBuses(dict[int, list[Port]]):

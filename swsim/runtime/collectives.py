@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from swsim.machine.ops import Ops
 from swsim.records.faults import BadCall, IllegalRoute
 from swsim.runtime.cpe import Cpe, Scope
+from swsim.runtime.packet import DATA_BYTES
 from swsim.runtime.processor import whole_number
 from swsim.runtime.streams import COLLECTIVE, DIRECT, get_stream, port_towards, put_stream
 
@@ -103,12 +104,16 @@ async def _reduce(
     partial, incoming = pair = cpe.ldm.alloc((2, array.size), array.dtype)
     partial, incoming = partial.reshape(array.shape), incoming.reshape(array.shape)
     partial[...] = array
+    # The head asks for long arrays one by one. Sent all at once, they would fill its LDM.
+    request = np.zeros(int(array.nbytes > DATA_BYTES), np.uint8)
     for line, head in _lines(cpe, root, scope):
         if cpe.id != head:
+            await get_stream(cpe, request, head, COLLECTIVE)
             await put_stream(cpe, partial, *port_towards(cpe, head), COLLECTIVE)
             continue
         for member in line:
             if member != head:
+                await put_stream(cpe, request, *port_towards(cpe, member), COLLECTIVE)
                 await get_stream(cpe, incoming, member, COLLECTIVE)
                 await cpe._core.spend(cpe._group.price(ops, "cpe"))
                 partial[...] = combine(partial, incoming)

@@ -1,20 +1,21 @@
 """One MPE with its CPEs, and the life of a kernel from spawn to join."""
 
-import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Generator
 from functools import cached_property, partial
 from types import coroutine
 from typing import TYPE_CHECKING, Any
 
 from swsim.hardware.barriers import assumed_by_latest
-from swsim.hardware.core import Call, Core, Obstacle, Operation, Wait, locate
+from swsim.hardware.blame import Call, locate
+from swsim.hardware.core import Core, Obstacle, Operation, Wait
 from swsim.hardware.mesh import CpeMesh
 from swsim.machine.pricing import Cost, fixed_cost
-from swsim.records.events import CoreId, Site
+from swsim.records.events import CoreId
 from swsim.records.faults import BadCall, UnfinishedWork
 from swsim.records.ledger import COMPUTE, IDLE
 from swsim.runtime.cpe import Cpe
 from swsim.runtime.mpe import Mpe
+from swsim.runtime.slips import call_program, check_program
 
 if TYPE_CHECKING:
     from swsim.runtime.simulation import Simulation
@@ -55,9 +56,11 @@ class CoreGroup:
         return [self.mpe_core, *(self.mesh.cores if self.has_mesh else ())]
 
     def start(self, main: Kernel, *args: Any) -> None:
-        self.mpe_core.start(_call(main, self.mpe, args), self._main_finished)
+        check_program(main, "mpe", args)
+        self.mpe_core.start(call_program(main, self.mpe, args), self._main_finished)
 
     def spawn(self, kernel: Kernel, args: tuple[Any, ...]) -> Awaitable[None]:
+        check_program(kernel, "cpe", args)
         if self._spawned_at is not None:
             problem = f"the kernel spawned at {locate(self._spawned_at)} has not been joined"
             raise BadCall(problem, "await mpe.join() before spawning again.")
@@ -88,7 +91,7 @@ class CoreGroup:
         for number, core in enumerate(self.mesh.cores):
             core.assumed_cycles = self.mpe_core.assumed_cycles
             cpe = Cpe(self, number)
-            core.start(_call(kernel, cpe, args), partial(self._cpe_finished, cpe))
+            core.start(call_program(kernel, cpe, args), partial(self._cpe_finished, cpe))
 
     def _cpe_finished(self, cpe: Cpe, result: Any) -> None:
         core, channel = cpe._core, self.mesh.dma.channels[cpe.id]
@@ -122,24 +125,7 @@ class _Spawn:
         self._mpe = mpe
 
     def __await__(self) -> Generator[Wait, None, None]:
+        self._mpe.check_awaited()
         owed, self._mpe.owed = self._mpe.owed, None
         if owed is not None:
             yield from owed()
-
-
-def _call(
-    program: Kernel, processor: Cpe | Mpe, args: tuple[Any, ...]
-) -> Coroutine[Any, None, Any]:
-    running = program(processor, *args) if _is_async(program) else None
-    if not inspect.iscoroutine(running):
-        code = getattr(program, "__code__", None)
-        problem = f"{getattr(program, '__name__', program)!r} is not an async function"
-        fix = "define it with `async def`, and pass the function without calling it."
-        raise BadCall(problem, fix, code and Site(code.co_filename, code.co_firstlineno))
-    return running
-
-
-def _is_async(program: object) -> bool:
-    """A lambda may return a coroutine. A plain `def` is far more likely to be a slip."""
-    is_plain_def = inspect.isfunction(program) and program.__name__ != "<lambda>"
-    return inspect.iscoroutinefunction(program) or (callable(program) and not is_plain_def)

@@ -131,9 +131,11 @@ class Cpe(Processor):
 
     @coroutine
     def _load(self, element: NDArray[Any]) -> Operation[Any]:
-        value = element[()]
+        # Read with the arbiters, to see all of this cycle's writes whichever core ran first.
+        seen: list[NDArray[Any]] = []
+        self._core.clock[self.now].arbiters.append(lambda: seen.append(element.copy()))
         yield from self._group.mesh.memory.access(self._core, is_write=False)
-        return value
+        return seen[0][()]
 
     @coroutine
     def _store(self, element: NDArray[Any], value: Any) -> Operation[None]:

@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
-from swsim.hardware.core import Core, Obstacle, locate
+from swsim.hardware.blame import locate
+from swsim.hardware.core import UNNAMED_PHASE, Core, Obstacle
 from swsim.hardware.network import Network
 from swsim.records.events import CoreId
 from swsim.records.faults import Deadlock, OverBudget, UnfinishedWork, quote
@@ -16,10 +17,8 @@ _MAX_RANGES = 10
 
 
 def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
-    stuck = {core: core.wait.on.obstacle(core) for core in cores if core.wait.on is not None}
-    # An MPE that merely waits to join is a victim, and would bury the cause.
-    if any(core.wait.action != "join" for core in stuck):
-        stuck = {core: why for core, why in stuck.items() if core.wait.action != "join"}
+    waiting = _without_joiners([core for core in cores if core.wait.on])
+    stuck = {core: core.wait.on.obstacle(core) for core in waiting if core.wait.on}
     verb = "waits" if len(stuck) == 1 else "wait"
     lines = [f"Deadlock at cycle {now:,}: {name_cores(c.id for c in stuck)} {verb} for ever."]
     abandoned = [core for core, obstacle in stuck.items() if _is_abandoned(obstacle)]
@@ -35,10 +34,10 @@ def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
 
 
 def over_budget(cores: Sequence[Core], max_cycles: float) -> OverBudget:
-    running = {core: "" for core in cores if core.program is not None}
+    running = _without_joiners([core for core in cores if core.program is not None])
     lines = [
         f"Over budget: the program still runs after {max_cycles:,.0f} cycles.",
-        *_look_alikes(running),
+        *_look_alikes(dict.fromkeys(running, "")),
         "Fix: end the loop, or raise the budget with --max-cycles (max_cycles= in Python).",
     ]
     return OverBudget("\n".join(lines))
@@ -108,6 +107,11 @@ def _look_alikes(states: Mapping[Core, str]) -> list[str]:
     return lines
 
 
+def _without_joiners(cores: list[Core]) -> list[Core]:
+    """An MPE that merely waits to join is a victim, and would bury the cause."""
+    return [core for core in cores if core.wait.action != "join"] or cores
+
+
 def _is_abandoned(obstacle: Obstacle) -> bool:
     """Whether the cores that are needed have finished, so that no loop need be looked for."""
     gone = [core.program is None for core in obstacle.cores]
@@ -121,9 +125,9 @@ def _explain_desertion(waiter: Core, obstacle: Obstacle) -> list[str]:
         return ["", f"Cause: {who}, and there is no other core that could end the wait."]
     if not gone:
         return []
-    deed = {"put": "receiving", "get": "sending", "receive": "sending", "wait": "signalling"}
-    without = deed.get(waiter.wait.action.partition("_")[0], "taking part")
-    lines = ["", f"Cause: {who}, but {name_cores(c.id for c in gone)} finished without {without}."]
+    has_run = any(UNNAMED_PHASE in core.ledger for core in gone)
+    fate = f"finished without {obstacle.deed}" if has_run else "never started"
+    lines = ["", f"Cause: {who}, but {name_cores(core.id for core in gone)} {fate}."]
     if last := next((core for core in gone if core.site), None):
         lines.append(f"  The last operation of {last.id} was at {quote(last.site)}")
     return lines

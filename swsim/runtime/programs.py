@@ -12,6 +12,7 @@ from swsim.records.events import Site
 from swsim.records.faults import quote
 from swsim.runtime.core_group import Kernel
 from swsim.runtime.mpe import Mpe
+from swsim.runtime.slips import is_async
 from swsim.support.errors import InputError
 from swsim.support.files import read_text
 
@@ -24,19 +25,27 @@ def as_main(program: Kernel) -> Kernel:
         if inspect.iscoroutine(program):
             program.close()
         raise InputError("pass the program's function itself, without calling it, or its file")
-    first = next(iter(inspect.signature(program).parameters.values()), None)
-    hint = "" if first is None else f"{first.name} {first.annotation}".lower()
+    hint = _first_parameter(program)
     is_main = "mpe" in hint or ("cpe" not in hint and getattr(program, "__name__", "") == "main")
     return program if is_main else _spawning(program)
 
 
 def load_program(path: Path) -> Kernel:
     names = vars(_execute(path))
-    if callable(main := names.get("main")):
+    main, kernel = names.get("main"), names.get("kernel")
+    # Beside a kernel, a plain `def main()` is the script's own entry point.
+    if callable(main) and (
+        is_async(main) or not callable(kernel) or "mpe" in _first_parameter(main)
+    ):
         return main  # type: ignore[no-any-return]
-    if callable(kernel := names.get("kernel")):
+    if callable(kernel):
         return _spawning(kernel)
     raise InputError(f"{path} defines neither `async def main(mpe)` nor `async def kernel(cpe)`")
+
+
+def _first_parameter(program: Kernel) -> str:
+    first = next(iter(inspect.signature(program).parameters.values()), None)
+    return "" if first is None else f"{first.name} {first.annotation}".lower()
 
 
 def _spawning(kernel: Kernel) -> Kernel:

@@ -4,6 +4,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from swsim.records.results import CoreLedger, Cycles, ProgramSettings, Result
 from swsim.runtime.core_group import Kernel
 from swsim.runtime.programs import as_main, load_program
 from swsim.runtime.simulation import Simulation
+from swsim.runtime.slips import catching_dropped_calls
 from swsim.support.errors import InputError
 
 
@@ -34,7 +36,7 @@ def run(
     `observer` is called with every event.
     """
     machine = load_machine(machine, set=set)
-    if not (isinstance(core_groups, int) and 1 <= core_groups <= machine.core_groups):
+    if not (isinstance(core_groups, Integral) and 1 <= core_groups <= machine.core_groups):
         raise InputError(
             f"core_groups = {core_groups}: {machine.name} has from 1 to {machine.core_groups:,}"
         )
@@ -49,7 +51,8 @@ def run(
     )
     for number in range(core_groups):
         simulation.group(number).start(main, *args)
-    simulation.advance()
+    with catching_dropped_calls(simulation.clock):
+        simulation.advance()
     total = simulation.clock.now
     return Result(
         settings=ProgramSettings(program=name, core_groups=core_groups, machine=machine),

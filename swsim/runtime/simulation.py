@@ -88,6 +88,7 @@ class Simulation:
 
     def close(self) -> None:
         """Abandon the programs that have not finished."""
+        self.clock.running = None
         for core in self.cores:
             core.abandon()
 
