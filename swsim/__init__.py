@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from swsim.runtime.collectives import broadcast, receive_array, reduce, relay, send_array
     from swsim.runtime.cpe import Cpe
     from swsim.runtime.mpe import Mpe
+    from swsim.runtime.offload.calls import place, submit
+    from swsim.runtime.offload.job import Job
     from swsim.runtime.packet import Packet
     from swsim.runtime.running import run
     from swsim.support.errors import InputError, ProgramFault
@@ -28,6 +30,8 @@ else:
             "runtime.collectives": ["broadcast", "receive_array", "reduce", "relay", "send_array"],
             "runtime.cpe": ["Cpe"],
             "runtime.mpe": ["Mpe"],
+            "runtime.offload.calls": ["place", "submit"],
+            "runtime.offload.job": ["Job"],
             "runtime.packet": ["Packet"],
             "runtime.running": ["run"],
             "support.errors": ["InputError", "ProgramFault"],
@@ -38,6 +42,7 @@ __all__ = [
     "Cpe",
     "Deadlock",
     "InputError",
+    "Job",
     "LdmOverflow",
     "Machine",
     "Mpe",
@@ -47,11 +52,13 @@ __all__ = [
     "Result",
     "broadcast",
     "load_machine",
+    "place",
     "receive_array",
     "reduce",
     "relay",
     "run",
     "send_array",
+    "submit",
 ]
 
 

@@ -67,10 +67,15 @@ def reduce(
     if not callable(op) and op not in _COMBINERS:
         raise BadCall(f"no reduction is called {op!r}", 'use "sum", "min", "max" or a function.')
     array = _checked(array)
-    ops = ops or Ops(vector_flops=array.size, vector_bytes=3 * array.nbytes)
+    ops = ops or combining_ops(array)
     combine = op if callable(op) else _COMBINERS[op]
     root_id = _root_id(cpe, root or 0, scope)
     return cpe._core.issue(_reduce(cpe, array, combine, ops, root_id, scope, root is None))
+
+
+def combining_ops(array: NDArray[Any]) -> Ops:
+    """One vector pass that reads two such arrays and writes a third."""
+    return Ops(vector_flops=array.size, vector_bytes=3 * array.nbytes)
 
 
 async def _relay(cpe: Cpe, array: NDArray[Any], source: int, to: int) -> None:

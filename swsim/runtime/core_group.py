@@ -15,6 +15,7 @@ from swsim.records.faults import BadCall, UnfinishedWork
 from swsim.records.ledger import COMPUTE, IDLE
 from swsim.runtime.cpe import Cpe
 from swsim.runtime.mpe import Mpe
+from swsim.runtime.offload.station import Station
 from swsim.runtime.slips import call_program, check_program
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class CoreGroup:
         self.machine, self.price = simulation.machine, simulation.price
         self.mpe_core = Core(CoreId(number, None), simulation.clock)
         self.mpe = Mpe(self, self.mpe_core)
+        self.station = Station(self)
         self.returned: Any = None
         both = fixed_cost(self.machine, "mpe.spawn_join_cycles")
         self._spawn_cost = Cost(both.cycles // 2, both.assumed_cycles // 2)
@@ -111,6 +113,7 @@ class CoreGroup:
             self.mpe_core.wake(core.since)
 
     def _main_finished(self, result: Any) -> None:
+        self.station.check_all_collected()
         if self._spawned_at is not None:
             problem = "the main program ended without joining this kernel"
             fault = UnfinishedWork(problem, "await mpe.join() before returning.")

@@ -51,10 +51,12 @@ class Mpe(Processor):
     def spawn(self, kernel: "Kernel", *args: Any) -> Awaitable[None]:
         """Start `kernel(cpe, *args)` on every CPE. The MPE may work on until it joins."""
         self._core.note_call(depth=1)
+        self._group.station.check_cpes_free()
         return self._group.spawn(kernel, args)
 
     def join(self) -> Awaitable[list[Any]]:
         """Wait until every CPE has finished. Gives what each returned, by CPE id."""
+        self._group.station.check_cpes_free()
         return self._core.issue(self._group.join())
 
     def send(self, data: bytes | NDArray[Any], to: int, tag: int = 0) -> Awaitable[None]:

@@ -1,0 +1,144 @@
+"""`swsim.submit` and `swsim.place`. Arguments are checked before any time passes."""
+
+import inspect
+import math
+import sys
+from collections.abc import Awaitable, Callable, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from swsim.hardware.ldm import array_size
+from swsim.machine.ops import Ops
+from swsim.records.events import Site
+from swsim.records.faults import BadCall
+from swsim.runtime.collectives import Combine
+from swsim.runtime.mpe import Mpe
+from swsim.runtime.offload.job import Job
+from swsim.runtime.offload.kernel import Share
+from swsim.runtime.offload.layout import Layout
+from swsim.runtime.offload.operands import (
+    CoreGroups,
+    Operand,
+    shared_operand,
+    split_operand,
+    weights_by_group,
+)
+from swsim.runtime.offload.plan import Plan
+from swsim.runtime.offload.station import Order
+from swsim.runtime.offload.work import Work
+from swsim.runtime.processor import whole_number
+
+
+def submit(
+    mpe: Mpe,
+    function: Callable[..., ArrayLike],
+    items: ArrayLike | Job,
+    *constants: ArrayLike | Job,
+    cost: Ops | float,
+    result_shape: int | Sequence[int] = (),
+    result_dtype: DTypeLike = np.float64,
+    items_per_task: int | None = None,
+    cpes_per_item: int = 1,
+    combine: Combine = np.add,
+    core_groups: CoreGroups | None = None,
+    keep: bool = False,
+) -> Awaitable[Job]:
+    """Start `function(rows, *constants)` on the CPEs, over all the rows of `items`.
+
+    The function gets some rows in a CPE's LDM, and returns a result of `result_shape` for each.
+    One item takes `cost`, as `Ops` or cycles. The MPE may work on until it collects the job.
+
+    CPEs take tasks of `items_per_task` in turn; by default there is one task each. With
+    `cpes_per_item`, that many CPEs divide each item's first axis, and `combine` merges their
+    results. A function with a parameter called `part` is given its slice of that axis.
+
+    `core_groups` is a count, or a weight for each, starting with the caller's own. With `keep`
+    the results stay on those groups, and the job can be the `items` of later ones.
+    """
+    _check_mpe(mpe)
+    caller = sys._getframe(1)
+    site = Site(caller.f_code.co_filename, caller.f_lineno)
+    work = Work(_checked_function(function), _checked_cost(cost), combine, site)
+    operands = [split_operand(mpe, items, core_groups)]
+    source = operands[0].resident
+    operands += [shared_operand(mpe, constant, list(source._pieces)) for constant in constants]
+    if items_per_task is not None:
+        items_per_task = whole_number("items_per_task", items_per_task, 1)
+    most_cpes = min(mpe.machine.mesh.size, source._layout.length)
+    cpes_per_item = whole_number("cpes_per_item", cpes_per_item, 1, most_cpes)
+    shape, _ = array_size(result_shape, result_dtype)
+    results = Layout(shape, np.dtype(result_dtype), mpe.machine)
+    layouts = [operand.resident._layout for operand in operands[1:]]
+    plan = Plan(mpe.machine, source._layout, results, layouts, items_per_task, cpes_per_item)
+    job = Job(mpe, results, source._split)
+    job._stays = keep
+    return mpe._core.issue(_submit(job, work, plan, operands))
+
+
+def place(
+    mpe: Mpe, array: ArrayLike, *, core_groups: CoreGroups = 1, shared: bool = False
+) -> Awaitable[Job]:
+    """Send an array to core groups once, for any number of jobs. It need not be collected.
+
+    Its rows are divided as in `submit`, to be jobs' items. If `shared`, each group gets all of
+    it, to be jobs' constant.
+    """
+    _check_mpe(mpe)
+    if shared:
+        operand = shared_operand(mpe, array, list(weights_by_group(mpe, core_groups)))
+    else:
+        operand = split_operand(mpe, array, core_groups)
+    return mpe._core.issue(_place(mpe, operand))
+
+
+async def _submit(job: Job, work: Work, plan: Plan, operands: Sequence[Operand]) -> Job:
+    mpe, station = job._mpe, job._mpe._group.station
+    station.uncollected.pop(operands[0].resident, None)
+    station.uncollected[job] = work.site
+    for operand in operands:
+        await operand.prepare()
+    # The caller's own group goes last: the others have further to go.
+    for number in sorted(job._pieces, key=lambda number: number == mpe.id):
+        items, *constants = (operand.resident._pieces[number] for operand in operands)
+        share = Share(work, plan, items, constants, job._pieces[number])
+        if number == mpe.id:
+            job._ticket = await station.post(share)
+            continue
+        deliveries = [each for operand in operands for each in operand.deliveries(number)]
+        order = Order(deliveries, share, wanted=None if job._stays else share.results)
+        if not job._stays:
+            job._orders[number] = order
+        await station.send(order, number)
+    return job
+
+
+async def _place(mpe: Mpe, operand: Operand) -> Job:
+    await operand.prepare()
+    for number in operand.resident._pieces:
+        if number != mpe.id:
+            await mpe._group.station.send(Order(operand.deliveries(number)), number)
+    return operand.resident
+
+
+def _check_mpe(mpe: object) -> None:
+    if not isinstance(mpe, Mpe):
+        problem = f"the offload needs the MPE first, not a {type(mpe).__name__}"
+        raise BadCall(problem, "call it from `async def main(mpe)`, with mpe as first argument.")
+
+
+def _checked_function(function: Callable[..., Any]) -> Callable[..., Any]:
+    if not callable(function) or inspect.iscoroutinefunction(function):
+        problem = "a job runs a plain function of NumPy arrays"
+        raise BadCall(problem, "pass a `def`, before the items. An async kernel is for mpe.spawn.")
+    return function
+
+
+def _checked_cost(cost: object) -> Ops | float:
+    if isinstance(cost, Ops):
+        return cost
+    if isinstance(cost, Real) and 0 <= float(cost) < math.inf:
+        return float(cost)
+    raise BadCall(f"an item cannot cost {cost!r}", "give swsim.Ops(...), or cycles from 0.")

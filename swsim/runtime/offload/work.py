@@ -1,0 +1,68 @@
+"""The user's side of a job: the functions and their cost, and whom to blame if they fail."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swsim.hardware.blame import fault_behind
+from swsim.machine.ops import Ops
+from swsim.records.events import Site
+from swsim.records.faults import BadCall, quote
+from swsim.runtime.collectives import Combine
+
+
+@dataclass(frozen=True)
+class Work:
+    function: Callable[..., Any]
+    cost: Ops | float
+    """For one whole item."""
+    combine: Combine
+    site: Site
+    """Where the job was submitted."""
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", "offload")
+
+    def apply(
+        self,
+        items: NDArray[Any],
+        constants: Sequence[NDArray[Any]],
+        part: slice,
+        results: NDArray[Any],
+    ) -> None:
+        extra = {"part": part} if self._takes_part else {}
+        self._store(lambda: self.function(items, *constants, **extra), results)
+
+    def merge(self, results: NDArray[Any], incoming: NDArray[Any]) -> None:
+        self._store(lambda: self.combine(results, incoming), results)
+
+    @cached_property
+    def _takes_part(self) -> bool:
+        try:
+            return "part" in inspect.signature(self.function).parameters
+        except (TypeError, ValueError):  # compiled functions may have no signature
+            return False
+
+    def _store(self, call: Callable[[], Any], results: NDArray[Any]) -> None:
+        try:
+            values = np.asarray(call())
+        except Exception as error:
+            fault = fault_behind(error)
+            fault.site = fault.site or self.site
+            fault.details = [*fault.details, f"in the job submitted at {quote(self.site)}"]
+            raise fault from error
+        can_store = np.can_cast(values.dtype, results.dtype, "same_kind")
+        if values.shape != results.shape or not can_store:
+            problem = (
+                f"this job gave {values.dtype} of shape {values.shape} "
+                f"where {results.dtype} of shape {results.shape} was due"
+            )
+            fix = "return a row for each item, and declare its result_shape and result_dtype."
+            raise BadCall(problem, fix, self.site)
+        results[...] = values
