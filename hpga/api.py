@@ -7,10 +7,10 @@ from typing import Any
 
 from hpga.algorithms.cellular.plan import Plan
 from hpga.problems.catalog import find_problem
-from hpga.reports.progress import progress_bar
 from hpga.runs import storage
 from hpga.runs.result import Result
 from hpga.settings.resolving import resolve
+from swsim.reports.progress import progress_bar
 from swsim.support.files import claim_folder
 from swsim.support.ranks import world
 
@@ -48,7 +48,7 @@ class Job:
         visible = progress and self.ranks.is_root
         with (
             self.ranks.ending_together(),
-            progress_bar(self.settings.generations, visible=visible) as on_generation,
+            progress_bar("Generation", self.settings.generations, visible=visible) as on_generation,
         ):
             from hpga.runs.execution import execute  # Numba is slow to load.
 

@@ -10,7 +10,7 @@ from hpga.algorithms.ldm_plan import FLOAT_BYTES, LdmPlan, padding
 from hpga.evolution.wire import Record
 from hpga.problems.objective import Objective
 from swsim import Cpe, Mpe, Ops
-from swsim.hardware.dma import Transfer
+from swsim.hardware.channels import Transfer
 
 
 def product_ops(rows: int, dim: int) -> Ops:

@@ -58,7 +58,9 @@ def add_version_option(app: typer.Typer) -> None:
     def options(
         version: Annotated[
             bool,
-            typer.Option("--version", callback=print_version, is_eager=True, help="Print it."),
+            typer.Option(
+                "--version", callback=print_version, is_eager=True, help="Print the version."
+            ),
         ] = False,
     ) -> None:
         pass

@@ -56,18 +56,7 @@ class MemoryController:
         bytes_per_cycle = machine.bytes_per_cycle(machine.memory.gb_per_s)
         self.transaction_cycles = machine.memory.transaction_bytes / bytes_per_cycle
         self.pattern_cycles = lru_cache(maxsize=4096)(self._pattern_cycles)
-        self.reset()
-
-    def reset(self) -> None:
         self.server = Server()
-        self._was_writing: bool | None = None
-
-    def serve(self, now: int, ticks: int, is_write: bool) -> int:
-        """Queue a DMA burst. Returns the cycle at which the controller is done with it."""
-        if self._was_writing is (not is_write):
-            ticks += to_ticks(self._machine.memory.turnaround_cycles)
-        self._was_writing = is_write
-        return self.server.occupy(now, ticks)
 
     @coroutine
     def access(self, core: Core, is_write: bool) -> Operation[None]:

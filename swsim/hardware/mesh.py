@@ -26,5 +26,4 @@ class CpeMesh:
     def reset_arbiters(self) -> None:
         """From here on, timing owes nothing to what went before."""
         self.buses.reset()
-        self.memory.reset()
         self.dma.reset()

@@ -9,18 +9,36 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from types import coroutine
-from typing import Any
+from typing import Any, NamedTuple
 
 from swsim.hardware.blame import Call, locate
 from swsim.hardware.clock import Clock
 from swsim.hardware.core import Core, Obstacle, Operation, Wait
-from swsim.hardware.tariffs import NO_LINK, Tariff, tariff
+from swsim.hardware.tariffs import NO_LINK, tariff
 from swsim.machine.description import Machine
+from swsim.machine.pricing import Cost
 from swsim.records.events import CoreId, MessageSent
 from swsim.records.ledger import NETWORK
 
 _SENDING = Wait(NETWORK, "send")
 _RECEIVING = Wait(NETWORK, "receive")
+
+
+class Fare(NamedTuple):
+    """One row of a `Tariff`, as plain numbers."""
+
+    send: Cost
+    receive: Cost
+    link_cycles: dict[int, int]
+    flight: Cost
+
+
+def _fare(machine: Machine, source: int, target: int, size_bytes: int) -> Fare:
+    prices = tariff(machine, [source], [target], size_bytes)
+    held = zip(prices.links[0].tolist(), prices.link_cycles.tolist(), strict=True)
+    flight = Cost(int(prices.flight_cycles[0]), int(prices.assumed_flight_cycles[0]))
+    links = {link: cycles for link, cycles in held if link != NO_LINK}
+    return Fare(prices.send, prices.receive, links, flight)
 
 
 @dataclass
@@ -30,7 +48,7 @@ class Message:
     tag: object
     content: Any
     size_bytes: int
-    tariff: Tariff
+    fare: Fare
     call: Call | None
     assumed_cycles: int
 
@@ -41,9 +59,7 @@ class Network:
     def __init__(self, machine: Machine, clock: Clock, mpes: Callable[[], list[Core]]) -> None:
         self._clock = clock
         self._mpes = mpes
-        self._tariff = lru_cache(maxsize=4096)(
-            lambda source, target, size: tariff(machine, [source], [target], size)
-        )
+        self._fare = lru_cache(maxsize=4096)(partial(_fare, machine))
         self._link_free_cycle: defaultdict[int, int] = defaultdict(int)
         self._leaving: list[Message] = []
         self.mailboxes: defaultdict[int, list[Message]] = defaultdict(list)
@@ -55,14 +71,12 @@ class Network:
         self, core: Core, target: int, tag: object, content: Any, size_bytes: int
     ) -> Operation[None]:
         source = core.id.core_group
-        prices = self._tariff(source, target, size_bytes)
-        yield from core.spend(prices.send, _SENDING)
+        fare = self._fare(source, target, size_bytes)
+        yield from core.spend(fare.send, _SENDING)
         if not self._leaving:
             self._clock[self._clock.now].arbiters.append(self._route)
         self._leaving.append(
-            Message(
-                source, target, tag, content, size_bytes, prices, core.call, core.assumed_cycles
-            )
+            Message(source, target, tag, content, size_bytes, fare, core.call, core.assumed_cycles)
         )
 
     @coroutine
@@ -73,7 +87,7 @@ class Network:
         if place is None:
             place = yield from self._listen(core, source, tag)
         message = mailbox.pop(place)
-        yield from core.spend(message.tariff.receive, _RECEIVING)
+        yield from core.spend(message.fare.receive, _RECEIVING)
         return message
 
     def obstacle(self, core: Core) -> Obstacle:
@@ -99,13 +113,12 @@ class Network:
         leaving, self._leaving = self._leaving, []
         now = self._clock.now
         for message in sorted(leaving, key=lambda message: message.source):
-            prices, start = message.tariff, now
-            for link, cycles in zip(prices.links[0].tolist(), prices.link_cycles, strict=True):
-                if link != NO_LINK:
-                    start = max(start, self._link_free_cycle[link])
-                    self._link_free_cycle[link] = start + int(cycles)
-            arrival = start + int(prices.flight_cycles[0])
-            message.assumed_cycles += int(prices.assumed_flight_cycles[0])
+            start = now
+            for link, cycles in message.fare.link_cycles.items():
+                start = max(start, self._link_free_cycle[link])
+                self._link_free_cycle[link] = start + cycles
+            arrival = start + message.fare.flight.cycles
+            message.assumed_cycles += message.fare.flight.assumed_cycles
             self._clock[arrival].arrivals.append(partial(self._deliver, message))
             if observer := self._clock.observer:
                 ends = CoreId(message.source, None), CoreId(message.target, None)

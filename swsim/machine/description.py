@@ -114,7 +114,7 @@ class Memory(Section):
     transaction_bytes: Bytes
     """The unit of access. One that is partly used costs in full."""
     turnaround_cycles: Cycles
-    """Lost when the controller changes between reading and writing."""
+    """Lost to writing while reads wait: once for each put, and once for each dma.burst_bytes."""
     load_cycles: Cycles
     """A direct load by a CPE, or its reading a flag."""
     store_cycles: Cycles
@@ -205,6 +205,9 @@ class Machine(Section):
     dma: Dma
     network: Network
     provenance: dict[str, Provenance] = Field(repr=False)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self[key] for key in PARAMETERS))
 
     def __getitem__(self, key: str) -> Any:
         """The value of a parameter, by its dotted key."""

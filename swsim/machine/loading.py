@@ -18,6 +18,7 @@ _PACKAGE = Path(__file__).parent.parent
 # Inside the package when installed from a wheel, beside it in a checkout.
 MODELS = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
 
+_FILE_KEYS = ("format_version", "description", "extends", "approximate")
 _DETAILS = ("value", "unit", "status", "source")
 
 MachineLike = Machine | str | os.PathLike[str]
@@ -79,8 +80,20 @@ def _read_with_parents(path: Path, children: tuple[Path, ...]) -> dict[str, _Ent
     if "extends" in table:
         parent = _find(str(table.pop("extends")), beside=path)
         inherited = _read_with_parents(parent, (*children, path))
+    is_approximate = table.pop("approximate", False)
+    if not isinstance(is_approximate, bool):
+        raise InputError(f"{path}: approximate should be true or false")
+    if is_approximate:
+        inherited = {key: _carried_over(entry) for key, entry in inherited.items()}
     table.pop("description", None)
     return inherited | _read_entries(path, table)
+
+
+def _carried_over(entry: _Entry) -> _Entry:
+    """What was published for one chip is only an assumption about another."""
+    origin = entry.file.stem if entry.file else "its parent"
+    source = f"carried over from {origin} ({entry.provenance.source})"
+    return _Entry(entry.value, Provenance("assumed", source), entry.file)
 
 
 def _read_entries(path: Path, table: Mapping[str, Any]) -> dict[str, _Entry]:
@@ -92,7 +105,7 @@ def _read_entries(path: Path, table: Mapping[str, Any]) -> dict[str, _Entry]:
             check_keys([detail], _DETAILS, f"{path}: {parameter}")
             details.setdefault(parameter, {})[detail] = value
         else:
-            check_keys([key], [*PARAMETERS, "extends", "description", "format_version"], path)
+            check_keys([key], [*PARAMETERS, *_FILE_KEYS], path)
             details[key] = {"value": value}
     return {key: _entry(path, key, given) for key, given in details.items()}
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from swsim.hardware.channels import Transfer
 from swsim.hardware.core import Operation
-from swsim.hardware.dma import Transfer
 from swsim.hardware.ldm import Ldm, allocation_of
 from swsim.hardware.regbus import PACKET_BYTES, Port
 from swsim.hardware.transfers import Copy, Mode, Sharing, check_mode

@@ -57,6 +57,8 @@ class Packet:
 
 
 def bytes_of(data: object) -> bytes:
+    if type(data) is bytes:
+        return data
     try:
         return memoryview(data).tobytes()  # type: ignore[arg-type]
     except (TypeError, ValueError):

@@ -59,10 +59,13 @@ def test_cpes_on_two_buses_share_only_the_memory():
     assert ends_of(dict.fromkeys([0, 4], ("get", memory(1024)))) == [238, 142 + 128]
 
 
-def test_reads_go_first_and_a_write_pays_the_turnaround():
+def test_a_write_pays_turnarounds_only_while_a_read_waits():
     jobs = {0: ("get", memory(1024)), 4: ("put", memory(128)), 5: ("get", memory(128))}
-    # At 142 the younger get goes, and holds the bus until 150. The put then takes 50 + 5.
-    assert ends_of(jobs) == [238, 205, 142 + 16]
+    # At 142 the older put goes. It takes 5, a turnaround of 50 to begin, and an eighth of
+    # another for its eighth of a burst: until 203.25. The get then needs its link for 16.
+    assert ends_of(jobs) == [238, 204, 203 + 16]
+    del jobs[5]
+    assert ends_of(jobs) == [238, 142 + 16]
 
 
 def test_a_full_queue_stalls_the_next_operation():

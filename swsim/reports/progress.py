@@ -8,13 +8,15 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 
 @contextmanager
-def progress_bar(generations: int, *, visible: bool) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call as each generation ends, from generation 0."""
+def progress_bar(
+    doing: str, total: int, *, visible: bool = True
+) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the number done so far."""
     console = Console(stderr=True)
     if not (visible and (console.is_terminal or console.is_jupyter)):
-        yield lambda generation: None
+        yield lambda done: None
         return
-    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    columns = doing, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("Starting (a first run compiles)", total=generations)
-        yield lambda generation: bar.update(task, completed=generation, description="Evolving")
+        task = bar.add_task(doing, total=total)
+        yield lambda done: bar.update(task, completed=done)

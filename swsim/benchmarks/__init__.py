@@ -1,0 +1,1 @@
+"""Micro-benchmarks, as ordinary programs, and their comparison with the real chip."""

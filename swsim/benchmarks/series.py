@@ -1,0 +1,149 @@
+"""Each published series of measurements, paired with the benchmark that repeats it."""
+
+import csv
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any, Final
+
+from swsim.benchmarks import memory, messages, registers
+from swsim.machine.description import Machine
+from swsim.machine.loading import MODELS
+
+_STRIDED_COMMAND_BYTES: Final = 32 * 1024
+_SAWTOOTH_BLOCKS: Final = 10
+_LARGE_CHUNK_BYTES: Final = 2048
+
+
+@dataclass(frozen=True)
+class Measurement:
+    curve: str
+    size_bytes: int
+    measured: float
+    simulate: Callable[[Machine], float]
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    unit: str
+    size: str
+    """What the sizes are the size of."""
+    is_fitted: bool
+    """Whether any parameter was fitted to it, or derived from it."""
+    target: float | None
+    """The mean relative error that the model should stay within."""
+    measurements: Callable[[], Iterator[Measurement]]
+
+
+def _rows(file: str) -> list[dict[str, Any]]:
+    text = (MODELS / "measurements" / f"{file}.csv").read_text(encoding="utf-8")
+    return list(csv.DictReader(text.splitlines()))
+
+
+def _dma(file: str, size_column: str) -> Iterator[Measurement]:
+    for row in _rows(file):
+        size = int(row[size_column])
+        sizes: dict[str, Any] = {"size_bytes": size}
+        if size_column == "block_bytes":
+            sizes = {"size_bytes": _STRIDED_COMMAND_BYTES, "block_bytes": size}
+        for cpes in (1, 8, 16, 32, 64):
+            simulate = partial(memory.dma_gb_per_s, op=row["op"], cpes=cpes, **sizes)
+            measured = float(row[f"gbps_{cpes}cpe"])
+            yield Measurement(
+                f"{row['op']}, {cpes} CPE{'s' * (cpes > 1)}", size, measured, simulate
+            )
+
+
+def _sawtooth() -> Iterator[Measurement]:
+    for row in _rows("dma_sawtooth"):
+        block = int(row["block_bytes"])
+        sizes: dict[str, Any] = {"size_bytes": _SAWTOOTH_BLOCKS * block, "block_bytes": block}
+        for gap in (1, 7):
+            simulate = partial(memory.dma_gb_per_s, op="get", cpes=64, gap_blocks=gap, **sizes)
+            measured = float(row[f"gbps_stride_{gap}x_block"])
+            yield Measurement(f"gap of {gap}", block, measured, simulate)
+
+
+def _stream(large: bool) -> Iterator[Measurement]:
+    for row in _rows("stream"):
+        chunk = int(row["chunk_bytes"])
+        for name in ("copy", "scale", "add", "triad") * ((chunk >= _LARGE_CHUNK_BYTES) == large):
+            simulate = partial(memory.stream_gb_per_s, name=name, chunk_bytes=chunk)
+            yield Measurement(name, chunk, float(row[f"{name}_mbps"]) / 1000, simulate)
+
+
+def _overlap() -> Iterator[Measurement]:
+    """The source gives no repeat counts, so times are relative to DMA alone.
+
+    How much there is to compute is an input, taken from the time of computing alone.
+    """
+
+    @lru_cache(maxsize=1)
+    def dma_cycles(machine: Machine, size: int) -> float:
+        return memory.overlap_cycles(machine, "dma_only", size, 0)
+
+    def ratio(machine: Machine, mode: memory.Overlap, size: int, compute_share: float) -> float:
+        alone = dma_cycles(machine, size)
+        return memory.overlap_cycles(machine, mode, size, compute_share * alone) / alone
+
+    modes: list[memory.Overlap] = ["free_running", "with_sync", "with_regcomm"]
+    for row in _rows("overlap"):
+        size, dma_ms = int(row["array_kb"]) * 1024, float(row["dma_only_ms"])
+        share = float(row["compute_only_ms"]) / dma_ms
+        for mode in modes:
+            simulate = partial(ratio, mode=mode, size=size, compute_share=share)
+            yield Measurement(mode, size, float(row[f"{mode}_ms"]) / dma_ms, simulate)
+
+
+def _direct_access() -> Iterator[Measurement]:
+    for row in _rows("direct_access"):
+        yield Measurement(row["kernel"], 8, float(row["gbps"]), memory.direct_triad_gb_per_s)
+
+
+def _regbus(column: str, scale: float, benchmark: Callable[..., float]) -> Iterator[Measurement]:
+    for row in _rows("regbus"):
+        simulate = partial(benchmark, broadcast=row["mode"] == "broadcast")
+        yield Measurement(row["mode"], 32, float(row[column]) * scale, simulate)
+
+
+def _mpi_bandwidth() -> Iterator[Measurement]:
+    for row in _rows("mpi_bandwidth"):
+        size = int(row.pop("bytes"))
+        for column, measured in row.items():
+            across, both = "oversub" in column, "bidir" in column
+            curve = ("both ways" if both else "one way") + ", across supernodes" * across
+            simulate = partial(
+                messages.mpi_gb_per_s, size_bytes=size, across_supernodes=across, both_ways=both
+            )
+            yield Measurement(curve, size, float(measured), simulate)
+
+
+def _mpi_latency() -> Iterator[Measurement]:
+    for row in _rows("mpi_latency"):
+        simulate = partial(messages.mpi_latency_us, size_bytes=int(row["bytes"]))
+        yield Measurement("ping-pong", int(row["bytes"]), float(row["sunway_us"]), simulate)
+
+
+_contiguous = partial(_dma, "dma_contiguous", "bytes_per_cpe")
+_strided = partial(_dma, "dma_strided", "block_bytes")
+_regbus_latency = partial(_regbus, "latency_cycles", 1, registers.regbus_latency_cycles)
+# The source's rates are for the four core groups of a chip.
+_regbus_rate = partial(_regbus, "chip_gbps", 1 / 4, registers.regbus_gb_per_s)
+
+SERIES: Final = {
+    series.name: series
+    for series in (
+        Series("dma_contiguous", "GB/s", "command", True, 0.10, _contiguous),
+        Series("dma_strided", "GB/s", "block", True, 0.10, _strided),
+        Series("dma_sawtooth", "GB/s", "block", False, None, _sawtooth),
+        Series("stream", "GB/s", "chunk", True, 0.10, partial(_stream, large=True)),
+        Series("stream_small_chunks", "GB/s", "chunk", False, None, partial(_stream, large=False)),
+        Series("overlap", "time / DMA alone", "array", False, None, _overlap),
+        Series("direct_access", "GB/s", "element", False, None, _direct_access),
+        Series("regbus_latency", "cycles", "packet", True, 0.0, _regbus_latency),
+        Series("regbus_throughput", "GB/s", "packet", True, 0.05, _regbus_rate),
+        Series("mpi_bandwidth", "GB/s", "message", True, 0.10, _mpi_bandwidth),
+        Series("mpi_latency", "µs", "message", True, 0.10, _mpi_latency),
+    )
+}

@@ -1,0 +1,102 @@
+"""The swsim command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from swsim.cli import bench
+from swsim.cli import machine as machine_commands
+from swsim.cli.common import (
+    Assignments,
+    Json,
+    MachineName,
+    Overwrite,
+    add_version_option,
+    make_app,
+    run_app,
+    show,
+)
+from swsim.cli.options import chosen_machine, whole
+
+app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.")
+add_version_option(app)
+app.add_typer(machine_commands.app, name="machine")
+app.add_typer(bench.app, name="bench")
+
+
+@app.command(epilog="Example: swsim run examples/matmul.py --set machine.regbus.latency_cycles=20")
+def run(
+    program: Annotated[
+        Path,
+        typer.Argument(
+            metavar="PROGRAM.py", help="Defines `async def main(mpe)` or `async def kernel(cpe)`."
+        ),
+    ],
+    machine: MachineName = None,
+    assignments: Assignments = None,
+    core_groups: Annotated[
+        int, typer.Option(metavar="N", help="Run the program on each of N core groups.")
+    ] = 1,
+    max_cycles: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N", help="Stop with a report past N cycles.", show_default="no limit"
+        ),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save result.json.")] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Run a program, and show where its cycles went."""
+    import swsim
+    from swsim.reports.summary import summary
+    from swsim.support.files import claim_folder, write_text
+
+    chosen = chosen_machine(machine, assignments)
+    budget = None if max_cycles is None else whole("--max-cycles", max_cycles)
+    if out:
+        claim_folder(out, ["result.json"], overwrite=overwrite)
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # The program may print.
+        result = swsim.run(program, machine=chosen, core_groups=core_groups, max_cycles=budget)
+    print(result.to_json()) if as_json else show(summary(result))
+    if out:
+        write_text(out / "result.json", result.to_json() + "\n")
+        print(f"Saved in {out}", file=sys.stderr)
+
+
+@app.command(epilog="Example: swsim validate --out validation")
+def validate(
+    series: Annotated[
+        list[str] | None, typer.Argument(help="Only these series, such as dma_strided.")
+    ] = None,
+    machine: MachineName = None,
+    assignments: Assignments = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save validation.json and validation.png.")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Compare with measurements of the real chip."""
+    from swsim.benchmarks import validation
+    from swsim.reports.progress import progress_bar
+    from swsim.reports.validation import save_validation_plot, validation_table
+    from swsim.support.files import claim_folder, write_text
+
+    chosen, wanted = chosen_machine(machine, assignments), validation.choose_series(series or [])
+    if out:
+        claim_folder(out, ["validation.json", "validation.png"], overwrite=overwrite)
+    with progress_bar("Series", len(wanted)) as on_series:
+        result = validation.validate(chosen, wanted, on_series)
+    print(result.to_json()) if as_json else show(validation_table(result))
+    if out:
+        write_text(out / "validation.json", result.to_json() + "\n")
+        save_validation_plot(result, out / "validation.png")
+    print(f"Saved in {out}" if out else "For the plots, add --out DIR.", file=sys.stderr)
+
+
+def main() -> None:
+    run_app(app)

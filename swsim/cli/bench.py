@@ -1,0 +1,103 @@
+"""`swsim bench`: one micro-benchmark at any size."""
+
+import json
+import math
+from typing import Annotated, Literal
+
+import typer
+
+from swsim.cli.common import Assignments, Json, MachineName, make_app
+from swsim.cli.options import chosen_machine, whole
+
+app = make_app("Run a micro-benchmark on the simulator.")
+
+_UNITS = {"gb_per_s": "GB/s", "latency_us": "µs latency", "latency_cycles": "cycles latency"}
+
+
+def _print(as_json: bool, **figures: float) -> None:
+    if as_json:
+        print(json.dumps({key: n if math.isfinite(n) else None for key, n in figures.items()}))
+    else:
+        print(", ".join(f"{round(n, 3):,g} {_UNITS[key]}" for key, n in figures.items()))
+
+
+@app.command(epilog="Example: swsim bench dma --op get --bytes 2KB --cpes 64")
+def dma(
+    op: Annotated[
+        Literal["get", "put"], typer.Option(case_sensitive=False, help="The direction.")
+    ] = "get",
+    size: Annotated[
+        str, typer.Option("--bytes", metavar="N", help="Bytes in each command.")
+    ] = "32KB",
+    cpes: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="The first K CPEs take part.", show_default="all"),
+    ] = None,
+    block: Annotated[
+        str | None, typer.Option(metavar="B", help="Stride: blocks of B bytes, with equal gaps.")
+    ] = None,
+    machine: MachineName = None,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """The total rate when CPEs repeat a blocking transfer."""
+    from swsim.benchmarks.memory import dma_gb_per_s
+
+    chosen = chosen_machine(machine, assignments)
+    cpes = chosen.mesh.size if cpes is None else cpes
+    block_bytes = None if block is None else whole("--block", block)
+    _print(as_json, gb_per_s=dma_gb_per_s(chosen, op, whole("--bytes", size), cpes, block_bytes))
+
+
+@app.command(epilog="Example: swsim bench stream --kernel triad --chunk 8KB")
+def stream(
+    kernel: Annotated[
+        Literal["copy", "scale", "add", "triad"],
+        typer.Option(case_sensitive=False, help="Which of STREAM's four."),
+    ] = "triad",
+    chunk: Annotated[
+        str, typer.Option(metavar="BYTES", help="What a CPE gets of each array at a time.")
+    ] = "8KB",
+    machine: MachineName = None,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """STREAM on all CPEs, with blocking DMA."""
+    from swsim.benchmarks.memory import stream_gb_per_s
+
+    chosen = chosen_machine(machine, assignments)
+    _print(as_json, gb_per_s=stream_gb_per_s(chosen, kernel, whole("--chunk", chunk)))
+
+
+@app.command(epilog="Example: swsim bench mpi --bytes 64KB --across-supernodes")
+def mpi(
+    size: Annotated[str, typer.Option("--bytes", metavar="N", help="Bytes in a message.")] = "1MB",
+    across_supernodes: Annotated[
+        bool,
+        typer.Option("--across-supernodes", help="Every chip of one supernode sends to the next."),
+    ] = False,
+    machine: MachineName = None,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """One-way streaming rate and ping-pong latency between two chips."""
+    from swsim.benchmarks.messages import mpi_gb_per_s, mpi_latency_us
+
+    case = chosen_machine(machine, assignments), whole("--bytes", size), across_supernodes
+    _print(as_json, gb_per_s=mpi_gb_per_s(*case), latency_us=mpi_latency_us(*case))
+
+
+@app.command(epilog="Example: swsim bench regbus --broadcast")
+def regbus(
+    broadcast: Annotated[
+        bool, typer.Option("--broadcast", help="One sender for each row, not pairs of CPEs.")
+    ] = False,
+    machine: MachineName = None,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """The rate of one core group's register buses, and their latency."""
+    from swsim.benchmarks.registers import regbus_gb_per_s, regbus_latency_cycles
+
+    case = chosen_machine(machine, assignments), broadcast
+    _print(as_json, gb_per_s=regbus_gb_per_s(*case), latency_cycles=regbus_latency_cycles(*case))

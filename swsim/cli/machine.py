@@ -1,0 +1,46 @@
+"""`swsim machine`: what can be simulated, and on whose word."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from swsim.cli.common import Assignments, Json, make_app, show
+from swsim.cli.options import chosen_machine
+
+app = make_app("List the built-in machines, or show one's parameters.")
+
+
+@app.command("list", epilog="Example: swsim machine list")
+def list_machines(as_json: Json = False) -> None:
+    """List the built-in machines."""
+    from swsim.machine.loading import MODELS, built_in_machines
+    from swsim.reports.terminal import facts_table
+    from swsim.support.settings import read_toml
+
+    about = {
+        name: read_toml(MODELS / f"{name}.toml")["description"] for name in built_in_machines()
+    }
+    if as_json:
+        entries = [{"name": name, "description": text} for name, text in about.items()]
+        print(json.dumps({"machines": entries}, indent=2))
+    else:
+        show(facts_table(about))
+
+
+@app.command("show", epilog="Example: swsim machine show sw26010")
+def show_machine(
+    machine: Annotated[
+        str, typer.Argument(metavar="NAME_OR_FILE", help="A built-in machine or a machine file.")
+    ] = "sw26010",
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """Show every parameter with its unit, status, source and meaning."""
+    from swsim.reports.machines import parameter_list, parameter_rows
+
+    chosen = chosen_machine(machine, assignments)
+    if as_json:
+        print(json.dumps({"name": chosen.name, "parameters": parameter_rows(chosen)}, indent=2))
+    else:
+        show(parameter_list(chosen))

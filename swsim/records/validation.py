@@ -1,0 +1,37 @@
+"""The simulator's figures beside the real chip's."""
+
+from pydantic import Field
+
+from swsim.machine.description import Machine
+from swsim.records.results import FORMAT_VERSION, Record
+
+
+class Comparison(Record):
+    curve: str
+    bytes: int
+    measured: float
+    simulated: float
+
+    @property
+    def error(self) -> float:
+        return abs(self.simulated / self.measured - 1)
+
+
+class SeriesErrors(Record):
+    name: str
+    points: int
+    mean_error: float
+    """Of |simulated / measured - 1|."""
+    worst_error: float
+    fitted: bool
+    """Whether any parameter was fitted to this series, or derived from it."""
+    target: float | None
+    unit: str
+    bytes_of: str
+    values: list[Comparison] = Field(repr=False)
+
+
+class Validation(Record):
+    format_version: int = FORMAT_VERSION
+    series: list[SeriesErrors]
+    machine: Machine = Field(repr=False)

@@ -1,0 +1,29 @@
+"""A machine's parameters, with where each comes from."""
+
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from swsim.machine.description import PARAMETERS, Machine
+
+_STATUS_STYLES = {"published": "green", "fitted": "cyan", "assumed": "yellow"}
+
+
+def parameter_rows(machine: Machine) -> list[dict[str, Any]]:
+    return [
+        {"key": key, "value": machine[key], **vars(parameter), **vars(machine.provenance[key])}
+        for key, parameter in PARAMETERS.items()
+    ]
+
+
+def parameter_list(machine: Machine) -> RenderableType:
+    entries: list[RenderableType] = []
+    for row in parameter_rows(machine):
+        unit = "" if row["unit"] == "count" else f" {row['unit']}"
+        setting = f"{row['key']} = {row['value']:,.12g}{unit}"
+        status = row["status"], _STATUS_STYLES[row["status"]]
+        entries.append(Text.assemble((setting, "bold"), "   ", status, f": {row['source']}"))
+        entries.append(Padding(Text(row["meaning"]), (0, 0, 0, 4)))
+    return Group(*entries)

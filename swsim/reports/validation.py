@@ -1,0 +1,67 @@
+"""The validation as a table and as plots."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import RenderableType
+
+from swsim.records.validation import SeriesErrors, Validation
+from swsim.reports.terminal import plain_table
+from swsim.support.files import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def validation_table(validation: Validation) -> RenderableType:
+    headers = "series", "points", "mean error", "worst error", "target", "", "role"
+    table = plain_table(*headers, numbers=(1, 2, 3, 4))
+    for series in validation.series:
+        target = verdict = ""
+        if series.target is not None:
+            target = f"{series.target:.0%}"
+            verdict = "met" if series.mean_error <= series.target else "MISSED"
+        errors = f"{series.mean_error:.1%}", f"{series.worst_error:.1%}"
+        role = "set parameters" if series.fitted else "predicted"
+        table.add_row(series.name, str(series.points), *errors, target, verdict, role)
+    return table
+
+
+def save_validation_plot(validation: Validation, path: Path) -> None:
+    from matplotlib.figure import Figure  # Slow to load, and a table does not need it.
+
+    cols = min(3, len(validation.series))
+    rows = math.ceil(len(validation.series) / cols)
+    figure = Figure(figsize=(5.2 * cols, 3.8 * rows + 0.4), layout="constrained")
+    figure.suptitle(f"{validation.machine.name}: simulated (lines), measured (dots)")
+    for place, series in enumerate(validation.series, start=1):
+        _draw(figure.add_subplot(rows, cols, place), series)
+    with replacing(path) as file:
+        figure.savefig(file, format="png", dpi=90)
+
+
+def _draw(axes: "Axes", series: SeriesErrors) -> None:
+    curves = list(dict.fromkeys(value.curve for value in series.values))
+    has_sizes = len(curves) < len(series.values)
+    for place, curve in enumerate(curves):
+        values = [value for value in series.values if value.curve == curve]
+        sizes = [value.bytes for value in values] if has_sizes else [place]
+        style: dict[str, Any] = {} if has_sizes else {"marker": "_", "markersize": 40}
+        (line,) = axes.plot(sizes, [value.simulated for value in values], label=curve, **style)
+        axes.plot(sizes, [value.measured for value in values], "o", ms=4, color=line.get_color())
+    measured = [value.measured for value in series.values]
+    if max(measured) > 10 * min(measured):
+        axes.set_yscale("log")
+    else:
+        axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
+    if has_sizes:
+        axes.set_xscale("symlog", base=2, linthresh=1)
+        axes.set_xlabel(f"{series.bytes_of} size (bytes)")
+        axes.legend(fontsize="x-small", ncols=1 + (len(curves) > 5))
+    else:
+        axes.set_xticks(range(len(curves)), curves)
+        axes.set_xlim(-0.7, len(curves) - 0.3)
+    axes.set_ylabel(series.unit)
+    axes.set_title(f"{series.name}: mean error {series.mean_error:.1%}", fontsize="medium")
+    axes.grid(alpha=0.3)
