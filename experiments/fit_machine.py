@@ -1,6 +1,6 @@
 """Fit the continuous parameters that models/sw26010.toml labels "fitted". Needs SciPy.
 
-    python experiments/fit_machine.py               about 5 minutes; prints a machine file
+    python experiments/fit_machine.py               some minutes; prints a machine file
     python experiments/fit_machine.py --hold-out    fits every other size, and tests on the rest
 
 Each group starts from round guesses, and minimises a smoothed mean relative error.
@@ -37,8 +37,8 @@ GROUPS: dict[str, tuple[list[str], dict[str, float]]] = {
         {
             "network.port_gb_per_s": 5.0,
             "network.latency_ns": 500.0,
-            "network.send_cycles": 3000,
-            "network.receive_cycles": 3000,
+            "network.send_cycles": 4000,
+            "network.receive_cycles": 2000,
             "network.copy_bytes_per_cycle": 1.0,
             "network.rendezvous_cycles": 10000,
             "network.rendezvous_port_ns": 5000.0,
@@ -70,8 +70,8 @@ def fit(
         loss="soft_l1",
         f_scale=0.02,
         diff_step=0.02,  # Wide enough to see past whole cycles.
-        xtol=2e-3,
-        max_nfev=15,
+        xtol=1e-3,
+        max_nfev=40,
     )
     return {key: type(value)(float(f"{value:.3g}")) for key, value in values(solution.x).items()}
 

@@ -6,21 +6,23 @@ from swsim.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from hpga import problems
-    from hpga.api import run
+    from hpga.api.functions import resume, run
+    from hpga.api.studies import scaling
     from hpga.runs.result import Result
     from hpga.runs.storage import load
 else:
     __getattr__ = lazy_names(
         __name__,
         {
-            "api": ["run"],
+            "api.functions": ["resume", "run"],
+            "api.studies": ["scaling"],
             "problems": ["problems"],
             "runs.result": ["Result"],
             "runs.storage": ["load"],
         },
     )
 
-__all__ = ["Result", "load", "problems", "run"]
+__all__ = ["Result", "load", "problems", "resume", "run", "scaling"]
 
 
 def __dir__() -> list[str]:

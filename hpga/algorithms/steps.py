@@ -4,15 +4,17 @@ A step starts with all cores released together, buffers empty and arbiters reset
 barrier. So its cost depends on nothing but the machine, the settings and one small number.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Final, Protocol
+from enum import Enum, auto
+from typing import Any, Final, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hpga.evolution.rules import Floats, Genes
 from hpga.evolution.wire import Record
+from hpga.settings.placement import Placement
 from swsim import Cpe, Machine, Mpe, Ops
 from swsim.runtime.core_group import Kernel
 
@@ -27,8 +29,35 @@ PHASES: Final = (
     "reduce",
     "migrate",
     "migration_wait",
+    "swap",
     "finish",
 )
+
+
+class Part(Enum):
+    """The lists of steps that make up an algorithm."""
+
+    START = auto()
+    SETUP = auto()
+    GENERATION = auto()
+    EMIGRATE = auto()
+    """Leaves a record in each island's `emigrant`."""
+    SWAP_OUT = auto()
+    """Like SWAP_IN, empty unless islands take turns on a core group."""
+    SWAP_IN = auto()
+    IMMIGRATE = auto()
+    """Takes the record in each island's `immigrant`."""
+    FINISH = auto()
+    STOP = auto()
+
+    @property
+    def is_per_core_group(self) -> bool:
+        """Whether islands that share a core group pay for it once between them."""
+        return self in (Part.START, Part.STOP)
+
+
+# What islands do with no word from each other.
+Leg = tuple[Part, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +101,30 @@ class Standing:
     evaluations: Integers
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What some islands hand in at the end."""
+class Snapshot(NamedTuple):
+    """All that some islands carry from one generation to the next, indexed by island first."""
 
     genes: Genes
     fitness: Floats
     best_value: Floats
+    best_cell: NDArray[np.int32]
     best_x: Floats
+    evaluations: Integers
+
+    @classmethod
+    def blank(cls, islands: int, cells: int, dim: int) -> "Snapshot":
+        return cls(
+            genes=np.zeros((islands, cells, dim), np.uint32),
+            fitness=np.zeros((islands, cells)),
+            best_value=np.full(islands, np.nan),
+            # Any cell outranks one past the last, even with a NaN.
+            best_cell=np.full(islands, cells, np.int32),
+            best_x=np.zeros((islands, dim)),
+            evaluations=np.zeros(islands, np.int64),
+        )
+
+    def of_island(self, place: int) -> "Snapshot":
+        return Snapshot._make(array[place : place + 1] for array in self)
 
 
 class CpeState(Protocol):
@@ -94,6 +139,11 @@ class CpeState(Protocol):
     @property
     def best_value(self) -> float: ...
 
+    def capture(self, island: Snapshot) -> None:
+        """Add this CPE's part to a snapshot of its one island. CPEs come in order of id."""
+
+    def restore(self, island: Snapshot) -> None: ...
+
 
 class MpeState(Protocol):
     mpe: Mpe
@@ -101,7 +151,8 @@ class MpeState(Protocol):
     emigrant: Record
     immigrant: Record
 
-    def outcome(self) -> Outcome: ...
+    def collect(self, island: Snapshot) -> None:
+        """Write what the CPEs handed in over a snapshot of this one island."""
 
 
 class IslandArrays(Protocol):
@@ -115,7 +166,8 @@ class IslandArrays(Protocol):
 
     def standing(self) -> Standing: ...
 
-    def outcome(self) -> Outcome: ...
+    def snapshot(self) -> Snapshot:
+        """Views of the arrays themselves, so that writing to them restores a state."""
 
 
 class Batch(Protocol):
@@ -129,16 +181,11 @@ class Batch(Protocol):
 
 class Algorithm(Protocol):
     machine: Machine
-    setup: tuple[Step, ...]
-    generation: tuple[Step, ...]
-    emigrate: tuple[Step, ...]
-    """Leaves a record in each island's `emigrant`."""
-    immigrate: tuple[Step, ...]
-    """Takes the record in each island's `immigrant`."""
-    finish: tuple[Step, ...]
+    placement: Placement
+    dim: int
+    steps: Mapping[Part, tuple[Step, ...]]
     migrant_bytes: int
     best_bytes: int
-    ldm_bytes: dict[str, int]
 
     def mpe_state(self, mpe: Mpe, kernel: Kernel, island: int | None) -> MpeState:
         """`island` is None for a run that is only timed, and must not call the objective."""

@@ -1,102 +1,82 @@
 """The hpga command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import json
-import sys
+import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from swsim.cli.common import (
-    Assignments,
-    Json,
-    MachineName,
-    Overwrite,
-    add_version_option,
-    make_app,
-    run_app,
-    show,
-)
+from hpga.cli.options import LONG_RUNS, RESUME, RESUMED, SETTINGS, Request, taking
+from swsim.cli.common import Json, add_version_option, make_app, run_app, show
+from swsim.cli.options import whole
+from swsim.support.errors import InputError
+from swsim.support.ranks import world
+
+if TYPE_CHECKING:
+    from hpga.api.job import Job
 
 app = make_app("Run HPGA, an island and cellular genetic algorithm, on a simulated SW26010.")
 add_version_option(app)
 
 
-def _setting(metavar: str, help_text: str, default: str) -> Any:
-    """Values stay text here: the settings check them, whichever way they were given."""
-    return typer.Option(metavar=metavar, help=f"{help_text}  [default: {default}]")
-
-
 @app.command(epilog="Example: hpga run --problem cec2013:12 --dim 30 --islands 8 --out results")
-def run(
-    file: Annotated[
-        Path | None,
-        typer.Argument(metavar="[RUN.toml]", help="A file of settings. Flags override it."),
-    ] = None,
-    problem: Annotated[
-        str | None, _setting("NAME", "The function to minimise; see `hpga problems`.", "cec2013:1")
-    ] = None,
-    dim: Annotated[str | None, _setting("D", "The number of variables.", "100")] = None,
-    islands: Annotated[str | None, _setting("N", "Islands, one a core group.", "16")] = None,
-    generations: Annotated[str | None, _setting("G", "Generations to evolve.", "2000")] = None,
-    seed: Annotated[str | None, _setting("S", "Picks the random numbers.", "1")] = None,
-    engine: Annotated[
-        str | None, _setting("fast|packet", "Both give the same genes and cycles.", "fast")
-    ] = None,
-    algorithm: Annotated[
-        str | None, _setting("cellular", "The paper's Algorithm 2.", "cellular")
-    ] = None,
-    preset: Annotated[
-        str | None, _setting("paper", "The defaults of the other settings.", "paper")
-    ] = None,
-    machine: MachineName = None,
-    assignments: Assignments = None,
-    threads: Annotated[
-        str | None, _setting("T", "Host threads for each process.", "its share of the CPUs")
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Save result.json, history.csv and convergence.png."),
-    ] = None,
-    overwrite: Overwrite = False,
-    save_population: Annotated[
-        bool, typer.Option("--save-population", help="With --out, save population.npz too.")
-    ] = False,
+@taking(SETTINGS | LONG_RUNS | RESUME)
+def run(request: Request, as_json: Json = False) -> None:
+    """Minimise a function, and show where the cycles went."""
+    from hpga.api.job import Job
+
+    job = Job(request.file, *request.layers)
+    if job.options.save_population and not job.options.out:
+        raise InputError("--save-population needs a folder: add --out DIR")
+    _carry_out(job, as_json)
+
+
+@app.command(epilog="Example: hpga resume results --generations 4000")
+@taking(RESUMED | LONG_RUNS)
+def resume(
+    request: Request,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")],
     as_json: Json = False,
 ) -> None:
-    """Minimise a function, and show the best value and where the cycles went."""
-    from hpga.api import Job
-    from hpga.reports.summary import summary
-    from swsim import InputError
-    from swsim.support.settings import parse_assignments
+    """Continue a stopped run, or extend a finished one."""
+    from hpga.api.job import Job
 
-    flags = {
-        "problem": problem,
-        "dim": dim,
-        "islands": islands,
-        "generations": generations,
-        "seed": seed,
-        "engine": engine,
-        "algorithm": algorithm,
-        "preset": preset,
-        "machine": machine,
-        "threads": threads,
-        "out": out,
-        "overwrite": overwrite or None,
-        "save_population": save_population or None,
-    }
-    job = Job(file, flags, parse_assignments(assignments or []))
-    if job.options.save_population and not job.options.out:
-        raise InputError("--save-population needs a folder to save in: add --out DIR")
-    result = job.execute(progress=True)
-    try:
-        job.save(result)
-    finally:  # Even if the disk is full, the result is not lost.
-        if job.ranks.is_root:
-            print(result.to_json()) if as_json else show(summary(result))
-    if job.options.out and job.ranks.is_root:
-        print(f"Saved in {job.options.out}", file=sys.stderr)
+    _carry_out(Job.resuming(folder, request.layers[0]), as_json)
+
+
+@app.command(epilog="Example: hpga scaling --mode strong --core-groups 2,16,128 --out strong")
+@taking(SETTINGS)
+def scaling(
+    request: Request,
+    mode: Annotated[
+        Literal["weak", "strong"],
+        typer.Option(
+            case_sensitive=False,
+            help="Weak: one island a core group. Strong: --islands (by default, the most core "
+            "groups) are shared out, and take turns.",
+        ),
+    ] = "weak",
+    core_groups: Annotated[
+        str, typer.Option(metavar="A,B,C", help="The numbers of simulated core groups.")
+    ] = "2,16,128",
+    as_json: Json = False,
+) -> None:
+    """Show simulated time against the number of core groups.
+
+    MPI ranks and threads change only how long the host takes.
+    """
+    import hpga
+    from hpga.reports.scaling import scaling_table
+
+    sizes = [whole("--core-groups", size) for size in core_groups.split(",")]
+    flags, assignments = request.layers
+    study = hpga.scaling(mode, sizes, request.file, set=assignments, progress=True, **flags)
+    if world().is_root:
+        print(study.to_json()) if as_json else show(scaling_table(study))
+    if flags["out"]:
+        world().notify(f"Saved in {flags['out']}")
 
 
 @app.command(epilog="Example: hpga problems")
@@ -112,6 +92,28 @@ def problems(as_json: Json = False) -> None:
     else:
         show(problems_table())
         print(f"\nEach is defined on [-100, 100]^D, for D = {', '.join(map(str, DIMENSIONS))}.")
+
+
+def _carry_out(job: "Job", as_json: bool) -> None:
+    from hpga.reports.summary import summary
+    from swsim.support.stopping import pass_on_signal
+
+    result, folder = job.execute(progress=True), job.options.out
+    try:
+        job.save(result)
+    finally:  # Even if the disk is full, the result is not lost.
+        if job.ranks.is_root:
+            print(result.to_json()) if as_json else show(summary(result))
+    if result.stopped:
+        advice = "Nothing was saved, since there is no --out folder."
+        if folder:
+            advice = f"Continue with: hpga resume {shlex.quote(str(folder))}"
+        job.ranks.notify(
+            f"Stopped by {result.stopped} at generation {result.generations:,}. {advice}"
+        )
+    elif folder:
+        job.ranks.notify(f"Saved in {folder}")
+    pass_on_signal(result.stopped)
 
 
 def main() -> None:

@@ -1,12 +1,11 @@
 """What the generation loop asks of an engine, and the bill that it gets back."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from hpga.algorithms.steps import PHASES, Integers, Outcome, Standing, Step
+from hpga.algorithms.steps import PHASES, Integers, Leg, Snapshot, Standing
 from hpga.evolution.wire import Record
 from swsim.records.ledger import CAUSES
 
@@ -39,14 +38,17 @@ class Engine(Protocol):
     immigrants: Record
     threads: int
 
-    def follow(self, steps: Sequence[Step], generation: int) -> None: ...
+    def follow(self, leg: Leg, generation: int) -> None: ...
 
-    def bill(self) -> Bill:
-        """The cost of everything since the last bill."""
+    def bills(self) -> list[Bill]:
+        """The cost of everything since the last bills, on each machine that is being priced."""
 
     def standing(self) -> Standing: ...
 
-    def outcomes(self) -> list[Outcome]:
-        """In island order, and in as many parts as suits the engine."""
+    def snapshot(self) -> Snapshot:
+        """After Part.STOP, this is what the islands handed in."""
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Take the place of Part.SETUP."""
 
     def close(self) -> None: ...

@@ -1,10 +1,8 @@
 """The packet engine: every step of every island runs on the simulator, and is timed there."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from hpga.algorithms.steps import PHASES, Algorithm, Integers, Outcome, Standing, Step
+from hpga.algorithms.steps import PHASES, Algorithm, Integers, Leg, Part, Snapshot, Standing
 from hpga.engines.engine import Bill
 from hpga.engines.island import SimulatedIsland
 
@@ -13,32 +11,28 @@ class PacketEngine:
     threads = 1
 
     def __init__(self, algorithm: Algorithm, islands: range) -> None:
-        self._cpes = algorithm.machine.mesh.size
+        self._algorithm, self._cpes = algorithm, algorithm.machine.mesh.size
+        self._is_first = algorithm.placement.is_first(islands)
+        self._has_stopped = False
         self._islands = [SimulatedIsland(algorithm, number) for number in islands]
         shape = (2, len(islands), algorithm.migrant_bytes)
         self.emigrants, self.immigrants = np.zeros(shape, np.uint8)
         self._legs: list[Integers] = []
         self._bill = Bill.blank(0, len(islands), self._cpes)
 
-    def follow(self, steps: Sequence[Step], generation: int) -> None:
-        leg = np.zeros((2, len(self._islands)), np.int64)
+    def follow(self, leg: Leg, generation: int) -> None:
+        self._legs.append(np.zeros((2, len(self._islands)), np.int64))
         for place, island in enumerate(self._islands):
             island.manager.immigrant[:] = self.immigrants[place]
-            for step in steps:
-                if step.only_if and not island.fact(step.only_if):
-                    continue
-                cost, phase = island.run(step, generation), PHASES.index(step.phase)
-                leg[:, place] += cost.cycles, cost.assumed_cycles
-                self._bill.by_phase[phase, place] += cost.cycles
-                self._bill.ledger[phase] += cost.ledger
-                self._bill.exchange_packets += cost.exchange_packets
+            for part in leg:
+                self._follow_part(part, place, generation)
             self.emigrants[place] = island.manager.emigrant
-        self._legs.append(leg)
+        self._has_stopped = Part.STOP in leg
 
-    def bill(self) -> Bill:
+    def bills(self) -> list[Bill]:
         bill, self._bill = self._bill, Bill.blank(0, len(self._islands), self._cpes)
         bill.legs, self._legs = np.array(self._legs), []
-        return bill
+        return [bill]
 
     def standing(self) -> Standing:
         cells = [cell for island in self._islands for cell in island.cells]
@@ -49,9 +43,32 @@ class PacketEngine:
             np.array([cell.evaluations for cell in cells], np.int64).reshape(shape).sum(axis=1),
         )
 
-    def outcomes(self) -> list[Outcome]:
-        return [island.manager.outcome() for island in self._islands]
+    def snapshot(self) -> Snapshot:
+        snapshot = Snapshot.blank(len(self._islands), self._cpes, self._algorithm.dim)
+        for place, island in enumerate(self._islands):
+            for cell in island.cells:
+                cell.capture(snapshot.of_island(place))
+            if self._has_stopped:
+                island.manager.collect(snapshot.of_island(place))
+        return snapshot
+
+    def restore(self, snapshot: Snapshot) -> None:
+        for place, island in enumerate(self._islands):
+            for cell in island.cells:
+                cell.restore(snapshot.of_island(place))
 
     def close(self) -> None:
         for island in self._islands:
             island.close()
+
+    def _follow_part(self, part: Part, place: int, generation: int) -> None:
+        island = self._islands[place]
+        for step in self._algorithm.steps[part]:
+            if step.only_if and not island.fact(step.only_if):
+                continue
+            cost, phase = island.run(step, generation), PHASES.index(step.phase)
+            if self._is_first[place] or not part.is_per_core_group:
+                self._legs[-1][:, place] += cost.cycles, cost.assumed_cycles
+                self._bill.by_phase[phase, place] += cost.cycles
+                self._bill.ledger[phase] += cost.ledger
+                self._bill.exchange_packets += cost.exchange_packets

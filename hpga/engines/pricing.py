@@ -3,14 +3,13 @@
 So the fast engine has no timing model of its own.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.steps import PHASES, Algorithm, Count, Integers, Step
+from hpga.algorithms.steps import PHASES, Algorithm, Count, Integers, Leg, Part, Step
 from hpga.engines.engine import Bill
 from hpga.engines.island import SimulatedIsland, StepCost
 from swsim.machine.pricing import price
@@ -21,44 +20,48 @@ from swsim.records.ledger import BARRIER, COMPUTE, IDLE
 class WorkRecords:
     """What some islands did in some legs. Nothing here depends on the machine's costs."""
 
-    islands: int
-    steps: Sequence[Sequence[Step]]
-    """For each leg."""
+    legs: Sequence[Leg]
     facts: Mapping[str, NDArray[np.int32]]
     """By leg and island."""
     cell_counts: Mapping[str, Integers]
 
 
 class Pricer:
-    def __init__(self, algorithm: Algorithm) -> None:
-        self._machine = algorithm.machine
+    def __init__(self, algorithm: Algorithm, islands: range) -> None:
+        self._steps, self._machine = algorithm.steps, algorithm.machine
+        self._is_first = algorithm.placement.is_first(islands)
         self._probe = SimulatedIsland(algorithm, number=None)
         self._measured: dict[tuple[Step, int], StepCost] = {}
+        # In their own order, since the kernel must be spawned first and joined last.
+        for part in (Part.START, Part.SETUP, Part.GENERATION):
+            for step in self._steps[part]:
+                self._measure(step, key=0)
 
     def price(self, work: WorkRecords) -> Bill:
-        bill = Bill.blank(len(work.steps), work.islands, self._machine.mesh.size)
-        legs_of: defaultdict[Step, list[int]] = defaultdict(list)
-        for leg, steps in enumerate(work.steps):
-            for step in steps:
-                legs_of[step].append(leg)
-        for step, legs in legs_of.items():
-            ledger = bill.ledger[PHASES.index(step.phase)]
-            costs = self._price_keys(step, work, legs, bill)
-            if step.count:
-                costs += self._price_counts(step.count, work, legs, ledger)
-            bill.legs[legs] += costs.transpose(1, 0, 2)
-            bill.by_phase[PHASES.index(step.phase)] += costs[0].sum(axis=0)
+        bill = Bill.blank(len(work.legs), len(self._is_first), self._machine.mesh.size)
+        for part in Part:
+            legs = [place for place, leg in enumerate(work.legs) if part in leg]
+            pays = self._is_first | (not part.is_per_core_group)
+            for step in self._steps[part] if legs else ():
+                phase = PHASES.index(step.phase)
+                costs = self._price_keys(step, work, legs, pays, bill)
+                if step.count:
+                    costs += self._price_counts(step.count, work, legs, bill.ledger[phase])
+                bill.legs[legs] += costs.transpose(1, 0, 2)
+                bill.by_phase[phase] += costs[0].sum(axis=0)
         return bill
 
     def close(self) -> None:
         self._probe.close()
 
-    def _price_keys(self, step: Step, work: WorkRecords, legs: list[int], bill: Bill) -> Integers:
+    def _price_keys(
+        self, step: Step, work: WorkRecords, legs: list[int], pays: NDArray[np.bool_], bill: Bill
+    ) -> Integers:
         """Cycles and their assumed part, by leg and island. Adds the rest to the bill."""
         # Column 0 of the table is for a step that is skipped, and column 1 + n for key n.
-        columns = np.ones((len(legs), work.islands), np.int32)
+        columns = np.tile(pays.astype(np.int32), (len(legs), 1))
         if step.key:
-            columns += work.facts[step.key][legs]
+            columns *= 1 + work.facts[step.key][legs]
         if step.only_if:
             columns *= work.facts[step.only_if][legs] != 0
         uses = np.bincount(columns.ravel(), minlength=1)

@@ -2,17 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
+_LOCK_SECONDS = 30
 
 
 def compiled(function: Function) -> Function:
@@ -34,11 +37,49 @@ def _compile(function: Function, *, forceinline: bool) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder(part=function.__module__.split(".")[1]))
     try:
-        return cast(Function, numba.njit(function, cache=True, **options))
+        dispatcher = numba.njit(function, cache=True, **options)
+        if hasattr(dispatcher, "_cache"):  # Not so under NUMBA_DISABLE_JIT.
+            _serialise_saves(dispatcher._cache)
+        return cast(Function, dispatcher)
     except RuntimeError:  # No folder is writable: compile in every run.
         return cast(Function, numba.njit(function, **options))
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def _serialise_saves(function_cache: Any) -> None:
+    """Numba numbers a function's cache files as it saves them, so two ranks could swap them."""
+    save = function_cache.save_overload
+
+    def save_alone(*what: object) -> None:
+        from filelock import FileLock
+
+        # With a full disk, or a file system without locks, the next run compiles again.
+        with suppress(OSError, NotImplementedError):
+            function_cache._impl.locator.ensure_cache_path()
+            with FileLock(Path(function_cache.cache_path) / "lock", timeout=_LOCK_SECONDS):
+                save(*what)
+
+    function_cache.save_overload = save_alone
+
+
+@contextmanager
+def announcing_compilation(announce: Callable[[str], None]) -> Iterator[None]:
+    """Say once why nothing happens for a while, if anything has to be compiled."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        has_spoken = False
+
+        def on_start(self, _: object) -> None:
+            if not self.has_spoken:
+                self.has_spoken = True
+                announce("Compiling for this processor: some seconds, and only the first time.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
 
 
 @cache

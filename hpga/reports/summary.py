@@ -38,8 +38,13 @@ def summary(result: Result) -> RenderableType:
             f"{counted(host.ranks, 'rank')} of {counted(host.threads, 'thread')}"
         ),
     }
+    generations = counted(settings.generations, "generation")
+    if result.stopped:
+        generations = f"stopped by {result.stopped} after {result.generations:,} of {generations}"
+    if settings.placement.is_shared:
+        facts["Core groups"] = f"{settings.core_groups:,}, on which the islands take turns"
     return Group(
-        Text(f"{headline(settings)}, {counted(settings.generations, 'generation')}", style="bold"),
+        Text(f"{headline(settings)}, {generations}", style="bold"),
         Text(f"machine {settings.machine.name}, preset {settings.preset}, seed {settings.seed}"),
         "",
         facts_table(facts),

@@ -1,53 +1,104 @@
-"""Where the cycles went, for all islands. Every rank keeps the same accounts."""
+"""The simulated time of a whole run on one machine. Every rank keeps the same accounts."""
 
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hpga.algorithms.steps import PHASES, Integers
+from hpga.algorithms.steps import PHASES, Algorithm, Integers
 from hpga.engines.engine import Bill
-from hpga.islands.timeline import Clocks, Messaging
+from hpga.islands.timeline import Messaging, Timeline
+from hpga.islands.topologies import broadcast_rounds, gather_rounds
 from hpga.runs.result import Ledgers
 from swsim.records.ledger import CAUSES, IDLE, NETWORK
 from swsim.records.results import Cycles
 
+# Core group 0 starts a run by broadcasting its settings, as eight 64-bit words.
+_SETTINGS_BYTES: Final = 64
+
 
 class Accounts:
-    def __init__(self, islands: int, cpes: int) -> None:
-        self.sums = Bill.blank(0, islands, cpes)
+    def __init__(self, algorithm: Algorithm, island_edges: Integers) -> None:
+        placement = algorithm.placement
+        self._algorithm, self._core_groups = algorithm, placement.core_groups
+        self._first_islands = np.flatnonzero(placement.is_first(range(placement.islands)))
+        self._timeline = Timeline(algorithm.machine, placement.core_groups)
+        edges = placement.core_group_of(island_edges)
+        # Within a core group a migrant stays where it is, in main memory.
+        crossing = edges[edges[:, 0] != edges[:, 1]]
+        self._migration = self._timeline.round(crossing, algorithm.migrant_bytes)
+        blank = Bill.blank(0, placement.core_groups, algorithm.machine.mesh.size)
+        self._by_phase, self._ledger = blank.by_phase, blank.ledger
+        self._exchange_packets = np.zeros(1, np.int64)
 
-    def add_work(self, bills: Sequence[Bill]) -> Integers:
-        """Add one bill from each rank. Returns the legs of all the islands."""
-        self.sums.by_phase += np.concatenate([bill.by_phase for bill in bills], axis=1)
+    @property
+    def exchange_packets(self) -> int:
+        return int(self._exchange_packets[0])
+
+    def arrays(self) -> dict[str, Integers]:
+        """All that has been added up so far. Writing to these restores a checkpoint."""
+        return self._timeline.clocks._asdict() | {
+            "by_phase": self._by_phase,
+            "ledger": self._ledger,
+            "exchange_packets": self._exchange_packets,
+        }
+
+    def broadcast_settings(self) -> None:
+        self._communicate(broadcast_rounds(self._core_groups), _SETTINGS_BYTES, "setup")
+
+    def gather_bests(self) -> None:
+        self._communicate(gather_rounds(self._core_groups), self._algorithm.best_bytes, "finish")
+
+    def add(self, bills: Sequence[Bill], ends_with_round: NDArray[np.bool_]) -> Integers:
+        """Add one bill from each rank. Returns the latest clock after each leg."""
+        self._by_phase += self._by_core_group([bill.by_phase for bill in bills])
         for bill in bills:
-            self.sums.ledger += bill.ledger
-            self.sums.exchange_packets += bill.exchange_packets
-        return np.concatenate([bill.legs for bill in bills], axis=2)
+            self._ledger += bill.ledger
+            self._exchange_packets += bill.exchange_packets
+        legs = self._by_core_group([bill.legs for bill in bills])
+        latest, spent = self._timeline.advance(legs, self._migration, ends_with_round)
+        self._add_messaging(spent, "migrate", "migration_wait")
+        return latest
 
-    def add_messaging(self, spent: Messaging, busy_phase: str, waiting_phase: str) -> None:
-        """While the MPE deals with the network, its CPEs are held up by it too."""
-        for name, cycles in zip((busy_phase, waiting_phase), spent, strict=True):
-            phase = PHASES.index(name)
-            self.sums.by_phase[phase] += cycles
-            self.sums.ledger[phase, :, NETWORK] += cycles.sum()
-
-    def close(self, clocks: Clocks) -> tuple[Cycles, Ledgers]:
+    def close(self) -> tuple[Cycles, Ledgers]:
+        clocks = self._timeline.clocks
         last = int(clocks.cycles.argmax())
         total = int(clocks.cycles[last])
-        ledger = self.sums.ledger.copy()
+        ledger = self._ledger.copy()
         ledger[PHASES.index("finish"), :, IDLE] += (total - clocks.cycles).sum()
         mpe, *cpes = (_by_cause(counts) for counts in ledger.sum(axis=0))
         # Python's integers, since a sum over all the CPEs of a large run can pass 64 bits.
         by_phase = ledger[:, 1:].astype(object).sum(axis=1)
-        all_cpes = len(clocks.cycles) * len(cpes)
+        all_cpes = self._core_groups * len(cpes)
+        is_shared = self._algorithm.placement.is_shared
+        phases = {name: n for n, name in enumerate(PHASES) if is_shared or name != "swap"}
         cycles = Cycles(
             total=total,
-            by_phase=dict(zip(PHASES, self.sums.by_phase[:, last].tolist(), strict=True)),
+            by_phase={name: int(self._by_phase[n, last]) for name, n in phases.items()},
             by_cause={cause: sum(cpe[cause] for cpe in cpes) / all_cpes for cause in CAUSES},
             assumed_share=int(clocks.assumed_cycles[last]) / max(total, 1),
         )
-        phases = {phase: _by_cause(counts) for phase, counts in zip(PHASES, by_phase, strict=True)}
-        return cycles, Ledgers(mpe=mpe, cpes=cpes, cpes_by_phase=phases)
+        cpes_by_phase = {name: _by_cause(by_phase[n]) for name, n in phases.items()}
+        return cycles, Ledgers(mpe=mpe, cpes=cpes, cpes_by_phase=cpes_by_phase)
+
+    def _by_core_group(self, by_rank: Sequence[Integers]) -> Integers:
+        """Join arrays whose last axis is the islands, and add up those that take turns."""
+        joined = np.concatenate(by_rank, axis=-1)
+        if not self._algorithm.placement.is_shared:
+            return joined
+        return np.add.reduceat(joined, self._first_islands, axis=-1)
+
+    def _communicate(self, rounds: Sequence[Integers], size_bytes: int, phase: str) -> None:
+        for edges in rounds:
+            spent = self._timeline.communicate(self._timeline.round(edges, size_bytes))
+            self._add_messaging(spent, phase, phase)
+
+    def _add_messaging(self, spent: Messaging, busy_phase: str, waiting_phase: str) -> None:
+        """While the MPE deals with the network, its CPEs are held up by it too."""
+        for name, cycles in zip((busy_phase, waiting_phase), spent, strict=True):
+            self._by_phase[PHASES.index(name)] += cycles
+            self._ledger[PHASES.index(name), :, NETWORK] += cycles.sum()
 
 
 def _by_cause(counts: Integers) -> dict[str, int]:

@@ -1,91 +1,101 @@
-"""Carrying out a run that has been checked: choose the engine, evolve, collect the result."""
+"""Carrying out a run that has been checked: evolve, save checkpoints, and stop when asked."""
 
-import hashlib
-import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 
 import numpy as np
 
 from hpga.algorithms.cellular.algorithm import Cellular
 from hpga.algorithms.cellular.plan import Plan
-from hpga.algorithms.steps import Algorithm, Outcome
 from hpga.engines.engine import Engine
 from hpga.engines.fast import FastEngine
 from hpga.engines.packet import PacketEngine
-from hpga.runs.loop import Evolution, OnGeneration
-from hpga.runs.result import Best, Counts, Host, Population, Result
-from hpga.settings.model import HostOptions, Settings
+from hpga.evolution.compiler import announcing_compilation
+from hpga.runs import checkpoints
+from hpga.runs.collecting import collect
+from hpga.runs.loop import Evolution
+from hpga.runs.result import HISTORY_COLUMNS, Host, Result
+from hpga.runs.storage import CHECKPOINT
+from hpga.settings.model import HostOptions
+from swsim.support.host import thread_share
 from swsim.support.ranks import Ranks
+from swsim.support.stopping import Stopper
 
 
-def execute(
-    settings: Settings, plan: Plan, options: HostOptions, ranks: Ranks, on_generation: OnGeneration
-) -> Result:
-    algorithm = Cellular(plan)
-    with closing(_engine(settings, algorithm, options, ranks)) as engine:
-        evolution = Evolution(settings, algorithm, engine, ranks)
-        evolution.start()
-        on_generation(0)
-        began = time.perf_counter()
-        evolution.evolve(on_generation)
-        host = Host(seconds=time.perf_counter() - began, ranks=ranks.size, threads=engine.threads)
-        evolution.finish()
-        outcomes = engine.outcomes()
-    digest, population = _collect_population(outcomes, ranks, keep=options.save_population)
-    digest, host = ranks.gather((digest, host))[0]
-    cycles, ledgers = evolution.accounts.close(evolution.timeline.clocks)
-    history = np.concatenate(evolution.history)
-    return Result(
-        best=_best(outcomes, ranks, plan.objective.optimum),
-        population_sha256=digest,
-        cycles=cycles,
-        simulated_seconds=cycles.total / settings.machine.clock_hz,
-        counts=Counts(
-            evaluations=history["evaluations"][-1],
-            exchange_packets=evolution.accounts.sums.exchange_packets,
-            migrants=evolution.migrants,
-        ),
-        host=host,
-        ldm_bytes=algorithm.ldm_bytes,
-        ledgers=ledgers,
-        settings=settings,
-        history=history,
-        population=population,
-    )
+@dataclass
+class Execution:
+    """The `plans` must evolve alike. Only a single plan can use `packet`, or checkpoints."""
 
+    plans: Sequence[Plan]
+    options: HostOptions
+    ranks: Ranks
+    stopper: Stopper
+    on_generation: Callable[[int], None]
+    resumed: checkpoints.Header | None = None
+    save_error: OSError | None = None
+    """Why the latest checkpoint could not be written."""
 
-def _engine(settings: Settings, algorithm: Algorithm, options: HostOptions, ranks: Ranks) -> Engine:
-    islands = ranks.share(settings.islands)
-    if settings.engine == "packet":
-        return PacketEngine(algorithm, islands)
-    threads = options.threads or (os.cpu_count() or 1 if ranks.size == 1 else 1)
-    return FastEngine(algorithm, islands, threads)
+    def run(self) -> list[Result]:
+        settings, variants = self.plans[0].settings, [Cellular(plan) for plan in self.plans]
+        with announcing_compilation(self.ranks.notify), closing(self._engine(variants)) as engine:
+            evolution = Evolution(settings, variants, engine, self.ranks)
+            self._begin(evolution, engine)
+            seconds = self._evolve(evolution)
+            self._save(evolution, seconds)
+            evolution.finish()
+            final = engine.snapshot()
+        host = Host(seconds=seconds, ranks=self.ranks.size, threads=engine.threads)
+        stopped, keep = self.stopper.reason, self.options.save_population
+        return collect(evolution, self.plans, final, self.ranks, host, stopped, keep)
 
+    def _engine(self, variants: Sequence[Cellular]) -> Engine:
+        settings = self.plans[0].settings
+        islands = self.ranks.share(settings.islands)
+        if settings.engine == "packet":
+            return PacketEngine(variants[0], islands)
+        return FastEngine(variants, islands, self.options.threads or thread_share(self.ranks))
 
-def _best(outcomes: Sequence[Outcome], ranks: Ranks, optimum: float | None) -> Best:
-    def rank_of(entry: tuple[float, object]) -> tuple[bool, float]:
-        return bool(np.isnan(entry[0])), entry[0]
+    def _begin(self, evolution: Evolution, engine: Engine) -> None:
+        if self.resumed and self.options.out:
+            no_history = np.zeros(0, HISTORY_COLUMNS)
+            blank = checkpoints.State(engine.snapshot(), evolution.accounts[0].arrays(), no_history)
+            path = self.options.out / CHECKPOINT
+            evolution.restore(checkpoints.load(path, self.resumed, blank, self.ranks))
+            self.ranks.notify(f"Resuming from generation {evolution.generation:,}.")
+        else:
+            evolution.start()
+        self.on_generation(evolution.generation)
 
-    # `min` keeps the first of equals, which is the lowest island.
-    mine = [entry for part in outcomes for entry in zip(part.best_value, part.best_x, strict=True)]
-    leaders = ranks.gather(min(mine, key=rank_of, default=None))
-    value, x = min((leader for leader in leaders if leader is not None), key=rank_of)
-    return Best(value=value, x=x, error=None if optimum is None else value - optimum)
+    def _evolve(self, evolution: Evolution) -> float:
+        """Returns the host's seconds in this loop, those before a resume included."""
+        began = time.perf_counter() - (self.resumed.host_seconds if self.resumed else 0)
+        last, every = self.plans[0].settings.generations, self.options.checkpoint_every
+        while evolution.generation < last and not self.stopper.should_stop():
+            evolution.next_generation()
+            if every and evolution.generation % every == 0 and evolution.generation < last:
+                had_failed = self.save_error is not None
+                self._save(evolution, time.perf_counter() - began)
+                if self.save_error and not had_failed:
+                    reason = self.save_error.strerror
+                    self.ranks.notify(f"Warning: {reason}. The run goes on, and will try again.")
+            self.on_generation(evolution.generation)
+        evolution.end_block()
+        return time.perf_counter() - began
 
-
-def _collect_population(
-    outcomes: Sequence[Outcome], ranks: Ranks, keep: bool
-) -> tuple[str, Population | None]:
-    """On the first rank: the digest of all the genes, and the population if it is to be kept."""
-    digest, kept = hashlib.sha256(), []
-    for parts in ranks.one_by_one(outcomes):
-        for part in parts:
-            for island in part.genes:
-                digest.update(island.astype("<u8"))
-            kept += [part] * keep
-    if not kept:
-        return digest.hexdigest(), None
-    genes = np.concatenate([part.genes for part in kept])
-    return digest.hexdigest(), Population(genes, np.concatenate([part.fitness for part in kept]))
+    def _save(self, evolution: Evolution, seconds: float) -> None:
+        if not self.options.out:
+            return
+        header = checkpoints.Header(
+            generation=evolution.generation,
+            host_seconds=seconds,
+            checkpoint_every=self.options.checkpoint_every,
+            save_population=self.options.save_population,
+            settings=self.plans[0].settings,
+        )
+        try:
+            checkpoints.save(self.options.out / CHECKPOINT, header, evolution.capture(), self.ranks)
+            self.save_error = None
+        except OSError as error:
+            self.save_error = error

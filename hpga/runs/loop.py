@@ -1,86 +1,99 @@
 """The generation loop: the same for both engines, and for any number of ranks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.steps import Algorithm, Integers, Step
+from hpga.algorithms.steps import Algorithm, Integers, Leg, Part
 from hpga.engines.engine import Engine
 from hpga.evolution.rules import Floats
 from hpga.islands.migration import Ferry
-from hpga.islands.timeline import Timeline
-from hpga.islands.topologies import broadcast_rounds, gather_rounds, migration_edges
+from hpga.islands.topologies import migration_edges
 from hpga.runs.accounts import Accounts
+from hpga.runs.checkpoints import State
 from hpga.runs.result import HISTORY_COLUMNS
 from hpga.settings.model import Settings
 from swsim.support.ranks import Ranks
 
-OnGeneration = Callable[[int], None]
-
 # Work is priced and shared a block at a time, which bounds the memory that its records take.
-_ISLAND_GENERATIONS_PER_BLOCK: Final = 2**17
+ISLAND_GENERATIONS_PER_BLOCK: Final = 2**17
 _MOST_GENERATIONS_PER_BLOCK: Final = 512
-# Island 0 starts a run by broadcasting its settings, as eight 64-bit words.
-_SETTINGS_BYTES: Final = 64
+
+_SWAP: Final = (Part.SWAP_OUT, Part.SWAP_IN)
 
 
 class Evolution:
+    """One evolution, with accounts and a history for each of the engine's variants."""
+
     def __init__(
-        self, settings: Settings, algorithm: Algorithm, engine: Engine, ranks: Ranks
+        self, settings: Settings, variants: Sequence[Algorithm], engine: Engine, ranks: Ranks
     ) -> None:
-        self._settings, self._algorithm, self._engine = settings, algorithm, engine
+        self._settings, self._variants, self._engine = settings, variants, engine
         self._ranks = ranks
-        edges = migration_edges(settings.migration.topology, settings.islands)
-        self._ferry = Ferry(ranks, settings.islands, edges)
-        self.timeline = Timeline(settings.machine, settings.islands)
-        self._migration = self.timeline.round(edges, algorithm.migrant_bytes)
-        self.accounts = Accounts(settings.islands, settings.machine.mesh.size)
-        self.history: list[NDArray[np.void]] = []
+        self._edges = migration_edges(settings.migration.topology, settings.islands)
+        self._ferry = Ferry(ranks, settings.islands, self._edges)
+        self.accounts = [Accounts(variant, self._edges) for variant in variants]
+        self._histories: list[list[NDArray[np.void]]] = [[] for _ in variants]
+        self._block = min(
+            _MOST_GENERATIONS_PER_BLOCK, ISLAND_GENERATIONS_PER_BLOCK // settings.islands
+        )
         self.generation = 0
-        self.migrants = 0
         # Since the last block ended:
         self._ends_with_round: list[bool] = []
         self._last_legs: list[int] = []
         self._standings: list[tuple[Floats, Floats, int]] = []
 
-    def start(self) -> None:
-        self._communicate(broadcast_rounds(self._settings.islands), _SETTINGS_BYTES, "setup")
-        self._follow(self._algorithm.setup)
-        self._end_generation()
-        self._end_block()
+    @property
+    def migrants(self) -> int:
+        return len(self._edges) * (self.generation // self._settings.migration.every)
 
-    def evolve(self, on_generation: OnGeneration) -> None:
-        settings = self._settings
-        block = min(_MOST_GENERATIONS_PER_BLOCK, _ISLAND_GENERATIONS_PER_BLOCK // settings.islands)
-        while self.generation < settings.generations:
-            self._next_generation()
-            if len(self._standings) >= block or self.generation == settings.generations:
-                self._end_block()
-            on_generation(self.generation)
+    def history(self, variant: int) -> NDArray[np.void]:
+        self.end_block()
+        return np.concatenate(self._histories[variant])
+
+    def start(self) -> None:
+        for accounts in self.accounts:
+            accounts.broadcast_settings()
+        self._follow((Part.START, Part.SETUP, *_SWAP))
+        self._end_generation()
+        self.end_block()
+
+    def capture(self) -> State:
+        history = self.history(0)
+        return State(self._engine.snapshot(), self.accounts[0].arrays(), history)
+
+    def restore(self, state: State) -> None:
+        """Take the place of `start`."""
+        self._engine.follow((Part.START,), 0)
+        self._engine.bills()  # The checkpoint has paid for that already.
+        self._engine.restore(state.islands)
+        for name, array in self.accounts[0].arrays().items():
+            array[...] = state.accounts[name]
+        self._histories, self.generation = [[state.history]], len(state.history) - 1
+
+    def next_generation(self) -> None:
+        self.generation += 1
+        if len(self._edges) and self.generation % self._settings.migration.every == 0:
+            self._follow((Part.GENERATION, Part.EMIGRATE, Part.SWAP_OUT), ends_with_round=True)
+            self._ferry.carry(self._engine.emigrants, self._engine.immigrants)
+            self._follow((Part.SWAP_IN, Part.IMMIGRATE))
+        else:
+            self._follow((Part.GENERATION, *_SWAP))
+        self._end_generation()
+        if len(self._standings) >= self._block:
+            self.end_block()
 
     def finish(self) -> None:
-        self._follow(self._algorithm.finish)
+        self.end_block()
+        self._follow((Part.FINISH, Part.STOP))
         self._advance_clocks()
-        rounds = gather_rounds(self._settings.islands)
-        self._communicate(rounds, self._algorithm.best_bytes, "finish")
+        for accounts in self.accounts:
+            accounts.gather_bests()
 
-    def _next_generation(self) -> None:
-        algorithm, engine = self._algorithm, self._engine
-        self.generation += 1
-        migrants = len(self._migration.sources)
-        if migrants and self.generation % self._settings.migration.every == 0:
-            self._follow(algorithm.generation + algorithm.emigrate, ends_with_round=True)
-            self._ferry.carry(engine.emigrants, engine.immigrants)
-            self._follow(algorithm.immigrate)
-            self.migrants += migrants
-        else:
-            self._follow(algorithm.generation)
-        self._end_generation()
-
-    def _follow(self, steps: Sequence[Step], ends_with_round: bool = False) -> None:
-        self._engine.follow(steps, self.generation)
+    def _follow(self, leg: Leg, ends_with_round: bool = False) -> None:
+        self._engine.follow(leg, self.generation)
         self._ends_with_round.append(ends_with_round)
 
     def _end_generation(self) -> None:
@@ -89,31 +102,27 @@ class Evolution:
         self._standings.append((standing.best_value.copy(), sums, evaluations))
         self._last_legs.append(len(self._ends_with_round) - 1)
 
-    def _end_block(self) -> None:
-        settings = self._settings
+    def end_block(self) -> None:
+        if not self._standings:
+            return
         rows = np.zeros(len(self._standings), HISTORY_COLUMNS)
         rows["generation"] = np.arange(self.generation - len(rows), self.generation) + 1
-        rows["cycles"] = self._advance_clocks()[self._last_legs]
-        rows["simulated_seconds"] = rows["cycles"] / settings.machine.clock_hz
         mine = [np.array(column) for column in zip(*self._standings, strict=True)]
         bests, sums, evaluations = zip(*self._ranks.gather(mine), strict=True)
         rows["best_value"] = np.fmin.reduce(np.hstack(bests), axis=1)
         # Summed island by island, so that rounding does not depend on the number of ranks.
-        rows["mean_value"] = np.hstack(sums).mean(axis=1) / settings.machine.mesh.size
+        rows["mean_value"] = np.hstack(sums).mean(axis=1) / self._settings.machine.mesh.size
         rows["evaluations"] = np.sum(evaluations, axis=0)
-        self.history.append(rows)
+        clocks = self._advance_clocks()
+        for variant, history, latest in zip(self._variants, self._histories, clocks, strict=True):
+            rows["cycles"] = latest[self._last_legs]
+            rows["simulated_seconds"] = rows["cycles"] / variant.machine.clock_hz
+            history.append(rows.copy())
         self._standings, self._last_legs = [], []
 
-    def _advance_clocks(self) -> Integers:
-        legs = self.accounts.add_work(self._ranks.gather(self._engine.bill()))
-        latest, spent = self.timeline.advance(
-            legs, self._migration, np.array(self._ends_with_round)
-        )
-        self.accounts.add_messaging(spent, "migrate", "migration_wait")
-        self._ends_with_round = []
-        return latest
-
-    def _communicate(self, rounds: Sequence[Integers], size_bytes: int, phase: str) -> None:
-        for edges in rounds:
-            spent = self.timeline.communicate(self.timeline.round(edges, size_bytes))
-            self.accounts.add_messaging(spent, phase, phase)
+    def _advance_clocks(self) -> list[Integers]:
+        ends_with_round, self._ends_with_round = np.array(self._ends_with_round), []
+        return [
+            accounts.add(self._ranks.gather(bill), ends_with_round)
+            for accounts, bill in zip(self.accounts, self._engine.bills(), strict=True)
+        ]

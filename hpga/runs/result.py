@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from hpga.settings.model import Settings
 from swsim.records.results import Cycles, Record
+from swsim.support.stopping import Reason
 
 FORMAT_VERSION: Final = 1
 
@@ -53,11 +54,11 @@ class Counts(Record):
 
 
 class Ledgers(Record):
-    """Cycles by cause, summed over all islands. An island that has finished is idle."""
+    """Cycles by cause, summed over all core groups. One that has finished is idle."""
 
     mpe: Mapping[str, int]
     cpes: list[dict[str, int]]
-    """By CPE id. Each, like the MPE's, sums to the total times the number of islands."""
+    """By CPE id. Each, like the MPE's, sums to the total times the number of core groups."""
     cpes_by_phase: Mapping[str, Mapping[str, int]]
     """Summed over the CPEs too."""
 
@@ -79,6 +80,10 @@ class Population:
 
 class Result(Record, arbitrary_types_allowed=True):
     format_version: int = FORMAT_VERSION
+    generations: int
+    """How many are done."""
+    stopped: Reason | None = None
+    """Why the run stopped short of the generations in its settings, if it did."""
     best: Best
     population_sha256: str
     cycles: Cycles

@@ -1,7 +1,6 @@
 """A result as a folder of files."""
 
 import csv
-import io
 import os
 from pathlib import Path
 from zipfile import BadZipFile
@@ -11,22 +10,21 @@ from pydantic import ValidationError
 
 from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
 from swsim import InputError
-from swsim.support.files import read_text, read_versioned_json, replacing, write_text
+from swsim.support.files import read_text, read_versioned_json, replacing, write_csv, write_text
 
-FILES = RESULT, HISTORY, PLOT, POPULATION = (
+FILES = RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT = (
     "result.json",
     "history.csv",
     "convergence.png",
     "population.npz",
+    "checkpoint.npz",
 )
 _COLUMNS = HISTORY_COLUMNS.names or ()
 
 
 def save(result: Result, folder: Path) -> None:
     """Replace any earlier result there, leaving none of its files behind."""
-    history = io.StringIO()
-    csv.writer(history, lineterminator="\n").writerows([_COLUMNS, *result.history.tolist()])
-    write_text(folder / HISTORY, history.getvalue())
+    write_csv(folder / HISTORY, _COLUMNS, result.history.tolist())
     if result.population is not None:
         with replacing(folder / POPULATION) as file:
             np.savez(file, format_version=FORMAT_VERSION, **vars(result.population))

@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from hpga.problems.catalog import canonical_name
+from hpga.settings.placement import Placement
 from swsim.machine.description import Machine
 from swsim.support.settings import Section
-from swsim.support.units import Count, Real
+from swsim.support.units import Count, Duration, Real
 
 
 def _fold(word: object) -> object:
@@ -51,7 +52,9 @@ class Settings(Section):
     dim: Annotated[Count, Field(ge=1)] = 100
     """The number of variables."""
     islands: Annotated[Count, Field(ge=1)] = 16
-    """Islands, one on each simulated core group."""
+    """Islands, each with one individual for every CPE of a core group."""
+    core_groups: Annotated[Count, Field(ge=1)] | None = None
+    """Simulated core groups. With fewer than one for each island, islands take turns."""
     generations: Annotated[Count, Field(ge=0, le=10**8)] = 2000
     """Generations after the random one."""
     seed: Annotated[Count, Field(ge=0, lt=2**63)] = 1
@@ -74,6 +77,10 @@ class Settings(Section):
     migration: Migration = Migration()
     machine: Machine = Field(repr=False)
 
+    @property
+    def placement(self) -> Placement:
+        return Placement(self.islands, self.core_groups or self.islands)
+
 
 class HostOptions(Section):
     """How the run is hosted and saved. None of this changes a result."""
@@ -81,8 +88,14 @@ class HostOptions(Section):
     threads: Annotated[Count, Field(ge=1, le=4096)] | None = None
     """Threads for each process of the fast engine. The default is its share of the CPUs."""
     out: Path | None = None
-    """A folder for result.json, history.csv and convergence.png."""
+    """A folder for the result and the checkpoint."""
     overwrite: bool = False
     """Replace a result that is already there."""
     save_population: bool = False
     """Keep the final population too, as population.npz."""
+    checkpoint_every: Annotated[Count, Field(ge=1)] | None = None
+    """Generations between checkpoints in `out`. One is always saved when the run ends or stops."""
+    resume: bool = False
+    """Continue from the checkpoint in `out` if there is one, and start otherwise."""
+    max_wall: Duration | None = None
+    """Stop, and save, after this much host time."""

@@ -33,12 +33,30 @@ def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, Ho
     run_values = {key: values[key] for key in _RUN_KEYS if key in values}
     host_values = {key: values[key] for key in _HOST_KEYS if key in values}
     settings = validate(Settings, run_values | {"machine": machine}, origins)
-    if settings.islands > machine.core_groups:
+    options = validate(HostOptions, host_values, origins)
+    for name in ("checkpoint_every", "resume"):
+        if getattr(options, name) and not options.out:
+            raise InputError(f"--{name.replace('_', '-')} needs a folder: add --out DIR")
+    return settings, options
+
+
+def as_layer(settings: Settings) -> dict[str, Any]:
+    """What `resolve` turns back into these settings."""
+    return flatten(settings.model_dump(exclude={"machine"})) | {"machine": settings.machine}
+
+
+def check_placement(settings: Settings) -> None:
+    machine, core_groups = settings.machine, settings.placement.core_groups
+    if core_groups > settings.islands:
         raise InputError(
-            f"islands = {settings.islands:,}: each needs a core group, and {machine.name} has "
-            f"{machine.core_groups:,}. For a larger system, raise machine.network.supernodes."
+            f"core_groups = {core_groups:,}: {settings.islands:,} islands cannot use that many"
         )
-    return settings, validate(HostOptions, host_values, origins)
+    if core_groups > machine.core_groups:
+        raise InputError(
+            f"the run needs {core_groups:,} core groups, and {machine.name} has "
+            f"{machine.core_groups:,}. Raise machine.network.supernodes, or let islands take "
+            "turns by setting core_groups."
+        )
 
 
 def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:

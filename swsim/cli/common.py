@@ -86,6 +86,7 @@ def run_app(app: typer.Typer) -> NoReturn:
         app()
     except (InputError, ProgramFault, OSError) as error:
         if is_first_process():
-            print(error if isinstance(error, ProgramFault) else f"Error: {error}", file=sys.stderr)
+            prefix = "" if isinstance(error, ProgramFault) else "Error: "
+            print(f"{prefix}{error}", file=sys.stderr)
         sys.exit(exit_status(error))
     sys.exit(0)

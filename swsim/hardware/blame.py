@@ -86,4 +86,4 @@ def _innermost(sites: Iterable[Site]) -> Site | None:
 
 def _is_library(file: str) -> bool:
     in_standard_library = Path(file).is_relative_to(_STANDARD_LIBRARY)
-    return in_standard_library or file.startswith("<frozen") or "-packages" in file
+    return in_standard_library or file.startswith(("<frozen", "<string>")) or "-packages" in file

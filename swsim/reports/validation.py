@@ -13,6 +13,8 @@ from swsim.support.files import replacing
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_SIZES_FOR_A_LINEAR_AXIS = 20
+
 
 def validation_table(validation: Validation) -> RenderableType:
     headers = "series", "points", "mean error", "worst error", "target", "", "role"
@@ -34,7 +36,7 @@ def save_validation_plot(validation: Validation, path: Path) -> None:
     cols = min(3, len(validation.series))
     rows = math.ceil(len(validation.series) / cols)
     figure = Figure(figsize=(5.2 * cols, 3.8 * rows + 0.4), layout="constrained")
-    figure.suptitle(f"{validation.machine.name}: simulated (lines), measured (dots)")
+    figure.suptitle(f"{validation.machine.name}: simulated (lines), measured (circles)")
     for place, series in enumerate(validation.series, start=1):
         _draw(figure.add_subplot(rows, cols, place), series)
     with replacing(path) as file:
@@ -49,14 +51,21 @@ def _draw(axes: "Axes", series: SeriesErrors) -> None:
         sizes = [value.bytes for value in values] if has_sizes else [place]
         style: dict[str, Any] = {} if has_sizes else {"marker": "_", "markersize": 40}
         (line,) = axes.plot(sizes, [value.simulated for value in values], label=curve, **style)
-        axes.plot(sizes, [value.measured for value in values], "o", ms=4, color=line.get_color())
+        axes.plot(
+            sizes,
+            [value.measured for value in values],
+            "o",
+            ms=4,
+            mfc="none",
+            color=line.get_color(),
+        )
     measured = [value.measured for value in series.values]
     if max(measured) > 10 * min(measured):
         axes.set_yscale("log")
     else:
         axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
     if has_sizes:
-        axes.set_xscale("symlog", base=2, linthresh=1)
+        _scale_sizes(axes, [value.bytes for value in series.values])
         axes.set_xlabel(f"{series.bytes_of} size (bytes)")
         axes.legend(fontsize="x-small", ncols=1 + (len(curves) > 5))
     else:
@@ -65,3 +74,21 @@ def _draw(axes: "Axes", series: SeriesErrors) -> None:
     axes.set_ylabel(series.unit)
     axes.set_title(f"{series.name}: mean error {series.mean_error:.1%}", fontsize="medium")
     axes.grid(alpha=0.3)
+
+
+def _scale_sizes(axes: "Axes", sizes: list[int]) -> None:
+    if len(set(sizes)) < _SIZES_FOR_A_LINEAR_AXIS:
+        axes.set_xscale("symlog", base=2, linthresh=1)  # A message may have no bytes.
+        axes.set_xlim(0.8 * min(sizes) - 0.3, 1.25 * max(sizes))
+        axes.set_xticks([4**n for n in range(16) if min(sizes) <= 4**n <= max(sizes)])
+        axes.xaxis.set_major_formatter(lambda size, _: _short(size))
+
+
+def _short(size: float) -> str:
+    return (
+        f"{size / 2**20:g}M"
+        if size >= 2**20
+        else f"{size / 1024:g}K"
+        if size >= 1024
+        else f"{size:g}"
+    )

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from swsim.support.errors import InputError, ProgramFault
 
@@ -19,6 +19,7 @@ Value = TypeVar("Value")
 # What MPICH's, Open MPI's and Slurm's launchers tell the processes that they start.
 _SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 _RANK_VARIABLES = ("PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "SLURM_PROCID")
+_OBJECT_TAG, _BUFFER_TAG = range(2)
 
 
 class Ranks:
@@ -30,6 +31,11 @@ class Ranks:
     @property
     def is_root(self) -> bool:
         return self.rank == 0
+
+    def notify(self, message: str) -> None:
+        """Tell the user, once however many ranks say it."""
+        if self.is_root:
+            print(message, file=sys.stderr)
 
     def share(self, items: int, rank: int | None = None) -> range:
         """A rank's consecutive part of some items. It is empty if there are too few."""
@@ -43,6 +49,14 @@ class Ranks:
     def one_by_one(self, value: Value) -> Iterator[Value]:
         """Every rank's value in turn, on the root alone, which need never hold them all."""
         yield value
+
+    def hand_out(self, values: Iterator[Value]) -> Value:
+        """The reverse: the root alone draws a value for each rank in turn."""
+        return next(values)
+
+    def broadcast(self, value: Value | None) -> Value:
+        """The root's value, on every rank."""
+        return cast(Value, value)
 
     def swap(
         self, outgoing: Mapping[int, "NDArray[Any]"], incoming: Mapping[int, "NDArray[Any]"]
@@ -62,28 +76,43 @@ class Ranks:
 
 class MpiRanks(Ranks):
     def __init__(self, communicator: "Intracomm") -> None:
+        from mpi4py.util import pkl5
+
         self._communicator = communicator.Dup()  # Keeps clear of a script's own messages.
+        self._large = pkl5.Intracomm(self._communicator)  # No 2 GB limit, and no copies.
         self.rank, self.size = communicator.rank, communicator.size
 
     def gather(self, value: Value) -> list[Value]:
         return self._communicator.allgather(value)
 
     def one_by_one(self, value: Value) -> Iterator[Value]:
-        from mpi4py.util import pkl5  # It has no 2 GB limit, and copies no array.
-
-        communicator = pkl5.Intracomm(self._communicator)
         if not self.is_root:
-            communicator.send(value, dest=0)
+            self._large.send(value, dest=0, tag=_OBJECT_TAG)
             return
         yield value
         for rank in range(1, self.size):
-            yield communicator.recv(source=rank)
+            yield self._large.recv(source=rank, tag=_OBJECT_TAG)
+
+    def hand_out(self, values: Iterator[Value]) -> Value:
+        if not self.is_root:
+            return cast(Value, self._large.recv(source=0, tag=_OBJECT_TAG))
+        own = next(values)
+        for rank in range(1, self.size):
+            self._large.send(next(values), dest=rank, tag=_OBJECT_TAG)
+        return own
+
+    def broadcast(self, value: Value | None) -> Value:
+        return cast(Value, self._large.bcast(value))
 
     def swap(
         self, outgoing: Mapping[int, "NDArray[Any]"], incoming: Mapping[int, "NDArray[Any]"]
     ) -> None:
-        requests = [self._communicator.Irecv(data, rank) for rank, data in incoming.items()]
-        requests += [self._communicator.Isend(data, rank) for rank, data in outgoing.items()]
+        requests = [
+            self._communicator.Irecv(data, rank, _BUFFER_TAG) for rank, data in incoming.items()
+        ]
+        requests += [
+            self._communicator.Isend(data, rank, _BUFFER_TAG) for rank, data in outgoing.items()
+        ]
         for request in requests:
             request.Wait()
 

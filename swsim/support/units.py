@@ -4,9 +4,11 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Annotated
 
-from pydantic import AllowInfNan, BeforeValidator
+from pydantic import AllowInfNan, BeforeValidator, Field
 
 _SIZE = re.compile(r"(.+?)\s*(?:([KMGT])i?)?B", re.IGNORECASE)
+_TIME = r"(\d+(?:\.\d+)?) *(d|h|min|m|sec|s) *"
+_UNIT_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _MAX_DIGITS = 30
 
 
@@ -39,9 +41,30 @@ def _size(value: object) -> object:
     return _count(value)
 
 
+def _seconds(value: object) -> object:
+    """Read `90`, `90s`, `1h30m` or `01:30:00`."""
+    if not isinstance(value, str):
+        return _real(value)
+    text = value.strip().lower()
+    if re.fullmatch(r"\d+:\d+", text):
+        raise ValueError("could be hours or minutes: write H:MM:SS, or as in 1h30m")
+    text = re.sub(r"^(\d+):(\d\d):(\d\d)$", r"\1h\2m\3s", text)
+    if re.fullmatch(f"(?:{_TIME})+", text):
+        return sum(float(n) * _UNIT_SECONDS[unit[0]] for n, unit in re.findall(_TIME, text))
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError("should be a time such as 90s, 45m, 1h30m or 01:30:00") from None
+
+
 Count = Annotated[int, BeforeValidator(_count)]
 Size = Annotated[int, BeforeValidator(_size)]
 Real = Annotated[float, AllowInfNan(False), BeforeValidator(_real)]
+Duration = Annotated[float, AllowInfNan(False), Field(gt=0), BeforeValidator(_seconds)]
+
+
+def format_bytes(size_bytes: float) -> str:
+    return f"{size_bytes / 1e9:,.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:,.0f} MB"
 
 
 def format_seconds(seconds: float) -> str:

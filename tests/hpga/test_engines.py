@@ -72,7 +72,7 @@ def test_engines_agree_when_the_population_is_full_of_ties():
 def test_every_cycle_is_accounted_for(seed):
     result = hpga.run(set=varied_settings(seed) | {"islands": 6, "generations": 30})
     cycles, ledgers = result.cycles, result.ledgers
-    assert tuple(cycles.by_phase) == PHASES
+    assert set(cycles.by_phase) == set(PHASES) - {"swap"}
     assert sum(cycles.by_phase.values()) == cycles.total
     assert sum(cycles.by_cause.values()) == pytest.approx(cycles.total)
     for ledger in (ledgers.mpe, *ledgers.cpes):

@@ -8,6 +8,7 @@ import pytest
 import hpga
 from hpga.algorithms.cellular import plan as planning
 from hpga.algorithms.cellular.algorithm import Cellular
+from hpga.algorithms.steps import Part
 from hpga.engines.island import SimulatedIsland
 from hpga.problems.catalog import find_problem
 from hpga.settings.resolving import resolve
@@ -20,9 +21,9 @@ def exchanged(changes, observer=None):
     settings, _ = resolve(None, changes)
     algorithm = Cellular(planning.Plan(settings, find_problem(settings.problem, settings.dim)))
     with closing(SimulatedIsland(algorithm, 0, observer)) as island:
-        for step in algorithm.setup:
+        for step in algorithm.steps[Part.START] + algorithm.steps[Part.SETUP]:
             island.run(step, 0)
-        return island.cells, island.run(algorithm.generation[0], 1)
+        return island.cells, island.run(algorithm.steps[Part.GENERATION][0], 1)
 
 
 def assert_all_hold_their_neighbours(cells):

@@ -17,7 +17,13 @@ from swsim import InputError
         ({"crossover.rate": "nan"}, "crossover.rate = nan: should be a finite number"),
         ({"islands": 0}, "islands = 0: should be greater than or equal to 1"),
         ({"islands": 2.5}, "islands = 2.5: should be a valid integer"),
-        ({"islands": 163_841}, "each needs a core group, and sw26010 has 163,840"),
+        ({"islands": 163_841, "dim": 2}, "163,841 core groups, and sw26010 has 163,840"),
+        ({"core_groups": 17}, "16 islands cannot use that many"),
+        ({"islands": 10**9}, "GB of memory in this process"),
+        ({"islands": 160_000, "engine": "packet"}, "Use the fast engine"),
+        ({"max_wall": "1:30"}, "could be hours or minutes"),
+        ({"max_wall": "soon"}, "should be a time such as"),
+        ({"max_wall": "0s"}, "greater than 0"),
         ({"seed": -1}, "seed = -1: should be greater than or equal to 0"),
         ({"threads": 0}, "threads = 0"),
         ({"engine": "quick"}, "engine = quick: should be 'fast' or 'packet'"),
@@ -31,7 +37,7 @@ from swsim import InputError
     ],
 )
 def test_bad_input_is_refused_before_any_work(changes, message, monkeypatch, tmp_path):
-    monkeypatch.setattr(execution, "execute", lambda *_: pytest.fail("the run started"))
+    monkeypatch.setattr(execution.Execution, "run", lambda *_: pytest.fail("the run started"))
     with pytest.raises(InputError) as refusal:
         hpga.run(out=tmp_path / "out", set=changes)
     assert message in str(refusal.value)

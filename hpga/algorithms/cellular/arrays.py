@@ -12,25 +12,16 @@ from hpga.algorithms.cellular.plan import (
     WORST_CELL,
     Plan,
 )
-from hpga.algorithms.steps import Outcome, Standing
+from hpga.algorithms.steps import Snapshot, Standing
 
 
 class Islands:
     def __init__(self, plan: Plan, islands: range) -> None:
         count, cells, dim = len(islands), plan.cells, plan.objective.dim
-        self.plan = plan
+        self.plan, self.first = plan, islands.start
         self.facts = {fact: np.zeros(count, np.int32) for fact in FACTS}
-        # Any cell outranks one past the last, even with a NaN.
-        self.facts[CHAMPION_CELL][:] = cells
-        self.state = loops.State(
-            first_island=islands.start,
-            genes=np.zeros((count, cells, dim), np.uint32),
-            fitness=np.zeros((count, cells)),
-            best_value=np.full(count, np.nan),
-            best_cell=self.facts[CHAMPION_CELL],
-            best_x=np.zeros((count, dim)),
-            evaluations=np.zeros(count, np.int64),
-        )
+        self.state = Snapshot.blank(count, cells, dim)
+        self.facts[CHAMPION_CELL] = self.state.best_cell
         migrant = np.dtype([("fitness", np.float64), ("genes", np.uint32, (dim,))], align=True)
         self.emigrants, self.immigrants = np.zeros((2, count, migrant.itemsize), np.uint8)
         leaving, arriving = self.emigrants.view(migrant)[:, 0], self.immigrants.view(migrant)[:, 0]
@@ -47,9 +38,8 @@ class Islands:
     def standing(self) -> Standing:
         return Standing(self.state.best_value, self.state.fitness, self.state.evaluations)
 
-    def outcome(self) -> Outcome:
-        state = self.state
-        return Outcome(state.genes, state.fitness, state.best_value, state.best_x)
+    def snapshot(self) -> Snapshot:
+        return self.state
 
 
 class Batch:
@@ -63,7 +53,7 @@ class Batch:
             np.zeros(rows),
             np.zeros(rows, np.int64),
         )
-        self._context = plan.rules, plan.grid, self._state, self._trials
+        self._context = plan.rules, plan.grid, self._state, self._trials, islands.first
         self._evaluate_into = plan.objective.evaluate_into
         self._wheel = np.zeros(len(plan.neighborhood.offsets))
         self.cell_counts = {MOST_FLIPS: np.zeros(plan.cells, np.int64)}

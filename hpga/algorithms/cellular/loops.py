@@ -1,28 +1,16 @@
-"""The steps as compiled loops over whole islands: those from `start` to `stop` of a `State`."""
+"""The steps as compiled loops over whole islands: those from `start` to `stop` of a `Snapshot`."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hpga.algorithms.steps import Integers, Snapshot
 from hpga.evolution import operators
 from hpga.evolution.compiler import compiled, inlined
 from hpga.evolution.rules import Floats, Genes, Grid, Rules
 
 Facts = NDArray[np.int32]
-Integers = NDArray[np.int64]
-
-
-class State(NamedTuple):
-    """Each array is indexed by island first."""
-
-    first_island: int
-    genes: Genes
-    fitness: Floats
-    best_value: Floats
-    best_cell: Facts
-    best_x: Floats
-    evaluations: Integers
 
 
 class Trials(NamedTuple):
@@ -32,18 +20,24 @@ class Trials(NamedTuple):
     points: Floats
     values: Floats
     homes: Integers
-    """The cell that each belongs to, counted across the islands of the `State`."""
+    """The cell that each belongs to, counted across the islands of the `Snapshot`."""
 
 
 @compiled
 def initialise(
-    rules: Rules, grid: Grid, state: State, trials: Trials, start: int, stop: int
+    rules: Rules,
+    grid: Grid,
+    state: Snapshot,
+    trials: Trials,
+    first_island: int,
+    start: int,
+    stop: int,
 ) -> int:
     cells, row = state.genes.shape[1], 0
     for island in range(start, stop):
         for cell in range(cells):
             genes = state.genes[island, cell]
-            operators.initialise(rules, state.first_island + island, cell, genes)
+            operators.initialise(rules, first_island + island, cell, genes)
             operators.decode(grid, genes, trials.points[row])
             trials.homes[row] = island * cells + cell
             row += 1
@@ -54,8 +48,9 @@ def initialise(
 def breed(
     rules: Rules,
     grid: Grid,
-    state: State,
+    state: Snapshot,
     trials: Trials,
+    first_island: int,
     start: int,
     stop: int,
     generation: int,
@@ -72,7 +67,7 @@ def breed(
             for slot in range(count):
                 wheel[slot] = fitness[candidates[slot]]
             first, second, cut_bit = operators.plan_child(
-                rules, state.first_island + island, cell, generation, wheel[:count], dim * width
+                rules, first_island + island, cell, generation, wheel[:count], dim * width
             )
             child = trials.genes[row]
             operators.cross(
@@ -84,7 +79,7 @@ def breed(
 
 
 @compiled
-def keep_the_better(state: State, trials: Trials, start: int, stop: int) -> None:
+def keep_the_better(state: Snapshot, trials: Trials, start: int, stop: int) -> None:
     row = 0
     for island in range(start, stop):
         for cell in range(state.genes.shape[1]):
@@ -99,8 +94,9 @@ def keep_the_better(state: State, trials: Trials, start: int, stop: int) -> None
 def mutate(
     rules: Rules,
     grid: Grid,
-    state: State,
+    state: Snapshot,
     trials: Trials,
+    first_island: int,
     start: int,
     stop: int,
     generation: int,
@@ -114,7 +110,7 @@ def mutate(
         most = 0
         for cell in range(cells):
             genes = state.genes[island, cell]
-            flips = operators.mutate(rules, state.first_island + island, cell, generation, genes)
+            flips = operators.mutate(rules, first_island + island, cell, generation, genes)
             if flips:
                 most = max(most, flips)
                 flips_by_cell[cell] += flips
@@ -126,7 +122,7 @@ def mutate(
 
 
 @compiled
-def adopt_values(state: State, trials: Trials, count: int) -> None:
+def adopt_values(state: Snapshot, trials: Trials, count: int) -> None:
     for row in range(count):
         island, cell = divmod(trials.homes[row], state.genes.shape[1])
         state.fitness[island, cell] = trials.values[row]
@@ -148,7 +144,7 @@ def find_best_and_worst(fitness: Floats, start: int, stop: int, best: Facts, wor
 
 @compiled
 def copy_out(
-    state: State, start: int, stop: int, cells: Facts, genes: Genes, fitness: Floats
+    state: Snapshot, start: int, stop: int, cells: Facts, genes: Genes, fitness: Floats
 ) -> None:
     for island in range(start, stop):
         _copy(state.genes[island, cells[island]], genes[island])
@@ -157,7 +153,7 @@ def copy_out(
 
 @compiled
 def copy_in(
-    state: State, start: int, stop: int, cells: Facts, genes: Genes, fitness: Floats
+    state: Snapshot, start: int, stop: int, cells: Facts, genes: Genes, fitness: Floats
 ) -> None:
     for island in range(start, stop):
         _copy(genes[island], state.genes[island, cells[island]])
@@ -165,7 +161,7 @@ def copy_in(
 
 
 @inlined
-def _note_evaluation(state: State, island: int, cell: int, trials: Trials, row: int) -> None:
+def _note_evaluation(state: Snapshot, island: int, cell: int, trials: Trials, row: int) -> None:
     """Keep what a reduction over the cells' own bests would give."""
     value = trials.values[row]
     state.evaluations[island] += 1

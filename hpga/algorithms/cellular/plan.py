@@ -28,6 +28,7 @@ class Plan:
     def __init__(self, settings: Settings, objective: Objective) -> None:
         machine, mesh = settings.machine, settings.machine.mesh
         self.machine, self.objective, self.cells = machine, objective, mesh.size
+        self.settings = settings
         uses_optimum = settings.selection.weights == "reciprocal"
         self.rules = Rules(
             seed=settings.seed,

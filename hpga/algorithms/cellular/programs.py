@@ -17,8 +17,11 @@ from hpga.evolution.wire import Record
 _RANKS = np.dtype([("best", "f8"), ("worst", "f8"), ("best_cell", "i4"), ("worst_cell", "i4")])
 
 
-async def initialise(cell: Cell) -> None:
+async def load_constants(cell: Cell) -> None:
     await cell.evaluator.load_constants()
+
+
+async def initialise(cell: Cell) -> None:
     genes = np.empty(cell.plan.wire.genes, np.uint32)
     operators.initialise(cell.plan.rules, cell.island, cell.cpe.id, genes)
     cell.plan.wire.write_genes(genes, cell.own)
@@ -89,6 +92,20 @@ async def replace_worst(cell: Cell) -> None:
     await cell.cpe.wait("immigrant")
     if cell.cpe.id == cell.facts[WORST_CELL]:
         await cell.cpe.dma_get(cell.memory.immigrant, cell.own)
+
+
+async def swap_out(cell: Cell) -> None:
+    """Make room for the next island of this core group."""
+    individual = cell.cpe.dma_put(cell.own, cell.memory.population[cell.cpe.id])
+    await cell.cpe.dma_put(cell.best, cell.memory.bests[cell.cpe.id])
+    await individual
+    cell.own[:] = cell.best[:] = 0
+
+
+async def swap_in(cell: Cell) -> None:
+    individual = cell.cpe.dma_get(cell.memory.population[cell.cpe.id], cell.own)
+    await cell.cpe.dma_get(cell.memory.bests[cell.cpe.id], cell.best)
+    await individual
 
 
 async def find_champion(cell: Cell) -> None:

@@ -8,7 +8,8 @@ from hpga.algorithms.cellular.plan import FACTS, Plan
 from hpga.algorithms.cellular.routes import OWN
 from hpga.algorithms.evaluation import Evaluator, ProblemData
 from hpga.algorithms.ldm_plan import FLOAT_BYTES
-from hpga.algorithms.steps import Outcome
+from hpga.algorithms.steps import Snapshot
+from hpga.evolution.operators import outranks
 from hpga.evolution.wire import Record
 from swsim import Cpe, Mpe
 from swsim.runtime.core_group import Kernel
@@ -21,16 +22,14 @@ class Manager:
         self.emigrant = mpe.alloc(plan.wire.record_bytes, np.uint8)
         self.immigrant = mpe.alloc(plan.wire.record_bytes, np.uint8)
         self.population = mpe.alloc((plan.cells, plan.wire.record_bytes), np.uint8)
+        self.bests = mpe.alloc((plan.cells, plan.best_bytes // FLOAT_BYTES))
         self.best = mpe.alloc(plan.best_bytes // FLOAT_BYTES)
 
-    def outcome(self) -> Outcome:
+    def collect(self, island: Snapshot) -> None:
         wire = self.plan.wire
-        return Outcome(
-            genes=np.array([[wire.read_genes(record) for record in self.population]]),
-            fitness=np.array([[wire.read_fitness(record) for record in self.population]]),
-            best_value=self.best[:1],
-            best_x=self.best[np.newaxis, 1 : 1 + wire.genes],
-        )
+        island.genes[0] = [wire.read_genes(record) for record in self.population]
+        island.fitness[0] = [wire.read_fitness(record) for record in self.population]
+        island.best_value[0], island.best_x[0] = self.best[0], self.best[1 : 1 + wire.genes]
 
 
 class Cell:
@@ -67,3 +66,20 @@ class Cell:
     @property
     def best_value(self) -> float:
         return float(self.best[0])
+
+    def capture(self, island: Snapshot) -> None:
+        number, wire = self.cpe.id, self.plan.wire
+        island.genes[0, number], island.fitness[0, number] = wire.read_genes(self.own), self.fitness
+        island.evaluations[0] += self.evaluations
+        if outranks(self.best_value, number, island.best_value[0], int(island.best_cell[0])):
+            island.best_value[0], island.best_cell[0] = self.best_value, number
+            island.best_x[0] = self.best[1 : 1 + wire.genes]
+
+    def restore(self, island: Snapshot) -> None:
+        """The other cells' bests can never win again, so only the island's best is restored."""
+        number, wire = self.cpe.id, self.plan.wire
+        wire.write_genes(island.genes[0, number], self.own)
+        wire.write_fitness(island.fitness[0, number], self.own)
+        if number == island.best_cell[0]:
+            self.best[0], self.best[1 : 1 + wire.genes] = island.best_value[0], island.best_x[0]
+            self.evaluations = int(island.evaluations[0])

@@ -1,0 +1,117 @@
+"""One run from end to end: check everything, then evolve, then save."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hpga.runs import checkpoints, storage
+from hpga.runs.preparing import prepare
+from hpga.runs.result import Result
+from hpga.settings.model import Settings
+from hpga.settings.resolving import as_layer, resolve
+from swsim import InputError
+from swsim.reports.progress import progress_bar
+from swsim.support.files import claim_folder
+from swsim.support.ranks import world
+from swsim.support.stopping import Stopper
+
+# What may differ from the checkpoint, since it changes no result so far.
+_FREE_ON_RESUME = ("generations", "engine", "machine")
+
+
+class Job:
+    """A run that has passed every check, on every rank."""
+
+    def __init__(self, file: Path | None, *layers: Mapping[str, Any]) -> None:
+        self.ranks = world()
+        with self.ranks.agreeing():
+            self.settings, self.options = resolve(file, *layers)
+        self._stopper = Stopper(self.ranks, self.options.max_wall)
+        self._plan = prepare(self.settings, self.options, self.ranks)
+        with self.ranks.agreeing():
+            resumed = self._check_folder() if self.ranks.is_root else None
+        self._resumed: checkpoints.Header | None = self.ranks.broadcast(resumed)
+        self._save_error: OSError | None = None
+
+    @classmethod
+    def resuming(cls, folder: Path, changes: Mapping[str, Any]) -> "Job":
+        ranks, path = world(), folder / storage.CHECKPOINT
+        with ranks.agreeing():
+            if ranks.is_root and not path.is_file():
+                raise InputError(f"{folder} holds no {storage.CHECKPOINT} to resume from")
+            found = checkpoints.read_header(path) if ranks.is_root else None
+        header = ranks.broadcast(found)
+        options = header.model_dump(include={"checkpoint_every", "save_population"})
+        return cls(
+            None, as_layer(header.settings), options, changes, {"out": folder, "resume": True}
+        )
+
+    def execute(self, progress: bool) -> Result:
+        visible = progress and self.ranks.is_root
+        with (
+            self._stopper.catching_signals(),
+            self.ranks.ending_together(),
+            progress_bar("Generation", self.settings.generations, visible=visible) as on_generation,
+        ):
+            from hpga.runs.execution import Execution  # Numba is slow to load.
+
+            context = self.options, self.ranks, self._stopper, on_generation
+            execution = Execution([self._plan], *context, self._resumed)
+            (result,) = execution.run()
+        self._save_error = execution.save_error
+        return result
+
+    def save(self, result: Result) -> None:
+        """A run that stopped short leaves only its checkpoint: result.json means done."""
+        folder = self.options.out
+        if folder and self.ranks.is_root and not result.stopped:
+            from hpga.reports.convergence import save_convergence_plot  # As is Matplotlib.
+
+            storage.save(result, folder)
+            save_convergence_plot(result, folder / storage.PLOT)
+        self.ranks.gather(None)  # The files are there when any rank goes on.
+        if self._save_error:
+            raise self._save_error
+
+    def _check_folder(self) -> checkpoints.Header | None:
+        """The checkpoint to go on from, if there is one and it is wanted."""
+        folder, overwrite = self.options.out, self.options.overwrite
+        if folder is None:
+            return None
+        header = None
+        if (folder / storage.CHECKPOINT).exists():
+            if self.options.resume:
+                header = checkpoints.read_header(folder / storage.CHECKPOINT)
+                _check_unchanged(header, self.settings, folder)
+            elif not overwrite and not (folder / storage.RESULT).exists():
+                raise InputError(
+                    f"{folder} already holds an unfinished run. Continue it with --resume, "
+                    "or start again with --overwrite."
+                )
+        claim_folder(folder, storage.FILES, overwrite=overwrite or header is not None)
+        return header
+
+
+def _check_unchanged(header: checkpoints.Header, settings: Settings, folder: Path) -> None:
+    before, now = _decisive(header.settings), _decisive(settings)
+    if changes := [
+        f"{key} was {before[key]}, not {now[key]}" for key in now if before[key] != now[key]
+    ]:
+        raise InputError(
+            f"cannot resume {folder} with changed settings: {'; '.join(changes)}. "
+            f"Use `hpga resume {folder}` to keep its own, or choose another folder."
+        )
+    if settings.generations < header.generation:
+        raise InputError(
+            f"generations = {settings.generations:,}: {folder} has already done "
+            f"{header.generation:,}. Give the total, not the number to add."
+        )
+
+
+def _decisive(settings: Settings) -> dict[str, Any]:
+    values = {key: value for key, value in as_layer(settings).items() if key not in _FREE_ON_RESUME}
+    machine = settings.machine
+    return values | {
+        f"machine.{key}": f"{machine[key]} ({source.status})"
+        for key, source in machine.provenance.items()
+    }

@@ -1,0 +1,92 @@
+"""The options that several hpga commands take, each declared once."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from swsim.cli.common import Assignments, MachineName, Overwrite
+
+
+def _text(metavar: str, help_text: str, default: str | None = None) -> Any:
+    """Values stay text here: the settings check them, whichever way they were given."""
+    suffix = f"  [default: {default}]" if default else ""
+    return Annotated[str | None, typer.Option(metavar=metavar, help=help_text + suffix)]
+
+
+def _switch(flag: str, help_text: str) -> Any:
+    return Annotated[bool, typer.Option(flag, help=help_text)]
+
+
+SETTINGS = {
+    "file": Annotated[
+        Path | None, typer.Argument(metavar="RUN.toml", help="A file of settings. Flags beat it.")
+    ],
+    "problem": _text("NAME", "The function to minimise; see `hpga problems`.", "cec2013:1"),
+    "dim": _text("D", "The number of variables.", "100"),
+    "islands": _text("N", "The number of islands.", "16"),
+    "generations": _text("G", "Generations in all.", "2000"),
+    "seed": _text("S", "Picks the random numbers.", "1"),
+    "engine": _text("fast|packet", "Both give the same genes and cycles.", "fast"),
+    "algorithm": _text("cellular", "The paper's Algorithm 2.", "cellular"),
+    "preset": _text("paper", "The defaults of the other settings.", "paper"),
+    "machine": MachineName,
+    "assignments": Assignments,
+    "threads": _text("T", "Host threads for each process.", "its share of the CPUs"),
+    "out": Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to save in.")],
+    "overwrite": Overwrite,
+}
+LONG_RUNS = {
+    "checkpoint_every": _text("G", "Save a checkpoint every G generations."),
+    "max_wall": _text("TIME", "Save and stop after this long, as in 90s, 45m or 01:30:00."),
+    "save_population": _switch("--save-population", "Save population.npz too."),
+}
+RESUME = {"resume": _switch("--resume", "Continue the run in --out if there is one, else start.")}
+RESUMED = {
+    "generations": _text("G", "A new total, to extend the run.", "the run's own"),
+    "threads": SETTINGS["threads"],
+}
+
+
+class Request(NamedTuple):
+    file: Path | None
+    layers: tuple[dict[str, Any], ...]
+    """The flags, and then `--set`. What was not given is None."""
+
+
+def taking(options: dict[str, Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these options too. It gets them together, as its first argument."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def gather(**given: Any) -> None:
+            from swsim.support.settings import parse_assignments
+
+            flags = {name: given.pop(name) or None for name in options}
+            file, assignments = flags.pop("file", None), flags.pop("assignments", None)
+            command(Request(file, (flags, parse_assignments(assignments or []))), **given)
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        _, *own = inspect.signature(command).parameters.values()
+        parameters = [
+            parameter.replace(kind=keyword) for parameter in own if parameter.name != "as_json"
+        ]
+        parameters += [
+            inspect.Parameter(name, keyword, annotation=kind, default=_default(kind))
+            for name, kind in options.items()
+        ]
+        parameters += [
+            parameter.replace(kind=keyword) for parameter in own if parameter.name == "as_json"
+        ]
+        gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        gather.__annotations__ = {each.name: each.annotation for each in parameters}
+        return gather
+
+    return decorate
+
+
+def _default(annotation: Any) -> bool | None:
+    return False if annotation.__origin__ is bool else None

@@ -1,0 +1,50 @@
+"""Threads that share out the islands. Compiled code lets go of Python's lock, so they overlap."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Final
+
+from hpga.algorithms.steps import Batch, IslandArrays
+
+Work = Sequence[Callable[[Any], None]]
+
+# A batch this large makes the calls from Python cheap, and still fits the processor's cache.
+MOST_GENES_PER_BATCH: Final = 200_000
+# Waking a thread for less than this costs more than it saves.
+_LEAST_GENES_PER_THREAD: Final = 50_000
+
+
+class Crew:
+    def __init__(
+        self, arrays: IslandArrays, islands: int, genes_per_island: int, most_threads: int
+    ) -> None:
+        genes = islands * genes_per_island
+        threads = max(1, min(most_threads, islands, genes // _LEAST_GENES_PER_THREAD))
+        turns = math.ceil(genes / MOST_GENES_PER_BATCH / threads)
+        size = math.ceil(islands / (turns * threads)) if islands else 1
+        self._spans = [(start, min(start + size, islands)) for start in range(0, islands, size)]
+        self.batches = [arrays.batch(size) for _ in range(threads)]
+        self._pool = ThreadPoolExecutor(threads)
+
+    def run(self, work: Work, generation: int, is_light: bool) -> None:
+        """Do all the work on every island. Light work is not worth waking the threads for."""
+        spans = iter(self._spans)
+        others = () if is_light else self.batches[1:]
+        helpers = [self._pool.submit(_take_turns, each, work, spans, generation) for each in others]
+        _take_turns(self.batches[0], work, spans, generation)
+        for helper in helpers:
+            helper.result()
+
+    def close(self) -> None:
+        self._pool.shutdown()
+
+
+def _take_turns(
+    batch: Batch, work: Work, spans: Iterator[tuple[int, int]], generation: int
+) -> None:
+    """Take spans of islands from the iterator that all threads share, until none is left."""
+    for start, stop in spans:
+        batch.aim(start, stop, generation)
+        for on_batch in work:
+            on_batch(batch)

@@ -1,0 +1,73 @@
+"""From a finished evolution, spread over ranks, to a result for each of its variants."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from hpga.algorithms.cellular.plan import Plan
+from hpga.algorithms.steps import Snapshot
+from hpga.runs.loop import Evolution
+from hpga.runs.result import Best, Counts, Host, Population, Result
+from swsim.support.ranks import Ranks
+from swsim.support.stopping import Reason
+
+
+def collect(
+    evolution: Evolution,
+    plans: Sequence[Plan],
+    final: Snapshot,
+    ranks: Ranks,
+    host: Host,
+    stopped: Reason | None,
+    keep_population: bool,
+) -> list[Result]:
+    digest, population = _population(final, ranks, keep_population)
+    digest, host = ranks.broadcast((digest, host))
+    best = _best(final, ranks, plans[0].objective.optimum)
+    results = []
+    for variant, (plan, accounts) in enumerate(zip(plans, evolution.accounts, strict=True)):
+        (cycles, ledgers), history = accounts.close(), evolution.history(variant)
+        counts = Counts(
+            evaluations=history["evaluations"][-1],
+            exchange_packets=accounts.exchange_packets,
+            migrants=evolution.migrants,
+        )
+        result = Result(
+            generations=evolution.generation,
+            stopped=stopped,
+            best=best,
+            population_sha256=digest,
+            cycles=cycles,
+            simulated_seconds=cycles.total / plan.machine.clock_hz,
+            counts=counts,
+            host=host,
+            ldm_bytes=plan.ldm.sizes,
+            ledgers=ledgers,
+            settings=plan.settings,
+            history=history,
+            population=population,
+        )
+        results.append(result)
+    return results
+
+
+def _best(final: Snapshot, ranks: Ranks, optimum: float | None) -> Best:
+    def rank_of(entry: tuple[float, object]) -> tuple[bool, float]:
+        return bool(np.isnan(entry[0])), entry[0]
+
+    # `min` keeps the first of equals, which is the lowest island.
+    mine = min(zip(final.best_value, final.best_x, strict=True), key=rank_of, default=None)
+    value, x = min((leader for leader in ranks.gather(mine) if leader is not None), key=rank_of)
+    return Best(value=value, x=x, error=None if optimum is None else value - optimum)
+
+
+def _population(final: Snapshot, ranks: Ranks, keep: bool) -> tuple[str, Population | None]:
+    """On the first rank: the digest of all the genes, and the population if it is to be kept."""
+    digest, kept = hashlib.sha256(), []
+    for genes, fitness in ranks.one_by_one((final.genes, final.fitness)):
+        for island in genes:
+            digest.update(island.astype("<u8"))
+        kept += [(genes, fitness)] * keep
+    arrays = (np.concatenate(pieces) for pieces in zip(*kept, strict=True))
+    return digest.hexdigest(), Population(*arrays) if kept else None

@@ -1,0 +1,109 @@
+"""Weak and strong scaling, in simulated time. The host's ranks and threads change none of it."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from hpga.runs.preparing import prepare
+from hpga.runs.result import FORMAT_VERSION, Result
+from hpga.settings.model import HostOptions, Settings
+from swsim import InputError
+from swsim.records.results import Record
+from swsim.support.ranks import Ranks
+from swsim.support.stopping import Stopper
+
+Mode = Literal["weak", "strong"]
+
+
+class ScalingPoint(Record):
+    core_groups: int
+    chips: int
+    supernodes: int
+    islands: int
+    cycles: int
+    simulated_seconds: float
+    speedup: float
+    """Islands evolved a second, over that of the first point."""
+    efficiency: float
+    """The speed-up, over the growth in core groups."""
+    communication_share: float
+    """The phases `migrate` and `migration_wait`, over the total."""
+    swap_share: float
+    assumed_share: float
+    best_value: float
+
+
+class Scaling(Record):
+    format_version: int = FORMAT_VERSION
+    mode: Mode
+    points: list[ScalingPoint]
+    settings: Settings = Field(repr=False)
+    """Those of the last point."""
+
+
+class ScalingStudy:
+    """Every point has passed its checks once this is made."""
+
+    def __init__(
+        self,
+        mode: Mode,
+        core_groups: Sequence[int],
+        base: Settings,
+        threads: int | None,
+        ranks: Ranks,
+    ) -> None:
+        if not core_groups or min(core_groups) < 1:
+            raise InputError("core_groups should list numbers from 1, as in 2,16,128")
+        self._mode, self._options, self._ranks = mode, HostOptions(threads=threads), ranks
+        key = "islands" if mode == "weak" else "core_groups"
+        points = [
+            base.model_copy(update={"core_groups": None, key: n}) for n in sorted(set(core_groups))
+        ]
+        plans = [prepare(settings, self._options, ranks) for settings in points]
+        # Where islands run cannot change how they evolve, so strong scaling evolves them once.
+        is_one_evolution = mode == "strong" and base.engine == "fast"
+        self._evolutions = [plans] if is_one_evolution else [[plan] for plan in plans]
+        self.work = sum(plans[0].settings.islands * base.generations for plans in self._evolutions)
+        """In island-generations."""
+
+    def run(self, on_work: Callable[[int], None]) -> Scaling:
+        from hpga.runs.execution import Execution  # Numba is slow to load.
+
+        results: list[Result] = []
+        stopper, done = Stopper(self._ranks), 0
+        for plans in self._evolutions:
+            settings = plans[0].settings
+
+            def on_generation(number: int, done: int = done, each: int = settings.islands) -> None:
+                on_work(done + number * each)
+
+            with self._ranks.ending_together():
+                context = self._options, self._ranks, stopper, on_generation
+                results += Execution(plans, *context).run()
+            done += settings.islands * settings.generations
+        points = [_point(result, results[0]) for result in results]
+        return Scaling(mode=self._mode, points=points, settings=results[-1].settings)
+
+
+def _point(result: Result, first: Result) -> ScalingPoint:
+    settings, cycles = result.settings, result.cycles
+    network, core_groups = settings.machine.network, settings.placement.core_groups
+    chips = math.ceil(core_groups / network.core_groups_per_chip)
+    speedup = settings.islands / first.settings.islands * first.cycles.total / cycles.total
+    communication = cycles.by_phase["migrate"] + cycles.by_phase["migration_wait"]
+    return ScalingPoint(
+        core_groups=core_groups,
+        chips=chips,
+        supernodes=math.ceil(chips / network.chips_per_supernode),
+        islands=settings.islands,
+        cycles=cycles.total,
+        simulated_seconds=result.simulated_seconds,
+        speedup=speedup,
+        efficiency=speedup * first.settings.placement.core_groups / core_groups,
+        communication_share=communication / cycles.total,
+        swap_share=cycles.by_phase.get("swap", 0) / cycles.total,
+        assumed_share=cycles.assumed_share,
+        best_value=result.best.value,
+    )
