@@ -10,7 +10,7 @@ from hpga.algorithms.steps import Batch, IslandArrays
 Work = Sequence[Callable[[Any], None]]
 
 # A batch this large makes the calls from Python cheap, and still fits the processor's cache.
-MOST_GENES_PER_BATCH: Final = 200_000
+_MOST_GENES_PER_BATCH: Final = 200_000
 # Waking a thread for less than this costs more than it saves.
 _LEAST_GENES_PER_THREAD: Final = 50_000
 
@@ -21,7 +21,7 @@ class Crew:
     ) -> None:
         genes = islands * genes_per_island
         threads = max(1, min(most_threads, islands, genes // _LEAST_GENES_PER_THREAD))
-        turns = math.ceil(genes / MOST_GENES_PER_BATCH / threads)
+        turns = math.ceil(genes / _MOST_GENES_PER_BATCH / threads)
         size = math.ceil(islands / (turns * threads)) if islands else 1
         self._spans = [(start, min(start + size, islands)) for start in range(0, islands, size)]
         self.batches = [arrays.batch(size) for _ in range(threads)]

@@ -16,6 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
 _LOCK_SECONDS = 30
+_unsaid = ["Compiling with Numba: this takes some seconds, and only the first time."]
 
 
 def compiled(function: Function) -> Function:
@@ -26,13 +27,18 @@ def compiled(function: Function) -> Function:
     return _compile(function, forceinline=False)
 
 
+def lean(function: Function) -> Function:
+    """As `compiled`, for a loop that allocates nothing: it counts no references to its arrays."""
+    return _compile(function, forceinline=False, _nrt=False)
+
+
 def inlined(function: Function) -> Function:
     """As `compiled`, for a small function whose call would stop a loop from vectorising."""
     return _compile(function, forceinline=True)
 
 
-def _compile(function: Function, *, forceinline: bool) -> Function:
-    options = {"nogil": True, "error_model": "numpy", "forceinline": forceinline}
+def _compile(function: Function, **choices: bool) -> Function:
+    options = {"nogil": True, "error_model": "numpy", **choices}
     # Numba reads its cache folder from a global, at the moment a function is decorated.
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder(part=function.__module__.split(".")[1]))
@@ -68,12 +74,9 @@ def announcing_compilation(announce: Callable[[str], None]) -> Iterator[None]:
     """Say once why nothing happens for a while, if anything has to be compiled."""
 
     class Listener(event.Listener):  # type: ignore[misc]
-        has_spoken = False
-
         def on_start(self, _: object) -> None:
-            if not self.has_spoken:
-                self.has_spoken = True
-                announce("Compiling for this processor: some seconds, and only the first time.")
+            while _unsaid:
+                announce(_unsaid.pop())
 
         def on_end(self, _: object) -> None:
             pass

@@ -11,9 +11,10 @@ and carries the fraction. A get ends when its packet has arrived, and takes at l
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 from operator import attrgetter
 from types import coroutine
-from typing import Final, NamedTuple
+from typing import Final
 
 from swsim.hardware.blame import Call, locate
 from swsim.hardware.clock import TICKS_PER_CYCLE, Clock, to_ticks
@@ -26,7 +27,8 @@ from swsim.records.ledger import RECEIVE_STALL, SEND_STALL
 PACKET_BYTES: Final = 32
 
 
-class Route(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Route:
     targets: tuple["Port", ...]
     latency_cycles: int
     is_assumed: bool
@@ -41,13 +43,14 @@ class Port:
     """One CPE's send and receive buffers on one bus."""
 
     __slots__ = (
+        "assumed_by_holder",
         "axis",
         "blocked_senders",
         "broadcast",
         "buses",
         "core",
+        "earliest_take",
         "getting",
-        "held_by",
         "in_free_tick",
         "inbox",
         "is_waiting",
@@ -58,6 +61,7 @@ class Port:
         "priority",
         "putting",
         "routes",
+        "stall_cycles",
         "stalled_put",
     )
 
@@ -68,11 +72,15 @@ class Port:
         self.out_free_tick = self.in_free_tick = 0
         self.priority = 0
         """The rank of the oldest outgoing packet in arbitration: lowest first."""
-        self.stalled_put: tuple[bytes, Route] | None = None
+        self.stalled_put: tuple[bytes, Route, int, bool] | None = None
+        """The arguments of an `offer` that found the send buffer full."""
+        self.stall_cycles = 0
+        """How long such offers have waited in all."""
         self.is_waiting = False
         self.blocked_senders: list[Port] = []
-        self.held_by: Port | None = None
-        """The target whose full buffer last held back the oldest outgoing packet."""
+        self.earliest_take = 0
+        self.assumed_by_holder: int | None = None
+        """The assumed cycles of a target whose full buffer held back the oldest packet."""
         self.putting = Wait(SEND_STALL, f"put_{axis}", self, buses.issue_cycles)
         self.getting = Wait(RECEIVE_STALL, f"get_{axis}", self, buses.issue_cycles)
         self.line: Sequence[Port] = ()
@@ -81,38 +89,53 @@ class Port:
 
     @coroutine
     def put(self, data: bytes, route: Route) -> Operation[None]:
-        buses, core, outbox = self.buses, self.core, self.outbox
-        clock = buses.clock
-        now = clock.now
-        if len(outbox) >= buses.send_slots:
-            self.stalled_put = (data, route)
-        else:
-            if not outbox:
-                self.priority = now * buses.port_count + self.number
-                buses[now].append(self)
-            outbox.append((data, route, now, core.assumed_cycles, core.call))
-            clock[now + buses.issue_cycles].cores.append(core)
+        self.offer(data, route, self.buses.clock.now, then_gets=False)
         yield self.putting
-        core.assumed_cycles += buses.assumed_issue_cycles
+        self.core.assumed_cycles += self.buses.assumed_issue_cycles
 
     @coroutine
     def get(self) -> Operation[bytes]:
-        buses, core, inbox = self.buses, self.core, self.inbox
-        clock = buses.clock
-        earliest = clock.now + buses.issue_cycles
-        if inbox:
-            arrival = inbox[0][1]
-            clock[arrival if arrival > earliest else earliest].cores.append(core)
+        self.expect(self.buses.clock.now)
+        yield self.getting
+        return self.take()
+
+    def offer(self, data: bytes, route: Route, put_cycle: int, then_gets: bool) -> None:
+        """Begin a put, now or at a later cycle. Its end wakes the core, or else begins a get."""
+        buses, core, outbox = self.buses, self.core, self.outbox
+        if len(outbox) >= buses.send_slots:
+            self.stalled_put = (data, route, put_cycle, then_gets)
+            return
+        if not outbox:
+            self.priority = put_cycle * buses.port_count + self.number
+            buses[put_cycle].append(self)
+        outbox.append((data, route, put_cycle, core.assumed_cycles, core.call))
+        if then_gets:
+            core.assumed_cycles += buses.assumed_issue_cycles
+            self.expect(put_cycle + buses.issue_cycles)
+        else:
+            buses.clock[put_cycle + buses.issue_cycles].cores.append(core)
+
+    def expect(self, get_cycle: int) -> None:
+        """Have the core woken when a get that starts at `get_cycle` would end."""
+        self.earliest_take = earliest = get_cycle + self.buses.issue_cycles
+        if self.inbox:
+            arrival = self.inbox[0][1]
+            self.buses.clock[arrival if arrival > earliest else earliest].cores.append(self.core)
         else:
             self.is_waiting = True
-        yield self.getting
-        data, arrival, assumed_cycles, _, _ = inbox.popleft()
-        if arrival > earliest:
+
+    def take(self) -> bytes:
+        """End a get, which frees a receive slot."""
+        data, arrival, assumed_cycles, _, _ = self.inbox.popleft()
+        core = self.core
+        if arrival > self.earliest_take:
             core.assumed_cycles = assumed_cycles
         else:
-            core.assumed_cycles += buses.assumed_issue_cycles
+            core.assumed_cycles += self.buses.assumed_issue_cycles
         if self.blocked_senders:
-            buses[clock.now].extend(self.blocked_senders)
+            for sender in self.blocked_senders:
+                sender.assumed_by_holder = core.assumed_cycles
+            self.buses[core.since].extend(self.blocked_senders)
             self.blocked_senders.clear()
         return data
 
@@ -159,6 +182,18 @@ class RegisterBuses(dict[int, list[Port]]):
     A port with packets to send is always in one such list, or in one target's blocked senders.
     """
 
+    __slots__ = (
+        "_packet_ticks",
+        "assumed_issue_cycles",
+        "clock",
+        "col_ports",
+        "issue_cycles",
+        "port_count",
+        "receive_slots",
+        "row_ports",
+        "send_slots",
+    )
+
     def __init__(self, machine: Machine, clock: Clock, cores: Sequence[Core]) -> None:
         spec, cols = machine.regbus, machine.mesh.cols
         self.clock = clock
@@ -191,18 +226,18 @@ class RegisterBuses(dict[int, list[Port]]):
             port.out_free_tick = port.in_free_tick = 0
 
     def _arbitrate(self) -> None:
+        """The simulator's innermost loop, which is why it calls so little."""
         clock, receive_slots = self.clock, self.receive_slots
         now = clock.now
         now_tick = now * TICKS_PER_CYCLE
         next_cycle_tick = now_tick + TICKS_PER_CYCLE
         for port in sorted(self.pop(now), key=_PRIORITY):
             outbox = port.outbox
-            data, (targets, latency, is_assumed), put_cycle, assumed, call = outbox[0]
+            route = outbox[0][1]
             start_tick = port.out_free_tick if port.out_free_tick > now_tick else now_tick
-            for target in targets:
+            for target in route.targets:
                 if len(target.inbox) >= receive_slots:
                     target.blocked_senders.append(port)
-                    port.held_by = target
                     break
                 if target.in_free_tick > start_tick:
                     start_tick = target.in_free_tick
@@ -210,37 +245,38 @@ class RegisterBuses(dict[int, list[Port]]):
                 if start_tick >= next_cycle_tick:
                     self[start_tick // TICKS_PER_CYCLE].append(port)
                     continue
-                outbox.popleft()
-                if port.held_by is not None:
-                    assumed, port.held_by = port.held_by.core.assumed_cycles, None
-                elif is_assumed:
+                data, _, put_cycle, assumed, call = outbox.popleft()
+                if port.assumed_by_holder is not None:
+                    assumed, port.assumed_by_holder = port.assumed_by_holder, None
+                elif route.is_assumed:
                     assumed += now - put_cycle
-                arrival = now + latency
-                packet = (data, arrival, assumed + latency * is_assumed, port, call)
+                arrival = now + route.latency_cycles
+                on_arrival = assumed + route.latency_cycles if route.is_assumed else assumed
+                packet = (data, arrival, on_arrival, port, call)
                 port.out_free_tick = free_tick = start_tick + self._packet_ticks
-                for target in targets:
+                for target in route.targets:
                     target.in_free_tick = free_tick
                     target.inbox.append(packet)
                     if target.is_waiting:
                         target.is_waiting = False
-                        earliest = target.core.since + self.issue_cycles
+                        earliest = target.earliest_take
                         clock[arrival if arrival > earliest else earliest].cores.append(target.core)
-                if port.stalled_put is not None:
-                    core = port.core
-                    if now > core.since:
-                        core.assumed_cycles = assumed
-                    outbox.append((*port.stalled_put, now, core.assumed_cycles, core.call))
-                    port.stalled_put = None
-                    core.wake(now + self.issue_cycles)
                 if outbox:
-                    port.priority = outbox[0][2] * self.port_count + port.number
-                    self[free_tick // TICKS_PER_CYCLE].append(port)
+                    put_next, free_cycle = outbox[0][2], free_tick // TICKS_PER_CYCLE
+                    port.priority = put_next * self.port_count + port.number
+                    self[free_cycle if free_cycle > put_next else put_next].append(port)
+                if port.stalled_put is not None:
+                    later, its_route, wanted, then_gets = port.stalled_put
+                    port.stalled_put = None
+                    if now > wanted:
+                        port.core.assumed_cycles = assumed
+                        port.stall_cycles += now - wanted
+                        wanted = now
+                    port.offer(later, its_route, wanted, then_gets)
                 if clock.observer:
-                    ids = tuple(target.core.id for target in targets)
+                    ends = port.core.id, tuple(target.core.id for target in route.targets)
                     times = put_cycle, now, arrival
-                    clock.observer(
-                        PacketSent(port.core.id, ids, port.axis, data, *times, locate(call))
-                    )
+                    clock.observer(PacketSent(*ends, port.axis, data, *times, locate(call)))
 
 
 _PRIORITY = attrgetter("priority")

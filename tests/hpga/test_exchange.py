@@ -1,5 +1,6 @@
 """The neighbour exchange, packet by packet."""
 
+import random
 from collections import Counter
 from contextlib import closing
 
@@ -12,7 +13,8 @@ from hpga.algorithms.steps import Part
 from hpga.engines.island import SimulatedIsland
 from hpga.problems.catalog import find_problem
 from hpga.settings.resolving import resolve
-from swsim import Cpe, Packet, ProgramFault
+from swsim import Packet, ProgramFault
+from swsim.hardware.regbus import Port
 from swsim.records.events import PacketSent
 
 
@@ -74,6 +76,25 @@ def test_the_exchange_finishes_at_every_buffer_depth(send_slots, receive_slots):
     assert_all_hold_their_neighbours(cells)
 
 
+@pytest.mark.parametrize("seed", range(25))
+def test_fusing_the_loops_turns_changes_no_cycle(seed):
+    choose = random.Random(seed).choice
+    regbus = {
+        "send_slots": choose([1, 2, 4]),
+        "receive_slots": choose([1, 3, 6, 30]),
+        "latency_cycles": choose([1, 10, 90]),
+        "cycles_per_packet": choose([1, 2.33, 7.5, 30]),
+        "issue_cycles": choose([1, 3]),
+    }
+    costs = {"int_op_cycles": choose([0, 1, 4]), "vector_access_cycles": choose([0, 1])}
+    machine = {"mesh": {"rows": 3, "cols": 4}, "regbus": regbus, "cpe": costs}
+    changes = {"dim": choose([2, 20]), "machine": machine}
+    # An observer gets the plain loop, with one operation at a time.
+    (_, fused), (_, plain) = exchanged(changes), exchanged(changes, observer=lambda event: None)
+    assert (fused.cycles, fused.assumed_cycles) == (plain.cycles, plain.assumed_cycles)
+    assert fused.ledger.tolist() == plain.ledger.tolist()
+
+
 def test_any_list_of_offsets_is_routed_and_relay_hops_are_not_counted(monkeypatch):
     knight = ((-2, -1), (1, 2), (2, 0), (0, -3))
     monkeypatch.setitem(planning.NEIGHBORHOODS, "moore", knight)
@@ -84,16 +105,17 @@ def test_any_list_of_offsets_is_routed_and_relay_hops_are_not_counted(monkeypatc
 
 
 def flip_in_flight(monkeypatch, byte):
-    """Corrupt the first packet that CPE 0 puts on its row."""
-    put_row, flipped = Cpe.put_row, []
+    """Corrupt the first packet that reaches CPE 1, as it lies in the receive buffer."""
+    take, flipped = Port.take, []
 
-    def corrupting(cpe, data, to_col):
-        if cpe.id == 0 and not flipped:
-            flipped.append(True)
-            data = data[:byte] + bytes([data[byte] ^ 1]) + data[byte + 1 :]
-        return put_row(cpe, data, to_col)
+    def corrupting(port):
+        if port.number == 1 and not flipped:
+            data, *rest = port.inbox[0]
+            flipped.append(data)
+            port.inbox[0] = (data[:byte] + bytes([data[byte] ^ 1]) + data[byte + 1 :], *rest)
+        return take(port)
 
-    monkeypatch.setattr(Cpe, "put_row", corrupting)
+    monkeypatch.setattr(Port, "take", corrupting)
 
 
 def two_cells(seed, generations=1):

@@ -56,6 +56,7 @@ class Batch:
         self._context = plan.rules, plan.grid, self._state, self._trials, islands.first
         self._evaluate_into = plan.objective.evaluate_into
         self._wheel = np.zeros(len(plan.neighborhood.offsets))
+        self._matings = np.zeros((plan.cells, 3), np.int64)
         self.cell_counts = {MOST_FLIPS: np.zeros(plan.cells, np.int64)}
         self._trial_count = 0
         self.aim(0, 0, 0)
@@ -69,7 +70,12 @@ class Batch:
 
     def breed(self) -> None:
         self._trial_count = loops.breed(
-            *self._context, *self._span, self._generation, self._islands.neighbors, self._wheel
+            *self._context,
+            *self._span,
+            self._generation,
+            self._islands.neighbors,
+            self._wheel,
+            self._matings,
         )
 
     def keep_the_better(self) -> None:

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from hpga.algorithms.steps import Integers, Snapshot
 from hpga.evolution import operators
-from hpga.evolution.compiler import compiled, inlined
+from hpga.evolution.compiler import inlined, lean
+from hpga.evolution.prefetching import prefetch
 from hpga.evolution.rules import Floats, Genes, Grid, Rules
 
 Facts = NDArray[np.int32]
@@ -23,7 +24,7 @@ class Trials(NamedTuple):
     """The cell that each belongs to, counted across the islands of the `Snapshot`."""
 
 
-@compiled
+@lean
 def initialise(
     rules: Rules,
     grid: Grid,
@@ -44,7 +45,7 @@ def initialise(
     return row
 
 
-@compiled
+@lean
 def breed(
     rules: Rules,
     grid: Grid,
@@ -56,29 +57,36 @@ def breed(
     generation: int,
     neighbors: Facts,
     wheel: Floats,
+    matings: Integers,
 ) -> int:
-    """`neighbors` has a row for each cell: how many it has, then who they are."""
+    """`neighbors` has a row for each cell: how many it has, then who they are.
+
+    Each stage has a loop of its own, so that the processor can overlap the cells' work.
+    """
     _, cells, dim = state.genes.shape
     width, row = rules.bits_per_gene, 0
     for island in range(start, stop):
         genes, fitness = state.genes[island], state.fitness[island]
         for cell in range(cells):
-            count, candidates = neighbors[cell, 0], neighbors[cell, 1:]
+            prefetch(genes[cell])
+            count = np.uint32(neighbors[cell, 0])
             for slot in range(count):
-                wheel[slot] = fitness[candidates[slot]]
-            first, second, cut_bit = operators.plan_child(
+                wheel[slot] = fitness[np.uint32(neighbors[cell, 1 + slot])]
+            first, second, matings[cell, 2] = operators.plan_child(
                 rules, first_island + island, cell, generation, wheel[:count], dim * width
             )
-            child = trials.genes[row]
-            operators.cross(
-                genes[candidates[first]], genes[candidates[second]], cut_bit, width, child
-            )
-            operators.decode(grid, child, trials.points[row])
-            row += 1
+            matings[cell, 0] = neighbors[cell, 1 + first]
+            matings[cell, 1] = neighbors[cell, 1 + second]
+        for cell in range(cells):
+            first, second, cut_bit = matings[cell, 0], matings[cell, 1], matings[cell, 2]
+            operators.cross(genes[first], genes[second], cut_bit, width, trials.genes[row + cell])
+        for cell in range(cells):
+            operators.decode(grid, trials.genes[row + cell], trials.points[row + cell])
+        row += cells
     return row
 
 
-@compiled
+@lean
 def keep_the_better(state: Snapshot, trials: Trials, start: int, stop: int) -> None:
     row = 0
     for island in range(start, stop):
@@ -90,7 +98,7 @@ def keep_the_better(state: Snapshot, trials: Trials, start: int, stop: int) -> N
             row += 1
 
 
-@compiled
+@lean
 def mutate(
     rules: Rules,
     grid: Grid,
@@ -121,7 +129,7 @@ def mutate(
     return row
 
 
-@compiled
+@lean
 def adopt_values(state: Snapshot, trials: Trials, count: int) -> None:
     for row in range(count):
         island, cell = divmod(trials.homes[row], state.genes.shape[1])
@@ -129,7 +137,7 @@ def adopt_values(state: Snapshot, trials: Trials, count: int) -> None:
         _note_evaluation(state, island, cell, trials, row)
 
 
-@compiled
+@lean
 def find_best_and_worst(fitness: Floats, start: int, stop: int, best: Facts, worst: Facts) -> None:
     for island in range(start, stop):
         values = fitness[island]
@@ -142,7 +150,7 @@ def find_best_and_worst(fitness: Floats, start: int, stop: int, best: Facts, wor
         best[island], worst[island] = lowest, highest
 
 
-@compiled
+@lean
 def copy_out(
     state: Snapshot, start: int, stop: int, cells: Facts, genes: Genes, fitness: Floats
 ) -> None:
@@ -151,7 +159,7 @@ def copy_out(
         fitness[island] = state.fitness[island, cells[island]]
 
 
-@compiled
+@lean
 def copy_in(
     state: Snapshot, start: int, stop: int, cells: Facts, genes: Genes, fitness: Floats
 ) -> None:

@@ -1,0 +1,186 @@
+"""Measure the host's speed and memory, each beside a peer in the same run. Leave the machine idle.
+
+    python experiments/benchmark.py                  all but `largest`: about 5 minutes
+    python experiments/benchmark.py packet largest   only these
+
+It needs the `benchmark` extra (pygmo), and the `mpi` extra for two ranks.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import sysconfig
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import plain_simpy
+
+import hpga
+from hpga.algorithms.cellular.algorithm import Cellular
+from hpga.algorithms.cellular.plan import Plan
+from hpga.algorithms.steps import Part
+from hpga.engines.island import SimulatedIsland
+
+CELLS = 64
+SCRIPTS = sysconfig.get_path("scripts")
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def best_by_turns(turns: int, *rivals: Callable[[], float]) -> list[float]:
+    """Each one's least time. They take turns, so that a busy spell falls on all alike."""
+    times = [[rival() for rival in rivals] for _ in range(turns)]
+    return [min(column) for column in zip(*times, strict=True)]
+
+
+def command(*words: object, ranks: int = 1) -> tuple[str, float, int]:
+    """Its output, its wall seconds and its peak resident bytes."""
+    launcher = [shutil.which("mpiexec", path=SCRIPTS) or "mpiexec", "-n", ranks] * (ranks > 1)
+    line = [*launcher, shutil.which(str(words[0]), path=SCRIPTS), *words[1:]]
+    began = time.perf_counter()
+    with subprocess.Popen(list(map(str, line)), stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{line} failed")
+    return (
+        output,
+        time.perf_counter() - began,
+        usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
+    )
+
+
+def hpga_run(islands: int, generations: int, *more: object, ranks: int = 1) -> dict[str, Any]:
+    words = "hpga", "run", "--islands", islands, "--generations", generations, "--json", *more
+    output, seconds, peak_bytes = command(*words, ranks=ranks)
+    return json.loads(output) | {"wall_seconds": seconds, "peak_mb": peak_bytes / 1e6}
+
+
+def evolution() -> None:
+    """Individuals a second on one thread at D = 100, against pygmo's sga."""
+    import pygmo
+
+    def sga_seconds(function: int, generations: int) -> float:
+        population = pygmo.population(pygmo.cec2013(function, 100), CELLS, seed=1)
+        sga = pygmo.sga(
+            generations, cr=0.8, m=0.005, crossover="single", mutation="uniform", seed=1
+        )
+        return seconds_of(lambda: pygmo.algorithm(sga).evolve(population)) / generations / CELLS
+
+    def our_seconds(function: int, generations: int, islands: int = 128) -> float:
+        """The whole call: checks, timing the steps, evolution, pricing and the result."""
+        settings = {"problem": f"cec2013:{function}", "islands": islands, "threads": 1}
+        work = partial(hpga.run, generations=generations, **settings)
+        return seconds_of(work) / generations / islands / CELLS
+
+    ratios = {}
+    print("function  sga ns  fast ns  ratio")
+    for function in range(1, 29):
+        our_seconds(function, 1, islands=2)  # Compile.
+        rough = sga_seconds(function, 5)
+        # About half a second of sga, and a few seconds of ours.
+        theirs = partial(sga_seconds, function, max(10, int(0.5 / rough / CELLS)))
+        ours = partial(our_seconds, function, min(2000, max(50, int(4e-3 / rough))))
+        sga, fast = best_by_turns(2, theirs, ours)
+        ratios[function] = sga / fast
+        print(
+            f"{f'F{function}':8} {sga * 1e9:7.0f} {fast * 1e9:8.0f} {sga / fast:6.1f}", flush=True
+        )
+    least = min(ratios, key=ratios.__getitem__)
+    print(f"geometric mean {statistics.geometric_mean(ratios.values()):.1f} (target 10)")
+    print(f"least {ratios[least]:.1f}, on F{least} (target 4)")
+
+
+def parallel() -> None:
+    """Two threads, and two ranks, against one."""
+
+    def loop_seconds(case: tuple[str, int, int], threads: int, ranks: int) -> float:
+        problem, islands, generations = case
+        more = "--problem", problem, "--threads", threads
+        return hpga_run(islands, generations, *more, ranks=ranks)["host"]["seconds"]
+
+    for case in (("cec2013:1", 1024, 300), ("cec2013:12", 256, 150)):
+        hosts = [partial(loop_seconds, case, *host) for host in ((1, 1), (2, 1), (1, 2))]
+        one, threads, ranks = best_by_turns(3, *hosts)
+        print(f"{case}: 2 threads {one / threads:.2f}, 2 ranks {one / ranks:.2f} (target 1.7)")
+
+
+def growth() -> None:
+    """Time and memory against islands and generations."""
+    print("islands  generations  ns an individual  peak MB")
+    for islands, generations in (
+        (2, 100),
+        (800, 100),
+        (4000, 100),
+        (8000, 100),
+        (800, 400),
+        (800, 1600),
+    ):
+        run = hpga_run(islands, generations, "--threads", 1)
+        each_ns = run["host"]["seconds"] / islands / generations / CELLS * 1e9
+        print(f"{islands:7} {generations:12} {each_ns:17.0f} {run['peak_mb']:8.0f}", flush=True)
+
+
+def packet() -> None:
+    """The neighbour exchange at D = 100, against a plain SimPy model."""
+    settings = hpga.run(islands=1, generations=0).settings
+    algorithm = Cellular(Plan(settings, hpga.problems.cec2013(1, dim=100)))
+    with closing(SimulatedIsland(algorithm, 0)) as island:
+        for step in algorithm.steps[Part.START] + algorithm.steps[Part.SETUP]:
+            island.run(step, 0)
+        exchange = partial(island.run, algorithm.steps[Part.GENERATION][0], 1)
+        packets = plain_simpy.exchange()
+        assert exchange().exchange_packets == packets
+        rivals = (partial(seconds_of, work) for work in (plain_simpy.exchange, exchange))
+        plain, ours = best_by_turns(15, *rivals)
+    print(f"plain SimPy {packets / plain:,.0f} packets/s, packet engine {packets / ours:,.0f}")
+    print(f"ratio {plain / ours:.1f} (target 5)")
+
+
+def startup() -> None:
+    """Whole commands, with a warm compile cache, beside Python doing nothing."""
+    small = "hpga", "run", "--islands", 4, "--generations", 100
+    for words in (("python", "-c", "pass"), ("hpga", "--help"), ("swsim", "--help"), small):
+        seconds = min(command(*words)[1] for _ in range(4))
+        print(f"{seconds:5.2f} s  {' '.join(map(str, words))}")
+
+
+def largest() -> None:
+    """The paper's largest run, which took 633 s on 2,048 chips."""
+    run = hpga_run(8192, 2000, "--problem", "cec2013:1", "--set", "crossover.rate=0.9")
+    print(
+        f"{run['wall_seconds']:.0f} s on {run['host']['threads']} threads, {run['peak_mb']:.0f} MB"
+    )
+    print(f"error {run['best']['error']:.4g}; {run['counts']}")
+    print(f"simulated: {run['cycles']['total']:,} cycles, {run['simulated_seconds']:.4f} s")
+
+
+def main() -> None:
+    parts = {
+        part.__name__: part for part in (evolution, parallel, growth, packet, startup, largest)
+    }
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    names = parser.parse_args().parts or [name for name in parts if name != "largest"]
+    if unknown := set(names) - set(parts):
+        parser.error(f"no part is called {unknown.pop()}")
+    for name in names:
+        print(f"\n== {name}: {parts[name].__doc__}", flush=True)
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()
