@@ -10,7 +10,8 @@ from typing import Any
 
 from hpga.api.job import Job
 from hpga.runs.result import Result
-from swsim.support.stopping import pass_on_signal
+from swsim.support.ranks import world
+from swsim.support.stopping import Stopper
 
 
 def run(
@@ -25,16 +26,18 @@ def run(
     `file` is a run file, and `set` has dotted keys. A signal is passed on once the checkpoint is
     saved. After `max_wall`, the result so far is returned, and says that it `stopped`.
     """
-    return _carry_out(Job(None if file is None else Path(file), settings, set or {}), progress)
+    with Stopper(world()).holding_signals() as stopper:
+        job = Job(stopper, None if file is None else Path(file), settings, set or {})
+        return _carry_out(job, progress)
 
 
 def resume(folder: str | os.PathLike[str], *, progress: bool = False, **options: Any) -> Result:
     """Continue the run in `folder`, or extend it to a larger total of `generations`."""
-    return _carry_out(Job.resuming(Path(folder), options), progress)
+    with Stopper(world()).holding_signals() as stopper:
+        return _carry_out(Job.resuming(stopper, Path(folder), options), progress)
 
 
 def _carry_out(job: Job, progress: bool) -> Result:
     result = job.execute(progress)
     job.save(result)
-    pass_on_signal(result.stopped)
     return result

@@ -22,11 +22,11 @@ _FREE_ON_RESUME = ("generations", "engine", "machine")
 class Job:
     """A run that has passed every check, on every rank."""
 
-    def __init__(self, file: Path | None, *layers: Mapping[str, Any]) -> None:
-        self.ranks = world()
+    def __init__(self, stopper: Stopper, file: Path | None, *layers: Mapping[str, Any]) -> None:
+        self.ranks, self._stopper = world(), stopper
         with self.ranks.agreeing():
             self.settings, self.options = resolve(file, *layers)
-        self._stopper = Stopper(self.ranks, self.options.max_wall)
+        stopper.max_wall_seconds = self.options.max_wall
         self._plan = prepare(self.settings, self.options, self.ranks)
         with self.ranks.agreeing():
             resumed = self._check_folder() if self.ranks.is_root else None
@@ -34,7 +34,7 @@ class Job:
         self._save_error: OSError | None = None
 
     @classmethod
-    def resuming(cls, folder: Path, changes: Mapping[str, Any]) -> "Job":
+    def resuming(cls, stopper: Stopper, folder: Path, changes: Mapping[str, Any]) -> "Job":
         ranks, path = world(), folder / storage.CHECKPOINT
         with ranks.agreeing():
             if ranks.is_root and not path.is_file():
@@ -42,14 +42,15 @@ class Job:
             found = checkpoints.read_header(path) if ranks.is_root else None
         header = ranks.broadcast(found)
         options = header.model_dump(include={"checkpoint_every", "save_population"})
-        return cls(
-            None, as_layer(header.settings), options, changes, {"out": folder, "resume": True}
-        )
+        place = {"out": folder, "resume": True}
+        return cls(stopper, None, as_layer(header.settings), options, changes, place)
 
     def execute(self, progress: bool) -> Result:
         visible = progress and self.ranks.is_root
+        with self.ranks.agreeing():
+            if self.options.out and self.ranks.is_root and not self._is_done():
+                storage.clear(self.options.out, keep_checkpoint=self._resumed is not None)
         with (
-            self._stopper.catching_signals(),
             self.ranks.ending_together(),
             progress_bar("Generation", self.settings.generations, visible=visible) as on_generation,
         ):
@@ -64,14 +65,20 @@ class Job:
     def save(self, result: Result) -> None:
         """A run that stopped short leaves only its checkpoint: result.json means done."""
         folder = self.options.out
-        if folder and self.ranks.is_root and not result.stopped:
-            from hpga.reports.convergence import save_convergence_plot  # As is Matplotlib.
+        with self.ranks.agreeing():
+            if folder and self.ranks.is_root and not result.stopped:
+                from hpga.reports.convergence import save_convergence_plot  # As is Matplotlib.
 
-            storage.save(result, folder)
-            save_convergence_plot(result, folder / storage.PLOT)
-        self.ranks.gather(None)  # The files are there when any rank goes on.
-        if self._save_error:
-            raise self._save_error
+                storage.save(result, folder)
+                save_convergence_plot(result, folder / storage.PLOT)
+            if self._save_error:
+                raise self._save_error
+
+    def _is_done(self) -> bool:
+        """Whether the folder's own run has ended, and is not being extended."""
+        if (header := self._resumed) is None:
+            return False
+        return header.generation == header.settings.generations == self.settings.generations
 
     def _check_folder(self) -> checkpoints.Header | None:
         """The checkpoint to go on from, if there is one and it is wanted."""

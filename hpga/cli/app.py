@@ -13,6 +13,7 @@ from swsim.cli.common import Json, add_version_option, make_app, run_app, show
 from swsim.cli.options import whole
 from swsim.support.errors import InputError
 from swsim.support.ranks import world
+from swsim.support.stopping import Stopper
 
 if TYPE_CHECKING:
     from hpga.api.job import Job
@@ -25,12 +26,13 @@ add_version_option(app)
 @taking(SETTINGS | LONG_RUNS | RESUME)
 def run(request: Request, as_json: Json = False) -> None:
     """Minimise a function, and show where the cycles went."""
-    from hpga.api.job import Job
+    with Stopper(world()).holding_signals() as stopper:
+        from hpga.api.job import Job
 
-    job = Job(request.file, *request.layers)
-    if job.options.save_population and not job.options.out:
-        raise InputError("--save-population needs a folder: add --out DIR")
-    _carry_out(job, as_json)
+        job = Job(stopper, request.file, *request.layers)
+        if job.options.save_population and not job.options.out:
+            raise InputError("--save-population needs a folder: add --out DIR")
+        _carry_out(job, as_json)
 
 
 @app.command(epilog="Example: hpga resume results --generations 4000")
@@ -41,9 +43,10 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Continue a stopped run, or extend a finished one."""
-    from hpga.api.job import Job
+    with Stopper(world()).holding_signals() as stopper:
+        from hpga.api.job import Job
 
-    _carry_out(Job.resuming(folder, request.layers[0]), as_json)
+        _carry_out(Job.resuming(stopper, folder, request.layers[0]), as_json)
 
 
 @app.command(epilog="Example: hpga scaling --mode strong --core-groups 2,16,128 --out strong")
@@ -67,6 +70,7 @@ def scaling(
 
     MPI ranks and threads change only how long the host takes.
     """
+    world().abort_on_signals()
     import hpga
     from hpga.reports.scaling import scaling_table
 
@@ -96,7 +100,6 @@ def problems(as_json: Json = False) -> None:
 
 def _carry_out(job: "Job", as_json: bool) -> None:
     from hpga.reports.summary import summary
-    from swsim.support.stopping import pass_on_signal
 
     result, folder = job.execute(progress=True), job.options.out
     try:
@@ -113,7 +116,6 @@ def _carry_out(job: "Job", as_json: bool) -> None:
         )
     elif folder:
         job.ranks.notify(f"Saved in {folder}")
-    pass_on_signal(result.stopped)
 
 
 def main() -> None:

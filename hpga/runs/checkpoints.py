@@ -1,11 +1,13 @@
 """A run's whole state in one file, which any number of ranks can write or read.
 
-It is a NumPy `.npz` archive of plain arrays, with a JSON header, so every member has a CRC and
-nothing is unpickled. Only the first rank touches it, and holds one rank's share at a time.
+It is a NumPy `.npz` archive of plain arrays, with a JSON header, so nothing is unpickled. Its
+comment, which ends the file, is a checksum of all before it. Only the first rank touches it,
+and holds one rank's share at a time.
 """
 
 import json
 import math
+import os
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -30,8 +32,10 @@ from swsim.support.ranks import Ranks
 FORMAT_VERSION: Final = 1
 
 _HEADER: Final = "header.json"
-# What the zip and npy readers raise, by turns, for a file with wrong bytes in it.
-_DAMAGE: Final = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError, zlib.error)
+_CHECKSUM_BYTES: Final = 8
+_CHUNK_BYTES: Final = 2**20
+# What the zip, JSON and npy readers raise, by turns, for a file with wrong bytes in it.
+_DAMAGE: Final = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError)
 
 
 class Header(Record):
@@ -60,7 +64,7 @@ def save(path: Path, header: Header, state: State, ranks: Ranks) -> None:
     )
     try:
         if ranks.is_root:
-            with replacing(path) as file, ZipFile(file, "w") as archive:
+            with _new_archive(path) as archive:
                 archive.writestr(_HEADER, header.to_json())
                 for name, array in {**state.accounts, "history": state.history}.items():
                     with _new_member(archive, name, array.shape, array.dtype) as member:
@@ -74,10 +78,11 @@ def save(path: Path, header: Header, state: State, ranks: Ranks) -> None:
 def read_header(path: Path) -> Header:
     """Check every byte of the file, too."""
     with _opened(path) as archive:
-        if (member := archive.testzip()) is not None:
-            raise BadZipFile(f"{member} fails its checksum")
         content = json.loads(archive.read(_HEADER))
         check_format_version(path, content["format_version"], FORMAT_VERSION)
+        with path.open("rb") as file:
+            if _checksum(file) != file.read():
+                raise ValueError("it fails its checksum")
         try:
             return Header.model_validate(content)
         except ValidationError:
@@ -103,6 +108,24 @@ def load(path: Path, header: Header, blank: State, ranks: Ranks) -> State:
         array[...] = ranks.hand_out(_read(path, name, shape, array.dtype, shares))
     history = arrays.pop("history")
     return State(blank.islands, arrays, history)
+
+
+@contextmanager
+def _new_archive(path: Path) -> Iterator[ZipFile]:
+    with replacing(path) as file:
+        with ZipFile(file, "w") as archive:
+            archive.comment = bytes(_CHECKSUM_BYTES)
+            yield archive
+        file.write(_checksum(file))
+
+
+def _checksum(file: IO[bytes]) -> bytes:
+    """Of all but the last bytes, where it belongs, and where this leaves the file's position."""
+    end, crc = file.seek(-_CHECKSUM_BYTES, os.SEEK_END), 0
+    file.seek(0)
+    for start in range(0, end, _CHUNK_BYTES):
+        crc = zlib.crc32(file.read(min(_CHUNK_BYTES, end - start)), crc)
+    return b"%08x" % crc
 
 
 def _write_islands(
@@ -147,8 +170,8 @@ def _opened(path: Path) -> Iterator[ZipFile]:
         raise
     except PermissionError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except _DAMAGE as error:
+    except (*_DAMAGE, zlib.error) as error:
         raise InputError(
-            f"the checkpoint {path} is damaged ({error}). Restore a copy of it, or move it "
-            "away to start again."
+            f"the checkpoint {path} is damaged ({error}). Restore a copy of it, or start again "
+            "with --overwrite and no --resume."
         ) from None

@@ -14,14 +14,15 @@ from swsim.support.units import counted, format_bytes
 _LIBRARIES_BYTES: Final = 300_000_000
 # Every rank holds the topology, the timeline and a block of records for all the islands.
 _BYTES_PER_ISLAND: Final = 1500
-_BYTES_PER_GENERATION: Final = 500
+# A row of the history, as it is written out and plotted.
+_BYTES_PER_GENERATION: Final = 1500
 # A simulated CPE's coroutines, ports and ledger, beside its LDM.
-_BYTES_PER_SIMULATED_CPE: Final = 20_000
+_BYTES_PER_SIMULATED_CPE: Final = 24_000
 
 
 def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: Ranks) -> int:
     """The peak of this rank."""
-    hosted = len(ranks.share(settings.islands))
+    hosted = -(-settings.islands // ranks.size)
     # Genes and fitness; then the best point and two migrants.
     island_bytes = plan.cells * (4 * settings.dim + 8) + 32 * settings.dim
     copies = 1 + (options.resume or ranks.size > 1)
@@ -40,6 +41,7 @@ def check_fits(needed_bytes: int, free_bytes: int, settings: Settings) -> None:
         raise InputError(
             f"{counted(settings.islands, 'island')} at dim = {settings.dim} for "
             f"{counted(settings.generations, 'generation')} need about "
-            f"{format_bytes(needed_bytes)} of memory in this process, and {format_bytes(free_bytes)} is free. "
+            f"{format_bytes(needed_bytes)} of memory in this process, and "
+            f"{format_bytes(free_bytes)} is free. "
             f"Use {engine}a smaller run, or MPI ranks on more hosts."
         )

@@ -22,16 +22,19 @@ FILES = RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT = (
 _COLUMNS = HISTORY_COLUMNS.names or ()
 
 
+def clear(folder: Path, *, keep_checkpoint: bool) -> None:
+    """Remove an earlier result, which would pass for that of a run that is killed."""
+    for name in FILES:
+        if name != CHECKPOINT or not keep_checkpoint:
+            (folder / name).unlink(missing_ok=True)
+
+
 def save(result: Result, folder: Path) -> None:
-    """Replace any earlier result there, leaving none of its files behind."""
     write_csv(folder / HISTORY, _COLUMNS, result.history.tolist())
     if result.population is not None:
         with replacing(folder / POPULATION) as file:
             np.savez(file, format_version=FORMAT_VERSION, **vars(result.population))
-    else:
-        (folder / POPULATION).unlink(missing_ok=True)
     write_text(folder / RESULT, result.to_json() + "\n")
-    (folder / PLOT).unlink(missing_ok=True)
 
 
 def load(folder: str | os.PathLike[str]) -> Result:

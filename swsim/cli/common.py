@@ -3,6 +3,7 @@
 Nothing heavy is imported here, so that `--help` is quick.
 """
 
+import re
 import signal
 import sys
 from typing import Annotated, NoReturn
@@ -10,7 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from swsim.support.errors import InputError, ProgramFault
-from swsim.support.ranks import exit_status, is_first_process
+from swsim.support.ranks import exit_status, is_first_process, is_one_of_many
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 MachineName = Annotated[
@@ -79,7 +80,11 @@ def show(renderable: object) -> None:
 
 def run_app(app: typer.Typer) -> NoReturn:
     """Bad input and simulated faults print their cause, and not our traceback."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if is_one_of_many():
+        # A launcher ends the job if a signal kills a rank. If one exits, the rest wait for ever.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    else:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
@@ -87,6 +92,7 @@ def run_app(app: typer.Typer) -> NoReturn:
     except (InputError, ProgramFault, OSError) as error:
         if is_first_process():
             prefix = "" if isinstance(error, ProgramFault) else "Error: "
-            print(f"{prefix}{error}", file=sys.stderr)
+            cause = re.sub(r"^\[Errno \d+\] ", "", str(error))
+            print(prefix + cause, file=sys.stderr)
         sys.exit(exit_status(error))
     sys.exit(0)

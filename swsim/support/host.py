@@ -12,6 +12,8 @@ import psutil
 from swsim.support.ranks import Ranks
 
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
+# `ulimit -v` counts what libraries and threads map and never touch.
+_UNTOUCHED_BYTES = 250_000_000
 
 
 def thread_share(ranks: Ranks) -> int:
@@ -31,7 +33,8 @@ def memory_share_bytes(ranks: Ranks) -> int:
         process = psutil.Process()
         limit_bytes = process.rlimit(psutil.RLIMIT_AS)[0]
         if limit_bytes != psutil.RLIM_INFINITY:
-            share_bytes = min(share_bytes, max(0, limit_bytes - process.memory_info().vms))
+            left_bytes = limit_bytes - process.memory_info().vms - _UNTOUCHED_BYTES
+            share_bytes = min(share_bytes, max(0, left_bytes))
     return share_bytes
 
 

@@ -1,6 +1,7 @@
 """The host's MPI processes. A run that no launcher started loads no MPI library."""
 
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
@@ -65,13 +66,16 @@ class Ranks:
 
     @contextmanager
     def agreeing(self) -> Iterator[None]:
-        """If any rank finds bad input in this block, all raise the same error after it."""
+        """If any rank meets bad input or a file error here, all raise the same error after."""
         yield
 
     @contextmanager
     def ending_together(self) -> Iterator[None]:
         """An error on one rank ends the job, since the others would wait for it for ever."""
         yield
+
+    def abort_on_signals(self) -> None:
+        """For a command with nothing to save: a signal to one rank ends all, with its status."""
 
 
 class MpiRanks(Ranks):
@@ -118,14 +122,16 @@ class MpiRanks(Ranks):
 
     @contextmanager
     def agreeing(self) -> Iterator[None]:
-        problem = None
+        problem: Exception | None = None
         with self.ending_together():
             try:
                 yield
             except InputError as error:
-                problem = str(error) if self.is_root else f"on rank {self.rank}: {error}"
+                problem = InputError(error if self.is_root else f"on rank {self.rank}: {error}")
+            except OSError as error:
+                problem = error
         if problems := [problem for problem in self.gather(problem) if problem]:
-            raise InputError(problems[0])
+            raise problems[0]
 
     @contextmanager
     def ending_together(self) -> Iterator[None]:
@@ -133,10 +139,14 @@ class MpiRanks(Ranks):
             yield
         except BaseException as error:
             status = exit_status(error)
-            report = traceback.format_exc() if status == 1 else f"{error}\n"
+            report = traceback.format_exc() if status == 1 else f"{str(error) or 'Ctrl-C'}\n"
             sys.stderr.write(f"Rank {self.rank} of {self.size} failed: {report}")
             sys.stderr.flush()
             self._communicator.Abort(status)
+
+    def abort_on_signals(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda caught, _: self._communicator.Abort(128 + caught))
 
 
 def exit_status(error: BaseException) -> int:
@@ -144,28 +154,39 @@ def exit_status(error: BaseException) -> int:
     return next((status for kind, status in statuses.items() if isinstance(error, kind)), 1)
 
 
+def is_one_of_many() -> bool:
+    """Whether a launcher may have started others too. This needs no MPI library."""
+    return _from_launcher(_SIZE_VARIABLES, 2 if "PMIX_RANK" in os.environ else 1) > 1
+
+
 def is_first_process() -> bool:
     """Whether this process should print. It can be asked even where MPI fails to load."""
-    return _from_launcher(_SIZE_VARIABLES, 1) == 1 or _from_launcher(_RANK_VARIABLES, 0) == 0
+    return not is_one_of_many() or _from_launcher(_RANK_VARIABLES, 0) == 0
 
 
 @cache
 def world() -> Ranks:
-    launched = _from_launcher(_SIZE_VARIABLES, 1)
-    if launched == 1 and "PMIX_RANK" not in os.environ:
+    if not is_one_of_many():
         return Ranks()
     try:
+        import mpi4py
+
+        mpi4py.rc(initialize=False, finalize=True)
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
         raise InputError(
             f"a launcher started this run, but mpi4py found no MPI library ({error}). "
             "Load your cluster's MPI, or install swsim with its `mpi` extra."
         ) from None
-    if MPI.COMM_WORLD.size == 1 and launched > 1:
-        library = " ".join(MPI.Get_library_version().split()[:3])
+    launched, (vendor, _) = _from_launcher(_SIZE_VARIABLES, 1), MPI.get_vendor()
+    # Under Open MPI's launcher, another library would abort as it starts, and not say why.
+    is_foreign = "OMPI_COMM_WORLD_SIZE" in os.environ and vendor != "Open MPI"
+    if not is_foreign and not MPI.Is_initialized():
+        MPI.Init_thread()
+    if is_foreign or MPI.COMM_WORLD.size < launched:
         raise InputError(
-            f"the launcher started {launched} processes, but each is alone in its MPI world: "
-            f"the launcher belongs to another MPI than the one mpi4py loaded ({library}). "
+            f"the launcher started {launched} processes, but they cannot reach each other: "
+            f"it belongs to another MPI than the one mpi4py loaded ({vendor}). "
             "Use the mpiexec that came with that library."
         )
     return MpiRanks(MPI.COMM_WORLD) if MPI.COMM_WORLD.size > 1 else Ranks()
