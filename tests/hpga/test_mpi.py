@@ -1,13 +1,15 @@
 """Real ranks under mpiexec: they only host."""
 
+import os
+import sys
+from importlib.metadata import distributions
+
 import pytest
 
 import hpga
-from commands import command, json_of
+from commands import FAILURE, at_generation, command, finished, flags, json_of, launcher
 
-
-def flags(settings):
-    return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+SMALL = {"dim": 10, "islands": 4, "generations": 6}
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3])
@@ -41,3 +43,89 @@ def test_bad_input_is_reported_once(tmp_path):
     (tmp_path / "result.json").touch()
     done = command("hpga", "run", "--out", tmp_path, ranks=2, status=2)
     assert done.stderr.count("already holds") == 1
+
+
+@pytest.mark.parametrize(
+    ("statement", "status", "message"),
+    [
+        ("raise RuntimeError('a bad day')", 1, "RuntimeError: a bad day"),
+        ("import swsim; raise swsim.InputError('a bad day')", 2, "Rank 1 of 2 failed: a bad day"),
+    ],
+    ids=["bug", "input"],
+)
+def test_one_rank_failing_ends_all(statement, status, message, tmp_path):
+    prelude, arguments = at_generation(3, statement, rank=1), (*flags(SMALL), "--out", tmp_path)
+    done = command("hpga", "run", *arguments, ranks=2, prelude=prelude, status=status)
+    assert message in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_signal_to_one_rank_before_mpi_starts_ends_all():
+    prelude = """
+import os, signal, hpga.cli.app as app
+if os.environ["PMI_RANK"] == "1":
+    app.world = lambda: signal.raise_signal(signal.SIGINT)
+"""
+    command("hpga", "run", ranks=2, prelude=prelude, status=FAILURE)
+
+
+def test_a_signal_to_one_rank_ends_a_scaling_study():
+    prelude = at_generation(3, "signal.raise_signal(signal.SIGTERM)", rank=1)
+    command("hpga", "scaling", "--dim", 10, ranks=2, prelude=prelude, status=143)
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"OMPI_COMM_WORLD_SIZE": "2", "OMPI_COMM_WORLD_RANK": "0", "PMIX_RANK": "0"},
+        {"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": "0"},
+    ],
+    ids=["open-mpi", "srun"],
+)
+def test_a_mismatched_launcher_is_caught(variables, tmp_path):
+    if not any(distributions(name="mpich")):
+        pytest.skip("needs the `mpi` extra, whose MPICH these launchers do not match")
+    (tmp_path / "result.json").write_text("precious")
+    arguments = "run", *flags(SMALL), "--out", tmp_path, "--overwrite"
+    done = command("hpga", *arguments, env=os.environ | variables, status=2)
+    assert "belongs to another MPI" in done.stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+def test_one_process_needs_no_mpi():
+    command("hpga", "run", *flags(SMALL), prelude="import sys; sys.modules['mpi4py'] = None")
+
+
+@pytest.mark.skipif(
+    len(getattr(os, "sched_getaffinity", lambda _: ())(0)) < 2, reason="needs two CPUs to pin to"
+)
+@pytest.mark.parametrize(("cpus", "ranks", "threads"), [(2, None, 2), (1, None, 1), (2, 2, 1)])
+def test_threads_are_a_share_of_the_allowed_cpus(cpus, ranks, threads):
+    prelude = f"import os; os.sched_setaffinity(0, {sorted(os.sched_getaffinity(0))[:cpus]})"
+    arguments = "run", "--islands", 128, "--generations", 0
+    assert json_of("hpga", *arguments, ranks=ranks, prelude=prelude)["host"]["threads"] == threads
+
+
+def test_a_script_gets_the_result_on_every_rank():
+    script = f"import hpga, os; os.write(1, hpga.run(**{SMALL}).population_sha256.encode())"
+    done = finished([*launcher(2), sys.executable, "-c", script])
+    assert done.stdout == 2 * hpga.run(**SMALL).population_sha256
+
+
+def test_ranks_share_a_cold_compile_cache_even_if_stopped_meanwhile(tmp_path):
+    prelude = """
+import signal
+from numba.core import event
+
+class Interrupter(event.Listener):
+    on_start = lambda self, _: signal.raise_signal(signal.SIGTERM)
+    on_end = lambda self, _: None
+
+event.register("numba:compile", Interrupter())
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    arguments = "run", *flags(SMALL), "--out", tmp_path / "out", "--resume"
+    cold = command("hpga", *arguments, ranks=3, prelude=prelude, status=143, env=env)
+    assert cold.stderr.count("Compiling for this processor") == 1
+    assert "Resuming from generation 0" in command("hpga", *arguments, env=env).stderr
+    assert hpga.load(tmp_path / "out") == hpga.run(**SMALL)

@@ -1,0 +1,38 @@
+"""A run that cannot fit in memory is refused, and one that is let through fits."""
+
+import re
+import sys
+
+import pytest
+
+import hpga
+from commands import command
+from swsim import InputError
+
+
+@pytest.mark.parametrize(
+    "settings", [{"islands": 10**9}, {"islands": 10**25}, {"islands": 10**6, "engine": "packet"}]
+)
+def test_a_run_too_large_is_refused_before_any_work(settings, tmp_path):
+    with pytest.raises(InputError, match=r"need about [\d,.]+ GB of memory"):
+        hpga.run(**settings, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces `ulimit -v`")
+def test_a_run_fits_in_the_address_space_that_its_refusal_asked_for(tmp_path):
+    def run(spare_bytes, status):
+        # The pool of OpenBLAS, which is idle here, reserves space for every CPU.
+        prelude = f"""
+import os
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+import hpga.api.job, psutil, resource
+limit = psutil.Process().memory_info().vms + {spare_bytes}
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+"""
+        arguments = "--islands", 4000, "--generations", 1, "--threads", 2, "--save-population"
+        return command("hpga", "run", *arguments, "--out", tmp_path, prelude=prelude, status=status)
+
+    refusal = run(500 * 10**6, status=2).stderr
+    needed, free = map(int, re.findall(r"(\d+) MB", refusal))
+    run((500 + needed - free + 5) * 10**6, status=0)
