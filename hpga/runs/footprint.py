@@ -11,7 +11,8 @@ from swsim import InputError
 from swsim.support.ranks import Ranks
 from swsim.support.units import counted, format_bytes
 
-_LIBRARIES_BYTES: Final = 300_000_000
+# With a first compile.
+_LIBRARIES_BYTES: Final = 350_000_000
 # Every rank holds the topology, the timeline and a block of records for all the islands.
 _BYTES_PER_ISLAND: Final = 1500
 # A row of the history, as it is written out and plotted.

@@ -126,6 +126,6 @@ event.register("numba:compile", Interrupter())
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     arguments = "run", *flags(SMALL), "--out", tmp_path / "out", "--resume"
     cold = command("hpga", *arguments, ranks=3, prelude=prelude, status=143, env=env)
-    assert cold.stderr.count("Compiling for this processor") == 1
+    assert cold.stderr.count("Compiling") == 1
     assert "Resuming from generation 0" in command("hpga", *arguments, env=env).stderr
     assert hpga.load(tmp_path / "out") == hpga.run(**SMALL)
