@@ -7,7 +7,8 @@ from swsim.support.lazy import lazy_names
 if TYPE_CHECKING:
     from hpga import problems
     from hpga.api.functions import resume, run
-    from hpga.api.studies import scaling
+    from hpga.api.scaling_study import scaling
+    from hpga.api.studies import compare, sensitivity, sweep
     from hpga.runs.result import Result
     from hpga.runs.storage import load
 else:
@@ -15,14 +16,25 @@ else:
         __name__,
         {
             "api.functions": ["resume", "run"],
-            "api.studies": ["scaling"],
+            "api.scaling_study": ["scaling"],
+            "api.studies": ["compare", "sensitivity", "sweep"],
             "problems": ["problems"],
             "runs.result": ["Result"],
             "runs.storage": ["load"],
         },
     )
 
-__all__ = ["Result", "load", "problems", "resume", "run", "scaling"]
+__all__ = [
+    "Result",
+    "compare",
+    "load",
+    "problems",
+    "resume",
+    "run",
+    "scaling",
+    "sensitivity",
+    "sweep",
+]
 
 
 def __dir__() -> list[str]:

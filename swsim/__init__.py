@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 from swsim.support.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from swsim.api.studies import compare, sensitivity, sweep
     from swsim.machine.description import Machine
     from swsim.machine.loading import load_machine
     from swsim.machine.ops import Ops
     from swsim.records.faults import Deadlock, LdmOverflow
     from swsim.records.results import Result
+    from swsim.records.storage import load
     from swsim.runtime.collectives import broadcast, receive_array, reduce, relay, send_array
     from swsim.runtime.cpe import Cpe
     from swsim.runtime.mpe import Mpe
@@ -22,6 +24,8 @@ else:
     __getattr__ = lazy_names(
         __name__,
         {
+            "api.studies": ["compare", "sensitivity", "sweep"],
+            "records.storage": ["load"],
             "machine.description": ["Machine"],
             "machine.loading": ["load_machine"],
             "machine.ops": ["Ops"],
@@ -51,6 +55,8 @@ __all__ = [
     "ProgramFault",
     "Result",
     "broadcast",
+    "compare",
+    "load",
     "load_machine",
     "place",
     "receive_array",
@@ -58,7 +64,9 @@ __all__ = [
     "relay",
     "run",
     "send_array",
+    "sensitivity",
     "submit",
+    "sweep",
 ]
 
 

@@ -60,6 +60,12 @@ class Part(Enum):
 Leg = tuple[Part, ...]
 
 
+CPE: Final = ("cpe.",)
+BUSES: Final = ("regbus.", "cpe.vector_", "cpe.int_op_cycles")
+MEMORY: Final = ("dma.", "memory.", "clock_hz", "cpe.vector_bytes", "mpe.flag_cycles")
+_SPAWN_AND_JOIN: Final = ("mpe.spawn_join_cycles", "memory.bytes")
+
+
 @dataclass(frozen=True, eq=False)
 class Step:
     """One step, as programs for the simulated cores and as a function of whole islands.
@@ -78,6 +84,11 @@ class Step:
     key: str | None = None
     """The fact that the cost of a shared step depends on."""
     count: "Count | None" = None
+    uses: tuple[str, ...] = ("",)
+    """How the keys begin of the machine parameters that can change its cost, barriers aside.
+
+    A sweep times the step again only where one of these differs.
+    """
     ends_kernel: bool = False
 
 
@@ -183,6 +194,8 @@ class Algorithm(Protocol):
     machine: Machine
     placement: Placement
     dim: int
+    form: object
+    """Algorithms of one form have the same programs, and differ only in their machines."""
     steps: Mapping[Part, tuple[Step, ...]]
     migrant_bytes: int
     best_bytes: int
@@ -203,5 +216,5 @@ async def _join(state: MpeState) -> None:
     await state.mpe.join()
 
 
-SPAWN: Final = Step("setup", on_mpe=_spawn)
-JOIN: Final = Step("finish", on_mpe=_join, ends_kernel=True)
+SPAWN: Final = Step("setup", on_mpe=_spawn, uses=_SPAWN_AND_JOIN)
+JOIN: Final = Step("finish", on_mpe=_join, uses=_SPAWN_AND_JOIN, ends_kernel=True)

@@ -1,48 +1,67 @@
-"""`hpga.scaling`."""
+"""What-if studies of HPGA. Under MPI every rank must make the call, and they share the points."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from hpga.reports.scaling import FILES, save_scaling
-from hpga.settings.resolving import resolve
-from hpga.studies.scaling import Mode, Scaling, ScalingStudy
-from swsim import InputError
-from swsim.reports.progress import progress_bar
-from swsim.support.files import claim_folder
+from hpga.runs.result import Result
+from hpga.runs.storage import load
+from hpga.settings.resolving import machine_changes, resolve
+from hpga.studies.workload import HpgaWorkload, check_target, read_result
+from swsim.api.conducting import Conductor
+from swsim.records.studies import Comparison, Sensitivity, Sweep
+from swsim.studies.comparisons import compare_readings, named
+from swsim.studies.grid import Vary
 from swsim.support.ranks import world
 
+Place = str | os.PathLike[str]
 
-def scaling(
-    mode: Mode,
-    core_groups: Sequence[int],
-    file: str | os.PathLike[str] | None = None,
+
+def sweep(
+    file: Place | None = None,
+    *,
+    vary: Vary,
+    repeats: int = 1,
+    metric: str = "cycles",
+    **settings: Any,
+) -> Sweep:
+    """Run every point of a grid, such as ``{"machine.cpe.ldm_bytes": "64KB:256KB:x2"}``.
+
+    The other keywords are those of `hpga.run`, and `target` for ``seconds-to-target``.
+    """
+    return _conductor(file, **settings).sweep(vary, repeats, metric)
+
+
+def sensitivity(
+    file: Place | None = None, *, metric: str = "cycles", **settings: Any
+) -> Sensitivity:
+    """Halve and double each machine parameter in turn. The keywords are those of `sweep`."""
+    return _conductor(file, **settings).sensitivity(metric)
+
+
+def compare(
+    *results: Result | Place, metric: str = "cycles", target: float | None = None
+) -> Comparison:
+    """Set results, or the folders that hold them, beside the first."""
+    check_target(target)
+    opened = (each if isinstance(each, Result) else load(each) for each in results)
+    return compare_readings(named(results, [read_result(each, target) for each in opened]), metric)
+
+
+def _conductor(
+    file: Place | None,
     *,
     set: Mapping[str, Any] | None = None,
+    target: float | None = None,
     progress: bool = False,
     **settings: Any,
-) -> Scaling:
-    """Do what `hpga scaling` does. The other arguments are those of `hpga.run`.
-
-    Weak scaling has one island on each core group. Strong scaling spreads `islands` over them:
-    by default, as many as the largest number of core groups.
-    """
-    if mode not in get_args(Mode):
-        raise InputError(f"mode = {mode}: should be 'weak' or 'strong'")
-    if mode == "weak" and settings.get("islands"):
-        raise InputError("weak scaling has one island on each core group, so it takes no islands")
-    ranks = world()
-    with ranks.agreeing():
-        base, options = resolve(None if file is None else Path(file), settings, set or {})
-    if "islands" not in base.model_fields_set:
-        base = base.model_copy(update={"islands": max(core_groups, default=1)})
-    study = ScalingStudy(mode, core_groups, base, options.threads, ranks)
-    with ranks.agreeing():
-        if options.out and ranks.is_root:
-            claim_folder(options.out, FILES, overwrite=options.overwrite)
-    with progress_bar("Island-generation", study.work, visible=progress and ranks.is_root) as bar:
-        result = study.run(bar)
-    if options.out and ranks.is_root:
-        save_scaling(result, options.out)
-    return result
+) -> Conductor:
+    check_target(target)
+    given = None if file is None else Path(file), settings, set or {}
+    with world().agreeing():
+        base, options = resolve(*given)
+        workload = HpgaWorkload(base, machine_changes(*given), target)
+    return Conductor(
+        workload, options.out, options.overwrite, options.resume, options.threads, progress
+    )

@@ -4,13 +4,14 @@ import json
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hpga.cli.options import LONG_RUNS, RESUME, RESUMED, SETTINGS, Request, taking
+from hpga.cli import studies
+from hpga.cli.options import LONG_RUNS, RESUME, RESUMED, SETTINGS
 from swsim.cli.common import Json, add_version_option, make_app, run_app, show
-from swsim.cli.options import whole
+from swsim.cli.flags import taking
 from swsim.support.errors import InputError
 from swsim.support.ranks import world
 from swsim.support.stopping import Stopper
@@ -24,12 +25,13 @@ add_version_option(app)
 
 @app.command(epilog="Example: hpga run --problem cec2013:12 --dim 30 --islands 8 --out results")
 @taking(SETTINGS | LONG_RUNS | RESUME)
-def run(request: Request, as_json: Json = False) -> None:
+def run(flags: dict[str, Any], as_json: Json = False) -> None:
     """Minimise a function, and show where the cycles went."""
     with Stopper(world()).holding_signals() as stopper:
         from hpga.api.job import Job
 
-        job = Job(stopper, request.file, *request.layers)
+        file, assignments = flags.pop("file", None), flags.pop("set", {})
+        job = Job(stopper, file, flags, assignments)
         if job.options.save_population and not job.options.out:
             raise InputError("--save-population needs a folder: add --out DIR")
         _carry_out(job, as_json)
@@ -38,7 +40,7 @@ def run(request: Request, as_json: Json = False) -> None:
 @app.command(epilog="Example: hpga resume results --generations 4000")
 @taking(RESUMED | LONG_RUNS)
 def resume(
-    request: Request,
+    flags: dict[str, Any],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")],
     as_json: Json = False,
 ) -> None:
@@ -46,41 +48,7 @@ def resume(
     with Stopper(world()).holding_signals() as stopper:
         from hpga.api.job import Job
 
-        _carry_out(Job.resuming(stopper, folder, request.layers[0]), as_json)
-
-
-@app.command(epilog="Example: hpga scaling --mode strong --core-groups 2,16,128 --out strong")
-@taking(SETTINGS)
-def scaling(
-    request: Request,
-    mode: Annotated[
-        Literal["weak", "strong"],
-        typer.Option(
-            case_sensitive=False,
-            help="Weak: one island a core group. Strong: --islands (by default, the most core "
-            "groups) are shared out, and take turns.",
-        ),
-    ] = "weak",
-    core_groups: Annotated[
-        str, typer.Option(metavar="A,B,C", help="The numbers of simulated core groups.")
-    ] = "2,16,128",
-    as_json: Json = False,
-) -> None:
-    """Show simulated time against the number of core groups.
-
-    MPI ranks and threads change only how long the host takes.
-    """
-    world().abort_on_signals()
-    import hpga
-    from hpga.reports.scaling import scaling_table
-
-    sizes = [whole("--core-groups", size) for size in core_groups.split(",")]
-    flags, assignments = request.layers
-    study = hpga.scaling(mode, sizes, request.file, set=assignments, progress=True, **flags)
-    if world().is_root:
-        print(study.to_json()) if as_json else show(scaling_table(study))
-    if flags["out"]:
-        world().notify(f"Saved in {flags['out']}")
+        _carry_out(Job.resuming(stopper, folder, flags), as_json)
 
 
 @app.command(epilog="Example: hpga problems")
@@ -96,6 +64,9 @@ def problems(as_json: Json = False) -> None:
     else:
         show(problems_table())
         print(f"\nEach is defined on [-100, 100]^D, for D = {', '.join(map(str, DIMENSIONS))}.")
+
+
+app.add_typer(studies.app)
 
 
 def _carry_out(job: "Job", as_json: bool) -> None:

@@ -1,10 +1,7 @@
 """The options that several hpga commands take, each declared once."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 
@@ -49,44 +46,3 @@ RESUMED = {
     "generations": _text("G", "A new total, to extend the run.", "the run's own"),
     "threads": SETTINGS["threads"],
 }
-
-
-class Request(NamedTuple):
-    file: Path | None
-    layers: tuple[dict[str, Any], ...]
-    """The flags, and then `--set`. What was not given is None."""
-
-
-def taking(options: dict[str, Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command these options too. It gets them together, as its first argument."""
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @wraps(command)
-        def gather(**given: Any) -> None:
-            from swsim.support.settings import parse_assignments
-
-            flags = {name: given.pop(name) or None for name in options}
-            file, assignments = flags.pop("file", None), flags.pop("assignments", None)
-            command(Request(file, (flags, parse_assignments(assignments or []))), **given)
-
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        _, *own = inspect.signature(command).parameters.values()
-        parameters = [
-            parameter.replace(kind=keyword) for parameter in own if parameter.name != "as_json"
-        ]
-        parameters += [
-            inspect.Parameter(name, keyword, annotation=kind, default=_default(kind))
-            for name, kind in options.items()
-        ]
-        parameters += [
-            parameter.replace(kind=keyword) for parameter in own if parameter.name == "as_json"
-        ]
-        gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        gather.__annotations__ = {each.name: each.annotation for each in parameters}
-        return gather
-
-    return decorate
-
-
-def _default(annotation: Any) -> bool | None:
-    return False if annotation.__origin__ is bool else None

@@ -9,6 +9,7 @@ from hpga.algorithms.steps import Algorithm, Leg, Snapshot, Standing
 from hpga.engines.crew import Crew
 from hpga.engines.engine import Bill
 from hpga.engines.pricing import Pricer, WorkRecords
+from hpga.engines.stopwatch import Timings
 
 
 class FastEngine:
@@ -21,7 +22,8 @@ class FastEngine:
         genes_per_island = algorithm.machine.mesh.size * algorithm.dim
         self._crew = Crew(self._arrays, len(islands), genes_per_island, threads)
         self.threads = len(self._crew.batches)
-        self._pricers = [Pricer(variant, islands) for variant in variants]
+        timings: Timings = {}
+        self._pricers = [Pricer(variant, islands, timings) for variant in variants]
         self._legs: list[Leg] = []
         self._facts: dict[str, list[NDArray[np.int32]]] = {fact: [] for fact in self._arrays.facts}
 

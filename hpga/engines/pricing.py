@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hpga.algorithms.steps import PHASES, Algorithm, Count, Integers, Leg, Part, Step
 from hpga.engines.engine import Bill
-from hpga.engines.island import SimulatedIsland, StepCost
+from hpga.engines.stopwatch import Stopwatch, Timings
 from swsim.machine.pricing import price
 from swsim.records.ledger import BARRIER, COMPUTE, IDLE
 
@@ -27,15 +27,13 @@ class WorkRecords:
 
 
 class Pricer:
-    def __init__(self, algorithm: Algorithm, islands: range) -> None:
+    def __init__(self, algorithm: Algorithm, islands: range, timings: Timings) -> None:
         self._steps, self._machine = algorithm.steps, algorithm.machine
         self._is_first = algorithm.placement.is_first(islands)
-        self._probe = SimulatedIsland(algorithm, number=None)
-        self._measured: dict[tuple[Step, int], StepCost] = {}
-        # In their own order, since the kernel must be spawned first and joined last.
-        for part in (Part.START, Part.SETUP, Part.GENERATION):
-            for step in self._steps[part]:
-                self._measure(step, key=0)
+        self._stopwatch = Stopwatch(algorithm, timings)
+        # Now, so that a program that faults does so before any evolving.
+        for step in self._steps[Part.GENERATION]:
+            self._stopwatch.cost(step, key=0)
 
     def price(self, work: WorkRecords) -> Bill:
         bill = Bill.blank(len(work.legs), len(self._is_first), self._machine.mesh.size)
@@ -52,7 +50,7 @@ class Pricer:
         return bill
 
     def close(self) -> None:
-        self._probe.close()
+        self._stopwatch.close()
 
     def _price_keys(
         self, step: Step, work: WorkRecords, legs: list[int], pays: NDArray[np.bool_], bill: Bill
@@ -67,7 +65,7 @@ class Pricer:
         uses = np.bincount(columns.ravel(), minlength=1)
         table = np.zeros((2, len(uses)), np.int64)
         for key in np.flatnonzero(uses[1:]).tolist():
-            cost, times = self._measure(step, key), int(uses[1 + key])
+            cost, times = self._stopwatch.cost(step, key), int(uses[1 + key])
             table[:, 1 + key] = cost.cycles, cost.assumed_cycles
             bill.ledger[PHASES.index(step.phase)] += cost.ledger * times
             bill.exchange_packets += cost.exchange_packets * times
@@ -87,9 +85,3 @@ class Pricer:
         ledger[1:, COMPUTE] += busy_cycles
         ledger[1:, BARRIER] += added_cycles - busy_cycles
         return np.stack([each.cycles * most, each.assumed_cycles * most])
-
-    def _measure(self, step: Step, key: int) -> StepCost:
-        if (step, key) not in self._measured:
-            facts = {step.key: key} if step.key else {}
-            self._measured[step, key] = self._probe.run(step, generation=0, facts=facts)
-        return self._measured[step, key]

@@ -6,10 +6,10 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
-from pydantic import ValidationError
 
 from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
 from swsim import InputError
+from swsim.records.storage import folder_of, validate_stored
 from swsim.support.files import read_text, read_versioned_json, replacing, write_csv, write_text
 
 FILES = RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT = (
@@ -39,21 +39,14 @@ def save(result: Result, folder: Path) -> None:
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open the result that a run saved in `folder`."""
-    folder = Path(folder)
-    if folder.name == RESULT and folder.is_file():
-        folder = folder.parent
+    folder = folder_of(folder)
     content = read_versioned_json(folder / RESULT, FORMAT_VERSION)
+    if "population_sha256" not in content:
+        raise InputError(f"{folder / RESULT} is not a result of hpga: try the swsim command")
     content["history"] = _read_history(folder / HISTORY)
     if (folder / POPULATION).exists():
         content["population"] = _read_population(folder / POPULATION)
-    try:
-        return Result.model_validate(content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise InputError(
-            f"{folder / RESULT} is not a result of hpga: {where}: {first['msg']}"
-        ) from None
+    return validate_stored(Result, content, folder / RESULT)
 
 
 def _read_history(path: Path) -> np.ndarray:

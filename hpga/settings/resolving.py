@@ -1,6 +1,6 @@
 """From a run file, flags and `--set`, in rising order of strength, to validated settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Final
 
@@ -21,14 +21,8 @@ _KNOWN_KEYS = [*_RUN_KEYS, *_HOST_KEYS, "machine", *(_MACHINE + key for key in P
 
 def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, HostOptions]:
     """Later layers win. In each, a value of None leaves the setting as it was."""
-    values = {} if file is None else _read_run_file(file)
-    origins = dict.fromkeys(values, file)
-    for layer in layers:
-        given = {key: value for key, value in _dotted(layer).items() if value is not None}
-        check_keys(given, _KNOWN_KEYS)
-        values |= given
-        origins |= dict.fromkeys(given)
-    overrides = {key: value for key, value in values.items() if key.startswith(_MACHINE)}
+    values, origins = _merge(file, layers)
+    overrides = machine_changes(None, values)
     machine = load_machine(values.get("machine", DEFAULT_MACHINE), set=overrides)
     run_values = {key: values[key] for key in _RUN_KEYS if key in values}
     host_values = {key: values[key] for key in _HOST_KEYS if key in values}
@@ -38,6 +32,16 @@ def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, Ho
         if getattr(options, name) and not options.out:
             raise InputError(f"--{name.replace('_', '-')} needs a folder: add --out DIR")
     return settings, options
+
+
+def machine_changes(file: Path | None, *layers: Mapping[str, Any]) -> dict[str, Any]:
+    values, _ = _merge(file, layers)
+    return {key: value for key, value in values.items() if key.startswith(_MACHINE)}
+
+
+def check_setting_keys(keys: Iterable[str]) -> None:
+    """Only what decides a result, and no host option, may be varied."""
+    check_keys(_dotted(dict.fromkeys(keys)), [key for key in _KNOWN_KEYS if key not in _HOST_KEYS])
 
 
 def as_layer(settings: Settings) -> dict[str, Any]:
@@ -57,6 +61,20 @@ def check_placement(settings: Settings) -> None:
             f"{machine.core_groups:,}. Raise machine.network.supernodes, or let islands take "
             "turns by setting core_groups."
         )
+
+
+def _merge(
+    file: Path | None, layers: Iterable[Mapping[str, Any]]
+) -> tuple[dict[str, Any], dict[str, Path | None]]:
+    """The values by dotted key, and the file that each came from."""
+    values = {} if file is None else _read_run_file(file)
+    origins: dict[str, Path | None] = dict.fromkeys(values, file)
+    for layer in layers:
+        given = {key: value for key, value in _dotted(layer).items() if value is not None}
+        check_keys(given, _KNOWN_KEYS)
+        values |= given
+        origins |= dict.fromkeys(given)
+    return values, origins
 
 
 def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:

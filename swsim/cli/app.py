@@ -3,11 +3,11 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from swsim.cli import bench
+from swsim.cli import bench, studies
 from swsim.cli import machine as machine_commands
 from swsim.cli.common import (
     Assignments,
@@ -19,48 +19,30 @@ from swsim.cli.common import (
     run_app,
     show,
 )
-from swsim.cli.options import chosen_machine, whole
+from swsim.cli.flags import taking
+from swsim.cli.options import RUNNING, ProgramFile, chosen_machine, running_options
 
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.")
 add_version_option(app)
+app.add_typer(studies.app)
 app.add_typer(machine_commands.app, name="machine")
 app.add_typer(bench.app, name="bench")
 
 
 @app.command(epilog="Example: swsim run examples/matmul.py --set machine.regbus.latency_cycles=20")
-def run(
-    program: Annotated[
-        Path,
-        typer.Argument(
-            metavar="PROGRAM.py", help="Defines `async def main(mpe)` or `async def kernel(cpe)`."
-        ),
-    ],
-    machine: MachineName = None,
-    assignments: Assignments = None,
-    core_groups: Annotated[
-        int, typer.Option(metavar="N", help="Run the program on each of N core groups.")
-    ] = 1,
-    max_cycles: Annotated[
-        str | None,
-        typer.Option(
-            metavar="N", help="Stop with a report past N cycles.", show_default="no limit"
-        ),
-    ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save result.json.")] = None,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
-) -> None:
+@taking(RUNNING)
+def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> None:
     """Run a program, and show where its cycles went."""
     import swsim
     from swsim.reports.summary import summary
     from swsim.support.files import claim_folder, write_text
 
-    chosen = chosen_machine(machine, assignments)
-    budget = None if max_cycles is None else whole("--max-cycles", max_cycles)
+    out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
+    options = running_options(flags)
     if out:
         claim_folder(out, ["result.json"], overwrite=overwrite)
     with redirect_stdout(sys.stderr if as_json else sys.stdout):  # The program may print.
-        result = swsim.run(program, machine=chosen, core_groups=core_groups, max_cycles=budget)
+        result = swsim.run(program, **options)
     print(result.to_json()) if as_json else show(summary(result))
     if out:
         write_text(out / "result.json", result.to_json() + "\n")

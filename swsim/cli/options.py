@@ -1,11 +1,47 @@
-"""Turning the swsim command's options into values."""
+"""The swsim command's shared options, and turning them into values."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
+
+from swsim.cli.common import Assignments, MachineName, Overwrite
 from swsim.support.errors import InputError
 
 if TYPE_CHECKING:
     from swsim.machine.description import Machine
+
+ProgramFile = Annotated[
+    Path,
+    typer.Argument(
+        metavar="PROGRAM.py", help="Defines `async def main(mpe)` or `async def kernel(cpe)`."
+    ),
+]
+RUNNING = {
+    "machine": MachineName,
+    "assignments": Assignments,
+    "core_groups": Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Run the program on each of N core groups.", show_default="1"
+        ),
+    ],
+    "max_cycles": Annotated[
+        str | None,
+        typer.Option(
+            metavar="N", help="Stop with a report past N cycles.", show_default="no limit"
+        ),
+    ],
+    "out": Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to save in.")],
+    "overwrite": Overwrite,
+}
+
+
+def running_options(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags, as the keywords of `swsim.run` and the studies."""
+    if "max_cycles" in flags:
+        return flags | {"max_cycles": whole("--max-cycles", flags["max_cycles"])}
+    return flags
 
 
 def chosen_machine(name: str | None, assignments: list[str] | None) -> "Machine":

@@ -42,6 +42,7 @@ class CoreLedger(Record):
 
 class ProgramSettings(Record):
     program: str
+    arguments: Mapping[str, bool | int | float | str]
     core_groups: int
     machine: Machine
 

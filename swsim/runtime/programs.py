@@ -2,11 +2,17 @@
 
 import inspect
 import linecache
+import os
 import sys
 import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Final
+
+from pydantic import TypeAdapter, ValidationError
 
 from swsim.records.events import Site
 from swsim.records.faults import quote
@@ -15,31 +21,82 @@ from swsim.runtime.mpe import Mpe
 from swsim.runtime.slips import is_async
 from swsim.support.errors import InputError
 from swsim.support.files import read_text
+from swsim.support.settings import check_keys
+from swsim.support.units import Real, Size
 
-_MODULE_NAME = "__swsim_program__"
+ProgramLike = Kernel | str | os.PathLike[str]
+
+ARGUMENT_PREFIX: Final = "program."
+_MODULE_NAME: Final = "__swsim_program__"
+_SETTABLE: Final[dict[type, Any]] = {bool: bool, int: Size, float: Real, str: str}
 
 
-def as_main(program: Kernel) -> Kernel:
+@dataclass(frozen=True)
+class Program:
+    name: str
+    function: Kernel
+    is_main: bool
+    defaults: dict[str, Any]
+    """Its parameters whose default is a number or text. `program.NAME` sets one."""
+
+    @classmethod
+    def of(cls, program: ProgramLike, positional_arguments: int = 0) -> "Program":
+        if isinstance(program, str | os.PathLike):
+            name, (function, is_main) = os.fspath(program), _entry_point(Path(program))
+        else:
+            name = getattr(program, "__name__", type(program).__name__)
+            function, is_main = program, _is_main(program)
+        parameters = list(inspect.signature(function).parameters.values())[
+            1 + positional_arguments :
+        ]
+        defaults = {
+            each.name: each.default for each in parameters if type(each.default) in _SETTABLE
+        }
+        return cls(name, function, is_main, defaults)
+
+    @staticmethod
+    def take_arguments(defaults: Mapping[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+        """Remove the `program.` keys from `settings`. Each is read as the type of its default."""
+        given = [key for key in settings if key.startswith(ARGUMENT_PREFIX)]
+        check_keys(given, [ARGUMENT_PREFIX + name for name in defaults])
+        arguments = dict(defaults)
+        for key in given:
+            name, value = key.removeprefix(ARGUMENT_PREFIX), settings.pop(key)
+            kind = type(defaults[name])
+            try:
+                adapter = TypeAdapter(_SETTABLE[kind])
+                arguments[name] = adapter.validate_python(str(value) if kind is str else value)
+            except ValidationError:
+                problem = f"should be like its default, {defaults[name]!r}"
+                raise InputError(f"{key} = {value}: {problem}") from None
+        return arguments
+
+    def as_main(self, arguments: Mapping[str, Any]) -> Kernel:
+        is_changed = arguments != self.defaults
+        function = partial(self.function, **arguments) if is_changed else self.function
+        return function if self.is_main else _spawning(function)
+
+
+def _is_main(program: Kernel) -> bool:
     """A function is a main program if it is called `main`, or takes an `mpe`; else a kernel."""
     if not callable(program):
         if inspect.iscoroutine(program):
             program.close()
         raise InputError("pass the program's function itself, without calling it, or its file")
     hint = _first_parameter(program)
-    is_main = "mpe" in hint or ("cpe" not in hint and getattr(program, "__name__", "") == "main")
-    return program if is_main else _spawning(program)
+    return "mpe" in hint or ("cpe" not in hint and getattr(program, "__name__", "") == "main")
 
 
-def load_program(path: Path) -> Kernel:
+def _entry_point(path: Path) -> tuple[Kernel, bool]:
     names = vars(_execute(path))
     main, kernel = names.get("main"), names.get("kernel")
     # Beside a kernel, a plain `def main()` is the script's own entry point.
     if callable(main) and (
         is_async(main) or not callable(kernel) or "mpe" in _first_parameter(main)
     ):
-        return main  # type: ignore[no-any-return]
+        return main, True
     if callable(kernel):
-        return _spawning(kernel)
+        return kernel, False
     raise InputError(f"{path} defines neither `async def main(mpe)` nor `async def kernel(cpe)`")
 
 

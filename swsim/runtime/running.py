@@ -1,11 +1,9 @@
 """`swsim.run`: a program in, a result out."""
 
 import math
-import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 from swsim.hardware.core import Core
@@ -13,15 +11,15 @@ from swsim.machine.loading import DEFAULT_MACHINE, MachineLike, load_machine
 from swsim.records.events import Observer
 from swsim.records.ledger import CAUSES
 from swsim.records.results import CoreLedger, Cycles, ProgramSettings, Result
-from swsim.runtime.core_group import Kernel
-from swsim.runtime.programs import as_main, load_program
+from swsim.runtime.programs import Program, ProgramLike
 from swsim.runtime.simulation import Simulation
 from swsim.runtime.slips import catching_dropped_calls
 from swsim.support.errors import InputError
+from swsim.support.settings import flatten
 
 
 def run(
-    program: Kernel | str | os.PathLike[str],
+    program: ProgramLike,
     *args: Any,
     machine: MachineLike = DEFAULT_MACHINE,
     set: Mapping[str, Any] | None = None,
@@ -33,29 +31,30 @@ def run(
 
     `program` is ``async def main(mpe)``, or ``async def kernel(cpe)`` to spawn on every CPE, or
     a file that defines either. It is given `args` too, and runs on each of `core_groups`.
-    `observer` is called with every event.
+    `set` changes machine parameters, and as ``program.NAME`` the program's own that have
+    defaults. `observer` is called with every event.
     """
-    machine = load_machine(machine, set=set)
+    loaded, changes = Program.of(program, len(args)), flatten(set or {})
+    arguments = Program.take_arguments(loaded.defaults, changes)
+    machine = load_machine(changes.pop("machine", machine), set=changes)
     if not (isinstance(core_groups, Integral) and 1 <= core_groups <= machine.core_groups):
         raise InputError(
             f"core_groups = {core_groups}: {machine.name} has from 1 to {machine.core_groups:,}"
         )
     if max_cycles is not None and not max_cycles >= 1:
         raise InputError(f"max_cycles = {max_cycles}: should be at least 1")
-    if isinstance(program, str | os.PathLike):
-        name, main = os.fspath(program), load_program(Path(program))
-    else:
-        name, main = getattr(program, "__name__", type(program).__name__), as_main(program)
     simulation = Simulation(
         machine, core_groups=core_groups, observer=observer, max_cycles=max_cycles or math.inf
     )
     for number in range(core_groups):
-        simulation.group(number).start(main, *args)
+        simulation.group(number).start(loaded.as_main(arguments), *args)
     with catching_dropped_calls(simulation.clock):
         simulation.advance()
     total = simulation.clock.now
     return Result(
-        settings=ProgramSettings(program=name, core_groups=core_groups, machine=machine),
+        settings=ProgramSettings(
+            program=loaded.name, arguments=arguments, core_groups=core_groups, machine=machine
+        ),
         cycles=_cycles(simulation.cores, total, simulation.assumed_cycles),
         simulated_seconds=total / machine.clock_hz,
         cores=[_core_ledger(simulation, core) for core in simulation.cores],

@@ -63,6 +63,15 @@ Real = Annotated[float, AllowInfNan(False), BeforeValidator(_real)]
 Duration = Annotated[float, AllowInfNan(False), Field(gt=0), BeforeValidator(_seconds)]
 
 
+def number_in(text: str) -> Decimal | None:
+    """The finite number or size that `text` spells, if it spells one."""
+    try:
+        number = Decimal(str(_size(text)))
+    except (ValueError, ArithmeticError):
+        return None
+    return number if number.is_finite() and number.adjusted() < _MAX_DIGITS else None
+
+
 def format_bytes(size_bytes: float) -> str:
     return f"{size_bytes / 1e9:,.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:,.0f} MB"
 

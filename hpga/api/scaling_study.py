@@ -1,0 +1,48 @@
+"""`hpga.scaling`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from hpga.reports.scaling import FILES, save_scaling
+from hpga.settings.resolving import resolve
+from hpga.studies.scaling import Mode, Scaling, ScalingStudy
+from swsim import InputError
+from swsim.reports.progress import progress_bar
+from swsim.support.files import claim_folder
+from swsim.support.ranks import world
+
+
+def scaling(
+    mode: Mode,
+    core_groups: Sequence[int],
+    file: str | os.PathLike[str] | None = None,
+    *,
+    set: Mapping[str, Any] | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Scaling:
+    """Do what `hpga scaling` does. The other arguments are those of `hpga.run`.
+
+    Weak scaling has one island on each core group. Strong scaling spreads `islands` over them:
+    by default, as many as the largest number of core groups.
+    """
+    if mode not in get_args(Mode):
+        raise InputError(f"mode = {mode}: should be 'weak' or 'strong'")
+    if mode == "weak" and settings.get("islands"):
+        raise InputError("weak scaling has one island on each core group, so it takes no islands")
+    ranks = world()
+    with ranks.agreeing():
+        base, options = resolve(None if file is None else Path(file), settings, set or {})
+    if "islands" not in base.model_fields_set:
+        base = base.model_copy(update={"islands": max(core_groups, default=1)})
+    study = ScalingStudy(mode, core_groups, base, options.threads, ranks)
+    with ranks.agreeing():
+        if options.out and ranks.is_root:
+            claim_folder(options.out, FILES, overwrite=options.overwrite)
+    with progress_bar("Island-generation", study.work, visible=progress and ranks.is_root) as bar:
+        result = study.run(bar)
+    if options.out and ranks.is_root:
+        save_scaling(result, options.out)
+    return result

@@ -1,0 +1,97 @@
+"""HPGA as a workload for sweeps, sensitivities and comparisons."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Final
+
+import numpy as np
+
+from hpga.algorithms.cellular.plan import Plan
+from hpga.runs.preparing import prepare
+from hpga.runs.result import HISTORY_COLUMNS, Result
+from hpga.settings.model import HostOptions, Settings
+from hpga.settings.resolving import as_layer, check_setting_keys, resolve
+from swsim import InputError
+from swsim.studies.workload import Case, Changes, Reading
+from swsim.support.ranks import Ranks
+from swsim.support.stopping import Stopper
+
+# The settings that change how long a run takes, and cannot change how it evolves.
+_TIMING_ONLY: Final = {"machine", "core_groups", "wire"}
+# A study keeps no histories: there may be thousands of points.
+_NO_HISTORY: Final = np.zeros(0, HISTORY_COLUMNS)
+
+
+def read_result(result: Result, target: float | None) -> Reading:
+    settings, seconds = result.settings, result.simulated_seconds
+    metrics: dict[str, float | None] = {
+        "cycles": result.cycles.total,
+        "seconds": seconds,
+        "evaluations-per-second": result.counts.evaluations / seconds,
+    }
+    if target is not None:
+        reached = result.history[result.history["best_value"] <= target]["simulated_seconds"]
+        metrics["seconds-to-target"] = float(reached[0]) if len(reached) else None
+    work: dict[str, int | str] = {
+        "problem": settings.problem,
+        "dim": settings.dim,
+        "individuals": settings.islands * settings.machine.mesh.size,
+        "generations": result.generations,
+    }
+    return Reading(result.model_copy(update={"history": _NO_HISTORY}), metrics, work)
+
+
+def check_target(target: float | None) -> None:
+    if target is not None and not math.isfinite(target):
+        raise InputError(f"target = {target}: should be a finite value of the objective")
+
+
+@dataclass(frozen=True)
+class HpgaWorkload:
+    base: Settings
+    machine_changes: Changes
+    """Those among the base settings, which hold on any other machine that a study tries."""
+    target: float | None
+
+    @property
+    def title(self) -> str:
+        base = self.base
+        return (
+            f"{base.problem} at D = {base.dim}, {base.islands:,} islands, "
+            f"{base.generations:,} generations on {base.machine.name}"
+        )
+
+    @property
+    def metrics(self) -> Sequence[str]:
+        to_target = ["seconds-to-target"] * (self.target is not None)
+        return ["cycles", "seconds", "evaluations-per-second", *to_target]
+
+    def check_keys(self, keys: Iterable[str]) -> None:
+        check_setting_keys(keys)
+
+    def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
+        return "seed", range(self.base.seed, self.base.seed + repeats)
+
+    def case(self, changes: Changes) -> Case[Plan]:
+        settings, _ = resolve(None, as_layer(self.base), self.machine_changes, changes)
+        plan, mesh = prepare(settings, HostOptions(), Ranks()), settings.machine.mesh
+        text = f"{self.target} {settings.model_dump_json()}"
+        fingerprint = family = hashlib.sha256(text.encode()).hexdigest()
+        if settings.engine == "fast":
+            family = f"{mesh} {settings.model_dump_json(exclude=_TIMING_ONLY)}"
+        return Case(plan, settings.machine, fingerprint, family)
+
+    def run(self, cases: Sequence[Case[Plan]], threads: int) -> list[Reading]:
+        """One evolution, priced for every case."""
+        from hpga.runs.execution import Execution  # Numba is slow to load.
+
+        alone, plans = Ranks(), [case.subject for case in cases]
+        execution = Execution(
+            plans, HostOptions(threads=threads), alone, Stopper(alone), lambda _: None
+        )
+        return [read_result(result, self.target) for result in execution.run()]
+
+    def load(self, stored: Mapping[str, Any]) -> Result:
+        return Result.model_validate({**stored, "history": _NO_HISTORY})

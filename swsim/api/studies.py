@@ -1,0 +1,65 @@
+"""Studies of a program. Under MPI every rank must make the call, and they share the points."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from swsim.api.conducting import Conductor
+from swsim.machine.loading import DEFAULT_MACHINE, MachineLike
+from swsim.records.results import Result
+from swsim.records.storage import load
+from swsim.records.studies import Comparison, Sensitivity, Sweep
+from swsim.runtime.programs import ProgramLike
+from swsim.studies.comparisons import compare_readings, named
+from swsim.studies.grid import Vary
+from swsim.studies.programs import ProgramWorkload, read_result
+
+Folder = str | os.PathLike[str]
+
+
+def sweep(
+    program: ProgramLike,
+    *args: Any,
+    vary: Vary,
+    repeats: int = 1,
+    metric: str = "cycles",
+    **options: Any,
+) -> Sweep:
+    """Run a program at every point of a grid, such as ``{"regbus.send_slots": [1, 2, 4]}``.
+
+    The options are `machine`, `set`, `core_groups` and `max_cycles`, as in `run`; and `out`,
+    `overwrite`, `resume`, `threads` and `progress`, as on the command line.
+    """
+    return _conductor(program, args, **options).sweep(vary, repeats, metric)
+
+
+def sensitivity(
+    program: ProgramLike, *args: Any, metric: str = "cycles", **options: Any
+) -> Sensitivity:
+    """Halve and double each machine parameter in turn. The options are those of `sweep`."""
+    return _conductor(program, args, **options).sensitivity(metric)
+
+
+def compare(*results: Result | Folder, metric: str = "cycles") -> Comparison:
+    """Set results, or the folders that hold them, beside the first."""
+    readings = [read_result(each if isinstance(each, Result) else load(each)) for each in results]
+    return compare_readings(named(results, readings), metric)
+
+
+def _conductor(
+    program: ProgramLike,
+    args: tuple[Any, ...],
+    *,
+    machine: MachineLike = DEFAULT_MACHINE,
+    set: Mapping[str, Any] | None = None,
+    core_groups: int = 1,
+    max_cycles: float | None = None,
+    out: Folder | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Conductor:
+    workload = ProgramWorkload(program, args, machine, set or {}, core_groups, max_cycles)
+    return Conductor(workload, Path(out) if out else None, overwrite, resume, threads, progress)

@@ -1,0 +1,76 @@
+"""`swsim sweep`, `sensitivity` and `compare`."""
+
+from typing import Annotated, Any
+
+import typer
+
+import swsim
+from swsim.cli.common import Json
+from swsim.cli.flags import taking
+from swsim.cli.options import RUNNING, ProgramFile, running_options
+from swsim.cli.study_options import (
+    STUDY_RESUME_HELP,
+    MetricName,
+    Repeats,
+    Results,
+    TableFormat,
+    Vary,
+    print_study,
+)
+from swsim.support.ranks import world
+
+app = typer.Typer()
+
+_STUDYING = RUNNING | {
+    "resume": Annotated[bool, typer.Option("--resume", help=STUDY_RESUME_HELP)],
+    "threads": Annotated[
+        int | None, typer.Option(metavar="T", help="Host cores to use.", show_default="all")
+    ],
+}
+
+
+@app.command(
+    epilog="Example: swsim sweep examples/matmul.py --vary machine.regbus.latency_cycles=5,10,40"
+)
+@taking(_STUDYING)
+def sweep(
+    flags: dict[str, Any],
+    program: ProgramFile,
+    vary: Vary,
+    repeats: Repeats = 1,
+    metric: MetricName = "cycles",
+    form: TableFormat = None,
+    as_json: Json = False,
+) -> None:
+    """Run a program over a grid of machines and settings."""
+    from swsim.studies.grid import parse_vary
+
+    world().abort_on_signals()
+    grid, options = parse_vary(vary), running_options(flags)
+    study = swsim.sweep(
+        program, vary=grid, repeats=repeats, metric=metric, progress=True, **options
+    )
+    print_study(study, as_json, form, flags.get("out"))
+
+
+@app.command(epilog="Example: swsim sensitivity examples/stencil.py --out sensitivity")
+@taking(_STUDYING)
+def sensitivity(
+    flags: dict[str, Any],
+    program: ProgramFile,
+    metric: MetricName = "cycles",
+    form: TableFormat = None,
+    as_json: Json = False,
+) -> None:
+    """Rank the machine's parameters by their effect."""
+    world().abort_on_signals()
+    study = swsim.sensitivity(program, metric=metric, progress=True, **running_options(flags))
+    print_study(study, as_json, form, flags.get("out"))
+
+
+@app.command(epilog="Example: swsim compare before after --format md")
+def compare(
+    results: Results, metric: MetricName = "cycles", form: TableFormat = None, as_json: Json = False
+) -> None:
+    """Set saved results side by side."""
+    print_study(swsim.compare(*results, metric=metric), as_json, form)

@@ -1,0 +1,39 @@
+"""Opening a stored result."""
+
+import os
+from pathlib import Path
+from typing import Any, Final, TypeVar
+
+from pydantic import ValidationError
+
+from swsim.records.results import FORMAT_VERSION, Record, Result
+from swsim.support.errors import InputError
+from swsim.support.files import read_versioned_json
+
+RESULT: Final = "result.json"
+
+Stored = TypeVar("Stored", bound=Record)
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """Open the result that `swsim run --out` saved in `folder`."""
+    path = folder_of(folder) / RESULT
+    content = read_versioned_json(path, FORMAT_VERSION)
+    if "population_sha256" in content:
+        raise InputError(f"{path} is a result of hpga: open it with the hpga command or package")
+    return validate_stored(Result, content, path)
+
+
+def folder_of(place: str | os.PathLike[str]) -> Path:
+    """People name the file as often as its folder."""
+    path = Path(place)
+    return path.parent if path.name == RESULT and path.is_file() else path
+
+
+def validate_stored(model: type[Stored], content: dict[str, Any], path: Path) -> Stored:
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise InputError(f"{path} is not a result of this kind: {where}: {first['msg']}") from None

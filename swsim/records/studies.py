@@ -1,0 +1,94 @@
+"""What sweeps, sensitivities and comparisons give."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+
+from swsim.machine.description import Status
+from swsim.records.results import FORMAT_VERSION, Record
+
+
+class Study(Record):
+    format_version: int = FORMAT_VERSION
+    title: str
+    metric: str
+    findings: list[str]
+    """What the figures say, in sentences."""
+
+    def _repr_html_(self) -> str:
+        from swsim.reports.studies import study_html
+
+        return study_html(self)
+
+
+class Point(Record):
+    """It has a result or an error."""
+
+    set: Mapping[str, Any]
+    value: float | None = None
+    """Of the metric. None if the target was never reached."""
+    work_differs: str | None = None
+    """How its work differs from that of the first point, if it does."""
+    result: Any = Field(default=None, repr=False)
+    error: str | None = None
+
+    @model_serializer(mode="wrap")
+    def _one_or_the_other(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        absent = ("error",) if self.error is None else ("result", "value", "work_differs")
+        return {key: value for key, value in serialize(self).items() if key not in absent}
+
+
+class Sweep(Study):
+    vary: Mapping[str, list[Any]]
+    repeats: int
+    """Consecutive points that differ only in their seed."""
+    flat: bool
+    points: list[Point] = Field(repr=False)
+
+
+class Trial(Record):
+    """The run with one parameter halved or doubled."""
+
+    setting: int | float
+    value: float | None = None
+    change: float | None = None
+    """Of the metric, relative to the base run."""
+    work_differs: str | None = None
+    error: str | None = None
+
+
+class Effect(Record):
+    key: str
+    setting: int | float
+    status: Status
+    effect: float
+    """The larger of the two relative changes, without its sign."""
+    halved: Trial
+    doubled: Trial
+
+
+class Sensitivity(Study):
+    value: float
+    """Of the base run."""
+    assumed_range: tuple[float | None, float | None]
+    """Lowest and highest, with every assumed parameter halved or doubled at once."""
+    parameters: list[Effect] = Field(repr=False)
+    """Largest effect first."""
+    result: Any = Field(repr=False)
+
+
+class Entrant(Record):
+    name: str
+    value: float | None
+    change: float | None
+    work_differs: str | None
+
+
+class Comparison(Study):
+    """Every list has one item for each result, the base first."""
+
+    results: list[Entrant]
+    settings: Mapping[str, list[Any]]
+    """Only those that differ."""
+    cycles: Mapping[Literal["by_phase", "by_cause"], Mapping[str, list[float]]]

@@ -1,0 +1,159 @@
+"""Sweeps, sensitivities and comparisons as tables."""
+
+import html
+from collections.abc import Sequence
+from statistics import stdev
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from swsim.records.studies import (
+    Comparison,
+    Effect,
+    Entrant,
+    Point,
+    Sensitivity,
+    Study,
+    Sweep,
+    Trial,
+)
+from swsim.reports.tables import Cell, Column, Table
+from swsim.studies.grid import keys_of
+from swsim.studies.sweeps import mean_of, settings_of
+from swsim.studies.workload import METRICS
+from swsim.support.units import counted
+
+
+def study_tables(study: Study) -> list[Table]:
+    if isinstance(study, Sweep):
+        return [_sweep_table(study)]
+    if isinstance(study, Sensitivity):
+        moving = [effect for effect in study.parameters if effect.effect or _note_of(effect)]
+        return [
+            sensitivity_table(
+                study.model_copy(update={"parameters": moving}), len(study.parameters)
+            )
+        ]
+    assert isinstance(study, Comparison)
+    return _comparison_tables(study)
+
+
+def study_text(study: Study) -> RenderableType:
+    tables = (part for table in study_tables(study) for part in (table, ""))
+    return Group(*tables, *map(Text, study.findings))
+
+
+def study_html(study: Study) -> str:
+    findings = (f"<p>{html.escape(finding)}</p>" for finding in study.findings)
+    return "\n".join([*(table.to_html() for table in study_tables(study)), *findings])
+
+
+def sweep_runs_table(sweep: Sweep) -> Table:
+    """A row for each run, with all its phases and causes: for the CSV file."""
+    ran = [point.result.cycles for point in sweep.points if point.error is None]
+    phases = list(dict.fromkeys(phase for cycles in ran for phase in cycles.by_phase))
+    causes = list(ran[0].by_cause) if ran else []
+    keys = list(sweep.points[0].set)
+    figures = ["value", "cycles", "simulated_seconds", "assumed_share"]
+    figures += [f"phase:{name}" for name in phases] + [f"cause:{name}" for name in causes]
+    rows = []
+    for point in sweep.points:
+        numbers: list[Cell] = [None] * len(figures)
+        if point.error is None:
+            cycles = point.result.cycles
+            numbers = [
+                point.value,
+                cycles.total,
+                point.result.simulated_seconds,
+                cycles.assumed_share,
+            ]
+            numbers += [cycles.by_phase.get(name, 0) for name in phases]
+            numbers += [cycles.by_cause[name] for name in causes]
+        rows.append([*point.set.values(), *numbers, point.work_differs, point.error])
+    names = [*keys, *figures, "work_differs", "error"]
+    return Table(sweep.title, [Column(name) for name in names], rows)
+
+
+def sensitivity_table(study: Sensitivity, tried: int) -> Table:
+    metric = METRICS[study.metric]
+    title = f"{study.title}: {study.value:{metric.number_format}} {metric.label}"
+    if unlisted := tried - len(study.parameters):
+        title += f"; {counted(unlisted, 'more parameter')} with no effect"
+    columns = [Column("parameter"), Column("setting", ",.12g"), Column("status")]
+    columns += [Column("halved", "+.2%"), Column("doubled", "+.2%"), Column("note")]
+    rows = [
+        [
+            each.key,
+            each.setting,
+            each.status,
+            each.halved.change,
+            each.doubled.change,
+            _note_of(each),
+        ]
+        for each in study.parameters
+    ]
+    return Table(title, columns, rows)
+
+
+def _sweep_table(sweep: Sweep) -> Table:
+    metric, groups = METRICS[sweep.metric], settings_of(sweep.points, sweep.repeats)
+    columns = [Column(name.replace("machine.", "")) for name in sweep.vary]
+    columns.append(Column(metric.label, metric.number_format))
+    columns += [Column(f"s.d. of {sweep.repeats}", metric.number_format)] * (sweep.repeats > 1)
+    columns += [Column("change", "+.1%"), Column("note")]
+    first = next(filter(None, map(mean_of, groups)), None)
+    rows = []
+    for group in groups:
+        mean = mean_of(group)
+        row: list[Cell] = [group[0].set[keys_of([name])[0]] for name in sweep.vary]
+        row.append(mean)
+        if sweep.repeats > 1:
+            row.append(None if mean is None else stdev(point.value or 0 for point in group))
+        rows.append([*row, None if mean is None or not first else mean / first - 1, _note(group)])
+    return Table(sweep.title, columns, rows)
+
+
+def _comparison_tables(study: Comparison) -> list[Table]:
+    metric, names = METRICS[study.metric], [each.name for each in study.results]
+    outcome = Table(
+        study.title,
+        [
+            Column("result"),
+            Column(metric.label, metric.number_format),
+            Column("change", "+.1%"),
+            Column("note"),
+        ],
+        [[each.name, each.value, each.change, _note([each])] for each in study.results],
+    )
+    rows = [[key, *values] for key, values in study.settings.items()]
+    tables = [outcome, Table("Settings that differ", [*map(Column, ["setting", *names])], rows)]
+    for key, rows_by_name in study.cycles.items():
+        kind = key.removeprefix("by_")
+        columns = [Column(kind), Column(names[0], ",.0f")]
+        columns += [
+            each for name in names[1:] for each in (Column(name, ",.0f"), Column("moved", "+,.0f"))
+        ]
+        rows = [
+            [name, base, *(cell for cycles in others for cell in (cycles, cycles - base or None))]
+            for name, (base, *others) in rows_by_name.items()
+        ]
+        tables.append(Table(f"Cycles by {kind}", columns, rows))
+    return [table for table in tables if table.rows]
+
+
+def _note_of(effect: Effect) -> str:
+    notes = {
+        way: _note([trial])
+        for way, trial in (("halved", effect.halved), ("doubled", effect.doubled))
+    }
+    return "; ".join(f"{way}: {note}" for way, note in notes.items() if note)
+
+
+def _note(repeats: Sequence[Point | Trial | Entrant]) -> str:
+    for run in repeats:
+        if error := getattr(run, "error", None):
+            return str(error).splitlines()[0].rstrip(":")
+    notes = [f"work differs: {repeats[0].work_differs}"] * bool(repeats[0].work_differs)
+    if missed := sum(run.value is None for run in repeats):
+        notes.append("target not reached" + f" by {missed} of {len(repeats)}" * (len(repeats) > 1))
+    return "; ".join(notes)

@@ -1,0 +1,128 @@
+"""Sweeps and sensitivities as plots."""
+
+import math
+import textwrap
+from collections import defaultdict
+from pathlib import Path
+from statistics import stdev
+from typing import Any, Final
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from swsim.records.studies import Sensitivity, Sweep
+from swsim.studies.grid import keys_of
+from swsim.studies.sweeps import mean_of, settings_of
+from swsim.studies.workload import METRICS
+from swsim.support.files import replacing
+
+_MOST_LEGEND_ENTRIES: Final = 12
+_MOST_TICKS: Final = 12
+_MOST_BARS: Final = 20
+
+
+def save_sweep_plot(sweep: Sweep, path: Path) -> None:
+    figure = Figure(figsize=(12, 5), layout="constrained")
+    figure.suptitle(_literal(sweep.title))
+    lines, bars = figure.subplots(1, 2)
+    _draw_lines(lines, sweep)
+    _draw_phases(bars, sweep)
+    _save(figure, sweep.findings[:1], path)
+
+
+def save_sensitivity_plot(study: Sensitivity, path: Path) -> None:
+    effects = [effect for effect in study.parameters[:_MOST_BARS] if effect.effect]
+    figure = Figure(figsize=(9, 2.2 + 0.3 * len(effects)), layout="constrained")
+    figure.suptitle(_literal(study.title))
+    axes = figure.subplots()
+    for way, shift in (("halved", -0.2), ("doubled", 0.2)):
+        changes = [getattr(effect, way).change or 0 for effect in effects]
+        axes.barh([place + shift for place in range(len(effects))], changes, 0.4, label=way)
+    labels = [
+        effect.key
+        + " (ASSUMED)" * (effect.status == "assumed")
+        + " (work differs)" * bool(effect.halved.work_differs or effect.doubled.work_differs)
+        for effect in effects
+    ]
+    axes.set_yticks(range(len(effects)), labels)
+    axes.invert_yaxis()
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xlabel(f"change in {METRICS[study.metric].label}")
+    axes.grid(axis="x", alpha=0.3)
+    axes.legend(loc="lower right")
+    _save(figure, study.findings[-1:], path)
+
+
+def _draw_lines(axes: Axes, sweep: Sweep) -> None:
+    """The metric along the longest axis of the grid, with a line for each setting of the rest."""
+    across = max(sweep.vary, key=lambda name: len(sweep.vary[name]))
+    ticks, key = sweep.vary[across], keys_of([across])[0]
+    is_numeric = not any(isinstance(tick, str) for tick in ticks)
+    curves = defaultdict(list)
+    for group in settings_of(sweep.points, sweep.repeats):
+        setting, mean = group[0].set, mean_of(group)
+        others = (
+            f"{_short(name)} = {setting[keys_of([name])[0]]}"
+            for name in sweep.vary
+            if name != across
+        )
+        spread = stdev(run.value or 0 for run in group) if mean and sweep.repeats > 1 else 0
+        place = setting[key] if is_numeric else ticks.index(setting[key])
+        curves[", ".join(others)].append((place, math.nan if mean is None else mean, spread))
+    for label, points in curves.items():
+        places, means, spreads = zip(*sorted(points), strict=True)
+        style = "o-" if is_numeric else "o"
+        axes.errorbar(places, means, spreads, fmt=style, ms=4, label=_literal(label))
+    if not is_numeric:
+        axes.set_xticks(range(len(ticks)), [_literal(str(tick)) for tick in ticks], rotation=20)
+        axes.set_xlim(-0.5, len(ticks) - 0.5)
+    elif min(ticks) > 0 and max(ticks) >= 8 * min(ticks) and len(ticks) <= _MOST_TICKS:
+        axes.set_xscale("log")
+        axes.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
+        axes.set_xticks([], minor=True)
+    axes.set_ylim(0, axes.get_ylim()[1] * 1.08)
+    axes.set(xlabel=_literal(_short(across)), ylabel=METRICS[sweep.metric].label)
+    axes.grid(alpha=0.3)
+    if 1 < len(curves) <= _MOST_LEGEND_ENTRIES:
+        axes.legend(fontsize="small")
+
+
+def _draw_phases(axes: Axes, sweep: Sweep) -> None:
+    firsts = sweep.points[:: sweep.repeats]
+    phases: list[dict[str, float]] = [
+        {} if point.error else point.result.cycles.by_phase for point in firsts
+    ]
+    tops = [0.0] * len(firsts)
+    for name in dict.fromkeys(name for each in phases for name in each):
+        cycles = [each.get(name, 0) for each in phases]
+        axes.bar(range(len(firsts)), cycles, bottom=tops, label=_literal(name))
+        tops = [top + more for top, more in zip(tops, cycles, strict=True)]
+    every = math.ceil(len(firsts) / (2 * _MOST_TICKS))
+    labels = [
+        ", ".join(str(point.set[keys_of([name])[0]]) for name in sweep.vary)
+        + " (failed)" * bool(point.error)
+        for point in firsts
+    ]
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "fontsize": "small"}
+    axes.set_xticks(range(0, len(firsts), every), map(_literal, labels[::every]), **slant)
+    axes.set(xlabel=_literal(", ".join(map(_short, sweep.vary))), ylabel="cycles by phase")
+    axes.set_ylim(0, 1.05 * max(tops) or 1)
+    if any(phases):
+        axes.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), reverse=True)
+
+
+def _save(figure: Figure, findings: list[str], path: Path) -> None:
+    figure.supxlabel(_literal(textwrap.fill(" ".join(findings), 120)), fontsize="small")
+    with replacing(path) as file:
+        figure.savefig(file, format="png", dpi=100)
+
+
+def _short(name: str) -> str:
+    return name.replace("machine.", "")
+
+
+def _literal(text: str) -> str:
+    """Matplotlib reads text between dollar signs as mathematics."""
+    return text.replace("$", r"\$")

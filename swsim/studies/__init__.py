@@ -1,0 +1,1 @@
+"""Sweep, sensitivity and compare, for anything that offers itself as a Workload."""

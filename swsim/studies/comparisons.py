@@ -1,0 +1,73 @@
+"""Results side by side: what was changed, and what moved."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from swsim.records.studies import Comparison, Entrant
+from swsim.studies.workload import Reading, choose_metric, work_difference
+from swsim.support.errors import InputError
+from swsim.support.settings import flatten
+
+
+def named(results: Sequence[object], readings: Sequence[Reading]) -> list[tuple[str, Reading]]:
+    """By their folders, or else by their places."""
+    names = (
+        os.fspath(each) if isinstance(each, str | os.PathLike) else f"result {place}"
+        for place, each in enumerate(results, start=1)
+    )
+    return list(zip(names, readings, strict=True))
+
+
+def compare_readings(readings: Sequence[tuple[str, Reading]], metric_name: str) -> Comparison:
+    """Each reading has a name. The first is the base."""
+    if len(readings) < 2:
+        raise InputError("a comparison needs two results or more")
+    base_name, base = readings[0]
+    metric = choose_metric(metric_name, base.metrics)
+    base_value = base.metrics[metric.name]
+    entrants = []
+    for name, reading in readings:
+        value = reading.metrics[metric.name]
+        change = None if value is None or not base_value else value / base_value - 1
+        work = work_difference(reading.work, base.work)
+        entrants.append(Entrant(name=name, value=value, change=change, work_differs=work))
+    settings = _side_by_side([_settings(reading) for _, reading in readings], absent=None)
+    cycles = [reading.result.cycles for _, reading in readings]
+    phases = _side_by_side([each.by_phase for each in cycles], absent=0)
+    causes = _side_by_side([each.by_cause for each in cycles], absent=0)
+    findings = []
+    for place, entrant in enumerate(entrants[1:], start=1):
+        moves = [_largest_move(*kind, place) for kind in (("phase", phases), ("cause", causes))]
+        amount = "no figure for" if entrant.change is None else f"{entrant.change:+.1%}"
+        sentence = f"{entrant.name}: {amount} {metric.label} against {base_name}."
+        if any(moves):
+            sentence += f" What moved most: {'; '.join(filter(None, moves))}."
+        if entrant.work_differs:
+            sentence += f" Its work differs: {entrant.work_differs}."
+        findings.append(sentence)
+    return Comparison(
+        title=f"{len(readings)} results, against {base_name}",
+        metric=metric.name,
+        findings=findings,
+        results=entrants,
+        settings={key: row for key, row in settings.items() if row.count(row[0]) < len(row)},
+        cycles={"by_phase": phases, "by_cause": causes},
+    )
+
+
+def _settings(reading: Reading) -> dict[str, Any]:
+    settings = reading.result.model_dump(mode="json")["settings"]
+    del settings["machine"]["provenance"]
+    return flatten(settings)
+
+
+def _side_by_side(tables: Sequence[Mapping[str, Any]], absent: object) -> dict[str, list[Any]]:
+    keys = dict.fromkeys(key for table in tables for key in table)
+    return {key: [table.get(key, absent) for table in tables] for key in keys}
+
+
+def _largest_move(kind: str, rows: Mapping[str, list[float]], place: int) -> str:
+    moves = {name: row[place] - row[0] for name, row in rows.items()}
+    name = max(moves, key=lambda name: abs(moves[name]), default="")
+    return f"the {kind} {name!r}, by {moves[name]:+,.0f} cycles" if moves.get(name) else ""

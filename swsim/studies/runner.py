@@ -1,0 +1,98 @@
+"""Running a study's points: together where that is cheaper, on all cores, and never twice."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Final
+
+from swsim.studies.journal import Journal, Outcome
+from swsim.studies.workload import Case, Changes, Workload
+from swsim.support.errors import InputError, ProgramFault
+from swsim.support.host import thread_share
+from swsim.support.ranks import Ranks
+
+Batch = list[Case[Any]]
+Finished = list[tuple[str, Outcome]]
+
+# Bounds the memory of a batch, and the work that an interruption can lose.
+_MOST_CASES_PER_BATCH: Final = 64
+# Starting worker processes takes a second or two, so less work than this is done here.
+_WORTH_WORKERS_SECONDS: Final = 4.0
+
+
+@dataclass
+class Runner:
+    workload: Workload
+    ranks: Ranks
+    journal: Journal
+    threads: int | None
+    on_points: Callable[[int], None]
+    """Is told how many points are done, over all calls of `run`."""
+    _done: int = 0
+
+    def run(self, points: Sequence[Changes]) -> list[Outcome]:
+        """A reading for each point, or the reason why it has none. All ranks get them all."""
+        cases = [self._case(changes) for changes in points]
+        wanted = {case.fingerprint: case for case in cases if isinstance(case, Case)}
+        known = self.ranks.broadcast(self.journal.recall(wanted, self.workload))
+        batches = _batches([case for key, case in wanted.items() if key not in known])
+        workers = self.threads or thread_share(self.ranks)
+        with self.ranks.ending_together():
+            for finished in self._dispatch(batches, workers):
+                known.update(finished)
+                self.journal.add(finished)
+                left = sum(
+                    isinstance(case, Case) and case.fingerprint not in known for case in cases
+                )
+                self.on_points(self._done + len(cases) - left)
+        self._done += len(cases)
+        return [known[case.fingerprint] if isinstance(case, Case) else case for case in cases]
+
+    def _case(self, changes: Changes) -> Case[Any] | str:
+        try:
+            return self.workload.case(changes)
+        except InputError as error:
+            return str(error)
+
+    def _dispatch(self, batches: list[Batch], workers: int) -> Iterator[Finished]:
+        rank, size = self.ranks.rank, self.ranks.size
+        if size > 1:
+            for first in range(0, len(batches), size):
+                mine = batches[first + rank] if first + rank < len(batches) else []
+                yield from self.ranks.gather(_run_batch(self.workload, mine, workers))
+            return
+        for place, batch in enumerate(batches):
+            began, left = time.perf_counter(), batches[place + 1 :]
+            yield _run_batch(self.workload, batch, workers)
+            estimate = (time.perf_counter() - began) / len(batch) * sum(map(len, left))
+            if min(workers, len(left)) > 1 and estimate > _WORTH_WORKERS_SECONDS:
+                yield from _on_workers(self.workload, left, workers)
+                return
+
+
+def _batches(cases: Sequence[Case[Any]]) -> list[Batch]:
+    families: defaultdict[str, Batch] = defaultdict(list)
+    for case in cases:
+        families[case.family].append(case)
+    size = _MOST_CASES_PER_BATCH
+    return [kin[n : n + size] for kin in families.values() for n in range(0, len(kin), size)]
+
+
+def _on_workers(workload: Workload, batches: list[Batch], workers: int) -> Iterator[Finished]:
+    from joblib import Parallel, delayed
+
+    processes = min(workers, len(batches))
+    jobs = (delayed(_run_batch)(workload, batch, workers // processes) for batch in batches)
+    yield from Parallel(processes, return_as="generator_unordered", batch_size=1)(jobs)
+
+
+def _run_batch(workload: Workload, batch: Batch, threads: int) -> Finished:
+    try:
+        readings = workload.run(batch, threads) if batch else []
+    except (InputError, ProgramFault) as error:
+        if len(batch) == 1:
+            return [(batch[0].fingerprint, str(error))]
+        halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+        return [each for half in halves for each in _run_batch(workload, half, threads)]
+    return [(case.fingerprint, reading) for case, reading in zip(batch, readings, strict=True)]

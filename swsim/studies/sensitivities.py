@@ -1,0 +1,102 @@
+"""Which machine parameters matter, and how much rests on the assumed ones."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from swsim.machine.description import PARAMETERS, Machine
+from swsim.records.bottleneck import bottleneck
+from swsim.records.studies import Effect, Sensitivity, Trial
+from swsim.studies.journal import Outcome
+from swsim.studies.runner import Runner
+from swsim.studies.workload import Metric, Reading, work_difference
+from swsim.support.errors import InputError, ProgramFault
+
+# The base, each parameter halved and doubled, and the two ends of the assumed range.
+SENSITIVITY_POINTS: Final = 1 + 2 * len(PARAMETERS) + 2
+
+
+def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
+    machine = runner.workload.case({}).machine
+    (base,) = runner.run([{}])
+    if isinstance(base, str):
+        raise ProgramFault(base)
+    if not (value := base.metrics[metric.name]):
+        raise InputError(f"the run as it stands has no {metric.label} to compare with")
+    tried = [(key, setting) for key in PARAMETERS for setting in _half_and_double(machine[key])]
+    outcomes = runner.run([{f"machine.{key}": setting} for key, setting in tried])
+    trials = [
+        _trial(setting, outcome, base, metric)
+        for (_, setting), outcome in zip(tried, outcomes, strict=True)
+    ]
+    effects = [
+        _effect(machine, key, *trials[2 * place : 2 * place + 2])
+        for place, key in enumerate(PARAMETERS)
+    ]
+    effects.sort(key=lambda effect: -effect.effect)
+    ends = runner.run([_assumed_end(effects, direction) for direction in (-1, 1)])
+    low, high = (end.metrics[metric.name] if isinstance(end, Reading) else None for end in ends)
+    findings = [bottleneck(base.result.cycles), *_leader(effects)]
+    if low is not None and high is not None:
+        findings.append(
+            f"With every assumed parameter halved or doubled at once, the {metric.label} range "
+            f"from {low:{metric.number_format}} to {high:{metric.number_format}} "
+            f"({low / value - 1:+.1%} to {high / value - 1:+.1%})."
+        )
+    findings += [
+        f"One end of the assumed range fails: {end}" for end in ends if isinstance(end, str)
+    ]
+    return Sensitivity(
+        title=runner.workload.title,
+        metric=metric.name,
+        findings=findings,
+        value=value,
+        assumed_range=(low, high),
+        parameters=effects,
+        result=base.result,
+    )
+
+
+def _half_and_double(setting: float) -> tuple[float, float]:
+    return -(-setting // 2) if isinstance(setting, int) else setting / 2, setting * 2
+
+
+def _trial(setting: float, outcome: Outcome, base: Reading, metric: Metric) -> Trial:
+    if isinstance(outcome, str):
+        return Trial(setting=setting, error=outcome)
+    value, base_value = outcome.metrics[metric.name], base.metrics[metric.name]
+    return Trial(
+        setting=setting,
+        value=value,
+        change=None if value is None or not base_value else value / base_value - 1,
+        work_differs=work_difference(outcome.work, base.work),
+    )
+
+
+def _effect(machine: Machine, key: str, halved: Trial, doubled: Trial) -> Effect:
+    return Effect(
+        key=key,
+        setting=machine[key],
+        status=machine.provenance[key].status,
+        effect=max(abs(trial.change or 0) for trial in (halved, doubled)),
+        halved=halved,
+        doubled=doubled,
+    )
+
+
+def _assumed_end(effects: Sequence[Effect], direction: int) -> dict[str, float]:
+    """Each assumed parameter, moved whichever way took the metric in this direction alone."""
+    changes = {}
+    for effect in effects:
+        trials = [trial for trial in (effect.halved, effect.doubled) if not trial.work_differs]
+        helpful = [trial for trial in trials if direction * (trial.change or 0) > 0]
+        if effect.status == "assumed" and helpful:
+            furthest = max(helpful, key=lambda trial: abs(trial.change or 0))
+            changes[f"machine.{effect.key}"] = furthest.setting
+    return changes
+
+
+def _leader(effects: Sequence[Effect]) -> list[str]:
+    for effect in effects:
+        if effect.effect and not (effect.halved.work_differs or effect.doubled.work_differs):
+            return [f"For equal work, {effect.key} ({effect.status}) matters most."]
+    return []

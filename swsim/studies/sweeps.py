@@ -1,0 +1,113 @@
+"""A grid of runs, and what it shows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Final
+
+from swsim.records.bottleneck import bottleneck
+from swsim.records.studies import Point, Sweep
+from swsim.studies.grid import MOST_POINTS, Axes, keys_of, points_of
+from swsim.studies.runner import Runner
+from swsim.studies.workload import Changes, Metric, Reading, Workload, work_difference
+from swsim.support.errors import InputError
+from swsim.support.units import counted
+
+FLAT_SPREAD: Final = 0.01
+
+
+def plan_sweep(workload: Workload, axes: Axes, repeats: int) -> list[Changes]:
+    workload.check_keys(keys_of(axes))
+    if not 1 <= repeats <= MOST_POINTS // len(points := points_of(axes)):
+        raise InputError(f"repeats = {repeats}: from 1, and {MOST_POINTS:,} runs at most in all")
+    if repeats == 1:
+        return list(points)
+    key, seeds = workload.seeds(repeats)
+    if key in keys_of(axes):
+        raise InputError(f"repeats set {key} themselves, so it cannot be varied too")
+    return [point | {key: seed} for point in points for seed in seeds]
+
+
+def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep:
+    plan = plan_sweep(runner.workload, axes, repeats)
+    outcomes = runner.run(plan)
+    readings = [outcome for outcome in outcomes if isinstance(outcome, Reading)]
+    points = [
+        Point(
+            set=changes,
+            value=outcome.metrics[metric.name],
+            work_differs=work_difference(outcome.work, readings[0].work),
+            result=outcome.result,
+        )
+        if isinstance(outcome, Reading)
+        else Point(set=changes, error=outcome)
+        for changes, outcome in zip(plan, outcomes, strict=True)
+    ]
+    means = [(group[0], mean_of(group)) for group in settings_of(points, repeats)]
+    measured = [(point, mean) for point, mean in means if mean is not None]
+    values = [mean for _, mean in measured]
+    unreached = sum(point.value is None and point.error is None for point in points)
+    flat = len(values) > 1 and not unreached and _spread(values) < FLAT_SPREAD
+    findings = _shape(measured, axes, metric, flat) + _caveats(points, unreached)
+    return Sweep(
+        title=runner.workload.title,
+        metric=metric.name,
+        findings=findings,
+        vary=axes,
+        repeats=repeats,
+        flat=flat,
+        points=points,
+    )
+
+
+def settings_of(points: Sequence[Point], repeats: int) -> list[Sequence[Point]]:
+    """The repeats of each setting of the grid."""
+    return [points[first : first + repeats] for first in range(0, len(points), repeats)]
+
+
+def mean_of(repeats: Sequence[Point]) -> float | None:
+    """None unless every repeat has a value: a mean of the lucky ones would flatter."""
+    values = [point.value for point in repeats if point.value is not None]
+    return fmean(values) if len(values) == len(repeats) else None
+
+
+def _spread(values: Sequence[float]) -> float:
+    return (max(values) - min(values)) / (max(values) or 1)
+
+
+def _shape(
+    measured: Sequence[tuple[Point, float]], axes: Axes, metric: Metric, flat: bool
+) -> list[str]:
+    if not measured:
+        return []
+    values = [value for _, value in measured]
+    best, value = (max if metric.higher_is_better else min)(measured, key=lambda pair: pair[1])
+    if flat or len(values) == 1:
+        moved = f"{metric.label} differ by {_spread(values):.2%} at most"
+        return [f"The sweep is flat: {moved}."] * flat + [bottleneck(best.result.cycles)]
+    where = ", ".join(f"{name} = {best.set[keys_of([name])[0]]}" for name in axes)
+    findings = [
+        f"Best: {where}, with {value:{metric.number_format}} {metric.label} "
+        f"({value / (values[0] or 1) - 1:+.1%} against the first point).",
+        f"There: {bottleneck(best.result.cycles)}".replace("There: T", "There, t"),
+    ]
+    for name in axes:
+        others = keys_of(other for other in axes if other != name)
+        lines = defaultdict(list)
+        for point, mean in measured:
+            lines[tuple(point.set[key] for key in others)].append(mean)
+        spreads = [_spread(line) for line in lines.values() if len(line) > 1]
+        if others and spreads and max(spreads) < FLAT_SPREAD:
+            findings.append(f"The sweep is flat in {name}: it moves {max(spreads):.2%} at most.")
+    return findings
+
+
+def _caveats(points: Sequence[Point], unreached: int) -> list[str]:
+    counts = {
+        "could not be run": sum(point.error is not None for point in points),
+        "never reached the target": unreached,
+        "did other work than the first, which the metric may not allow for": sum(
+            point.work_differs is not None for point in points
+        ),
+    }
+    return [f"{counted(count, 'point')} {what}." for what, count in counts.items() if count]

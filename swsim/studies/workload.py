@@ -1,0 +1,101 @@
+"""What a study needs from the thing that it studies."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Final, Generic, Protocol, TypeVar
+
+from swsim.machine.description import Machine
+from swsim.records.results import Cycles
+from swsim.support.errors import InputError, did_you_mean
+
+Changes = Mapping[str, Any]
+Subject = TypeVar("Subject")
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    number_format: str
+    higher_is_better: bool = False
+
+
+METRICS: Final = {
+    metric.name: metric
+    for metric in (
+        Metric("cycles", "cycles", ",.0f"),
+        Metric("seconds", "simulated seconds", ".5g"),
+        Metric("evaluations-per-second", "evaluations a simulated second", ",.0f", True),
+        Metric("seconds-to-target", "simulated seconds to the target", ".5g"),
+    )
+}
+
+
+class Timed(Protocol):
+    """A result of either package."""
+
+    @property
+    def cycles(self) -> Cycles: ...
+
+    def model_dump(self, *, mode: str) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class Reading:
+    result: Timed
+    metrics: Mapping[str, float | None]
+    """Those that apply. None is a target that was never reached."""
+    work: Mapping[str, int | str]
+    """Times can be compared directly only where this is equal."""
+
+
+@dataclass(frozen=True)
+class Case(Generic[Subject]):
+    """One checked run."""
+
+    subject: Subject
+    machine: Machine
+    fingerprint: str
+    """Equal only for cases with equal readings."""
+    family: str
+    """Cases of one family are cheaper to run together."""
+
+
+class Workload(Protocol):
+    """It must pickle, since other processes may run its cases."""
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def metrics(self) -> Sequence[str]: ...
+
+    def check_keys(self, keys: Iterable[str]) -> None: ...
+
+    def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
+        """The key that picks random numbers, and values for it."""
+
+    def case(self, changes: Changes) -> Case[Any]:
+        """Raises `InputError` if the changes cannot be run."""
+
+    def run(self, cases: Sequence[Case[Any]], threads: int) -> list[Reading]: ...
+
+    def load(self, stored: Mapping[str, Any]) -> Timed:
+        """A result from its JSON."""
+
+
+def choose_metric(name: str, offered: Iterable[str]) -> Metric:
+    key = name.strip().lower().replace("_", "-")
+    if key not in METRICS:
+        hint = did_you_mean(key, METRICS) or f" There are {', '.join(METRICS)}."
+        raise InputError(f"no metric is called {name!r}.{hint}")
+    if key not in (offered := list(offered)):
+        if key == "seconds-to-target" and "evaluations-per-second" in offered:
+            raise InputError("seconds-to-target needs the value to reach: add --target VALUE")
+        raise InputError(f"{key} is a metric of optimisers. Here there are {', '.join(offered)}.")
+    return METRICS[key]
+
+
+def work_difference(work: Mapping[str, int | str], base: Mapping[str, int | str]) -> str | None:
+    changes = [f"{key} {base[key]} -> {work[key]}" for key in base if work[key] != base[key]]
+    return ", ".join(changes) or None
