@@ -1,6 +1,6 @@
 """Measure the host's speed and memory, each beside a peer in the same run. Leave the machine idle.
 
-    python experiments/benchmark.py                  all but `largest`: about 5 minutes
+    python experiments/benchmark.py                  all but `largest`: about 10 minutes
     python experiments/benchmark.py packet largest   only these
 
 It needs the `benchmark` extra (pygmo), and the `mpi` extra for two ranks.
@@ -16,6 +16,7 @@ import sys
 import sysconfig
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -110,10 +111,16 @@ def parallel() -> None:
         more = "--problem", problem, "--threads", threads
         return hpga_run(islands, generations, *more, ranks=ranks)["host"]["seconds"]
 
-    for case in (("cec2013:1", 1024, 300), ("cec2013:12", 256, 150)):
+    def unrelated_seconds(case: tuple[str, int, int]) -> float:
+        """Two separate runs at once show what this host's two cores can give."""
+        with ThreadPoolExecutor(2) as pool:
+            return statistics.fmean(pool.map(loop_seconds, [case] * 2, [1, 1], [1, 1])) / 2
+
+    for case in (("cec2013:1", 1024, 400), ("cec2013:12", 256, 200)):
         hosts = [partial(loop_seconds, case, *host) for host in ((1, 1), (2, 1), (1, 2))]
-        one, threads, ranks = best_by_turns(3, *hosts)
+        one, threads, ranks, apart = best_by_turns(4, *hosts, partial(unrelated_seconds, case))
         print(f"{case}: 2 threads {one / threads:.2f}, 2 ranks {one / ranks:.2f} (target 1.7)")
+        print(f"    two unrelated runs at once {one / apart:.2f}", flush=True)
 
 
 def growth() -> None:
@@ -156,6 +163,21 @@ def startup() -> None:
         print(f"{seconds:5.2f} s  {' '.join(map(str, words))}")
 
 
+def sweeping() -> None:
+    """A 50-point machine sweep of 128 islands and 200 generations, against one such run."""
+    run = "--islands", 128, "--generations", 200
+    one = min(command("hpga", "run", *run)[1] for _ in range(3))
+    for vary in (
+        "network.latency_ns=100:5000:100",
+        "cpe.sin_cycles=10:500:10",
+        "regbus.latency_cycles=1:50",
+    ):
+        seconds = command("hpga", "sweep", *run, "--vary", f"machine.{vary}")[1]
+        print(
+            f"{vary}: {seconds:.1f} s, {seconds / one:.1f} times one run of {one:.1f} s (target 10)"
+        )
+
+
 def largest() -> None:
     """The paper's largest run, which took 633 s on 2,048 chips."""
     run = hpga_run(8192, 2000, "--problem", "cec2013:1", "--set", "crossover.rate=0.9")
@@ -168,7 +190,8 @@ def largest() -> None:
 
 def main() -> None:
     parts = {
-        part.__name__: part for part in (evolution, parallel, growth, packet, startup, largest)
+        part.__name__: part
+        for part in (evolution, parallel, growth, packet, startup, sweeping, largest)
     }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.steps import Algorithm, Leg, Snapshot, Standing
+from hpga.algorithms.steps import Algorithm, Leg, Part, Snapshot, Standing
 from hpga.engines.crew import Crew
 from hpga.engines.engine import Bill
 from hpga.engines.pricing import Pricer, WorkRecords
@@ -30,7 +30,7 @@ class FastEngine:
     def follow(self, leg: Leg, generation: int) -> None:
         steps = self._algorithm.steps
         work = [step.on_batch for part in leg for step in steps[part] if step.on_batch]
-        self._crew.run(work, generation, is_light=len(work) < 2 and generation > 0)
+        self._crew.run(work, generation, is_light=not {Part.SETUP, Part.GENERATION} & {*leg})
         self._legs.append(leg)
         for fact, values in self._arrays.facts.items():
             self._facts[fact].append(values.copy())

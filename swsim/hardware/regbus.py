@@ -134,7 +134,8 @@ class Port:
             core.assumed_cycles += self.buses.assumed_issue_cycles
         if self.blocked_senders:
             for sender in self.blocked_senders:
-                sender.assumed_by_holder = core.assumed_cycles
+                if sender.out_free_tick < core.since * TICKS_PER_CYCLE:
+                    sender.assumed_by_holder = core.assumed_cycles
             self.buses[core.since].extend(self.blocked_senders)
             self.blocked_senders.clear()
         return data
@@ -262,9 +263,14 @@ class RegisterBuses(dict[int, list[Port]]):
                         earliest = target.earliest_take
                         clock[arrival if arrival > earliest else earliest].cores.append(target.core)
                 if outbox:
-                    put_next, free_cycle = outbox[0][2], free_tick // TICKS_PER_CYCLE
+                    _, next_route, put_next, _, _ = outbox[0]
                     port.priority = put_next * self.port_count + port.number
-                    self[free_cycle if free_cycle > put_next else put_next].append(port)
+                    is_same = next_route is route and put_next <= now and route.targets
+                    if is_same and len(target.inbox) >= receive_slots:
+                        target.blocked_senders.append(port)  # Trying would only find that out.
+                    else:
+                        free_cycle = free_tick // TICKS_PER_CYCLE
+                        self[free_cycle if free_cycle > put_next else put_next].append(port)
                 if port.stalled_put is not None:
                     later, its_route, wanted, then_gets = port.stalled_put
                     port.stalled_put = None
