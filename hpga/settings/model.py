@@ -71,6 +71,8 @@ class Settings(Section):
     """Bits for each variable."""
     wire: Annotated[Literal["byte-per-bit", "packed"], AnyCase] = "byte-per-bit"
     """How chromosomes lie in the LDM and travel. It changes cycles, and not the evolution."""
+    exchange: Annotated[Literal["registers", "memory"], AnyCase] = "registers"
+    """Whether neighbours come over the register buses or by DMA. It too changes only cycles."""
     selection: Selection = Selection()
     crossover: Crossover = Crossover()
     mutation: Mutation = Mutation()

@@ -19,7 +19,7 @@ from swsim.support.ranks import Ranks
 from swsim.support.stopping import Stopper
 
 # The settings that change how long a run takes, and cannot change how it evolves.
-_TIMING_ONLY: Final = {"machine", "core_groups", "wire"}
+_TIMING_ONLY: Final = {"machine", "core_groups", "wire", "exchange"}
 # A study keeps no histories: there may be thousands of points.
 _NO_HISTORY: Final = np.zeros(0, HISTORY_COLUMNS)
 

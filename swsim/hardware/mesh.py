@@ -7,7 +7,7 @@ from swsim.hardware.dma import DmaEngine
 from swsim.hardware.flags import Flags
 from swsim.hardware.ldm import Ldm
 from swsim.hardware.memory import MemoryController
-from swsim.hardware.regbus import RegisterBuses
+from swsim.hardware.wiring import wired_buses
 from swsim.machine.description import Machine
 from swsim.records.events import CoreId
 
@@ -17,7 +17,7 @@ class CpeMesh:
         ids = [CoreId(mpe.id.core_group, number) for number in range(machine.mesh.size)]
         self.cores = [Core(core_id, clock) for core_id in ids]
         self.ldms = [Ldm(machine.cpe.ldm_bytes, machine.cpe.vector_bytes) for _ in ids]
-        self.buses = RegisterBuses(machine, clock, self.cores)
+        self.buses = wired_buses(machine, clock, self.cores)
         self.barriers = mesh_barriers(machine, self.cores)
         self.memory = MemoryController(machine, clock)
         self.dma = DmaEngine(machine, clock, self.memory, self.cores)

@@ -1,4 +1,4 @@
-"""The register buses: 256-bit packets along a row or a column of the mesh.
+"""The register buses: 256-bit packets between the ports that `wiring` joins.
 
 A put places a packet in the sender's buffer. The oldest packet there leaves when its own port
 and every target's port are free, and every target has a receive slot. It holds that slot from
@@ -12,12 +12,13 @@ and carries the fraction. A get ends when its packet has arrived, and takes at l
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from operator import attrgetter
 from types import coroutine
-from typing import Final
+from typing import Final, Literal
 
 from swsim.hardware.blame import Call, locate
-from swsim.hardware.clock import TICKS_PER_CYCLE, Clock, to_ticks
+from swsim.hardware.clock import TICKS_PER_CYCLE, Clock
 from swsim.hardware.core import Core, Obstacle, Operation, Wait
 from swsim.machine.description import Machine
 from swsim.machine.pricing import fixed_cost
@@ -26,11 +27,16 @@ from swsim.records.ledger import RECEIVE_STALL, SEND_STALL
 
 PACKET_BYTES: Final = 32
 
+# Each CPE has one port on each lane: its row, its column, or the links that run one diagonal way.
+Lane = Literal["row", "col"] | tuple[int, int]
+_LINE_NAMES: Final = {"row": "row", "col": "column", "diagonal": "diagonal link"}
+
 
 @dataclass(frozen=True, slots=True)
 class Route:
     targets: tuple["Port", ...]
     latency_cycles: int
+    packet_ticks: int
     is_assumed: bool
 
 
@@ -84,6 +90,7 @@ class Port:
         self.putting = Wait(SEND_STALL, f"put_{axis}", self, buses.issue_cycles)
         self.getting = Wait(RECEIVE_STALL, f"get_{axis}", self, buses.issue_cycles)
         self.line: Sequence[Port] = ()
+        """The ports that may send to this one. On a bus, it is among them itself."""
         self.routes: dict[int, Route] = {}
         self.broadcast: Route
 
@@ -141,7 +148,7 @@ class Port:
         return data
 
     def obstacle(self, core: Core) -> Obstacle:
-        buses, line = self.buses, "row" if self.axis == "row" else "column"
+        buses, line = self.buses, _LINE_NAMES[self.axis]
         if self.stalled_put is not None:
             state = (
                 f"{line} send buffer full ({len(self.outbox)}/{buses.send_slots}), and so is the "
@@ -164,10 +171,10 @@ class Port:
                 )
                 return Obstacle(state, full, fix=fix, deed="receiving")
         fix = f"each get_{self.axis} needs a put or a broadcast from another CPE of that {line}."
-        other = buses.other_port(self)
-        if other.inbox:
-            state += f", but get_{other.axis} would find {len(other.inbox)}"
-            fix += f" What put_{other.axis} sends, only get_{other.axis} receives."
+        for other in (ports[self.number] for ports in buses.lanes.values()):
+            if other.inbox and other.axis != self.axis:
+                state += f", but get_{other.axis} would find {len(other.inbox)}"
+                fix += f" What put_{other.axis} sends, only get_{other.axis} receives."
         peers = [port.core for port in self.line if port is not self]
         return Obstacle(state, peers, needs_all=False, fix=fix, deed="sending")
 
@@ -184,46 +191,40 @@ class RegisterBuses(dict[int, list[Port]]):
     """
 
     __slots__ = (
-        "_packet_ticks",
         "assumed_issue_cycles",
         "clock",
-        "col_ports",
         "issue_cycles",
+        "lanes",
         "port_count",
         "receive_slots",
-        "row_ports",
         "send_slots",
     )
 
-    def __init__(self, machine: Machine, clock: Clock, cores: Sequence[Core]) -> None:
-        spec, cols = machine.regbus, machine.mesh.cols
-        self.clock = clock
+    def __init__(self, machine: Machine, clock: Clock) -> None:
+        spec, self.clock = machine.regbus, clock
         self.send_slots, self.receive_slots = spec.send_slots, spec.receive_slots
         self.issue_cycles, self.assumed_issue_cycles = fixed_cost(machine, "regbus.issue_cycles")
-        self.port_count = len(cores)
-        self._packet_ticks = to_ticks(max(1, spec.cycles_per_packet))
-        self.row_ports = [Port(self, core, "row", n) for n, core in enumerate(cores)]
-        self.col_ports = [Port(self, core, "col", n) for n, core in enumerate(cores)]
-        for first in range(0, len(cores), cols):
-            _connect(self.row_ports[first : first + cols], machine)
-        for first in range(cols):
-            _connect(self.col_ports[first::cols], machine)
+        self.port_count = machine.mesh.size
+        self.lanes: dict[Lane, list[Port]] = {}
+        """The ports of each lane, by CPE id."""
 
     def __missing__(self, cycle: int) -> list[Port]:
         ports = self[cycle] = []
         self.clock[cycle].arbiters.append(self._arbitrate)
         return ports
 
-    def other_port(self, port: Port) -> Port:
-        return (self.col_ports if port.axis == "row" else self.row_ports)[port.number]
+    def add_lane(self, lane: Lane, cores: Sequence[Core]) -> list[Port]:
+        axis = lane if isinstance(lane, str) else "diagonal"
+        ports = self.lanes[lane] = [Port(self, core, axis, n) for n, core in enumerate(cores)]
+        return ports
 
     def unread(self) -> list[Port]:
         """The ports that hold packets which no get has taken."""
-        return [port for port in (*self.row_ports, *self.col_ports) if port.inbox]
+        return [port for port in chain(*self.lanes.values()) if port.inbox]
 
     def reset(self) -> None:
         """Forget how recently each port was used."""
-        for port in (*self.row_ports, *self.col_ports):
+        for port in chain(*self.lanes.values()):
             port.out_free_tick = port.in_free_tick = 0
 
     def _arbitrate(self) -> None:
@@ -254,7 +255,7 @@ class RegisterBuses(dict[int, list[Port]]):
                 arrival = now + route.latency_cycles
                 on_arrival = assumed + route.latency_cycles if route.is_assumed else assumed
                 packet = (data, arrival, on_arrival, port, call)
-                port.out_free_tick = free_tick = start_tick + self._packet_ticks
+                port.out_free_tick = free_tick = start_tick + route.packet_ticks
                 for target in route.targets:
                     target.in_free_tick = free_tick
                     target.inbox.append(packet)
@@ -286,18 +287,3 @@ class RegisterBuses(dict[int, list[Port]]):
 
 
 _PRIORITY = attrgetter("priority")
-
-
-def _connect(line: Sequence[Port], machine: Machine) -> None:
-    """Join ports into one bus."""
-
-    def route(targets: tuple[Port, ...], latency_key: str) -> Route:
-        is_assumed = machine.assumes(latency_key, "regbus.cycles_per_packet")
-        return Route(targets, machine[latency_key], is_assumed)
-
-    direct = [route((port,), "regbus.latency_cycles") for port in line]
-    for port in line:
-        port.line = line
-        port.routes = {place: direct[place] for place, to in enumerate(line) if to is not port}
-        others = tuple(other for other in line if other is not port)
-        port.broadcast = route(others, "regbus.broadcast_latency_cycles")

@@ -28,6 +28,8 @@ BytesPerCycle = Annotated[Real, Field(ge=1e-3, le=1e9), Unit("bytes/cycle")]
 Bandwidth = Annotated[Real, Field(ge=1e-3, le=1e9), Unit("GB/s")]
 Number = Annotated[Count, Field(ge=1, le=10**6), Unit("count")]
 MeshSide = Annotated[Count, Field(ge=1, le=64), Unit("count")]
+PacketCycles = Annotated[Real, Field(ge=1e-3, le=1e6), Unit("cycles")]
+Switch = Annotated[bool, Unit("switch")]
 
 
 class Mesh(Section):
@@ -89,7 +91,7 @@ class RegisterBus(Section):
     """From the start of a put to the end of the get that waits for it."""
     broadcast_latency_cycles: Latency
     """The same, for a broadcast along a row or a column."""
-    cycles_per_packet: Annotated[Real, Field(ge=1e-3, le=1e6), Unit("cycles")]
+    cycles_per_packet: PacketCycles
     """How long a packet occupies its sender's and receivers' ports. Under 1 acts as 1."""
     issue_cycles: Latency
     """A put or get instruction that does not stall."""
@@ -97,6 +99,12 @@ class RegisterBus(Section):
     """Packets in a CPE's send buffer. Rows and columns have one buffer each."""
     receive_slots: Number
     """Packets in, or on their way to, a CPE's receive buffer, for rows and again for columns."""
+    diagonal_links: Switch
+    """Direct links between diagonal neighbours. Each has its own buffers, as deep as a bus's."""
+    diagonal_latency_cycles: Latency
+    """As latency_cycles, on a diagonal link."""
+    diagonal_cycles_per_packet: PacketCycles
+    """As cycles_per_packet, on a diagonal link."""
 
 
 class BarrierSpec(Section):

@@ -48,9 +48,9 @@ class Sweep(Study):
 
 
 class Trial(Record):
-    """The run with one parameter halved or doubled."""
+    """The run with one parameter halved or doubled. For a switch, that is off or on."""
 
-    setting: int | float
+    setting: bool | int | float
     value: float | None = None
     change: float | None = None
     """Of the metric, relative to the base run."""
@@ -60,7 +60,7 @@ class Trial(Record):
 
 class Effect(Record):
     key: str
-    setting: int | float
+    setting: bool | int | float
     status: Status
     effect: float
     """The larger of the two relative changes, without its sign."""

@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from swsim.machine.description import PARAMETERS, Machine
+from swsim.reports.tables import Column
 
 _STATUS_STYLES = {"published": "green", "fitted": "cyan", "assumed": "yellow"}
 
@@ -21,8 +22,8 @@ def parameter_rows(machine: Machine) -> list[dict[str, Any]]:
 def parameter_list(machine: Machine) -> RenderableType:
     entries: list[RenderableType] = []
     for row in parameter_rows(machine):
-        unit = "" if row["unit"] == "count" else f" {row['unit']}"
-        setting = f"{row['key']} = {row['value']:,.12g}{unit}"
+        unit = "" if row["unit"] in ("count", "switch") else f" {row['unit']}"
+        setting = f"{row['key']} = {Column('value').show(row['value'])}{unit}"
         status = row["status"], _STATUS_STYLES[row["status"]]
         entries.append(Text.assemble((setting, "bold"), "   ", status, f": {row['source']}"))
         entries.append(Padding(Text(row["meaning"]), (0, 0, 0, 4)))

@@ -146,6 +146,8 @@ def _note_of(effect: Effect) -> str:
         way: _note([trial])
         for way, trial in (("halved", effect.halved), ("doubled", effect.doubled))
     }
+    if isinstance(effect.setting, bool) and effect.effect:
+        notes["a switch"] = "off, then on"
     return "; ".join(f"{way}: {note}" for way, note in notes.items() if note)
 
 

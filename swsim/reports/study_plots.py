@@ -59,7 +59,7 @@ def _draw_lines(axes: Axes, sweep: Sweep) -> None:
     """The metric along the longest axis of the grid, with a line for each setting of the rest."""
     across = max(sweep.vary, key=lambda name: len(sweep.vary[name]))
     ticks, key = sweep.vary[across], keys_of([across])[0]
-    is_numeric = not any(isinstance(tick, str) for tick in ticks)
+    is_numeric = not any(isinstance(tick, str | bool) for tick in ticks)
     curves = defaultdict(list)
     for group in settings_of(sweep.points, sweep.repeats):
         setting, mean = group[0].set, mean_of(group)

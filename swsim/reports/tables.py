@@ -39,6 +39,8 @@ class Column:
     def show(self, cell: Cell) -> str:
         if cell is None or (isinstance(cell, float) and not math.isfinite(cell)):
             return ""
+        if isinstance(cell, bool):
+            return str(cell).lower()
         return cell if isinstance(cell, str) else format(cell, self.number_format or ",.12g")
 
 

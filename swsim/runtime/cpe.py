@@ -13,6 +13,7 @@ from swsim.hardware.core import Operation
 from swsim.hardware.ldm import Ldm, allocation_of
 from swsim.hardware.regbus import PACKET_BYTES, Port
 from swsim.hardware.transfers import Copy, Mode, Sharing, check_mode
+from swsim.hardware.wiring import DIAGONALS
 from swsim.records.faults import BadCall, BadDma, IllegalRoute
 from swsim.runtime.packet import Packet, payload_of
 from swsim.runtime.processor import Processor, whole_number
@@ -40,8 +41,8 @@ class Cpe(Processor):
         self.row, self.col = divmod(number, self.cols)
         self.core_group = group.number
         self.ldm: Ldm = mesh.ldms[number]
-        self._row_port = mesh.buses.row_ports[number]
-        self._col_port = mesh.buses.col_ports[number]
+        self._ports = {lane: ports[number] for lane, ports in mesh.buses.lanes.items()}
+        self._row_port, self._col_port = self._ports["row"], self._ports["col"]
         self._parked: dict[tuple[int, int], deque[NDArray[np.uint8]]] = {}
         """Packets that the array helpers took from a buffer before they were wanted."""
 
@@ -83,6 +84,20 @@ class Cpe(Processor):
     def get_col(self) -> Awaitable[bytes]:
         """The oldest 32 bytes from this column. Nothing says who sent them."""
         return self._core.issue(self._col_port.get())
+
+    def put_diagonal(self, data: Payload, to: tuple[int, int]) -> Awaitable[None]:
+        """Send 32 bytes to a diagonal neighbour: `(-1, 1)` is a row up and a column right.
+
+        Only a machine with `regbus.diagonal_links` can.
+        """
+        down, right = self._diagonal_step(to)
+        port = self._ports[down, right]
+        return self._core.issue(port.put(payload_of(data), port.routes[self.row + down]))
+
+    def get_diagonal(self, source: tuple[int, int]) -> Awaitable[bytes]:
+        """The oldest 32 bytes from the diagonal neighbour at this offset."""
+        down, right = self._diagonal_step(source)
+        return self._core.issue(self._ports[-down, -right].get())
 
     def sync(self, scope: Scope = "array") -> Awaitable[None]:
         """Wait for every CPE of the mesh, of this row or of this column."""
@@ -141,6 +156,19 @@ class Cpe(Processor):
     def _store(self, element: NDArray[Any], value: Any) -> Operation[None]:
         yield from self._group.mesh.memory.access(self._core, is_write=True)
         element[()] = value
+
+    def _diagonal_step(self, offset: object) -> tuple[int, int]:
+        if not self.machine.regbus.diagonal_links:
+            fix = "set machine.regbus.diagonal_links=true, or take two hops with swsim.relay."
+            raise IllegalRoute(f"{self.machine.name} has no diagonal links", fix)
+        if not isinstance(offset, tuple) or offset not in DIAGONALS:
+            fix = f"give rows down and columns right: one of {', '.join(map(str, DIAGONALS))}."
+            raise IllegalRoute(f"{offset!r} is not the offset of a diagonal neighbour", fix)
+        down, right = offset
+        if not (0 <= self.row + down < self.rows and 0 <= self.col + right < self.cols):
+            problem = f"{offset} from row {self.row}, column {self.col} is off the mesh"
+            raise IllegalRoute(problem, "the links do not wrap around: skip this one at the edge.")
+        return down, right
 
     def _element(self, array: NDArray[Any], index: int | tuple[int, ...]) -> NDArray[Any]:
         if not isinstance(array, np.ndarray) or allocation_of(array) is not None:

@@ -7,19 +7,20 @@ observer. The fused one wakes its core once a turn, and not three times.
 from collections.abc import Awaitable, Sequence
 from functools import cache
 from types import coroutine
-from typing import Literal
 
 from swsim.hardware.core import Operation, Wait
-from swsim.hardware.regbus import Port, Route
+from swsim.hardware.regbus import Lane, Port, Route
 from swsim.machine.ops import Ops
 from swsim.machine.pricing import Cost
 from swsim.records.ledger import RECEIVE_STALL, SEND_STALL
 from swsim.runtime.cpe import Cpe
 
+_NOWHERE = Route(targets=(), latency_cycles=0, packet_ticks=0, is_assumed=False)
+
 
 def put_and_get(
     cpe: Cpe,
-    axis: Literal["row", "col"],
+    lane: Lane,
     packets: Sequence[bytes],
     to: int | None,
     gets: int,
@@ -28,11 +29,11 @@ def put_and_get(
 ) -> Awaitable[list[bytes]]:
     """Put the packets, and get `gets` others, starting `lag` turns later.
 
-    `to` is a place on this row or column, or None if there are no packets. `lag` is at most the
-    number of packets.
+    `to` is the target's column on a row, and otherwise its row; or None if there are no packets.
+    `lag` is at most the number of packets.
     """
-    port = cpe._row_port if axis == "row" else cpe._col_port
-    route = port.broadcast if to is None else port.routes[to]
+    port = cpe._ports[lane]
+    route = _NOWHERE if to is None else port.routes[to]
     one, two = (cpe._group.price(ops, "cpe") for ops in _once_and_twice(ops_per_packet))
     turns = _plain_turns if cpe._core.clock.observer else _fused_turns
     return cpe._core.issue(turns(port, route, packets, range(lag, lag + gets), one, two))

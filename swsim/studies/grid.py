@@ -79,6 +79,8 @@ def _plain(name: str, value: Any) -> Any:
 
 def _expand(name: str, item: str) -> list[Any]:
     """`1:4` is 1, 2, 3, 4; `0:1:0.25` adds; and `8KB:64KB:x2` multiplies. `..` is as `:`."""
+    if item.lower() in ("false", "true"):
+        return [item.lower() == "true"]
     first, *rest = re.split(r":|\.\.", item)
     is_geometric = len(rest) == 2 and rest[1].startswith(("x", "*"))
     numbers = [

@@ -57,6 +57,8 @@ def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
 
 
 def _half_and_double(setting: float) -> tuple[float, float]:
+    if isinstance(setting, bool):
+        return False, True
     return -(-setting // 2) if isinstance(setting, int) else setting / 2, setting * 2
 
 
@@ -89,7 +91,8 @@ def _assumed_end(effects: Sequence[Effect], direction: int) -> dict[str, float]:
     for effect in effects:
         trials = [trial for trial in (effect.halved, effect.doubled) if not trial.work_differs]
         helpful = [trial for trial in trials if direction * (trial.change or 0) > 0]
-        if effect.status == "assumed" and helpful:
+        # Flipping a switch makes another machine; it is no error in this one's costs.
+        if effect.status == "assumed" and helpful and not isinstance(effect.setting, bool):
             furthest = max(helpful, key=lambda trial: abs(trial.change or 0))
             changes[f"machine.{effect.key}"] = furthest.setting
     return changes

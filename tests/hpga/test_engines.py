@@ -49,6 +49,10 @@ def varied_settings(seed):
         "machine.memory.gb_per_s": choose([26.6, 3.3]),
         "machine.network.core_groups_per_chip": choose([1, 2, 4]),
         "machine.network.chips_per_supernode": choose([2, 256]),
+        "exchange": choose(["registers", "registers", "memory"]),
+        "machine.regbus.diagonal_links": choose([False, True]),
+        "machine.regbus.diagonal_latency_cycles": choose([3, 50]),
+        "machine.regbus.diagonal_cycles_per_packet": choose([2.33, 12.5]),
     }
 
 
@@ -134,3 +138,20 @@ def test_islands_that_are_alone_do_not_migrate(alone):
 def test_no_generations_gives_the_random_population():
     result = assert_engines_agree(dim=2, islands=2, generations=0)
     assert (result.nfev, result.counts.exchange_packets, len(result.history)) == (128, 0, 1)
+
+
+def test_the_way_of_exchange_changes_no_gene_and_a_sweep_prices_each_way_as_a_run_does():
+    settings = {"dim": 5, "islands": 2, "generations": 3}
+    small = {"machine.mesh.rows": 3, "machine.mesh.cols": 3}
+    vary = {
+        "exchange": ["registers", "memory"],
+        "machine.regbus.diagonal_links": [False, True],
+        "machine.cpe.vector_access_cycles": [1, 9],
+        "machine.dma.command_cycles": [116, 500],
+    }
+    points = hpga.sweep(vary=vary, set=small, **settings).points
+    assert len({point.result.population_sha256 for point in points}) == 1
+    for point in points:
+        alone = hpga.run(set=small | point.set, **settings)
+        assert (point.result.cycles, point.result.counts) == (alone.cycles, alone.counts)
+        assert (alone.counts.exchange_packets == 0) == (point.set["exchange"] == "memory")

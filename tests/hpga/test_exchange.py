@@ -15,7 +15,7 @@ from hpga.problems.catalog import find_problem
 from hpga.settings.resolving import resolve
 from swsim import Packet, ProgramFault
 from swsim.hardware.regbus import Port
-from swsim.records.events import PacketSent
+from swsim.records.events import DmaFinished, PacketSent
 
 
 def exchanged(changes, observer=None):
@@ -67,13 +67,32 @@ def test_exchange_packets_are_counted_per_island_and_generation(wire, packets):
 
 @pytest.mark.parametrize("send_slots", [1, 2, 3, 4, 8, 50])
 @pytest.mark.parametrize("receive_slots", [1, 2, 3, 6, 50])
-def test_the_exchange_finishes_at_every_buffer_depth(send_slots, receive_slots):
-    machine = {
-        "mesh": {"rows": 3, "cols": 4},
-        "regbus": {"send_slots": send_slots, "receive_slots": receive_slots},
-    }
-    cells, _ = exchanged({"dim": 20, "machine": machine})
+@pytest.mark.parametrize("links", [False, True])
+def test_the_exchange_finishes_at_every_buffer_depth(send_slots, receive_slots, links):
+    regbus = {"send_slots": send_slots, "receive_slots": receive_slots, "diagonal_links": links}
+    cells, _ = exchanged({"dim": 20, "machine": {"mesh": {"rows": 3, "cols": 4}, "regbus": regbus}})
     assert_all_hold_their_neighbours(cells)
+
+
+def test_with_diagonal_links_no_packet_is_relayed():
+    events = []
+    cells, cost = exchanged({"dim": 2, "machine.regbus.diagonal_links": True}, events.append)
+    assert_all_hold_their_neighbours(cells)
+    sent = [event for event in events if isinstance(event, PacketSent)]
+    assert all(event.source.cpe == Packet.unpack(event.data).src for event in sent)
+    pairs = {"row": 2 * 8 * 7, "col": 2 * 8 * 7, "diagonal": 4 * 7 * 7}
+    assert Counter(event.axis for event in sent) == {axis: 3 * n for axis, n in pairs.items()}
+    assert cost.exchange_packets == len(sent)
+
+
+def test_through_memory_each_row_shares_one_put_and_up_to_three_gets():
+    events = []
+    cells, cost = exchanged({"dim": 100, "exchange": "memory"}, events.append)
+    assert_all_hold_their_neighbours(cells)
+    assert cost.exchange_packets == sum(isinstance(event, PacketSent) for event in events) == 0
+    _constants, *transfers = (event for event in events if isinstance(event, DmaFinished))
+    kinds = Counter((each.direction, len(each.cores), each.bytes) for each in transfers)
+    assert kinds == {("put", 8, 8 * 1808): 8, ("get", 8, 8 * 1808): 3 * 8 - 2}
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -85,6 +104,9 @@ def test_fusing_the_loops_turns_changes_no_cycle(seed):
         "latency_cycles": choose([1, 10, 90]),
         "cycles_per_packet": choose([1, 2.33, 7.5, 30]),
         "issue_cycles": choose([1, 3]),
+        "diagonal_links": choose([False, True]),
+        "diagonal_latency_cycles": choose([1, 90]),
+        "diagonal_cycles_per_packet": choose([1, 17.5]),
     }
     costs = {"int_op_cycles": choose([0, 1, 4]), "vector_access_cycles": choose([0, 1])}
     machine = {"mesh": {"rows": 3, "cols": 4}, "regbus": regbus, "cpe": costs}

@@ -8,13 +8,14 @@ from hpga.settings.resolving import resolve
 from swsim import InputError
 
 
-def planned(function, dim, ldm_bytes="64KB"):
-    settings, _ = resolve(None, {"machine.cpe.ldm_bytes": ldm_bytes})
+def planned(function, dim, ldm_bytes="64KB", exchange="registers"):
+    settings, _ = resolve(None, {"machine.cpe.ldm_bytes": ldm_bytes, "exchange": exchange})
     return Plan(settings, find_problem(f"cec2013:{function}", dim)).ldm
 
 
-def test_every_function_fits_the_real_ldm_in_every_dimension():
-    settings, _ = resolve(None)
+@pytest.mark.parametrize("exchange", ["registers", "memory"])
+def test_every_function_fits_the_real_ldm_in_every_dimension(exchange):
+    settings, _ = resolve(None, {"exchange": exchange})
     for function in range(1, 29):
         for dim in DIMENSIONS:
             plan = Plan(settings, find_problem(f"cec2013:{function}", dim)).ldm
@@ -40,16 +41,18 @@ def test_more_ldm_makes_a_rotated_function_cheaper():
 
 
 @pytest.mark.parametrize(("function", "dim"), [(1, 2), (3, 10), (28, 20)])
-def test_the_least_ldm_that_the_planner_accepts_is_enough(function, dim):
-    least = sum(planned_at_least(function, dim))
+@pytest.mark.parametrize("exchange", ["registers", "memory"])
+def test_the_least_ldm_that_the_planner_accepts_is_enough(function, dim, exchange):
+    least = sum(planned_at_least(function, dim, exchange))
     with pytest.raises(InputError, match=f"needs {least:,} bytes of LDM"):
-        planned(function, dim, least - 1)
+        planned(function, dim, least - 1, exchange)
     settings = {"problem": f"cec2013:{function}", "dim": dim, "machine.cpe.ldm_bytes": least}
+    settings["exchange"] = exchange
     assert hpga.run(engine="packet", islands=2, generations=1, set=settings).nfev >= 256
 
 
-def planned_at_least(function, dim):
+def planned_at_least(function, dim, exchange):
     """The sizes that the refusal lists."""
     with pytest.raises(InputError) as refusal:
-        planned(function, dim, ldm_bytes=1)
+        planned(function, dim, 1, exchange)
     return [int(line.split()[0].replace(",", "")) for line in str(refusal.value).split("\n")[1:-1]]

@@ -6,6 +6,7 @@ from functools import partial
 from hpga.algorithms.cellular import programs
 from hpga.algorithms.cellular.arrays import Batch, Islands
 from hpga.algorithms.cellular.exchange import exchange
+from hpga.algorithms.cellular.memory_exchange import exchange_through_memory
 from hpga.algorithms.cellular.plan import (
     BEST_CELL,
     CHAMPION_CELL,
@@ -44,11 +45,15 @@ def _steps(plan: Plan) -> Mapping[Part, tuple[Step, ...]]:
     reducing = partial(Step, uses=CPE + BUSES)
     moving = partial(Step, uses=MEMORY)
     swaps = plan.settings.placement.is_shared
+    exchanges = {
+        "registers": Step("exchange", exchange, uses=BUSES),
+        "memory": Step("exchange", exchange_through_memory, uses=(*MEMORY, "cpe.vector_")),
+    }
     return {
         Part.START: (SPAWN, evaluating("setup", programs.load_constants)),
         Part.SETUP: (evaluating("setup", programs.initialise, Batch.initialise),),
         Part.GENERATION: (
-            Step("exchange", exchange, uses=BUSES),
+            exchanges[plan.settings.exchange],
             Step("breed", programs.breed, Batch.breed, uses=CPE),
             evaluating("evaluate", programs.keep_the_better, Batch.keep_the_better),
             Step("mutate", programs.mutate, Batch.mutate, count=flips, uses=CPE),

@@ -28,6 +28,7 @@ COMBINE_FLAGS: Final = Ops(accesses=1, int_ops=1)
 @dataclass(frozen=True)
 class CellCosts:
     initialise: Ops
+    copy_record: Ops
     weigh_neighbor: Ops
     breed: Ops
     decode: Ops
@@ -46,6 +47,7 @@ def cell_costs(wire: Wire, rules: Rules) -> CellCosts:
     gap = _DRAW if rules.mutation_unit == PER_INDIVIDUAL else _DRAW + Ops(logs=1, flops=3)
     return CellCosts(
         initialise=_OPEN_STREAM + (_HASH + gene) * wire.genes,
+        copy_record=Ops(vector_bytes=2 * wire.record_bytes),
         # The weight joins the running sum, which each of the two spins then scans.
         weigh_neighbor=weight + Ops(accesses=4, chained_flops=1, flops=2, int_ops=5),
         # Four draws; then a copy of the chromosome, with one vector masked at the cut.

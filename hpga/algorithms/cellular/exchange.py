@@ -2,7 +2,8 @@
 
 Eight neighbours do not by themselves rule out deadlock, as the paper says they do: puts block.
 This schedule does. In a shift each buffer has one sender, no cell runs further ahead of its gets
-than the buffers hold, and a barrier keeps the next shift's packets out.
+than the buffers hold, and a barrier keeps the next shift's packets out. A diagonal link serves
+one shift, and needs no barrier.
 """
 
 from collections.abc import Awaitable
@@ -22,8 +23,8 @@ async def exchange(cell: Cell) -> None:
     shifts = cell.plan.shifts
     for shift, following in zip_longest(shifts, shifts[1:]):
         _store(cell, shift, await _shift(cell, shift))
-        if following and following.axis == shift.axis:
-            await cell.cpe.sync(shift.axis)
+        if following and following.lane == shift.lane:
+            await cell.cpe.sync("row" if shift.lane == "row" else "col")
 
 
 @cache
@@ -41,11 +42,11 @@ def _shift(cell: Cell, shift: Shift) -> Awaitable[list[bytes]]:
     if owner is not None and receiver is not None:
         record, pack = cell.records[shift.sends].tobytes(), LAYOUT.pack
         packets = [pack(record[at : at + cva], at, owner, receiver, cva, 0) for at, cva in pieces]
-        place = receiver % cpe.cols if shift.axis == "row" else receiver // cpe.cols
+        place = receiver % cpe.cols if shift.lane == "row" else receiver // cpe.cols
     gets = 0 if mesh.cell_at(cpe.id, shift.delivers) is None else len(pieces)
     # Putting ahead of the gets hides the latency.
     lag = min(len(packets), regbus.send_slots + regbus.receive_slots - 1)
-    return put_and_get(cpe, shift.axis, packets, place, gets, lag, PACKET)
+    return put_and_get(cpe, shift.lane, packets, place, gets, lag, PACKET)
 
 
 def _store(cell: Cell, shift: Shift, packets: list[bytes]) -> None:

@@ -44,7 +44,7 @@ class Plan:
         )
         self.grid = Grid.spanning(objective.lower, objective.upper, settings.bits_per_gene)
         self.neighborhood = Neighborhood(mesh.rows, mesh.cols, NEIGHBORHOODS[settings.neighborhood])
-        self.shifts = schedule(self.neighborhood.offsets)
+        self.shifts = schedule(self.neighborhood.offsets, machine.regbus.diagonal_links)
         is_packed = settings.wire == "packed"
         self.wire = Wire(
             objective.dim, settings.bits_per_gene, is_packed, machine.dma.alignment_bytes
@@ -53,10 +53,11 @@ class Plan:
         padded = padding(machine)
         self.best_bytes = padded((1 + objective.dim) * FLOAT_BYTES)
         """A value, then its point."""
-        record_bytes = padded(self.wire.record_bytes)
+        record_bytes, uses_memory = padded(self.wire.record_bytes), settings.exchange == "memory"
         own_sizes = {
             "own individual and child": 2 * record_bytes,
             "neighbours": len(self.shifts) * record_bytes,
+            "a row of the mesh": padded(mesh.cols * self.wire.record_bytes) * uses_memory,
             "point and best point": padded(objective.dim * FLOAT_BYTES) + self.best_bytes,
             # Three copies of the value, and one early packet from each CPE of a row and column.
             "reductions": (3 + mesh.rows + mesh.cols) * padded(PACKET_BYTES),
@@ -71,7 +72,7 @@ class Plan:
                 f"a {mesh.rows} x {mesh.cols} mesh cannot run the cellular algorithm: a cell "
                 f"needs a neighbour, and the paper's 8-bit ids name at most {MAX_CPES} CPEs"
             )
-        if self.wire.record_bytes > MAX_RESPOS:
+        if self.wire.record_bytes > MAX_RESPOS and self.settings.exchange == "registers":
             raise InputError(
                 f"an individual of {self.wire.record_bytes:,} bytes is past the reach of the "
                 "packet's 16-bit respos. Lower the dimension, or set wire=packed."
