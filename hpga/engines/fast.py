@@ -1,6 +1,7 @@
 """The fast engine: evolve whole islands in compiled code, keep work records, price them."""
 
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +12,15 @@ from hpga.engines.engine import Bill
 from hpga.engines.pricing import Pricer, WorkRecords
 from hpga.engines.stopwatch import Timings
 
+_MIGRATIONS_TO_MEET_A_KEY: Final = 8
+
 
 class FastEngine:
     """The `variants` must evolve alike. They are evolved once, and each is priced."""
 
-    def __init__(self, variants: Sequence[Algorithm], islands: range, threads: int) -> None:
+    def __init__(
+        self, variants: Sequence[Algorithm], islands: range, threads: int, generations: int
+    ) -> None:
         self._algorithm = algorithm = variants[0]
         self._arrays = algorithm.island_arrays(islands)
         self.emigrants, self.immigrants = self._arrays.emigrants, self._arrays.immigrants
@@ -24,6 +29,9 @@ class FastEngine:
         self.threads = len(self._crew.batches)
         timings: Timings = {}
         self._pricers = [Pricer(variant, islands, timings) for variant in variants]
+        if len(islands) * generations > _MIGRATIONS_TO_MEET_A_KEY * algorithm.machine.mesh.size:
+            for pricer in self._pricers:
+                pricer.time_migration()
         self._legs: list[Leg] = []
         self._facts: dict[str, list[NDArray[np.int32]]] = {fact: [] for fact in self._arrays.facts}
 

@@ -34,11 +34,12 @@ class Pricer:
         # Now, so that a program that faults does so before any evolving.
         for step in self._steps[Part.GENERATION]:
             self._stopwatch.cost(step, key=0)
-        # This many islands soon meet every key, and ranks need not time them in the midst of it.
-        if len(islands) >= (cells := self._machine.mesh.size):
-            for step in self._steps[Part.EMIGRATE] + self._steps[Part.IMMIGRATE]:
-                for key in range(cells):
-                    self._stopwatch.cost(step, key)
+
+    def time_migration(self) -> None:
+        """Time every key now, for a run that would meet them all anyway."""
+        for step in self._steps[Part.EMIGRATE] + self._steps[Part.IMMIGRATE]:
+            for key in range(self._machine.mesh.size):
+                self._stopwatch.cost(step, key)
 
     def price(self, work: WorkRecords) -> Bill:
         bill = Bill.blank(len(work.legs), len(self._is_first), self._machine.mesh.size)

@@ -55,7 +55,8 @@ class Execution:
         islands = self.ranks.share(settings.islands)
         if settings.engine == "packet":
             return PacketEngine(variants[0], islands)
-        return FastEngine(variants, islands, self.options.threads or thread_share(self.ranks))
+        threads = self.options.threads or thread_share(self.ranks)
+        return FastEngine(variants, islands, threads, settings.generations)
 
     def _begin(self, evolution: Evolution, engine: Engine) -> None:
         if self.resumed and self.options.out:

@@ -65,7 +65,7 @@ class Ledgers(Record):
 
 class Host(Record):
     seconds: float
-    """Wall time of the evolution loop, with its pricing."""
+    """Wall time of the evolution loop, with its pricing. Start-up times the steps beforehand."""
     ranks: int
     threads: int
     """On the first rank."""

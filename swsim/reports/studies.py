@@ -15,7 +15,6 @@ from swsim.records.studies import (
     Sensitivity,
     Study,
     Sweep,
-    Trial,
 )
 from swsim.reports.tables import Cell, Column, Table
 from swsim.studies.grid import keys_of
@@ -79,7 +78,7 @@ def sensitivity_table(study: Sensitivity, tried: int) -> Table:
     title = f"{study.title}: {study.value:{metric.number_format}} {metric.label}"
     if unlisted := tried - len(study.parameters):
         title += f"; {counted(unlisted, 'more parameter')} with no effect"
-    columns = [Column("parameter"), Column("setting", ",.12g"), Column("status")]
+    columns = [Column("parameter"), Column("setting", ".6g"), Column("status")]
     columns += [Column("halved", "+.2%"), Column("doubled", "+.2%"), Column("note")]
     rows = [
         [
@@ -142,16 +141,18 @@ def _comparison_tables(study: Comparison) -> list[Table]:
 
 
 def _note_of(effect: Effect) -> str:
-    notes = {
-        way: _note([trial])
-        for way, trial in (("halved", effect.halved), ("doubled", effect.doubled))
-    }
-    if isinstance(effect.setting, bool) and effect.effect:
-        notes["a switch"] = "off, then on"
-    return "; ".join(f"{way}: {note}" for way, note in notes.items() if note)
+    """Short, so that the table fits a terminal. The JSON has the details."""
+    trials = {"halved": effect.halved, "doubled": effect.doubled}
+    notes = [
+        f"{way}: {'fails' if trial.error else 'misses'}"
+        for way, trial in trials.items()
+        if trial.value is None
+    ]
+    notes += ["work differs"] * any(trial.work_differs for trial in trials.values())
+    return "; ".join(notes)
 
 
-def _note(repeats: Sequence[Point | Trial | Entrant]) -> str:
+def _note(repeats: Sequence[Point | Entrant]) -> str:
     for run in repeats:
         if error := getattr(run, "error", None):
             return str(error).splitlines()[0].rstrip(":")

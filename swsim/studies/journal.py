@@ -20,7 +20,9 @@ class Journal:
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
+        self._added: set[str] = set()
         self.recalled = 0
+        """How many points came from an earlier process."""
 
     def recall(self, wanted: Container[str], workload: Workload) -> dict[str, Outcome]:
         found: dict[str, Outcome] = {}
@@ -33,7 +35,7 @@ class Journal:
                         if entry["format_version"] == FORMAT_VERSION and entry["point"] in wanted:
                             result = workload.load(entry["result"])
                             found[entry["point"]] = Reading(result, entry["metrics"], entry["work"])
-        self.recalled += len(found)
+        self.recalled += len(found.keys() - self._added)
         return found
 
     def add(self, finished: Iterable[tuple[str, Outcome]]) -> None:
@@ -43,6 +45,7 @@ class Journal:
         with self._path.open("a", encoding="utf-8") as file:
             for fingerprint, outcome in finished:
                 if isinstance(outcome, Reading):
+                    self._added.add(fingerprint)
                     entry = {"format_version": FORMAT_VERSION, "point": fingerprint}
                     entry |= vars(outcome) | {"result": outcome.result.model_dump(mode="json")}
                     file.write(f"\n{json.dumps(entry)}")

@@ -62,8 +62,10 @@ class Runner:
                 mine = batches[first + rank] if first + rank < len(batches) else []
                 yield from self.ranks.gather(_run_batch(self.workload, mine, workers))
             return
-        for place, batch in enumerate(batches):
-            began, left = time.perf_counter(), batches[place + 1 :]
+        left = sorted(batches, key=len)[::-1]
+        while left:
+            # The smallest shows soonest whether the rest are worth starting workers for.
+            began, batch = time.perf_counter(), left.pop()
             yield _run_batch(self.workload, batch, workers)
             estimate = (time.perf_counter() - began) / len(batch) * sum(map(len, left))
             if min(workers, len(left)) > 1 and estimate > _WORTH_WORKERS_SECONDS:
