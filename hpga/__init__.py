@@ -7,6 +7,7 @@ from swsim.support.lazy import lazy_names
 if TYPE_CHECKING:
     from hpga import problems
     from hpga.api.functions import resume, run
+    from hpga.api.reporting import report
     from hpga.api.scaling_study import scaling
     from hpga.api.studies import compare, sensitivity, sweep
     from hpga.runs.result import Result
@@ -16,6 +17,7 @@ else:
         __name__,
         {
             "api.functions": ["resume", "run"],
+            "api.reporting": ["report"],
             "api.scaling_study": ["scaling"],
             "api.studies": ["compare", "sensitivity", "sweep"],
             "problems": ["problems"],
@@ -29,6 +31,7 @@ __all__ = [
     "compare",
     "load",
     "problems",
+    "report",
     "resume",
     "run",
     "scaling",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from swsim.support.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from swsim.api.reporting import report
     from swsim.api.studies import compare, sensitivity, sweep
     from swsim.machine.description import Machine
     from swsim.machine.loading import load_machine
@@ -24,6 +25,7 @@ else:
     __getattr__ = lazy_names(
         __name__,
         {
+            "api.reporting": ["report"],
             "api.studies": ["compare", "sensitivity", "sweep"],
             "records.storage": ["load"],
             "machine.description": ["Machine"],
@@ -62,6 +64,7 @@ __all__ = [
     "receive_array",
     "reduce",
     "relay",
+    "report",
     "run",
     "send_array",
     "sensitivity",

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import hpga
 from hpga.cli import studies
 from hpga.cli.options import LONG_RUNS, RESUME, RESUMED, SETTINGS
 from swsim.cli.common import Json, add_version_option, make_app, run_app, show
 from swsim.cli.flags import taking
+from swsim.cli.reporting import add_report_command
 from swsim.support.errors import InputError
 from swsim.support.ranks import world
 from swsim.support.stopping import Stopper
@@ -66,6 +68,7 @@ def problems(as_json: Json = False) -> None:
         print(f"\nEach is defined on [-100, 100]^D, for D = {', '.join(map(str, DIMENSIONS))}.")
 
 
+add_report_command(app, "hpga", lambda folder: hpga.report(folder))
 app.add_typer(studies.app)
 
 

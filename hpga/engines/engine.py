@@ -7,7 +7,7 @@ import numpy as np
 
 from hpga.algorithms.steps import PHASES, Integers, Leg, Snapshot, Standing
 from hpga.evolution.wire import Record
-from swsim.records.ledger import CAUSES
+from swsim.records.ledger import BUSES, CAUSES
 
 
 @dataclass
@@ -20,6 +20,8 @@ class Bill:
     """By phase and island."""
     ledger: Integers
     """By phase, core (the MPE first) and cause, summed over the islands."""
+    packets_sent: Integers
+    """By register bus and CPE, summed over the islands."""
     exchange_packets: int = 0
 
     @classmethod
@@ -28,6 +30,7 @@ class Bill:
             np.zeros((legs, 2, islands), np.int64),
             np.zeros((len(PHASES), islands), np.int64),
             np.zeros((len(PHASES), 1 + cpes, len(CAUSES)), np.int64),
+            np.zeros((len(BUSES), cpes), np.int64),
         )
 
 

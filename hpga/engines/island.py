@@ -18,6 +18,8 @@ class StepCost:
     assumed_cycles: int
     ledger: Integers
     """By core, the MPE first, and cause. Each row sums to `cycles`."""
+    packets_sent: Integers
+    """By register bus and CPE."""
     exchange_packets: int
 
 
@@ -34,6 +36,7 @@ class SimulatedIsland:
         self._simulation = Simulation(algorithm.machine, observer=observer)
         group = self._simulation.group(0)
         self.manager = algorithm.mpe_state(group.mpe, self._kernel, number)
+        self._buses = group.mesh.buses
         self.cells: list[CpeState] = []
         self._ledger = np.zeros((1 + algorithm.machine.mesh.size, len(CAUSES)), np.int64)
         group.start(self._main)
@@ -49,6 +52,7 @@ class SimulatedIsland:
         """`facts` replace what the CPEs worked out for themselves."""
         simulation, ledger_before = self._simulation, self._ledger
         start, assumed_before = simulation.clock.now, simulation.assumed_cycles
+        sent_before = self._buses.packets_sent()
         for cell in self.cells:
             cell.generation, cell.exchange_packets = generation, 0
             cell.facts.update(facts or {})
@@ -58,6 +62,7 @@ class SimulatedIsland:
             simulation.clock.now - start,
             simulation.assumed_cycles - assumed_before,
             self._ledger - ledger_before,
+            np.subtract(self._buses.packets_sent(), sent_before),
             sum(cell.exchange_packets for cell in self.cells),
         )
 

@@ -71,4 +71,5 @@ class PacketEngine:
                 self._legs[-1][:, place] += cost.cycles, cost.assumed_cycles
                 self._bill.by_phase[phase, place] += cost.cycles
                 self._bill.ledger[phase] += cost.ledger
+                self._bill.packets_sent += cost.packets_sent
                 self._bill.exchange_packets += cost.exchange_packets

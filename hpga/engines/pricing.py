@@ -74,6 +74,7 @@ class Pricer:
             cost, times = self._stopwatch.cost(step, key), int(uses[1 + key])
             table[:, 1 + key] = cost.cycles, cost.assumed_cycles
             bill.ledger[PHASES.index(step.phase)] += cost.ledger * times
+            bill.packets_sent += cost.packets_sent * times
             bill.exchange_packets += cost.exchange_packets * times
         return table.take(columns, axis=1)
 

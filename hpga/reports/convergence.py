@@ -1,35 +1,59 @@
 """The convergence plot."""
 
+import io
 from pathlib import Path
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from hpga.reports.summary import headline
 from hpga.runs.result import Result
 from swsim.support.files import replacing
 
+_CURVES = (("best_value", "best ever seen", "-"), ("mean_value", "population mean", "--"))
+
 
 def save_convergence_plot(result: Result, path: Path) -> None:
+    figure = _convergence(result, height_inches=3.8)
+    figure.suptitle(headline(result.settings))
+    with replacing(path) as file:
+        figure.savefig(file, format="png", dpi=120)
+
+
+def convergence_svg(result: Result) -> bytes:
+    file = io.BytesIO()
+    # With no date and no random ids, equal runs give equal reports.
+    with rc_context({"svg.hashsalt": "hpga"}):
+        _convergence(result, height_inches=3).savefig(file, format="svg", metadata={"Date": None})
+    return file.getvalue()
+
+
+def _convergence(result: Result, height_inches: float) -> Figure:
     history, best = result.history, result.best
     optimum = 0.0 if best.error is None else best.value - best.error
-    figure = Figure(figsize=(10, 4.2), layout="constrained")
-    figure.suptitle(headline(result.settings))
-    by_generation, by_time = figure.subplots(1, 2, sharey=True)
-    panels = (
-        (by_generation, history["generation"], "generation"),
-        (by_time, history["simulated_seconds"] * 1e3, "simulated time (ms)"),
-    )
+    figure = Figure(figsize=(10, height_inches), layout="constrained")
+    panels = figure.subplots(1, 3, sharey=True)
+    measures = {
+        "generation": history["generation"],
+        "evaluations": history["evaluations"],
+        "simulated time (ms)": history["simulated_seconds"] * 1e3,
+    }
     marker = "o" if len(history) < 20 else None
-    for axes, across, label in panels:
-        for column, name in (("best_value", "best ever seen"), ("mean_value", "population mean")):
-            axes.plot(across, history[column] - optimum, label=name, marker=marker)
+    for axes, (label, across) in zip(panels, measures.items(), strict=True):
+        for column, name, style in _CURVES:
+            axes.plot(across, history[column] - optimum, style, label=name, marker=marker)
         axes.set_xlabel(label)
         axes.grid(alpha=0.3)
+    by_generation, by_evaluations, by_time = panels
     if (history["best_value"] > optimum).all():
         by_generation.set_yscale("log")
     by_generation.set_ylabel("value" if best.error is None else "error (value - optimum)")
-    by_generation.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    for axes in (by_generation, by_evaluations):
+        axes.xaxis.set_major_locator(
+            MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+        )
+    by_evaluations.xaxis.set_major_formatter(EngFormatter(sep=""))
+    by_time.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     by_generation.legend()
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=120)
+    return figure

@@ -1,7 +1,7 @@
 """The simulated time of a whole run on one machine. Every rank keeps the same accounts."""
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from hpga.engines.engine import Bill
 from hpga.islands.timeline import Messaging, Timeline
 from hpga.islands.topologies import broadcast_rounds, gather_rounds
 from hpga.runs.result import Ledgers
-from swsim.records.ledger import CAUSES, IDLE, NETWORK
+from swsim.records.ledger import BUSES, CAUSES, IDLE, NETWORK
 from swsim.records.results import Cycles
 
 # Core group 0 starts a run by broadcasting its settings, as eight 64-bit words.
@@ -30,6 +30,7 @@ class Accounts:
         self._migration = self._timeline.round(crossing, algorithm.migrant_bytes)
         blank = Bill.blank(0, placement.core_groups, algorithm.machine.mesh.size)
         self._by_phase, self._ledger = blank.by_phase, blank.ledger
+        self._packets_sent = blank.packets_sent
         self._exchange_packets = np.zeros(1, np.int64)
 
     @property
@@ -41,6 +42,7 @@ class Accounts:
         return self._timeline.clocks._asdict() | {
             "by_phase": self._by_phase,
             "ledger": self._ledger,
+            "packets_sent": self._packets_sent,
             "exchange_packets": self._exchange_packets,
         }
 
@@ -55,6 +57,7 @@ class Accounts:
         self._by_phase += self._by_core_group([bill.by_phase for bill in bills])
         for bill in bills:
             self._ledger += bill.ledger
+            self._packets_sent += bill.packets_sent
             self._exchange_packets += bill.exchange_packets
         legs = self._by_core_group([bill.legs for bill in bills])
         latest, spent = self._timeline.advance(legs, self._migration, ends_with_round)
@@ -77,10 +80,14 @@ class Accounts:
             total=total,
             by_phase={name: int(self._by_phase[n, last]) for name, n in phases.items()},
             by_cause={cause: sum(cpe[cause] for cpe in cpes) / all_cpes for cause in CAUSES},
+            by_phase_and_cause={
+                name: _by_cause(by_phase[n] / all_cpes) for name, n in phases.items()
+            },
+            busiest_compute=max(cpe["compute"] for cpe in cpes) / self._core_groups,
             assumed_share=int(clocks.assumed_cycles[last]) / max(total, 1),
         )
-        cpes_by_phase = {name: _by_cause(by_phase[n]) for name, n in phases.items()}
-        return cycles, Ledgers(mpe=mpe, cpes=cpes, cpes_by_phase=cpes_by_phase)
+        packets_sent = dict(zip(BUSES, self._packets_sent.tolist(), strict=True))
+        return cycles, Ledgers(mpe=mpe, cpes=cpes, packets_sent=packets_sent)
 
     def _by_core_group(self, by_rank: Sequence[Integers]) -> Integers:
         """Join arrays whose last axis is the islands, and add up those that take turns."""
@@ -101,5 +108,5 @@ class Accounts:
             self._ledger[PHASES.index(name), :, NETWORK] += cycles.sum()
 
 
-def _by_cause(counts: Integers) -> dict[str, int]:
+def _by_cause(counts: NDArray[Any]) -> dict[str, Any]:
     return dict(zip(CAUSES, counts.tolist(), strict=True))

@@ -59,8 +59,8 @@ class Ledgers(Record):
     mpe: Mapping[str, int]
     cpes: list[dict[str, int]]
     """By CPE id. Each, like the MPE's, sums to the total times the number of core groups."""
-    cpes_by_phase: Mapping[str, Mapping[str, int]]
-    """Summed over the CPEs too."""
+    packets_sent: Mapping[str, list[int]]
+    """By register bus and CPE id. Every hop counts, and a broadcast counts once."""
 
 
 class Host(Record):
@@ -120,6 +120,11 @@ class Result(Record, arbitrary_types_allowed=True):
         if not isinstance(other, Result):
             return NotImplemented
         return self._essence() == other._essence()
+
+    def _repr_html_(self) -> str:
+        from hpga.reports.profile import run_report
+
+        return run_report(self).overview_html()
 
     def _essence(self) -> tuple[Any, ...]:
         return self.model_dump_json(exclude={"host"}), self.history.tobytes()

@@ -9,7 +9,7 @@ import numpy as np
 
 from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
 from swsim import InputError
-from swsim.records.storage import folder_of, validate_stored
+from swsim.records.storage import REPORT, folder_of, validate_stored
 from swsim.support.files import read_text, read_versioned_json, replacing, write_csv, write_text
 
 FILES = RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT = (
@@ -24,7 +24,7 @@ _COLUMNS = HISTORY_COLUMNS.names or ()
 
 def clear(folder: Path, *, keep_checkpoint: bool) -> None:
     """Remove an earlier result, which would pass for that of a run that is killed."""
-    for name in FILES:
+    for name in (*FILES, REPORT):
         if name != CHECKPOINT or not keep_checkpoint:
             (folder / name).unlink(missing_ok=True)
 
@@ -40,6 +40,8 @@ def save(result: Result, folder: Path) -> None:
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open the result that a run saved in `folder`."""
     folder = folder_of(folder)
+    if (folder / CHECKPOINT).exists() and not (folder / RESULT).exists():
+        raise InputError(f"{folder} holds an unfinished run. Finish it with: hpga resume {folder}")
     content = read_versioned_json(folder / RESULT, FORMAT_VERSION)
     if "population_sha256" not in content:
         raise InputError(f"{folder / RESULT} is not a result of hpga: try the swsim command")

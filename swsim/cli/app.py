@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+import swsim
 from swsim.cli import bench, studies
 from swsim.cli import machine as machine_commands
 from swsim.cli.common import (
@@ -21,6 +22,7 @@ from swsim.cli.common import (
 )
 from swsim.cli.flags import taking
 from swsim.cli.options import RUNNING, ProgramFile, chosen_machine, running_options
+from swsim.cli.reporting import add_report_command
 
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.")
 add_version_option(app)
@@ -33,7 +35,7 @@ app.add_typer(bench.app, name="bench")
 @taking(RUNNING)
 def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> None:
     """Run a program, and show where its cycles went."""
-    import swsim
+    from swsim.records.storage import REPORT
     from swsim.reports.summary import summary
     from swsim.support.files import claim_folder, write_text
 
@@ -45,8 +47,12 @@ def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> N
         result = swsim.run(program, **options)
     print(result.to_json()) if as_json else show(summary(result))
     if out:
+        (out / REPORT).unlink(missing_ok=True)
         write_text(out / "result.json", result.to_json() + "\n")
         print(f"Saved in {out}", file=sys.stderr)
+
+
+add_report_command(app, "swsim", lambda folder: swsim.report(folder))
 
 
 @app.command(epilog="Example: swsim validate --out validation")

@@ -4,12 +4,13 @@ import math
 import operator
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from swsim.hardware.blame import Call, locate
+from swsim.records.events import Site
 from swsim.records.faults import BadCall, LdmOverflow, quote
 
 
@@ -23,12 +24,22 @@ class Allocation(bytearray):
     call: Call
 
 
+class Region(NamedTuple):
+    """Adjacent allocations made at one place, or a gap, which has none."""
+
+    start: int
+    end: int
+    arrays: int
+    site: Site | None
+
+
 class Ldm:
     def __init__(self, capacity_bytes: int, alignment_bytes: int) -> None:
         self.capacity_bytes = capacity_bytes
         self.peak_bytes = 0
         self._alignment_bytes = alignment_bytes
         self._allocations: list[Allocation] = []  # by offset
+        self._at_peak: list[Allocation] = []
 
     @property
     def used_bytes(self) -> int:
@@ -48,7 +59,8 @@ class Ldm:
         caller = sys._getframe(1)
         block.ldm, block.offset, block.call = self, offset, (caller.f_code, caller.f_lasti)
         self._allocations.insert(place, block)
-        self.peak_bytes = max(self.peak_bytes, min(self.used_bytes, self.capacity_bytes))
+        if (used_bytes := min(self.used_bytes, self.capacity_bytes)) > self.peak_bytes:
+            self.peak_bytes, self._at_peak = used_bytes, self._allocations.copy()
         return np.ndarray(lengths, dtype, buffer=block)
 
     def free(self, array: NDArray[Any]) -> None:
@@ -66,6 +78,9 @@ class Ldm:
         for block in self._allocations:
             block.ldm = None
         self._allocations = []
+
+    def regions_at_peak(self) -> list[Region]:
+        return self._regions(self._at_peak)
 
     def _first_gap(self, size_bytes: int) -> tuple[int, int]:
         offset = 0
@@ -86,24 +101,26 @@ class Ldm:
         return LdmOverflow(problem, fix, details=self._map())
 
     def _map(self) -> list[str]:
-        """A line for each run of adjacent allocations made at one place, and for each gap."""
-        runs: list[tuple[int, int, str, int]] = []
+        lines = [f"{'offset':>9} {'bytes':>9}  allocated at"]
+        for start, end, arrays, site in self._regions(self._allocations):
+            label = quote(site) + f"  ({arrays} times)" * (arrays > 1) if arrays else "free"
+            lines.append(f"{start:>9,} {end - start:>9,}  {label}")
+        return lines
+
+    def _regions(self, blocks: Sequence[Allocation]) -> list[Region]:
+        regions: list[Region] = []
         end = 0
-        for block in self._allocations:
+        for block in blocks:
             if block.offset > end:
-                runs.append((end, block.offset, "free", 1))
-            start, label, count = block.offset, quote(locate(block.call)), 1
-            end = start + aligned(len(block), self._alignment_bytes)
-            if runs and runs[-1][2] == label:
-                start, _, _, count = runs.pop()
-                count += 1
-            runs.append((start, end, label, count))
+                regions.append(Region(end, block.offset, 0, None))
+            start, arrays, site = block.offset, 0, locate(block.call)
+            end = min(start + aligned(len(block), self._alignment_bytes), self.capacity_bytes)
+            if regions and regions[-1].site == site:
+                start, _, arrays, _ = regions.pop()
+            regions.append(Region(start, end, arrays + 1, site))
         if end < self.capacity_bytes:
-            runs.append((end, self.capacity_bytes, "free", 1))
-        return [f"{'offset':>9} {'bytes':>9}  allocated at"] + [
-            f"{start:>9,} {stop - start:>9,}  {label}{f'  ({count} times)' * (count > 1)}"
-            for start, stop, label, count in runs
-        ]
+            regions.append(Region(end, self.capacity_bytes, 0, None))
+        return regions
 
 
 def aligned(size_bytes: int, alignment_bytes: int) -> int:

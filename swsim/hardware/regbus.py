@@ -23,7 +23,7 @@ from swsim.hardware.core import Core, Obstacle, Operation, Wait
 from swsim.machine.description import Machine
 from swsim.machine.pricing import fixed_cost
 from swsim.records.events import PacketSent
-from swsim.records.ledger import RECEIVE_STALL, SEND_STALL
+from swsim.records.ledger import BUSES, RECEIVE_STALL, SEND_STALL
 
 PACKET_BYTES: Final = 32
 
@@ -64,6 +64,7 @@ class Port:
         "number",
         "out_free_tick",
         "outbox",
+        "packets_sent",
         "priority",
         "putting",
         "routes",
@@ -76,6 +77,7 @@ class Port:
         self.outbox: deque[Outgoing] = deque()
         self.inbox: deque[Incoming] = deque()
         self.out_free_tick = self.in_free_tick = 0
+        self.packets_sent = 0
         self.priority = 0
         """The rank of the oldest outgoing packet in arbitration: lowest first."""
         self.stalled_put: tuple[bytes, Route, int, bool] | None = None
@@ -222,6 +224,13 @@ class RegisterBuses(dict[int, list[Port]]):
         """The ports that hold packets which no get has taken."""
         return [port for port in chain(*self.lanes.values()) if port.inbox]
 
+    def packets_sent(self) -> list[list[int]]:
+        """By kind of bus, in the order of `BUSES`, and by CPE. A broadcast counts once."""
+        sent = {bus: [0] * self.port_count for bus in BUSES}
+        for port in chain(*self.lanes.values()):
+            sent[port.axis][port.number] += port.packets_sent
+        return list(sent.values())
+
     def reset(self) -> None:
         """Forget how recently each port was used."""
         for port in chain(*self.lanes.values()):
@@ -255,6 +264,7 @@ class RegisterBuses(dict[int, list[Port]]):
                 arrival = now + route.latency_cycles
                 on_arrival = assumed + route.latency_cycles if route.is_assumed else assumed
                 packet = (data, arrival, on_arrival, port, call)
+                port.packets_sent += 1
                 port.out_free_tick = free_tick = start_tick + route.packet_ticks
                 for target in route.targets:
                     target.in_free_tick = free_tick

@@ -13,20 +13,30 @@ _CAUSES: Final = {
     "network": "held up by messages between core groups",
     "idle": "idle",
 }
-# The phases that a program did not name itself.
-_PHASES: Final = {
-    "not running": "the time outside kernels: spawn, join and the MPE's own work",
-    "unnamed": "the program's own code",
-}
 
 
 def bottleneck(cycles: Cycles) -> str:
     if not cycles.total:
         return "The run takes no simulated time."
-    phase = max(cycles.by_phase, key=cycles.by_phase.__getitem__)
-    cause = max(cycles.by_cause, key=cycles.by_cause.__getitem__)
+    busiest, mean = cycles.busiest_compute / cycles.total, cycles.by_cause["compute"] / cycles.total
+    # The mean core then only waits for that one, and what it waits in is beside the point.
+    if busiest >= max(1 / 2, 2 * mean):
+        return (
+            f"The bottleneck is uneven load: the busiest core computes for {busiest:.0%} of the "
+            f"cycles, and the mean core for {mean:.0%}."
+        )
+    phases = {phase: sum(causes.values()) for phase, causes in cycles.by_phase_and_cause.items()}
+    phase = max(phases, key=phases.__getitem__)
+    share = f"{phases[phase] / cycles.total:.0%} of the mean core's cycles"
+    if phase == "not running":
+        return (
+            f"The bottleneck is the time with no program to run, {share}: spawn, join, the MPE's "
+            "own work, or having finished early."
+        )
+    causes = cycles.by_phase_and_cause[phase]
+    cause = max(causes, key=causes.__getitem__)
+    place = "the program's own code" if phase == "unnamed" else f"the phase {phase!r}"
     return (
-        f"The bottleneck is {_PHASES.get(phase, f'the phase {phase!r}')}, with "
-        f"{cycles.by_phase[phase] / cycles.total:.0%} of the cycles; the mean core spends "
-        f"{cycles.by_cause[cause] / cycles.total:.0%} of its time {_CAUSES[cause]}."
+        f"The bottleneck is {place}, with {share}, of which it spends "
+        f"{causes[cause] / phases[phase]:.0%} {_CAUSES[cause]}."
     )

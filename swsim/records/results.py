@@ -25,6 +25,10 @@ class Cycles(Record):
     by_phase: Mapping[str, int | float]
     by_cause: Mapping[str, float]
     """The mean CPE's time, summing to the total."""
+    by_phase_and_cause: Mapping[str, Mapping[str, float]] = Field(repr=False)
+    """The same time, for each phase."""
+    busiest_compute: float = Field(repr=False)
+    """What `by_cause` has for compute, on the CPE that computes most."""
     assumed_share: float
     """Of the chain of events that set the total, the part priced by assumed parameters."""
 
@@ -38,10 +42,35 @@ class CoreLedger(Record):
     phases: Mapping[str, int]
     """Cycles by phase, summing to the total."""
     ldm_peak_bytes: int | None
+    packets_sent: Mapping[str, int]
+    """On each register bus. A broadcast counts once."""
+
+
+class LdmRegion(Record):
+    """Adjacent allocations made by one line of the program."""
+
+    offset: int
+    bytes: int
+    arrays: int
+    file: str
+    line: int
+    text: str
+
+
+class LdmPeak(Record):
+    """The fullest LDM of the run, at its fullest."""
+
+    core_group: int
+    cpe: int
+    regions: list[LdmRegion]
 
 
 class ProgramSettings(Record):
     program: str
+    is_file: bool = False
+    """If not, `program` is the name of a function."""
+    positional_arguments: int = 0
+    """How many it was given from Python. Their values are not kept."""
     arguments: Mapping[str, bool | int | float | str]
     core_groups: int
     machine: Machine
@@ -55,5 +84,12 @@ class Result(Record):
     cycles: Cycles
     simulated_seconds: float
     cores: list[CoreLedger] = Field(repr=False)
+    ldm_peak: LdmPeak | None = Field(repr=False)
+    """None if nothing is spawned."""
     value: Any = Field(default=None, exclude=True, repr=False)
     """What core group 0's main program returned. For a kernel alone, a list by CPE id."""
+
+    def _repr_html_(self) -> str:
+        from swsim.reports.profiles.programs import program_report
+
+        return program_report(self).overview_html()

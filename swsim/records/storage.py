@@ -11,6 +11,7 @@ from swsim.support.errors import InputError
 from swsim.support.files import read_versioned_json
 
 RESULT: Final = "result.json"
+REPORT: Final = "report.html"
 
 Stored = TypeVar("Stored", bound=Record)
 
@@ -26,6 +27,9 @@ def load(folder: str | os.PathLike[str]) -> Result:
 
 def folder_of(place: str | os.PathLike[str]) -> Path:
     """People name the file as often as its folder."""
+    if not isinstance(place, str | os.PathLike):
+        kind = f"{type(place).__module__.partition('.')[0]}.{type(place).__name__}"
+        raise InputError(f"expected a folder or a result of this package, not a {kind}")
     path = Path(place)
     return path.parent if path.name == RESULT and path.is_file() else path
 

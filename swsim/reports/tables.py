@@ -35,6 +35,8 @@ class Column:
     name: str
     number_format: str | None = None
     """As in an f-string. A column without one is text. CSV keeps every digit regardless."""
+    width: float | None = None
+    """As a share of the page, within which long text wraps."""
 
     def show(self, cell: Cell) -> str:
         if cell is None or (isinstance(cell, float) and not math.isfinite(cell)):
@@ -65,10 +67,9 @@ class Table:
 
     def to_html(self) -> str:
         def line(tag: str, row: Sequence[str]) -> str:
-            sides = ("right" if column.number_format else "left" for column in self.columns)
             cells = (
-                f'<{tag} style="text-align:{side}">{html.escape(text)}</{tag}>'
-                for side, text in zip(sides, row, strict=True)
+                f'<{tag} style="{_style(column)}">{html.escape(text)}</{tag}>'
+                for column, text in zip(self.columns, row, strict=True)
             )
             return f"<tr>{''.join(cells)}</tr>"
 
@@ -87,7 +88,7 @@ class Table:
 
     def to_latex(self) -> str:
         header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in self._texts())
-        sides = "".join("r" if column.number_format else "l" for column in self.columns)
+        sides = "".join(map(_latex_column, self.columns))
         lines = [
             r"\begin{table}[htbp]\centering",
             rf"\caption{{{latex_text(self.title)}}}",
@@ -116,6 +117,17 @@ def markdown_text(text: str) -> str:
 
 def latex_text(text: str) -> str:
     return "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
+
+
+def _style(column: Column) -> str:
+    width = f";width:{column.width:.0%}" if column.width else ""
+    return f"text-align:{'right' if column.number_format else 'left'}{width}"
+
+
+def _latex_column(column: Column) -> str:
+    if column.number_format:
+        return "r"
+    return rf"p{{\dimexpr {column.width}\linewidth-2\tabcolsep}}" if column.width else "l"
 
 
 def _csv_cell(cell: Cell) -> Cell:

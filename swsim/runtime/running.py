@@ -1,19 +1,18 @@
 """`swsim.run`: a program in, a result out."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
-from swsim.hardware.core import Core
 from swsim.machine.loading import DEFAULT_MACHINE, MachineLike, load_machine
 from swsim.records.events import Observer
-from swsim.records.ledger import CAUSES
-from swsim.records.results import CoreLedger, Cycles, ProgramSettings, Result
+from swsim.records.results import ProgramSettings, Result
 from swsim.runtime.programs import Program, ProgramLike
 from swsim.runtime.simulation import Simulation
 from swsim.runtime.slips import catching_dropped_calls
+from swsim.runtime.tallies import core_ledgers, cycles_of, ldm_peak
 from swsim.support.errors import InputError
 from swsim.support.settings import flatten
 
@@ -50,39 +49,18 @@ def run(
         simulation.group(number).start(loaded.as_main(arguments), *args)
     with catching_dropped_calls(simulation.clock):
         simulation.advance()
-    total = simulation.clock.now
     return Result(
         settings=ProgramSettings(
-            program=loaded.name, arguments=arguments, core_groups=core_groups, machine=machine
+            program=loaded.name,
+            is_file=isinstance(program, str | os.PathLike),
+            positional_arguments=len(args),
+            arguments=arguments,
+            core_groups=core_groups,
+            machine=machine,
         ),
-        cycles=_cycles(simulation.cores, total, simulation.assumed_cycles),
-        simulated_seconds=total / machine.clock_hz,
-        cores=[_core_ledger(simulation, core) for core in simulation.cores],
+        cycles=cycles_of(simulation),
+        simulated_seconds=simulation.clock.now / machine.clock_hz,
+        cores=core_ledgers(simulation),
+        ldm_peak=ldm_peak(simulation),
         value=simulation.groups[0].returned,
-    )
-
-
-def _cycles(cores: Sequence[Core], total: int, assumed_cycles: int) -> Cycles:
-    workers = [core for core in cores if core.id.cpe is not None] or cores
-    by_phase: Counter[str] = Counter()
-    by_cause: Counter[str] = Counter()
-    for core in workers:
-        by_phase.update(core.ledger.by_phase())
-        by_cause.update(dict(zip(CAUSES, core.ledger.by_cause(), strict=True)))
-    return Cycles(
-        total=total,
-        by_phase={phase: cycles / len(workers) for phase, cycles in by_phase.items()},
-        by_cause={cause: cycles / len(workers) for cause, cycles in by_cause.items()},
-        assumed_share=assumed_cycles / max(total, 1),
-    )
-
-
-def _core_ledger(simulation: Simulation, core: Core) -> CoreLedger:
-    group, cpe = simulation.groups[core.id.core_group], core.id.cpe
-    return CoreLedger(
-        core_group=group.number,
-        cpe=cpe,
-        ledger=dict(zip(CAUSES, core.ledger.by_cause(), strict=True)),
-        phases=core.ledger.by_phase(),
-        ldm_peak_bytes=None if cpe is None else group.mesh.ldms[cpe].peak_bytes,
     )

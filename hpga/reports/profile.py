@@ -1,0 +1,138 @@
+"""The report of a run of HPGA."""
+
+from collections.abc import Mapping
+from typing import Final
+
+import numpy as np
+
+from hpga.reports.summary import headline
+from hpga.runs.result import Result
+from hpga.settings.model import Settings
+from hpga.settings.resolving import as_layer, resolve
+from swsim.reports.profiles.assembling import assemble
+from swsim.reports.profiles.blocks import Listing, Plot, Section
+from swsim.reports.profiles.document import Report
+from swsim.reports.profiles.profile import LdmUse, Metric, Profile, Setting
+from swsim.reports.profiles.repeating import MachineRecipe, machine_recipe, shell_command
+from swsim.reports.tables import Column, Table
+from swsim.support.settings import dotted_fields
+from swsim.support.units import counted, format_seconds
+
+_PHASE_MEANINGS: Final = {
+    "setup": "Broadcasting the settings, the spawn, loading constants, the random generation.",
+    "exchange": "Passing chromosomes and fitness to the neighbours.",
+    "breed": "Roulette and crossover.",
+    "evaluate": "Decoding, the objective and keeping the better; again if there is a mutant.",
+    "mutate": "Mutation, and the reduction that finds out whether there was any.",
+    "reduce": "Finding the island's best and worst.",
+    "migrate": "Moving migrants between CPE and MPE; the MPE's work to send and receive them.",
+    "migration_wait": "Waiting for a migrant to arrive.",
+    "swap": "Moving islands that take turns out of and into the LDM.",
+    "finish": "Handing in the population, the join, gathering the best, and waiting for the end.",
+}
+_FLAGS: Final = ("problem", "dim", "islands", "generations", "seed", "preset")
+_HISTORY_ROWS: Final = 11
+
+
+def run_report(result: Result) -> Report:
+    settings, ledgers = result.settings, result.ledgers
+    core_groups, recipe = settings.placement.core_groups, machine_recipe(settings.machine)
+
+    def mean(sums: Mapping[str, int]) -> dict[str, float]:
+        return {cause: cycles / core_groups for cause, cycles in sums.items()}
+
+    values, fields = as_layer(settings) | {"core_groups": core_groups}, dotted_fields(Settings)
+    profile = Profile(
+        title=f"HPGA on {headline(settings)}",
+        headline=_outcome(result),
+        metrics=_metrics(result),
+        machine=settings.machine,
+        cycles=result.cycles,
+        phase_meanings=_PHASE_MEANINGS,
+        mpe=mean(ledgers.mpe),
+        cpes=[mean(cpe) for cpe in ledgers.cpes],
+        packets_sent={
+            bus: [packets / core_groups for packets in sent]
+            for bus, sent in ledgers.packets_sent.items()
+        },
+        ldm=[LdmUse(*use) for use in result.ldm_bytes.items()],
+        ldm_note="Every CPE sets aside the same, for the whole run.",
+        settings=[
+            Setting(key, values[key], (field.description or "").replace("`", ""))
+            for key, field in fields
+            if key in values
+        ],
+        command=_command(result, recipe),
+        machine_file=recipe.file,
+    )
+    # The results within a sweep keep no history.
+    return assemble(profile, *([_convergence(result)] if len(result.history) else []))
+
+
+def _outcome(result: Result) -> str:
+    settings, best = result.settings, result.best
+    generations = counted(result.generations, "generation")
+    if result.stopped:
+        generations += f" (of {settings.generations:,}; stopped by {result.stopped})"
+    reached = (
+        f"a value of {best.value:,.6g}" if best.error is None else f"an error of {best.error:,.6g}"
+    )
+    return (
+        f"The run reaches {reached} after {generations}, in {result.cycles.total:,} cycles, or "
+        f"{format_seconds(result.simulated_seconds)}, on "
+        f"{counted(settings.placement.core_groups, 'core group')} of {settings.machine.name}."
+    )
+
+
+def _metrics(result: Result) -> list[Metric]:
+    best, counts = result.best, result.counts
+    metrics = [Metric("best value", best.value, "objective", "The lowest that any island saw.")]
+    if best.error is not None:
+        metrics.append(Metric("error", best.error, "objective", "The best value less the optimum."))
+    rate = round(counts.evaluations / result.simulated_seconds)
+    return [
+        *metrics,
+        Metric("generations", result.generations, "count", "Done, after the random one."),
+        Metric("evaluations", counts.evaluations, "count", "Of the objective, on all islands."),
+        Metric("throughput", rate, "1/s", "Evaluations in a simulated second."),
+        Metric("exchange", counts.exchange_packets, "packets", "Delivered to neighbours."),
+        Metric("migrants", counts.migrants, "count", "Individuals copied between islands."),
+    ]
+
+
+def _convergence(result: Result) -> Section:
+    def draw_svg() -> bytes:
+        from hpga.reports.convergence import convergence_svg
+
+        return convergence_svg(result)
+
+    history = result.history
+    shown = np.unique(np.linspace(0, len(history) - 1, _HISTORY_ROWS).round().astype(int))
+    columns = {
+        "generation": Column("generation", ",d"),
+        "evaluations": Column("evaluations", ",d"),
+        "cycles": Column("cycles", ",d"),
+        "simulated_seconds": Column("simulated time (s)", ".3e"),
+        "best_value": Column("best value", ",.7g"),
+        "mean_value": Column("mean value", ",.7g"),
+    }
+    note = (
+        "The best value is the lowest seen so far, and the mean is over all individuals of that "
+        "generation. A generation's time is when the last island ends it. Generation 0 is the "
+        "random one."
+    )
+    plot = Plot("Convergence against generations, evaluations and simulated time", draw_svg)
+    table = Table("Progress", list(columns.values()), history[list(columns)][shown].tolist())
+    return Section("Convergence", [note, plot, table])
+
+
+def _command(result: Result, recipe: MachineRecipe) -> Listing:
+    """A run that stopped is repeated as far as it went."""
+    values = as_layer(result.settings) | {"generations": result.generations}
+    flags = {key: values[key] for key in _FLAGS}
+    implied = as_layer(resolve(None, flags)[0])
+    changes = {
+        key: values[key] for key in values if key != "machine" and values[key] != implied[key]
+    }
+    flags["machine"] = recipe.name_or_file
+    return shell_command(["hpga", "run"], flags, changes | recipe.changes)

@@ -1,0 +1,13 @@
+"""The report of a program's run."""
+
+import os
+
+from swsim.records.results import Result
+from swsim.records.storage import load
+from swsim.reports.profiles.document import Report
+from swsim.reports.profiles.programs import program_report
+
+
+def report(result: Result | str | os.PathLike[str]) -> Report:
+    """Explain a result, or the one in a folder. Nothing is written until you `save` the report."""
+    return program_report(result if isinstance(result, Result) else load(result))

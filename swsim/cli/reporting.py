@@ -1,0 +1,43 @@
+"""The `report` subcommand, which both commands have."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from swsim.cli.common import Json
+from swsim.support.ranks import is_first_process
+
+if TYPE_CHECKING:
+    from swsim.reports.profiles.document import Report
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")]
+ReportFormat = Annotated[
+    Literal["html", "md", "csv", "latex"],
+    typer.Option(
+        "--format", case_sensitive=False, help="html writes DIR/report.html. The others print."
+    ),
+]
+
+
+def add_report_command(app: typer.Typer, name: str, make: Callable[[Path], "Report"]) -> None:
+    @app.command(epilog=f"Example: {name} report results --format md")
+    def report(folder: Folder, form: ReportFormat = "html", as_json: Json = False) -> None:
+        """Explain where a saved run's cycles went."""
+        from swsim.records.storage import REPORT, folder_of
+
+        made = make(folder)
+        if not is_first_process():
+            return
+        if form == "html":
+            path = folder_of(folder) / REPORT
+            made.save(path)
+            print(f"Saved {path}", file=sys.stderr)
+        if as_json:
+            print(made.to_json())
+        elif form == "html":
+            print("\n".join(made.findings))
+        else:
+            print(made.to(form), end="")

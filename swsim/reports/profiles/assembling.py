@@ -1,0 +1,50 @@
+"""From a profile to its report: the summary, then each section in turn."""
+
+from swsim.records.bottleneck import bottleneck
+from swsim.reports.profiles.blocks import Section
+from swsim.reports.profiles.cycles import cycles_section
+from swsim.reports.profiles.document import Report
+from swsim.reports.profiles.hardware import ldm_section, mesh_section
+from swsim.reports.profiles.profile import Metric, Profile
+from swsim.reports.profiles.settings import assumed_section, machine_section, settings_section
+from swsim.reports.tables import Column, Table
+
+
+def assemble(profile: Profile, *own_sections: Section) -> Report:
+    sections = [
+        _summary(profile),
+        cycles_section(profile),
+        mesh_section(profile),
+        *([ldm_section(profile)] if profile.cpes else []),
+        *own_sections,
+        assumed_section(profile),
+        settings_section(profile),
+        machine_section(profile.machine),
+    ]
+    findings = [profile.headline, bottleneck(profile.cycles)]
+    return Report(profile.title, findings, profile.command.text, profile.machine_file, sections)
+
+
+def _summary(profile: Profile) -> Section:
+    cycles, machine = profile.cycles, profile.machine
+    metrics = [
+        Metric("total", cycles.total, "cycles", "From the start until the last core finishes."),
+        Metric(
+            "simulated time",
+            float(f"{cycles.total / machine.clock_hz:.6g}"),
+            "s",
+            f"The total at a clock of {machine.clock_hz / 1e9:g} GHz.",
+        ),
+        *profile.metrics,
+        Metric(
+            "assumed share",
+            round(100 * cycles.assumed_share, 1),
+            "%",
+            "Of the chain of events that set the total, the cycles priced by assumed parameters.",
+        ),
+    ]
+    if profile.cpes:
+        meaning = f"The most in use on one CPE, of its {machine.cpe.ldm_bytes:,}."
+        metrics.append(Metric("LDM peak", profile.ldm_peak_bytes, "bytes", meaning))
+    columns = [Column("metric"), Column("value", ",.12g"), Column("unit")]
+    return Section("Summary", [Table("Totals", [*columns, Column("meaning", width=0.52)], metrics)])

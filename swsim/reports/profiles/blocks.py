@@ -1,0 +1,74 @@
+"""What a report is made of. A figure appears only in HTML, so its numbers are in a table too."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from swsim.reports.tables import Table
+
+
+class Segment(NamedTuple):
+    label: str
+    share: float
+    """Of the full width."""
+    paint: str
+    """A class of the style sheet."""
+
+
+class Bar(NamedTuple):
+    label: str
+    segments: Sequence[Segment]
+    figure: str
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Stacked bars, with a legend of their segments."""
+
+    bars: Sequence[Bar]
+
+    @property
+    def legend(self) -> dict[str, str]:
+        parts = (part for bar in self.bars for part in bar.segments)
+        return {part.label: part.paint for part in parts if part.share}
+
+
+@dataclass(frozen=True)
+class HeatMaps:
+    """Tables with a row for each row of the mesh: its number, then a percentage for each CPE."""
+
+    tables: Sequence[Table]
+    paint: str
+
+    @property
+    def darkest(self) -> float:
+        """One scale for all, and of at least 1%, so that a trifle never looks alarming."""
+        return max(1, *(max(self.values(table)) for table in self.tables))
+
+    @staticmethod
+    def values(table: Table) -> list[float]:
+        return [float(cell or 0) for row in table.rows for cell in row[1:]]
+
+
+@dataclass(frozen=True)
+class Plot:
+    description: str
+    draw_svg: Callable[[], bytes]
+    """Called only for HTML, since Matplotlib is slow to load."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text to copy, exactly as it is."""
+
+    title: str
+    text: str
+
+
+Block = str | Table | Bars | HeatMaps | Plot | Listing
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]

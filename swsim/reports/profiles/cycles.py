@@ -1,0 +1,70 @@
+"""Where the cycles went: by phase and cause."""
+
+from collections.abc import Mapping
+from typing import Final
+
+from swsim.records.ledger import CAUSES
+from swsim.records.results import Cycles
+from swsim.reports.profiles.blocks import Bar, Bars, Section, Segment
+from swsim.reports.profiles.profile import Profile
+from swsim.reports.tables import Cell, Column, Table
+
+Phases = Mapping[str, Mapping[str, float]]
+
+_CAUSE_MEANINGS: Final = {
+    "compute": "Counted operations, and issuing puts and gets; on an MPE, spawn and join too.",
+    "send_stall": "A put waits for room in its send buffer.",
+    "receive_stall": "A get waits for a packet.",
+    "dma_wait": "Waiting for main memory: a DMA transfer, or a direct load or store.",
+    "barrier": "Waiting at a barrier for the other CPEs.",
+    "network": "Sending, receiving or waiting for a message between core groups.",
+    "idle": "Nothing to run, or waiting for a flag; on an MPE, waiting to join too.",
+}
+_MOST_BARS: Final = 12
+
+
+def cycles_section(profile: Profile) -> Section:
+    """The first two blocks stand alone, as a notebook's overview."""
+    note = (
+        "Every cycle of every core has one phase and one cause. These are the cycles of the "
+        f"{profile.worker}, and shares are of the total."
+    )
+    phases = {name: row for name, row in profile.cycles.by_phase_and_cause.items() if any(row.values())}
+    terms = [("cause", spoken(cause), _CAUSE_MEANINGS[cause]) for cause in CAUSES] + [
+        ("phase", phase, profile.phase_meanings[phase])
+        for phase in phases
+        if phase in profile.phase_meanings
+    ]
+    columns = [Column("kind"), Column("name"), Column("meaning", width=0.72)]
+    blocks = note, _chart(profile.cycles, phases), _table(profile, phases), Table("Causes and phases", columns, terms)
+    return Section("Cycles by phase and cause", blocks)
+
+
+def cause_bar(label: str, causes: Mapping[str, float], total: int) -> Bar:
+    shares = {cause: causes.get(cause, 0) / max(total, 1) for cause in CAUSES}
+    segments = [Segment(spoken(cause), share, cause) for cause, share in shares.items()]
+    return Bar(label, segments, f"{sum(shares.values()):.1%}")
+
+
+def _chart(cycles: Cycles, phases: Phases) -> Bars:
+    longest = sorted(phases, key=lambda phase: -sum(phases[phase].values()))[:_MOST_BARS]
+    whole = "all phases" + f" (the {_MOST_BARS} longest follow)" * (len(phases) > _MOST_BARS)
+    rows = [(whole, cycles.by_cause), *((phase, phases[phase]) for phase in longest)]
+    return Bars([cause_bar(label, causes, cycles.total) for label, causes in rows])
+
+
+def _table(profile: Profile, phases: Phases) -> Table:
+    def row(label: str, causes: Mapping[str, float]) -> list[Cell]:
+        total = sum(causes.values())
+        return [label, *(causes[cause] for cause in CAUSES), total, profile.percent(total)]
+
+    rows = [row(phase, causes) for phase, causes in phases.items()]
+    rows.append(row("all phases", profile.cycles.by_cause))
+    if profile.cpes:
+        rows.append(row("the mean MPE", profile.mpe))
+    columns = [Column("phase"), *(Column(spoken(name), ",.0f") for name in (*CAUSES, "all"))]
+    return Table(f"Cycles of the {profile.worker}", [*columns, Column("%", ".1f")], rows)
+
+
+def spoken(cause: str) -> str:
+    return cause.replace("_", " ").replace("dma", "DMA")

@@ -1,0 +1,86 @@
+"""How the hardware was used: the mesh's stalls and buses, and the LDM."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from swsim.reports.profiles.blocks import Bar, Bars, Block, HeatMaps, Section, Segment
+from swsim.reports.profiles.cycles import spoken
+from swsim.reports.profiles.profile import Profile
+from swsim.reports.tables import Column, Table
+
+_STALLS: Final = ("send_stall", "receive_stall", "dma_wait", "barrier")
+_LDM_PAINTS: Final = 8
+
+
+def mesh_section(profile: Profile) -> Section:
+    title = "Stalls and bus use on the mesh"
+    if not profile.cpes:
+        return Section(title, ["The program spawns no kernel, so it uses no CPE, bus or LDM."])
+    stalls = [
+        _mesh_table(profile, spoken(cause), [cpe[cause] for cpe in profile.cpes])
+        for cause in _STALLS
+    ]
+    spec = profile.machine.regbus
+    buses = {"row": ("row bus", spec.cycles_per_packet), "col": ("column bus", spec.cycles_per_packet)}
+    if spec.diagonal_links:
+        buses["diagonal"] = "diagonal links", spec.diagonal_cycles_per_packet
+    maps, traffic = [], []
+    for bus, (name, cycles_per_packet) in buses.items():
+        sent, each = profile.packets_sent[bus], max(1, cycles_per_packet)
+        maps.append(_mesh_table(profile, name, [packets * each for packets in sent]))
+        traffic.append([name, sum(sent), max(sent), each])
+    columns = [Column("bus"), Column("packets sent", ",.0f"), Column("most by one CPE", ",.0f")]
+    blocks: list[Block] = [
+        "Each cell is one CPE, at its row and column, as a mean over the core groups that spawn. "
+        "A stall is the share of the total that the CPE spent on that cause.",
+        HeatMaps(stalls, "stall"),
+        "Bus use is the share of the total in which the CPE's port was sending. Every hop counts, "
+        "and a broadcast counts once."
+        + " A CPE's diagonal links are added together." * spec.diagonal_links,
+        HeatMaps(maps, "bus"),
+        Table("Traffic in one core group", [*columns, Column("cycles a packet", "g")], traffic),
+    ]
+    return Section(title, blocks)
+
+
+def ldm_section(profile: Profile) -> Section:
+    title, capacity_bytes = "LDM at its peak", profile.machine.cpe.ldm_bytes
+    if not profile.ldm:
+        return Section(title, ["The program allocates nothing in the LDM."])
+    labels = list(dict.fromkeys(use.label for use in profile.ldm))
+    segments, end = [], 0
+    for use in profile.ldm:
+        start = end if use.offset is None else use.offset
+        paint = f"ldm-{labels.index(use.label) % _LDM_PAINTS}"
+        segments.append(Segment("free", (start - end) / capacity_bytes, "free"))
+        segments.append(Segment(use.label, use.size_bytes / capacity_bytes, paint))
+        end = start + use.size_bytes
+    segments.append(Segment("free", 1 - end / capacity_bytes, "free"))
+    peak_bytes = profile.ldm_peak_bytes
+    note = f"The peak is {peak_bytes:,} of {capacity_bytes:,} bytes. {profile.ldm_note}"
+    bar = Bar("in use", segments, f"{peak_bytes / capacity_bytes:.1%}")
+    return Section(title, [note, Bars([bar]), _ldm_table(profile)])
+
+
+def _mesh_table(profile: Profile, name: str, cycles: Sequence[float]) -> Table:
+    mesh = profile.machine.mesh
+    rows = [
+        [row, *map(profile.percent, cycles[row * mesh.cols : (row + 1) * mesh.cols])]
+        for row in range(mesh.rows)
+    ]
+    columns = [Column("row"), *(Column(str(col), ".2f") for col in range(mesh.cols))]
+    return Table(f"{name[0].upper()}{name[1:]} (%)", columns, rows)
+
+
+def _ldm_table(profile: Profile) -> Table:
+    """A plan has purposes. A program's allocations have offsets and source lines."""
+    is_located = profile.ldm[0].offset is not None
+    columns = [Column("allocated at" if is_located else "purpose")]
+    columns += [Column("bytes", ",d"), Column("% of LDM", ".1f")]
+    columns += [Column("offset (bytes)", ",d"), Column("source", width=0.46)] * is_located
+    capacity_bytes = profile.machine.cpe.ldm_bytes
+    rows = [
+        (label, size_bytes, 100 * size_bytes / capacity_bytes, offset, source)[: len(columns)]
+        for label, size_bytes, offset, source in profile.ldm
+    ]
+    return Table("LDM map", columns, rows)

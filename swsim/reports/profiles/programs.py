@@ -1,0 +1,94 @@
+"""The report of a program's result."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+from statistics import fmean
+
+from swsim.hardware.core import NO_PROGRAM_PHASE, UNNAMED_PHASE
+from swsim.records.events import CoreId
+from swsim.records.results import ProgramSettings, Result
+from swsim.reports.profiles.assembling import assemble
+from swsim.reports.profiles.blocks import Listing
+from swsim.reports.profiles.document import Report
+from swsim.reports.profiles.profile import LdmUse, Metric, Profile, Setting
+from swsim.reports.profiles.repeating import MachineRecipe, machine_recipe, shell_command
+from swsim.runtime.programs import ARGUMENT_PREFIX
+from swsim.support.units import counted, format_seconds
+
+_PHASE_MEANINGS = {
+    UNNAMED_PHASE: "The program's code outside any phase that it names.",
+    NO_PROGRAM_PHASE: "Before the core's program starts, and after it ends.",
+}
+
+
+def program_report(result: Result) -> Report:
+    settings, machine, peak = result.settings, result.settings.machine, result.ldm_peak
+    by_id: dict[int | None, list[Mapping[str, int]]] = {}
+    for core in result.cores:
+        by_id.setdefault(core.cpe, []).append({**core.ledger, **core.packets_sent})
+    groups = counted(len(by_id[None]), "core group")
+    mpe, *cpes = map(_mean, by_id.values())
+    buses = next((core.packets_sent for core in result.cores if core.cpe is not None), {})
+    packets = sum(sum(core.packets_sent.values()) for core in result.cores)
+    recipe = machine_recipe(machine)
+    profile = Profile(
+        title=f"{PurePath(settings.program).name} on {machine.name}",
+        headline=(
+            f"The program takes {counted(result.cycles.total, 'cycle')}, or "
+            f"{format_seconds(result.simulated_seconds)}, on {groups}"
+            + f" of {machine.mesh.rows} x {machine.mesh.cols} CPEs" * bool(cpes)
+            + "."
+        ),
+        metrics=[Metric("bus traffic", packets, "packets", "Sent by all CPEs, 32 bytes each.")],
+        machine=machine,
+        cycles=result.cycles,
+        phase_meanings=_PHASE_MEANINGS,
+        mpe=mpe,
+        cpes=cpes,
+        packets_sent={bus: [cpe[bus] for cpe in cpes] for bus in buses},
+        ldm=[
+            LdmUse(f"{PurePath(each.file).name}:{each.line}", each.bytes, each.offset, each.text)
+            for each in (peak.regions if peak else ())
+        ],
+        ldm_note=f"No LDM is fuller than that of {CoreId(peak.core_group, peak.cpe)}, shown here."
+        if peak
+        else "",
+        settings=_settings(settings),
+        command=_command(settings, recipe),
+        machine_file=recipe.file,
+    )
+    return assemble(profile)
+
+
+def _mean(counts: Sequence[Mapping[str, int]]) -> dict[str, float]:
+    return {name: fmean(each[name] for each in counts) for name in counts[0]}
+
+
+def _settings(settings: ProgramSettings) -> list[Setting]:
+    return [
+        Setting("program", settings.program, "The file or function that was run."),
+        Setting("core_groups", settings.core_groups, "Core groups that each run the program."),
+        *(
+            Setting(ARGUMENT_PREFIX + name, value, "An argument of the program.")
+            for name, value in settings.arguments.items()
+        ),
+    ]
+
+
+def _command(settings: ProgramSettings, recipe: MachineRecipe) -> Listing:
+    changes = recipe.changes | {
+        ARGUMENT_PREFIX + name: value
+        for name, value in settings.arguments.items()
+        # Only a default can be infinite.
+        if not isinstance(value, float) or math.isfinite(value)
+    }
+    if settings.is_file and not settings.positional_arguments:
+        flags = {"machine": recipe.name_or_file, "core-groups": settings.core_groups}
+        return shell_command(["swsim", "run", settings.program], flags, changes)
+    words = [repr(settings.program) if settings.is_file else settings.program]
+    words += ["*args"] * bool(settings.positional_arguments)
+    words += [f"machine={recipe.name_or_file!r}", f"core_groups={settings.core_groups}"]
+    words += [f"set={changes!r}"] * bool(changes)
+    given = ", given the same args" * bool(settings.positional_arguments)
+    return Listing(f"This call repeats the run{given}:", f"swsim.run({', '.join(words)})")

@@ -1,0 +1,69 @@
+"""What the run was given: its settings, its machine, and what that machine only assumes."""
+
+from typing import Final
+
+from swsim.machine.description import Machine
+from swsim.reports.machines import parameter_rows
+from swsim.reports.profiles.blocks import Block, Section
+from swsim.reports.profiles.profile import Profile
+from swsim.reports.tables import Cell, Column, Table
+from swsim.support.units import counted
+
+_PART_TITLES: Final = {
+    "clock_hz": "Clock and mesh",
+    "mesh": "Clock and mesh",
+    "cpe": "CPE",
+    "mpe": "MPE",
+    "regbus": "Register buses",
+    "barrier": "Barriers",
+    "memory": "Main memory",
+    "dma": "DMA",
+    "network": "Network",
+}
+_PARAMETER: Final = (
+    Column("parameter", width=0.3),
+    Column("value", ",.12g", 0.12),
+    Column("unit", None, 0.11),
+)
+
+
+def assumed_section(profile: Profile) -> Section:
+    title, machine = "Assumed parameters", profile.machine
+    rows = [
+        [row["key"], row["value"], row["unit"], row["source"]]
+        for row in parameter_rows(machine)
+        if row["status"] == "assumed"
+    ]
+    if not rows:
+        return Section(title, ["Every parameter of this machine is published or fitted."])
+    note = (
+        f"Of the total, {profile.cycles.assumed_share:.1%} rests on assumed parameters: those "
+        f"that are neither published nor fitted to measurements. This machine has "
+        f"{counted(len(rows), 'such parameter')}. A run need not use them all; the sensitivity "
+        "command ranks them by their effect."
+    )
+    table = Table("What is assumed, and why", [*_PARAMETER, Column("basis", width=0.47)], rows)
+    return Section(title, [note, table])
+
+
+def settings_section(profile: Profile) -> Section:
+    columns = (
+        Column("setting", width=0.22),
+        Column("value", width=0.2),
+        Column("meaning", width=0.58),
+    )
+    rows = [[key, str(value), meaning] for key, value, meaning in profile.settings]
+    blocks: list[Block] = [profile.command, *filter(None, [profile.machine_file])]
+    return Section("Settings", [*blocks, Table("Resolved settings", columns, rows)])
+
+
+def machine_section(machine: Machine) -> Section:
+    """A table for each part, so that none is longer than a page."""
+    columns = [*_PARAMETER, Column("status", width=0.1), Column("meaning", width=0.37)]
+    parts: dict[str, list[list[Cell]]] = {}
+    for row in parameter_rows(machine):
+        part = row["key"].partition(".")[0]
+        cells = [row[name] for name in ("key", "value", "unit", "status", "meaning")]
+        parts.setdefault(_PART_TITLES.get(part, part), []).append(cells)
+    tables = [Table(title, columns, rows) for title, rows in parts.items()]
+    return Section(f"The machine: {machine.name}", tables)

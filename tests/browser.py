@@ -1,0 +1,91 @@
+"""A real Chromium, driven over its DevTools pipe."""
+
+import json
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+FLAGS = [
+    "--headless",
+    "--remote-debugging-pipe",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+
+
+class Tab:
+    def __init__(self, process):
+        self._process, self._calls, self._session = process, 0, {}
+        self._events = []
+        target = self.call("Target.createTarget", url="about:blank")
+        self._session = self.call("Target.attachToTarget", flatten=True, **target)
+        for domain in ("Page", "Network", "Log", "Runtime"):
+            self.call(f"{domain}.enable")
+
+    def open(self, path, width=1000):
+        metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **metrics)
+        self._events.clear()
+        self.call("Page.navigate", url=path.as_uri())
+        while not self._heard("Page.loadEventFired"):
+            self._events.append(self._read())
+
+    def evaluate(self, script):
+        return self.call("Runtime.evaluate", expression=script, returnByValue=True)["result"][
+            "value"
+        ]
+
+    @property
+    def requests(self):
+        urls = (event["request"]["url"] for event in self._heard("Network.requestWillBeSent"))
+        return [url for url in urls if not url.startswith("data:")]
+
+    @property
+    def complaints(self):
+        return self._heard("Log.entryAdded", "Runtime.exceptionThrown", "Runtime.consoleAPICalled")
+
+    def call(self, method, **params):
+        self._calls += 1
+        message = {"id": self._calls, "method": method, "params": params, **self._session}
+        self._process.stdin.write(json.dumps(message).encode() + b"\0")
+        self._process.stdin.flush()
+        while (reply := self._read()).get("id") != self._calls:
+            self._events.append(reply)
+        return reply["result"]
+
+    def _heard(self, *methods):
+        return [event["params"] for event in self._events if event["method"] in methods]
+
+    def _read(self):
+        raw, pipe = b"", self._process.stdout
+        while not raw.endswith(b"\0"):
+            ready = pipe.peek()
+            assert ready, "the browser ended"
+            raw += pipe.read(ready.find(b"\0") + 1 or len(ready))
+        return json.loads(raw[:-1])
+
+
+@contextmanager
+def browser_tab(profile_folder):
+    chromium = shutil.which("chromium")
+    if not chromium or os.name != "posix":
+        pytest.skip("no browser: put chromium on PATH")
+    words = [chromium, *FLAGS, f"--user-data-dir={profile_folder}"]
+    words += ["--no-sandbox"] * (os.geteuid() == 0)  # As root it will not start otherwise.
+    # It reads commands on descriptor 3, replies on 4, and ends when 3 closes.
+    wrapper = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh"]
+    with subprocess.Popen(
+        wrapper + words, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
+        try:
+            yield Tab(process)
+        finally:
+            process.terminate()
