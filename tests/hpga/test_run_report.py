@@ -71,7 +71,10 @@ def test_diagonal_links_take_traffic_off_the_buses():
     assert not any(plain.ledgers.packets_sent["diagonal"])
     assert all(linked.ledgers.packets_sent["diagonal"])
     assert sum(linked.ledgers.packets_sent["col"]) < sum(plain.ledgers.packets_sent["col"])
-    assert ["Diagonal links (%)" in hpga.report(each).to("md") for each in (plain, linked)] == [0, 1]
+    assert ["Diagonal links (%)" in hpga.report(each).to("md") for each in (plain, linked)] == [
+        0,
+        1,
+    ]
 
 
 def test_phases_and_causes_add_up():

@@ -83,7 +83,7 @@ def test_the_ldm_map_is_that_of_the_fullest_cpe_at_its_fullest():
         (96, 64, "kept"),
         (800, 160, "large"),
     ]
-    assert rows[0][0] == f"test_report.py:{kernel.__code__.co_firstlineno + 2}"
+    assert rows[0][0] == f"swsim/test_report.py:{kernel.__code__.co_firstlineno + 2}"
 
 
 def test_the_bottleneck_names_the_cause_within_its_phase():

@@ -29,14 +29,21 @@ def cycles_section(profile: Profile) -> Section:
         "Every cycle of every core has one phase and one cause. These are the cycles of the "
         f"{profile.worker}, and shares are of the total."
     )
-    phases = {name: row for name, row in profile.cycles.by_phase_and_cause.items() if any(row.values())}
+    phases = {
+        name: row for name, row in profile.cycles.by_phase_and_cause.items() if any(row.values())
+    }
     terms = [("cause", spoken(cause), _CAUSE_MEANINGS[cause]) for cause in CAUSES] + [
         ("phase", phase, profile.phase_meanings[phase])
         for phase in phases
         if phase in profile.phase_meanings
     ]
     columns = [Column("kind"), Column("name"), Column("meaning", width=0.72)]
-    blocks = note, _chart(profile.cycles, phases), _table(profile, phases), Table("Causes and phases", columns, terms)
+    blocks = (
+        note,
+        _chart(profile.cycles, phases),
+        _table(profile, phases),
+        Table("Causes and phases", columns, terms),
+    )
     return Section("Cycles by phase and cause", blocks)
 
 

@@ -21,7 +21,10 @@ def mesh_section(profile: Profile) -> Section:
         for cause in _STALLS
     ]
     spec = profile.machine.regbus
-    buses = {"row": ("row bus", spec.cycles_per_packet), "col": ("column bus", spec.cycles_per_packet)}
+    buses = {
+        "row": ("row bus", spec.cycles_per_packet),
+        "col": ("column bus", spec.cycles_per_packet),
+    }
     if spec.diagonal_links:
         buses["diagonal"] = "diagonal links", spec.diagonal_cycles_per_packet
     maps, traffic = [], []
@@ -36,7 +39,8 @@ def mesh_section(profile: Profile) -> Section:
         HeatMaps(stalls, "stall"),
         "Bus use is the share of the total in which the CPE's port was sending. Every hop counts, "
         "and a broadcast counts once."
-        + " A CPE's diagonal links are added together." * spec.diagonal_links,
+        + " A CPE's diagonal links are added together."
+        * spec.diagonal_links,
         HeatMaps(maps, "bus"),
         Table("Traffic in one core group", [*columns, Column("cycles a packet", "g")], traffic),
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import NamedTuple
 
 from swsim.machine.description import Machine
@@ -62,3 +63,8 @@ class Profile:
 
     def percent(self, cycles: float) -> float:
         return 100 * cycles / max(self.cycles.total, 1)
+
+
+def place(file: str, line: int) -> str:
+    """With one folder, which tells a program's kernel.py from the offload's."""
+    return f"{'/'.join(PurePath(file).parts[-2:])}:{line}"

@@ -11,7 +11,7 @@ from swsim.records.results import ProgramSettings, Result
 from swsim.reports.profiles.assembling import assemble
 from swsim.reports.profiles.blocks import Listing
 from swsim.reports.profiles.document import Report
-from swsim.reports.profiles.profile import LdmUse, Metric, Profile, Setting
+from swsim.reports.profiles.profile import LdmUse, Metric, Profile, Setting, place
 from swsim.reports.profiles.repeating import MachineRecipe, machine_recipe, shell_command
 from swsim.runtime.programs import ARGUMENT_PREFIX
 from swsim.support.units import counted, format_seconds
@@ -48,7 +48,7 @@ def program_report(result: Result) -> Report:
         cpes=cpes,
         packets_sent={bus: [cpe[bus] for cpe in cpes] for bus in buses},
         ldm=[
-            LdmUse(f"{PurePath(each.file).name}:{each.line}", each.bytes, each.offset, each.text)
+            LdmUse(place(each.file, each.line), each.bytes, each.offset, each.text)
             for each in (peak.regions if peak else ())
         ],
         ldm_note=f"No LDM is fuller than that of {CoreId(peak.core_group, peak.cpe)}, shown here."
