@@ -17,6 +17,8 @@ from swsim.reports.terminal import plain_table
 Cell = str | int | float | None
 Format = Literal["md", "csv", "latex"]
 
+# A float cannot break across pages, and what does not fit is lost.
+_MOST_LATEX_ROWS: Final = 25
 _LATEX: Final = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -36,7 +38,7 @@ class Column:
     number_format: str | None = None
     """As in an f-string. A column without one is text. CSV keeps every digit regardless."""
     width: float | None = None
-    """As a share of the page, within which long text wraps."""
+    """As a share of the page, within which long text wraps. LaTeX wraps only the last column."""
 
     def show(self, cell: Cell) -> str:
         if cell is None or (isinstance(cell, float) and not math.isfinite(cell)):
@@ -88,15 +90,19 @@ class Table:
 
     def to_latex(self) -> str:
         header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in self._texts())
-        sides = "".join(map(_latex_column, self.columns))
-        lines = [
-            r"\begin{table}[htbp]\centering",
-            rf"\caption{{{latex_text(self.title)}}}",
-            rf"\begin{{tabular}}{{{sides}}}\hline",
-            header + r"\hline",
-            *rows,
-            r"\hline\end{tabular}\end{table}",
-        ]
+        sides = ["r" if column.number_format else "l" for column in self.columns]
+        if width := self.columns[-1].width:
+            sides[-1] = rf"p{{{width}\linewidth}}"
+        lines = []
+        for first in range(0, max(1, len(rows)), _MOST_LATEX_ROWS):
+            lines += [
+                r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+                rf"\caption{{{latex_text(self.title)}{' (continued)' * bool(first)}}}",
+                rf"\begin{{tabular}}{{{''.join(sides)}}}\hline",
+                header + r"\hline",
+                *rows[first : first + _MOST_LATEX_ROWS],
+                r"\hline\end{tabular}\end{table}",
+            ]
         return "\n".join(lines) + "\n"
 
     def to_csv(self) -> str:
@@ -122,12 +128,6 @@ def latex_text(text: str) -> str:
 def _style(column: Column) -> str:
     width = f";width:{column.width:.0%}" if column.width else ""
     return f"text-align:{'right' if column.number_format else 'left'}{width}"
-
-
-def _latex_column(column: Column) -> str:
-    if column.number_format:
-        return "r"
-    return rf"p{{\dimexpr {column.width}\linewidth-2\tabcolsep}}" if column.width else "l"
 
 
 def _csv_cell(cell: Cell) -> Cell:

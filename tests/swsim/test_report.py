@@ -183,6 +183,16 @@ def test_the_forms_hold_the_same_tables_and_an_overwrite_removes_the_report(tmp_
     assert not (tmp_path / "report.html").exists()
 
 
+def test_a_long_latex_table_is_continued():
+    report = swsim.report(
+        swsim.run(chatter, machine="sw26010-pro", set={"mesh.rows": 2, "mesh.cols": 4})
+    )
+    (assumed,) = (each for each in report.tables if each.title.startswith("What is assumed"))
+    latex = assumed.to("latex")
+    assert latex.count(r"\\") == len(assumed.rows) + latex.count(r"\begin{table}")
+    assert "(continued)" in latex
+
+
 def test_bad_input_is_named(tmp_path):
     report = swsim.report(run_small(chatter))
     for slip, message in [
