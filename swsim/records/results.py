@@ -71,7 +71,8 @@ class ProgramSettings(Record):
     """If not, `program` is the name of a function."""
     positional_arguments: int = 0
     """How many it was given from Python. Their values are not kept."""
-    arguments: Mapping[str, bool | int | float | str]
+    arguments: Mapping[str, bool | int | float | str | None]
+    """JSON has null for a default that is not finite."""
     core_groups: int
     machine: Machine
 

@@ -59,7 +59,7 @@ class ProgramWorkload:
                 "the simulator is deterministic, so repeats need a program that takes a seed, "
                 "as in `async def main(mpe, seed=1)`"
             )
-        first = int(self.case({}).subject.arguments["seed"])
+        first = int(self.case({}).subject.arguments["seed"] or 0)
         return key, range(first, first + repeats)
 
     def case(self, changes: Changes) -> Case[ProgramSettings]:

@@ -13,7 +13,7 @@ from helpers import PACKET, run_small
 from swsim.records.bottleneck import bottleneck
 
 PROGRAM = """\
-async def kernel(cpe, rounds=1, label="work", scale=1.0, eager=True):
+async def kernel(cpe, rounds=1, label="work", scale=1.0, eager=True, limit=float("inf")):
     with cpe.phase(label or "blank"):
         await cpe.compute(cycles=int(100 * rounds * scale) + eager)
         await cpe.sync()

@@ -81,7 +81,7 @@ def _command(settings: ProgramSettings, recipe: MachineRecipe) -> Listing:
         ARGUMENT_PREFIX + name: value
         for name, value in settings.arguments.items()
         # Only a default can be infinite.
-        if not isinstance(value, float) or math.isfinite(value)
+        if value is not None and (not isinstance(value, float) or math.isfinite(value))
     }
     if settings.is_file and not settings.positional_arguments:
         flags = {"machine": recipe.name_or_file, "core-groups": settings.core_groups}
