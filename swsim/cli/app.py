@@ -21,7 +21,7 @@ from swsim.cli.common import (
     show,
 )
 from swsim.cli.flags import taking
-from swsim.cli.options import RUNNING, ProgramFile, chosen_machine, running_options
+from swsim.cli.options import RUNNING, TRACING, ProgramFile, chosen_machine, running_options
 from swsim.cli.reporting import add_report_command
 
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.")
@@ -32,23 +32,35 @@ app.add_typer(bench.app, name="bench")
 
 
 @app.command(epilog="Example: swsim run examples/matmul.py --set machine.regbus.latency_cycles=20")
-@taking(RUNNING)
+@taking(RUNNING | TRACING)
 def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> None:
     """Run a program, and show where its cycles went."""
-    from swsim.records.storage import REPORT
+    from swsim.records.storage import REPORT, RESULT
     from swsim.reports.summary import summary
     from swsim.support.files import claim_folder, write_text
+    from swsim.tracing.options import TRACE
 
     out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
     options = running_options(flags)
     if out:
-        claim_folder(out, ["result.json"], overwrite=overwrite)
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # The program may print.
-        result = swsim.run(program, **options)
+        claim_folder(out, [RESULT, TRACE], overwrite=overwrite)
+    if is_saving_trace := out and options.get("trace"):
+        options["trace"] = out / TRACE
+    try:
+        with redirect_stdout(sys.stderr if as_json else sys.stdout):  # The program may print.
+            result = swsim.run(program, **options)
+    except swsim.ProgramFault:
+        if is_saving_trace:
+            for earlier in (RESULT, REPORT):
+                (out / earlier).unlink(missing_ok=True)
+            print(f"The trace up to the fault is in {out / TRACE}", file=sys.stderr)
+        raise
     print(result.to_json()) if as_json else show(summary(result))
     if out:
         (out / REPORT).unlink(missing_ok=True)
-        write_text(out / "result.json", result.to_json() + "\n")
+        if not is_saving_trace:
+            (out / TRACE).unlink(missing_ok=True)
+        write_text(out / RESULT, result.to_json() + "\n")
         print(f"Saved in {out}", file=sys.stderr)
 
 

@@ -35,6 +35,25 @@ RUNNING = {
     "out": Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to save in.")],
     "overwrite": Overwrite,
 }
+TRACING = {
+    "trace": Annotated[
+        bool,
+        typer.Option(
+            "--trace", help="Find the critical path; with --out, save trace.json for Perfetto."
+        ),
+    ],
+    "trace_cores": Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="Only these cores in the trace, as in mpe,0-7,2:all."),
+    ],
+    "trace_window": Annotated[
+        str | None, typer.Option(metavar="START:END", help="Only these cycles in the trace.")
+    ],
+    "trace_limit": Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="End the trace at this size.", show_default="64MB"),
+    ],
+}
 
 
 def running_options(flags: dict[str, Any]) -> dict[str, Any]:

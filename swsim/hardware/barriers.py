@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from types import coroutine
 
-from swsim.hardware.core import Core, Obstacle, Operation, Wait
+from swsim.hardware.core import Core, Obstacle, Operation, Wait, latest
 from swsim.machine.description import Machine
 from swsim.machine.pricing import Cost, fixed_cost
 from swsim.records.ledger import BARRIER
@@ -25,7 +25,11 @@ class Barrier:
     def arrive(self, core: Core) -> Operation[None]:
         self._arrived.append(core)
         if len(self._arrived) == len(self.members):
-            self._assumed_at_release = assumed_by_latest(self._arrived) + self.cost.assumed_cycles
+            last = latest(self.members)
+            self._assumed_at_release = last.assumed_cycles + self.cost.assumed_cycles
+            if core.clock.observer:
+                for member in self.members:
+                    member.note_waker(last)
             release = core.clock[core.clock.now + self.cost.cycles]
             release.cores.extend(self.members)
             self._arrived = []
@@ -37,11 +41,6 @@ class Barrier:
         absent = [member for member in self.members if member not in self._arrived]
         fix = f"every CPE of the {self._scope} must call the same sync, the same number of times."
         return Obstacle(state, absent, fix=fix)
-
-
-def assumed_by_latest(cores: Sequence[Core]) -> int:
-    """The assumed cycles of the core that stopped last, since the others waited for it."""
-    return max((core.since, core.assumed_cycles) for core in cores)[1]
 
 
 def mesh_barriers(machine: Machine, cores: Sequence[Core]) -> list[dict[str, Barrier]]:

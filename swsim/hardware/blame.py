@@ -3,6 +3,7 @@
 import inspect
 import traceback
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from types import CodeType, CoroutineType
 from typing import Any
@@ -20,9 +21,14 @@ Call = tuple[CodeType, int]
 def locate(call: Call | None) -> Site | None:
     if call is None:
         return None
-    code, offset = call
+    return _site_of(call[0].co_filename, *call)
+
+
+@lru_cache(maxsize=1024)
+def _site_of(file: str, code: CodeType, offset: int) -> Site:
+    """The file is part of the key, since code from two files can compare equal."""
     lines = (line for start, end, line in code.co_lines() if start <= offset < end)
-    return Site(code.co_filename, next(lines, None) or code.co_firstlineno)
+    return Site(file, next(lines, None) or code.co_firstlineno)
 
 
 def is_unstarted(operation: object) -> bool:

@@ -9,6 +9,7 @@ from swsim.hardware.blame import locate
 from swsim.hardware.clock import Server
 from swsim.hardware.core import Core, Obstacle, Operation, Wait
 from swsim.hardware.transfers import Copy
+from swsim.records.events import Moment
 from swsim.records.faults import BadDma, CoreFault, quote
 from swsim.records.ledger import DMA_WAIT
 
@@ -58,6 +59,8 @@ class Channel:
         self.collectives: Counter[str] = Counter()
         self.last_end = (0, 0)
         """The cycle at which the last transfer ended, and the assumed cycles behind that."""
+        self.last_origin: Moment | None = None
+        """The `origin` of that transfer's command."""
         self.awaited: Transfer | None = None
         self._waiting = Wait(DMA_WAIT, "dma", self)
 
@@ -94,9 +97,10 @@ class Channel:
         except CoreFault as fault:
             raise fault.at(self.core.id, now, locate(transfer._call)) from None
         transfer._is_finished = True
-        self.last_end = (now, assumed_cycles)
+        self.last_end, self.last_origin = (now, assumed_cycles), transfer._command.origin
         if self.awaited is transfer:
             self.awaited, self.core.assumed_cycles = None, assumed_cycles
+            self.core.waited_for = self.last_origin
             self.core.wake(now)
         if len(self.queue) >= self.engine.spec.queue_depth:
             self.engine.post(self.queue[self.engine.spec.queue_depth - 1], self.last_end)

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 from swsim.hardware.blame import Call, discard, fault_behind, foreign_await, is_unstarted, locate
 from swsim.hardware.clock import Clock
 from swsim.machine.pricing import Cost
-from swsim.records.events import CoreId, Site, Span
+from swsim.records.events import CoreId, Moment, Site, Span
 from swsim.records.faults import BadCall, CoreFault, ForgottenAwait
 from swsim.records.ledger import CAUSES, COMPUTE, IDLE, Ledger
 
@@ -72,6 +72,7 @@ class Core:
         "since",
         "unstarted",
         "wait",
+        "waited_for",
     )
 
     def __init__(self, core_id: CoreId, clock: Clock) -> None:
@@ -81,6 +82,8 @@ class Core:
         self.enter_phase(NO_PROGRAM_PHASE)
         self.program: Coroutine[Any, None, Any] | None = None
         self.wait = STOPPED
+        self.waited_for: Moment | None = None
+        """What ends the present wait. It is noted only for an observer."""
         self.since = 0
         self.call: Call | None = None
         """Where the program made its latest operation."""
@@ -105,6 +108,11 @@ class Core:
 
     def wake(self, cycle: int) -> None:
         self.clock[cycle].cores.append(self)
+
+    def note_waker(self, waker: "Core") -> None:
+        """The present wait ends because of what `waker` has just done."""
+        if self.clock.observer:
+            self.waited_for = Moment(waker.id, waker.since)
 
     def resume(self, now: int) -> None:
         wait, counts = self.wait, self.counts
@@ -203,9 +211,17 @@ class Core:
     def _report_spans(self, now: int, issue_cycles: int) -> None:
         if (observer := self.clock.observer) is None:
             return
-        issued = now - issue_cycles
-        site = None if self.wait is STOPPED else self.site
-        for start, end, cause in ((self.since, issued, self.wait.cause), (issued, now, COMPUTE)):
-            if end > start:
-                action = self.wait.action
-                observer(Span(self.id, start, end, CAUSES[cause], action, self.phase, site))
+        wait, issued = self.wait, now - issue_cycles
+        doing = wait.action, self.phase, None if wait is STOPPED else self.site
+        moment, self.waited_for = self.waited_for, None
+        if issued > self.since:
+            observer(Span(self.id, self.since, issued, CAUSES[wait.cause], *doing, moment))
+        if issue_cycles:
+            # A packet that flies faster than a get issues may be put during that get.
+            late = moment if moment and moment.cycle > issued else None
+            observer(Span(self.id, issued, now, CAUSES[COMPUTE], *doing, late))
+
+
+def latest(cores: Sequence[Core]) -> Core:
+    """The core that stopped last, for which the others waited."""
+    return max(cores, key=lambda core: (core.since, core.assumed_cycles))

@@ -22,7 +22,7 @@ from swsim.hardware.ldm import address
 from swsim.hardware.memory import MemoryController
 from swsim.hardware.transfers import Copy
 from swsim.machine.description import Machine
-from swsim.records.events import CoreId, DmaFinished
+from swsim.records.events import CoreId, DmaFinished, Moment
 from swsim.records.faults import BadDma
 
 _TIMING_KEYS = (
@@ -45,6 +45,8 @@ class Command:
         self.members, self.copy, self.call = members, copy, first._call
         self.unstarted = self.unposted = len(members)
         self.posted = (0, 0)
+        self.origin: Moment | None = None
+        """For an observer: the start of this transfer, or of the first that it queued behind."""
         self.hurdles = 1
         """Its admission, and each queue in which another transfer is ahead of it."""
         self.ready_cycle = 0
@@ -114,6 +116,9 @@ class DmaEngine:
         """A transfer has a place in its CPE's queue."""
         command, now = transfer._command, self._clock.now
         command.posted = max(command.posted, stamp or (now, transfer._channel.core.assumed_cycles))
+        if self._clock.observer:
+            channel = transfer._channel
+            command.origin = channel.last_origin if stamp else Moment(channel.core.id, now)
         command.unposted -= 1
         if not command.unposted:
             self._new.append(command)
@@ -180,6 +185,10 @@ class DmaEngine:
             assumed_cycles += now - start
         elif command.is_broadcast and self._broadcast_is_assumed:
             assumed_cycles += min(now - start, int(command.link_cycles))
+        if self._clock.observer:
+            ahead = max(command.members, key=attrgetter("last_end"))
+            if ahead.last_end[0] > command.ready_cycle:
+                command.origin = ahead.last_origin
         for member in command.members:
             member.finish_oldest(assumed_cycles)
             if member.queue:

@@ -31,6 +31,7 @@ class Flags:
         waiters, self._waiters[flag] = self._waiters[flag], []
         for waiter in waiters:
             if len(self._signals[flag]) >= self._wanted[flag, waiter]:
+                waiter.note_waker(core)
                 waiter.wake(core.since)
             else:
                 self._waiters[flag].append(waiter)

@@ -17,7 +17,7 @@ from swsim.hardware.core import Core, Obstacle, Operation, Wait
 from swsim.hardware.tariffs import NO_LINK, tariff
 from swsim.machine.description import Machine
 from swsim.machine.pricing import Cost
-from swsim.records.events import CoreId, MessageSent
+from swsim.records.events import CoreId, MessageSent, MessageTaken, Moment
 from swsim.records.ledger import NETWORK
 
 _SENDING = Wait(NETWORK, "send")
@@ -51,6 +51,8 @@ class Message:
     fare: Fare
     call: Call | None
     assumed_cycles: int
+    event: MessageSent | None = None
+    """What an observer was told of it."""
 
 
 class Network:
@@ -87,6 +89,8 @@ class Network:
         if place is None:
             place = yield from self._listen(core, source, tag)
         message = mailbox.pop(place)
+        if (observer := self._clock.observer) and message.event:
+            observer(MessageTaken(message.event, self._clock.now))
         yield from core.spend(message.fare.receive, _RECEIVING)
         return message
 
@@ -122,7 +126,9 @@ class Network:
             self._clock[arrival].arrivals.append(partial(self._deliver, message))
             if observer := self._clock.observer:
                 ends = CoreId(message.source, None), CoreId(message.target, None)
-                observer(MessageSent(*ends, message.size_bytes, now, arrival, locate(message.call)))
+                site = locate(message.call)
+                message.event = MessageSent(*ends, message.size_bytes, now, arrival, site)
+                observer(message.event)
 
     def _deliver(self, message: Message) -> None:
         self.mailboxes[message.target].append(message)
@@ -130,6 +136,8 @@ class Network:
             core, source, tag = self._listeners[message.target]
             if _matches(message, source, tag):
                 del self._listeners[message.target]
+                if message.event:
+                    core.waited_for = Moment(message.event.source, message.event.sent_cycle)
                 core.wake(self._clock.now)
 
 

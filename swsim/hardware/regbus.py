@@ -17,12 +17,12 @@ from operator import attrgetter
 from types import coroutine
 from typing import Final, Literal
 
-from swsim.hardware.blame import Call, locate
+from swsim.hardware.blame import Call
+from swsim.hardware.bus_probe import BusProbe
 from swsim.hardware.clock import TICKS_PER_CYCLE, Clock
 from swsim.hardware.core import Core, Obstacle, Operation, Wait
 from swsim.machine.description import Machine
 from swsim.machine.pricing import fixed_cost
-from swsim.records.events import PacketSent
 from swsim.records.ledger import BUSES, RECEIVE_STALL, SEND_STALL
 
 PACKET_BYTES: Final = 32
@@ -104,8 +104,13 @@ class Port:
 
     @coroutine
     def get(self) -> Operation[bytes]:
-        self.expect(self.buses.clock.now)
+        clock = self.buses.clock
+        self.expect(clock.now)
+        if clock.observer:
+            self.buses.probe.note_get(self)
         yield self.getting
+        if clock.observer:
+            clock.observer(self.buses.probe.note_take(self))
         return self.take()
 
     def offer(self, data: bytes, route: Route, put_cycle: int, then_gets: bool) -> None:
@@ -198,6 +203,7 @@ class RegisterBuses(dict[int, list[Port]]):
         "issue_cycles",
         "lanes",
         "port_count",
+        "probe",
         "receive_slots",
         "send_slots",
     )
@@ -206,7 +212,7 @@ class RegisterBuses(dict[int, list[Port]]):
         spec, self.clock = machine.regbus, clock
         self.send_slots, self.receive_slots = spec.send_slots, spec.receive_slots
         self.issue_cycles, self.assumed_issue_cycles = fixed_cost(machine, "regbus.issue_cycles")
-        self.port_count = machine.mesh.size
+        self.port_count, self.probe = machine.mesh.size, BusProbe()
         self.lanes: dict[Lane, list[Port]] = {}
         """The ports of each lane, by CPE id."""
 
@@ -282,6 +288,8 @@ class RegisterBuses(dict[int, list[Port]]):
                     else:
                         free_cycle = free_tick // TICKS_PER_CYCLE
                         self[free_cycle if free_cycle > put_next else put_next].append(port)
+                if clock.observer:
+                    clock.observer(self.probe.note_departure(port, route, put_cycle, packet))
                 if port.stalled_put is not None:
                     later, its_route, wanted, then_gets = port.stalled_put
                     port.stalled_put = None
@@ -290,10 +298,6 @@ class RegisterBuses(dict[int, list[Port]]):
                         port.stall_cycles += now - wanted
                         wanted = now
                     port.offer(later, its_route, wanted, then_gets)
-                if clock.observer:
-                    ends = port.core.id, tuple(target.core.id for target in route.targets)
-                    times = put_cycle, now, arrival
-                    clock.observer(PacketSent(*ends, port.axis, data, *times, locate(call)))
 
 
 _PRIORITY = attrgetter("priority")

@@ -27,11 +27,24 @@ class Site(NamedTuple):
     def text(self) -> str:
         return linecache.getline(self.file, self.line).strip()
 
-    def __str__(self) -> str:
+    @property
+    def short_file(self) -> str:
         path = Path(self.file)
-        if path.is_relative_to(Path.cwd()):
-            path = path.relative_to(Path.cwd())
-        return f"{path}:{self.line}"
+        return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+    def __str__(self) -> str:
+        return f"{self.short_file}:{self.line}"
+
+
+class Moment(NamedTuple):
+    """A point in one core's time, at which it did something that another waited for."""
+
+    core: CoreId
+    cycle: int
+
+
+class PacketBytes(bytes):
+    """32 bytes that are known to be a packed `Packet`, so that a viewer can show its fields."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +58,8 @@ class Span:
     action: str
     phase: str
     site: Site | None
+    waited_for: Moment | None = None
+    """What set its end, where that is not simply its own start."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +74,15 @@ class PacketSent:
     sent_cycle: int
     arrival_cycle: int
     site: Site | None
+
+
+@dataclass(frozen=True, slots=True)
+class PacketTaken:
+    """A get ended, and freed a receive slot."""
+
+    packet: PacketSent
+    target: CoreId
+    cycle: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,5 +105,45 @@ class MessageSent:
     site: Site | None
 
 
-Event = Span | PacketSent | DmaFinished | MessageSent
+@dataclass(frozen=True, slots=True)
+class MessageTaken:
+    """A receive found its message, and starts to pay for it."""
+
+    message: MessageSent
+    cycle: int
+
+
+class UnsentPacket(NamedTuple):
+    source: CoreId
+    targets: tuple[CoreId, ...]
+    axis: str
+    data: bytes
+    put_cycle: int
+    site: Site | None
+
+
+class HaltedCore(NamedTuple):
+    """A core that had not finished. Only a deadlock fills in the last three."""
+
+    core: CoreId
+    action: str
+    site: Site | None
+    state: str = ""
+    waits_for: tuple[CoreId, ...] = ()
+    needs_all: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Halted:
+    """A fault ended the run. This is the last event, and spans reach up to it."""
+
+    cycle: int
+    cores: tuple[HaltedCore, ...]
+    unsent: tuple[UnsentPacket, ...]
+    """What the send buffers still held, each oldest first."""
+    loop: tuple[CoreId, ...]
+    """A deadlock's cycle of waits: each waits for the next, and the last for the first."""
+
+
+Event = Span | PacketSent | PacketTaken | DmaFinished | MessageSent | MessageTaken | Halted
 Observer = Callable[[Event], None]

@@ -82,6 +82,9 @@ class ProgramError(CoreFault):
 class Deadlock(ProgramFault):
     """Some cores wait, and nothing is left that could wake them."""
 
+    loop: tuple[CoreId, ...] = ()
+    """The cycle of waits, if there is one."""
+
 
 class OverBudget(ProgramFault):
     """The program ran past its cycle budget."""

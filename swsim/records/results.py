@@ -33,6 +33,26 @@ class Cycles(Record):
     """Of the chain of events that set the total, the part priced by assumed parameters."""
 
 
+class PathLine(Record):
+    file: str
+    line: int
+    """0, with an empty `file`, for time that no line of a program spends."""
+    text: str
+    cause: str
+    cycles: int
+
+
+class CriticalPath(Record):
+    """The chain of work and waits that set the total. Each table sums to its length."""
+
+    length: int
+    by_cause: Mapping[str, int]
+    by_core: Mapping[str, int]
+    """Largest first. A wait belongs to the core that waited."""
+    by_line: list[PathLine] = Field(repr=False)
+    """Largest first."""
+
+
 class CoreLedger(Record):
     core_group: int
     cpe: int | None
@@ -87,6 +107,8 @@ class Result(Record):
     cores: list[CoreLedger] = Field(repr=False)
     ldm_peak: LdmPeak | None = Field(repr=False)
     """None if nothing is spawned."""
+    critical_path: CriticalPath | None = Field(default=None, repr=False)
+    """Only of a traced run."""
     value: Any = Field(default=None, exclude=True, repr=False)
     """What core group 0's main program returned. For a kernel alone, a list by CPE id."""
 

@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from swsim.records.results import Result
-from swsim.reports.terminal import cycle_tables, facts_table, time_facts
+from swsim.reports.terminal import critical_path_tables, cycle_tables, facts_table, time_facts
 from swsim.support.units import counted
 
 
@@ -22,4 +22,5 @@ def summary(result: Result) -> RenderableType:
         facts_table(facts),
         "",
         cycle_tables(result.cycles, phases_of=whose, causes_of=whose),
+        *critical_path_tables(result.critical_path),
     )

@@ -1,15 +1,17 @@
 """Tables for the terminal that both commands use."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import PurePath
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from swsim.records.results import Cycles
-from swsim.support.units import format_seconds
+from swsim.records.results import CriticalPath, Cycles
+from swsim.support.units import counted, format_seconds
 
 _BAR_WIDTH = 24
+_MOST_CORES, _MOST_LINES = 5, 8
 
 
 def plain_table(*headers: str, numbers: Iterable[int] = ()) -> Table:
@@ -42,6 +44,25 @@ def cycle_tables(cycles: Cycles, phases_of: str, causes_of: str) -> RenderableTy
         "",
         _shares(f"Cause ({causes_of})", cycles.by_cause, cycles.total),
     )
+
+
+def critical_path_tables(path: CriticalPath | None) -> list[RenderableType]:
+    """Nothing for a run that was not traced."""
+    if path is None:
+        return []
+    causes = {cause: cycles for cause, cycles in path.by_cause.items() if cycles}
+    cores = dict(list(path.by_core.items())[:_MOST_CORES])
+    if others := len(path.by_core) - len(cores):
+        cores[counted(others, "other core")] = path.length - sum(cores.values())
+    lines = plain_table("Line", "cycles", "share", "cause", "", numbers=(1, 2))
+    lines.columns[0].min_width, lines.columns[1].min_width = 22, len(f"{path.length:,}")
+    for each in path.by_line[:_MOST_LINES]:
+        place = f"{PurePath(each.file).name}:{each.line}" if each.line else "-"
+        share = f"{each.cycles / path.length:.1%}"
+        lines.add_row(Text(place), f"{each.cycles:,}", share, each.cause, Text(each.text))
+    title = Text(f"Critical path: {counted(path.length, 'cycle')}", style="bold")
+    by_cause, by_core = _shares("Cause", causes, path.length), _shares("Core", cores, path.length)
+    return ["", title, "", by_cause, "", by_core, "", lines]
 
 
 def _shares(title: str, parts: Mapping[str, float], total: int) -> Table:

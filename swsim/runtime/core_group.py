@@ -5,9 +5,8 @@ from functools import cached_property, partial
 from types import coroutine
 from typing import TYPE_CHECKING, Any
 
-from swsim.hardware.barriers import assumed_by_latest
 from swsim.hardware.blame import Call, locate
-from swsim.hardware.core import Core, Obstacle, Operation, Wait
+from swsim.hardware.core import Core, Obstacle, Operation, Wait, latest
 from swsim.hardware.mesh import CpeMesh
 from swsim.machine.pricing import Cost, fixed_cost
 from swsim.records.events import CoreId
@@ -78,7 +77,7 @@ class CoreGroup:
         if len(self._results) < len(cpes):
             yield self._waiting_for_cpes
         if any(cpe.since == mpe.since for cpe in cpes):
-            mpe.assumed_cycles = assumed_by_latest(cpes)
+            mpe.assumed_cycles = latest(cpes).assumed_cycles
         yield from mpe.spend(self._join_cost, _JOINING)
         self._spawned_at = None
         return [self._results[number] for number in range(len(cpes))]
@@ -92,6 +91,7 @@ class CoreGroup:
         yield from self.mpe_core.spend(self._spawn_cost, _SPAWNING)
         for number, core in enumerate(self.mesh.cores):
             core.assumed_cycles = self.mpe_core.assumed_cycles
+            core.note_waker(self.mpe_core)
             cpe = Cpe(self, number)
             core.start(call_program(kernel, cpe, args), partial(self._cpe_finished, cpe))
 
@@ -110,6 +110,7 @@ class CoreGroup:
         self._results[cpe.id] = result
         all_done = len(self._results) == len(self.mesh.cores)
         if all_done and self.mpe_core.wait is self._waiting_for_cpes:
+            self.mpe_core.note_waker(latest(self.mesh.cores))
             self.mpe_core.wake(core.since)
 
     def _main_finished(self, result: Any) -> None:

@@ -30,7 +30,9 @@ def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
     lines += ["", "Waiting:", *_look_alikes({core: why.state for core, why in stuck.items()})]
     if fix := stuck[culprit].fix:
         lines += ["", f"Fix: {fix}"]
-    return Deadlock("\n".join(lines))
+    fault = Deadlock("\n".join(lines))
+    fault.loop = tuple(core.id for core in loop)
+    return fault
 
 
 def over_budget(cores: Sequence[Core], max_cycles: float) -> OverBudget:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from swsim.hardware.regbus import PACKET_BYTES
+from swsim.records.events import PacketBytes
 from swsim.records.faults import BadPayload
 
 DATA_BYTES: Final = 24
@@ -68,7 +69,7 @@ def bytes_of(data: object) -> bytes:
 
 def payload_of(data: object) -> bytes:
     """The 32 bytes that a put would send."""
-    raw = data.pack() if isinstance(data, Packet) else bytes_of(data)
+    raw = PacketBytes(data.pack()) if isinstance(data, Packet) else bytes_of(data)
     if len(raw) != PACKET_BYTES:
         problem = f"a packet is exactly {PACKET_BYTES} bytes, and this is {len(raw):,}"
         fix = "send 4 float64, 8 int32, a Packet or 32 bytes; or use swsim.send_array."

@@ -12,6 +12,7 @@ from swsim.hardware.core import Operation, Wait
 from swsim.hardware.regbus import Lane, Port, Route
 from swsim.machine.ops import Ops
 from swsim.machine.pricing import Cost
+from swsim.records.events import PacketBytes
 from swsim.records.ledger import RECEIVE_STALL, SEND_STALL
 from swsim.runtime.cpe import Cpe
 
@@ -27,7 +28,7 @@ def put_and_get(
     lag: int,
     ops_per_packet: Ops,
 ) -> Awaitable[list[bytes]]:
-    """Put the packets, and get `gets` others, starting `lag` turns later.
+    """Put the packets, each a packed `Packet`, and get `gets` others, starting `lag` turns later.
 
     `to` is the target's column on a row, and otherwise its row; or None if there are no packets.
     `lag` is at most the number of packets.
@@ -52,7 +53,7 @@ async def _plain_turns(
         is_putting, is_getting = turn < len(packets), turn in get_turns
         await port.core.spend(two if is_putting and is_getting else one)
         if is_putting:
-            await port.put(packets[turn], route)
+            await port.put(PacketBytes(packets[turn]), route)
         if is_getting:
             received.append(await port.get())
     return received

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -15,6 +15,9 @@ from swsim.runtime.slips import catching_dropped_calls
 from swsim.runtime.tallies import core_ledgers, cycles_of, ldm_peak
 from swsim.support.errors import InputError
 from swsim.support.settings import flatten
+from swsim.tracing.critical_path import summarise
+from swsim.tracing.options import trace_request
+from swsim.tracing.tracer import tracing
 
 
 def run(
@@ -25,13 +28,18 @@ def run(
     core_groups: int = 1,
     max_cycles: float | None = None,
     observer: Observer | None = None,
+    trace: bool | str | os.PathLike[str] = False,
+    trace_cores: str | Sequence[int | str] | None = None,
+    trace_window: str | Sequence[int | None] | None = None,
+    trace_limit: int | str | None = None,
 ) -> Result:
     """Simulate a program to its end, or raise the `ProgramFault` that stops it.
 
     `program` is ``async def main(mpe)``, or ``async def kernel(cpe)`` to spawn on every CPE, or
     a file that defines either. It is given `args` too, and runs on each of `core_groups`.
     `set` changes machine parameters, and as ``program.NAME`` the program's own that have
-    defaults. `observer` is called with every event.
+    defaults. `observer` is called with every event. With `trace` the result has its critical
+    path; if that is a file's name, the events that pass the filters are written there too.
     """
     loaded, changes = Program.of(program, len(args)), flatten(set or {})
     arguments = Program.take_arguments(loaded.defaults, changes)
@@ -42,13 +50,17 @@ def run(
         )
     if max_cycles is not None and not max_cycles >= 1:
         raise InputError(f"max_cycles = {max_cycles}: should be at least 1")
-    simulation = Simulation(
-        machine, core_groups=core_groups, observer=observer, max_cycles=max_cycles or math.inf
-    )
-    for number in range(core_groups):
-        simulation.group(number).start(loaded.as_main(arguments), *args)
-    with catching_dropped_calls(simulation.clock):
-        simulation.advance()
+    # An offload may reach core groups that run no program, so a filter may name any.
+    filters = trace_cores, trace_window, trace_limit
+    request = trace_request(trace, *filters, machine.core_groups, machine.mesh.size)
+    simulation = Simulation(machine, core_groups=core_groups, max_cycles=max_cycles or math.inf)
+    with tracing(request, machine, loaded.name, observer) as tracer:
+        simulation.clock.observer = tracer.observe if tracer else observer
+        for number in range(core_groups):
+            simulation.group(number).start(loaded.as_main(arguments), *args)
+        with catching_dropped_calls(simulation.clock):
+            simulation.advance()
+        critical_path = summarise(tracer.path_to(simulation.last_stop)) if tracer else None
     return Result(
         settings=ProgramSettings(
             program=loaded.name,
@@ -62,5 +74,6 @@ def run(
         simulated_seconds=simulation.clock.now / machine.clock_hz,
         cores=core_ledgers(simulation),
         ldm_peak=ldm_peak(simulation),
+        critical_path=critical_path,
         value=simulation.groups[0].returned,
     )

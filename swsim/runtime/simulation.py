@@ -6,17 +6,18 @@ from functools import lru_cache
 from types import coroutine
 from typing import Any
 
-from swsim.hardware.barriers import assumed_by_latest
 from swsim.hardware.clock import Clock
-from swsim.hardware.core import Core, Operation, Wait
+from swsim.hardware.core import Core, Operation, Wait, latest
 from swsim.hardware.network import Network
 from swsim.machine.description import Machine
 from swsim.machine.pricing import price
-from swsim.records.events import Observer
+from swsim.records.events import CoreId, Moment, Observer
 from swsim.records.ledger import IDLE
 from swsim.runtime.core_group import CoreGroup
 from swsim.runtime.diagnosis import check_nothing_left, deadlock, over_budget
+from swsim.runtime.halting import halt
 from swsim.runtime.processor import Processor
+from swsim.support.errors import ProgramFault
 
 _PAUSED = Wait(IDLE, "pause")
 
@@ -42,6 +43,8 @@ class Simulation:
         )
         self.assumed_cycles = 0
         """Of the cycles up to the latest pause or the end, those that rest on assumptions."""
+        self.last_stop = Moment(CoreId(0, None), 0)
+        """The core that reached the latest pause or the end last, and when."""
         self._max_cycles = max_cycles
         self._resumed_with: Any = None
 
@@ -63,10 +66,13 @@ class Simulation:
             if any(core.wait is not _PAUSED for core in running):
                 raise deadlock(self.cores, self.clock.now)
             check_nothing_left(list(self.groups.values()), self.network, self.clock.now)
-        except BaseException:
+        except BaseException as error:
+            if self.clock.observer and isinstance(error, ProgramFault):
+                self.clock.observer(halt(list(self.groups.values()), error, self.clock.now))
             self.close()
             raise
-        self.assumed_cycles = assumed_by_latest(self.cores)
+        last = latest(self.cores)
+        self.assumed_cycles, self.last_stop = last.assumed_cycles, Moment(last.id, self.clock.now)
         for core in self.cores:
             core.settle()
 
@@ -84,6 +90,11 @@ class Simulation:
             core.assumed_cycles = self.assumed_cycles
             if core.wait is _PAUSED:
                 core.wake(self.clock.now)
+        self.advance()
+
+    def skip_to(self, cycle: int) -> None:
+        """Let time pass while the cores stay paused."""
+        self.clock[cycle]
         self.advance()
 
     def close(self) -> None:

@@ -9,7 +9,15 @@ import pytest
 import swsim
 from helpers import PACKET, run_small, small_machine, with_status
 from swsim.hardware import clock
-from swsim.records.events import CoreId, DmaFinished, MessageSent, PacketSent, Span
+from swsim.records.events import (
+    CoreId,
+    DmaFinished,
+    MessageSent,
+    MessageTaken,
+    PacketSent,
+    PacketTaken,
+    Span,
+)
 
 seeds = pytest.mark.parametrize("seed", range(12))
 STEPS = ["compute", "sync", "ring", "fan in", "dma", "shared dma", "direct", "reduce"]
@@ -152,11 +160,14 @@ def test_events_tell_what_moved_when_and_from_which_line():
 
     events = []
     run_small(main, rows=1, cols=2, observer=events.append)
-    packet, dma, message = (event for event in events if not isinstance(event, Span))
+    packet, taken, dma, message, received = (
+        event for event in events if not isinstance(event, Span)
+    )
     mpe, first, second = CoreId(0, None), CoreId(0, 0), CoreId(0, 1)
     assert packet == PacketSent(first, (second,), "row", PACKET, 0, 0, 10, packet.site)
     assert dma == DmaFinished((second,), "get", 1024, 10, 248, dma.site)
     assert message == MessageSent(mpe, mpe, 400, 1348, 1488, message.site)
+    assert (taken, received) == (PacketTaken(packet, second, 10), MessageTaken(message, 1488))
     calls = [event.site.text.partition("(")[0] for event in (packet, dma, message)]
     assert calls == ["await cpe.put_row", "await cpe.dma_get", "await mpe.send"]
 
