@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hpga.runs import checkpoints, storage
-from hpga.runs.preparing import prepare
+from hpga.runs.preparing import prepare, prepare_trace
 from hpga.runs.result import Result
 from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer, resolve
@@ -14,6 +14,7 @@ from swsim.reports.progress import progress_bar
 from swsim.support.files import claim_folder
 from swsim.support.ranks import world
 from swsim.support.stopping import Stopper
+from swsim.tracing.tracer import tracing
 
 # What may differ from the checkpoint, since it changes no result so far.
 _FREE_ON_RESUME = ("generations", "engine", "machine")
@@ -26,6 +27,7 @@ class Job:
         self.ranks, self._stopper = world(), stopper
         with self.ranks.agreeing():
             self.settings, self.options = resolve(file, *layers)
+            self._trace = prepare_trace(self.settings, self.options, self.ranks)
         stopper.max_wall_seconds = self.options.max_wall
         self._plan = prepare(self.settings, self.options, self.ranks)
         with self.ranks.agreeing():
@@ -52,12 +54,13 @@ class Job:
                 storage.clear(self.options.out, keep_checkpoint=self._resumed is not None)
         with (
             self.ranks.ending_together(),
+            tracing(self._trace, self.settings.machine, self.settings.problem) as tracer,
             progress_bar("Generation", self.settings.generations, visible=visible) as on_generation,
         ):
             from hpga.runs.execution import Execution  # Numba is slow to load.
 
             context = self.options, self.ranks, self._stopper, on_generation
-            execution = Execution([self._plan], *context, self._resumed)
+            execution = Execution([self._plan], *context, self._resumed, tracer)
             (result,) = execution.run()
         self._save_error = execution.save_error
         return result

@@ -13,6 +13,7 @@ from hpga.cli import studies
 from hpga.cli.options import LONG_RUNS, RESUME, RESUMED, SETTINGS
 from swsim.cli.common import Json, add_version_option, make_app, run_app, show
 from swsim.cli.flags import taking
+from swsim.cli.options import TRACING
 from swsim.cli.reporting import add_report_command
 from swsim.support.errors import InputError
 from swsim.support.ranks import world
@@ -26,7 +27,7 @@ add_version_option(app)
 
 
 @app.command(epilog="Example: hpga run --problem cec2013:12 --dim 30 --islands 8 --out results")
-@taking(SETTINGS | LONG_RUNS | RESUME)
+@taking(SETTINGS | LONG_RUNS | RESUME | TRACING)
 def run(flags: dict[str, Any], as_json: Json = False) -> None:
     """Minimise a function, and show where the cycles went."""
     with Stopper(world()).holding_signals() as stopper:

@@ -7,8 +7,7 @@ import numpy as np
 
 from hpga.algorithms.steps import Algorithm, CpeState, Integers, Step
 from swsim import Cpe, Mpe, ProgramFault
-from swsim.records.events import Observer
-from swsim.records.ledger import CAUSES
+from swsim.records.events import Moment, Observer
 from swsim.runtime.simulation import Simulation
 
 
@@ -30,15 +29,20 @@ class SimulatedIsland:
     """
 
     def __init__(
-        self, algorithm: Algorithm, number: int | None, observer: Observer | None = None
+        self,
+        algorithm: Algorithm,
+        number: int | None,
+        observer: Observer | None = None,
+        core_group: int = 0,
     ) -> None:
         self._algorithm, self._pays_counts = algorithm, number is not None
         self._simulation = Simulation(algorithm.machine, observer=observer)
-        group = self._simulation.group(0)
+        group = self._simulation.group(core_group)
         self.manager = algorithm.mpe_state(group.mpe, self._kernel, number)
         self._buses = group.mesh.buses
         self.cells: list[CpeState] = []
-        self._ledger = np.zeros((1 + algorithm.machine.mesh.size, len(CAUSES)), np.int64)
+        self._cores = [group.mpe_core, *group.mesh.cores]
+        self._ledger = self._read_ledger()
         group.start(self._main)
         self._simulation.advance()
 
@@ -57,7 +61,7 @@ class SimulatedIsland:
             cell.generation, cell.exchange_packets = generation, 0
             cell.facts.update(facts or {})
         simulation.resume(step)
-        self._ledger = np.array([core.ledger.by_cause() for core in simulation.cores], np.int64)
+        self._ledger = self._read_ledger()
         return StepCost(
             simulation.clock.now - start,
             simulation.assumed_cycles - assumed_before,
@@ -66,8 +70,22 @@ class SimulatedIsland:
             sum(cell.exchange_packets for cell in self.cells),
         )
 
+    def run_observed(
+        self, step: Step, generation: int, start_cycle: int, observer: Observer
+    ) -> tuple[StepCost, Moment]:
+        """Run a step at its place on the run's clock. Also gives the core that ended it."""
+        simulation = self._simulation
+        simulation.skip_to(start_cycle)
+        self._ledger, simulation.clock.observer = self._read_ledger(), observer
+        cost = self.run(step, generation)
+        simulation.clock.observer = None
+        return cost, simulation.last_stop
+
     def close(self) -> None:
         self._simulation.close()
+
+    def _read_ledger(self) -> Integers:
+        return np.array([core.ledger.by_cause() for core in self._cores], np.int64)
 
     async def _main(self, mpe: Mpe) -> None:
         while True:

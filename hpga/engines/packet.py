@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hpga.algorithms.steps import PHASES, Algorithm, Integers, Leg, Part, Snapshot, Standing
+from hpga.algorithms.steps import PHASES, Algorithm, Integers, Leg, Part, Snapshot, Standing, Step
 from hpga.engines.engine import Bill
-from hpga.engines.island import SimulatedIsland
+from hpga.engines.island import SimulatedIsland, StepCost
 
 
 class PacketEngine:
@@ -14,7 +14,11 @@ class PacketEngine:
         self._algorithm, self._cpes = algorithm, algorithm.machine.mesh.size
         self._is_first = algorithm.placement.is_first(islands)
         self._has_stopped = False
-        self._islands = [SimulatedIsland(algorithm, number) for number in islands]
+        self._core_groups: list[int] = algorithm.placement.core_group_of(np.array(islands)).tolist()
+        self._islands = [
+            SimulatedIsland(algorithm, number, core_group=core_group)
+            for number, core_group in zip(islands, self._core_groups, strict=True)
+        ]
         shape = (2, len(islands), algorithm.migrant_bytes)
         self.emigrants, self.immigrants = np.zeros(shape, np.uint8)
         self._legs: list[Integers] = []
@@ -66,10 +70,15 @@ class PacketEngine:
         for step in self._algorithm.steps[part]:
             if step.only_if and not island.fact(step.only_if):
                 continue
-            cost, phase = island.run(step, generation), PHASES.index(step.phase)
-            if self._is_first[place] or not part.is_per_core_group:
-                self._legs[-1][:, place] += cost.cycles, cost.assumed_cycles
-                self._bill.by_phase[phase, place] += cost.cycles
-                self._bill.ledger[phase] += cost.ledger
-                self._bill.packets_sent += cost.packets_sent
-                self._bill.exchange_packets += cost.exchange_packets
+            if part.is_per_core_group and not self._is_first[place]:
+                island.run(step, generation)  # The first island of its core group pays for this.
+                continue
+            cost, phase = self._time(step, place, generation), PHASES.index(step.phase)
+            self._legs[-1][:, place] += cost.cycles, cost.assumed_cycles
+            self._bill.by_phase[phase, place] += cost.cycles
+            self._bill.ledger[phase] += cost.ledger
+            self._bill.packets_sent += cost.packets_sent
+            self._bill.exchange_packets += cost.exchange_packets
+
+    def _time(self, step: Step, place: int, generation: int) -> StepCost:
+        return self._islands[place].run(step, generation)

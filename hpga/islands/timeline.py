@@ -26,6 +26,7 @@ class Round(NamedTuple):
     assumed_flight_cycles: Integers
     send: tuple[int, int]
     receive: tuple[int, int]
+    size_bytes: int
 
 
 class Clocks(NamedTuple):
@@ -40,6 +41,8 @@ class Messaging(NamedTuple):
 
     busy_cycles: Integers
     waiting_cycles: Integers
+    arrival_cycles: Integers
+    """By message, of the last of those rounds."""
 
 
 class Timeline:
@@ -60,6 +63,7 @@ class Timeline:
             prices.assumed_flight_cycles,
             (prices.send.cycles, prices.send.assumed_cycles),
             (prices.receive.cycles, prices.receive.assumed_cycles),
+            size_bytes,
         )
 
     def advance(
@@ -71,7 +75,8 @@ class Timeline:
         latest clock after each leg and its round.
         """
         latest = np.zeros(len(legs), np.int64)
-        spent = Messaging(np.zeros_like(self.clocks.cycles), np.zeros_like(self.clocks.cycles))
+        like = self.clocks.cycles, self.clocks.cycles, messages.sources
+        spent = Messaging(*map(np.zeros_like, like))
         _advance(self.clocks, legs, messages, ends_with_round, latest, spent)
         return latest, spent
 
@@ -103,7 +108,7 @@ def _advance(
 @compiled
 def _run_round(clocks: Clocks, messages: Round, spent: Messaging) -> None:
     cycles, assumed_cycles, link_free_cycle = clocks
-    times = np.empty(len(messages.sources), np.int64)  # Of sending, and then of arrival.
+    times = spent.arrival_cycles  # Of sending, and then of arrival.
     assumed = np.empty_like(times)
     for message, source in enumerate(messages.sources):
         cycles[source] += messages.send[0]

@@ -6,7 +6,13 @@ from rich.text import Text
 from hpga.problems.catalog import find_problem, list_problems
 from hpga.runs.result import Result
 from hpga.settings.model import Settings
-from swsim.reports.terminal import cycle_tables, facts_table, plain_table, time_facts
+from swsim.reports.terminal import (
+    critical_path_tables,
+    cycle_tables,
+    facts_table,
+    plain_table,
+    time_facts,
+)
 from swsim.support.units import counted, format_seconds
 
 
@@ -28,13 +34,14 @@ def summary(result: Result) -> RenderableType:
     elif "resident matrices" in result.ldm_bytes:
         matrices = "; matrices are resident"
     moved = f"{counted(counts.exchange_packets, 'packet')}, {counted(counts.migrants, 'migrant')}"
+    engine = "packet" if result.critical_path else settings.engine
     facts = {
         "Best value": f"{best.value:,.10g}{error}",
         **time_facts(result.cycles, result.simulated_seconds),
         "Work": f"{counted(counts.evaluations, 'evaluation')}, {moved}",
         "LDM": f"{used_bytes:,} of {settings.machine.cpe.ldm_bytes:,} bytes{matrices}",
         "Host": (
-            f"{format_seconds(host.seconds)} on the {settings.engine} engine, "
+            f"{format_seconds(host.seconds)} on the {engine} engine, "
             f"{counted(host.ranks, 'rank')} of {counted(host.threads, 'thread')}"
         ),
     }
@@ -50,6 +57,7 @@ def summary(result: Result) -> RenderableType:
         facts_table(facts),
         "",
         cycle_tables(result.cycles, phases_of="last island", causes_of="mean CPE"),
+        *critical_path_tables(result.critical_path),
     )
 
 

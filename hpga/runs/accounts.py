@@ -19,11 +19,13 @@ _SETTINGS_BYTES: Final = 64
 
 
 class Accounts:
-    def __init__(self, algorithm: Algorithm, island_edges: Integers) -> None:
+    def __init__(
+        self, algorithm: Algorithm, island_edges: Integers, timeline: Timeline | None
+    ) -> None:
         placement = algorithm.placement
         self._algorithm, self._core_groups = algorithm, placement.core_groups
         self._first_islands = np.flatnonzero(placement.is_first(range(placement.islands)))
-        self._timeline = Timeline(algorithm.machine, placement.core_groups)
+        self._timeline = timeline or Timeline(algorithm.machine, placement.core_groups)
         edges = placement.core_group_of(island_edges)
         # Within a core group a migrant stays where it is, in main memory.
         crossing = edges[edges[:, 0] != edges[:, 1]]
@@ -103,7 +105,10 @@ class Accounts:
 
     def _add_messaging(self, spent: Messaging, busy_phase: str, waiting_phase: str) -> None:
         """While the MPE deals with the network, its CPEs are held up by it too."""
-        for name, cycles in zip((busy_phase, waiting_phase), spent, strict=True):
+        for name, cycles in (
+            (busy_phase, spent.busy_cycles),
+            (waiting_phase, spent.waiting_cycles),
+        ):
             self._by_phase[PHASES.index(name)] += cycles
             self._ledger[PHASES.index(name), :, NETWORK] += cycles.sum()
 

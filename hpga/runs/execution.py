@@ -12,6 +12,7 @@ from hpga.algorithms.cellular.plan import Plan
 from hpga.engines.engine import Engine
 from hpga.engines.fast import FastEngine
 from hpga.engines.packet import PacketEngine
+from hpga.engines.traced import TracedEngine
 from hpga.evolution.compiler import announcing_compilation
 from hpga.runs import checkpoints
 from hpga.runs.collecting import collect
@@ -22,11 +23,12 @@ from hpga.settings.model import HostOptions
 from swsim.support.host import thread_share
 from swsim.support.ranks import Ranks
 from swsim.support.stopping import Stopper
+from swsim.tracing.tracer import Tracer
 
 
 @dataclass
 class Execution:
-    """The `plans` must evolve alike. Only a single plan can use `packet`, or checkpoints."""
+    """The `plans` must evolve alike. Only a single one can use `packet`, checkpoints or tracing."""
 
     plans: Sequence[Plan]
     options: HostOptions
@@ -34,13 +36,15 @@ class Execution:
     stopper: Stopper
     on_generation: Callable[[int], None]
     resumed: checkpoints.Header | None = None
+    tracer: Tracer | None = None
     save_error: OSError | None = None
     """Why the latest checkpoint could not be written."""
 
     def run(self) -> list[Result]:
         settings, variants = self.plans[0].settings, [Cellular(plan) for plan in self.plans]
         with announcing_compilation(self.ranks.notify), closing(self._engine(variants)) as engine:
-            evolution = Evolution(settings, variants, engine, self.ranks)
+            timeline = engine.timeline if isinstance(engine, TracedEngine) else None
+            evolution = Evolution(settings, variants, engine, self.ranks, timeline)
             self._begin(evolution, engine)
             seconds = self._evolve(evolution)
             self._save(evolution, seconds)
@@ -48,11 +52,16 @@ class Execution:
             final = engine.snapshot()
         host = Host(seconds=seconds, ranks=self.ranks.size, threads=engine.threads)
         stopped, keep = self.stopper.reason, self.options.save_population
-        return collect(evolution, self.plans, final, self.ranks, host, stopped, keep)
+        results = collect(evolution, self.plans, final, self.ranks, host, stopped, keep)
+        if timeline:
+            return [results[0].model_copy(update={"critical_path": timeline.critical_path()})]
+        return results
 
     def _engine(self, variants: Sequence[Cellular]) -> Engine:
         settings = self.plans[0].settings
         islands = self.ranks.share(settings.islands)
+        if self.tracer:
+            return TracedEngine(variants[0], islands, self.tracer)
         if settings.engine == "packet":
             return PacketEngine(variants[0], islands)
         threads = self.options.threads or thread_share(self.ranks)

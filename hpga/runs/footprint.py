@@ -28,7 +28,7 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
     island_bytes = plan.cells * (4 * settings.dim + 8) + 32 * settings.dim
     copies = 1 + (options.resume or ranks.size > 1)
     total = _LIBRARIES_BYTES + hosted * island_bytes * copies
-    if settings.engine == "packet":
+    if settings.engine == "packet" or options.trace:
         total += hosted * plan.cells * (sum(plan.ldm.sizes.values()) + _BYTES_PER_SIMULATED_CPE)
     if options.save_population and ranks.is_root:
         total += settings.islands * island_bytes * min(2, ranks.size)

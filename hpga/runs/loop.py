@@ -10,6 +10,7 @@ from hpga.algorithms.steps import Algorithm, Integers, Leg, Part
 from hpga.engines.engine import Engine
 from hpga.evolution.rules import Floats
 from hpga.islands.migration import Ferry
+from hpga.islands.timeline import Timeline
 from hpga.islands.topologies import migration_edges
 from hpga.runs.accounts import Accounts
 from hpga.runs.checkpoints import State
@@ -25,23 +26,34 @@ _SWAP: Final = (Part.SWAP_OUT, Part.SWAP_IN)
 
 
 class Evolution:
-    """One evolution, with accounts and a history for each of the engine's variants."""
+    """One evolution, with accounts and a history for each of the engine's variants.
+
+    An engine that reads the clocks brings its `timeline`, which then advances after every leg.
+    """
 
     def __init__(
-        self, settings: Settings, variants: Sequence[Algorithm], engine: Engine, ranks: Ranks
+        self,
+        settings: Settings,
+        variants: Sequence[Algorithm],
+        engine: Engine,
+        ranks: Ranks,
+        timeline: Timeline | None = None,
     ) -> None:
         self._settings, self._variants, self._engine = settings, variants, engine
-        self._ranks = ranks
+        self._ranks, self._is_leg_by_leg = ranks, timeline is not None
         self._edges = migration_edges(settings.migration.topology, settings.islands)
         self._ferry = Ferry(ranks, settings.islands, self._edges)
-        self.accounts = [Accounts(variant, self._edges) for variant in variants]
+        self.accounts = [Accounts(variant, self._edges, timeline) for variant in variants]
         self._histories: list[list[NDArray[np.void]]] = [[] for _ in variants]
         self._block = min(
             _MOST_GENERATIONS_PER_BLOCK, ISLAND_GENERATIONS_PER_BLOCK // settings.islands
         )
         self.generation = 0
-        # Since the last block ended:
         self._ends_with_round: list[bool] = []
+        """For each leg that is not yet on the clocks."""
+        # Since the last block ended:
+        self._latest: list[list[Integers]] = []
+        self._legs = 0
         self._last_legs: list[int] = []
         self._standings: list[tuple[Floats, Floats, int]] = []
 
@@ -95,12 +107,15 @@ class Evolution:
     def _follow(self, leg: Leg, ends_with_round: bool = False) -> None:
         self._engine.follow(leg, self.generation)
         self._ends_with_round.append(ends_with_round)
+        self._legs += 1
+        if self._is_leg_by_leg:
+            self._advance_clocks()
 
     def _end_generation(self) -> None:
         standing = self._engine.standing()
         sums, evaluations = standing.fitness.sum(axis=1), int(standing.evaluations.sum())
         self._standings.append((standing.best_value.copy(), sums, evaluations))
-        self._last_legs.append(len(self._ends_with_round) - 1)
+        self._last_legs.append(self._legs - 1)
 
     def end_block(self) -> None:
         if not self._standings:
@@ -113,16 +128,20 @@ class Evolution:
         # Summed island by island, so that rounding does not depend on the number of ranks.
         rows["mean_value"] = np.hstack(sums).mean(axis=1) / self._settings.machine.mesh.size
         rows["evaluations"] = np.sum(evaluations, axis=0)
-        clocks = self._advance_clocks()
+        self._advance_clocks()
+        clocks = np.hstack(self._latest)
         for variant, history, latest in zip(self._variants, self._histories, clocks, strict=True):
             rows["cycles"] = latest[self._last_legs]
             rows["simulated_seconds"] = rows["cycles"] / variant.machine.clock_hz
             history.append(rows.copy())
-        self._standings, self._last_legs = [], []
+        self._standings, self._last_legs, self._latest, self._legs = [], [], [], 0
 
-    def _advance_clocks(self) -> list[Integers]:
+    def _advance_clocks(self) -> None:
+        """Notes the latest clock after each leg, for each variant."""
+        if not self._ends_with_round:
+            return
         ends_with_round, self._ends_with_round = np.array(self._ends_with_round), []
-        return [
-            accounts.add(self._ranks.gather(bill), ends_with_round)
-            for accounts, bill in zip(self.accounts, self._engine.bills(), strict=True)
-        ]
+        bills = zip(self.accounts, self._engine.bills(), strict=True)
+        self._latest.append(
+            [accounts.add(self._ranks.gather(bill), ends_with_round) for accounts, bill in bills]
+        )

@@ -1,12 +1,21 @@
 """The checks that need more than the settings themselves. None of them loads Numba."""
 
+from typing import Final
+
 from hpga.algorithms.cellular.plan import Plan
 from hpga.problems.catalog import find_problem
 from hpga.runs.footprint import check_fits, estimate_bytes
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import check_placement
+from swsim import InputError
 from swsim.support.host import memory_share_bytes
 from swsim.support.ranks import Ranks
+from swsim.tracing.options import TRACE, TraceRequest, trace_request
+
+# Some minutes on the packet simulator, at D = 100.
+_MOST_TRACED_ISLAND_GENERATIONS: Final = 1024
+# One island in full, and the migrations between them all.
+_TRACED_CORES: Final = "0:all,all:mpe"
 
 
 def prepare(settings: Settings, options: HostOptions, ranks: Ranks) -> Plan:
@@ -17,3 +26,24 @@ def prepare(settings: Settings, options: HostOptions, ranks: Ranks) -> Plan:
         check_fits(estimate_bytes(settings, plan, options, ranks), free_bytes, settings)
         check_placement(settings)
     return plan
+
+
+def prepare_trace(settings: Settings, options: HostOptions, ranks: Ranks) -> TraceRequest | None:
+    trace = options.out / TRACE if options.trace is True and options.out else options.trace
+    filters = options.trace_cores, options.trace_window, options.trace_limit
+    sizes = settings.placement.core_groups, settings.machine.mesh.size
+    request = trace_request(trace, *filters, *sizes, _TRACED_CORES)
+    if request is None:
+        return None
+    if ranks.size > 1:
+        raise InputError("--trace needs a single process: run it without mpiexec or srun")
+    if options.resume:
+        raise InputError("--trace follows a run from its start, so it cannot go with --resume")
+    work = settings.islands * max(1, settings.generations)
+    if work > _MOST_TRACED_ISLAND_GENERATIONS:
+        raise InputError(
+            f"--trace simulates every packet, so islands times generations may be at most "
+            f"{_MOST_TRACED_ISLAND_GENERATIONS:,}, and here it is {work:,}. Generations are much "
+            "alike: try --islands 4 --generations 2"
+        )
+    return request

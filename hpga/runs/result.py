@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from hpga.settings.model import Settings
-from swsim.records.results import Cycles, Record
+from swsim.records.results import CriticalPath, Cycles, Record
 from swsim.support.stopping import Reason
 
 FORMAT_VERSION: Final = 1
@@ -93,6 +93,8 @@ class Result(Record, arbitrary_types_allowed=True):
     ldm_bytes: Mapping[str, int] = Field(repr=False)
     """What each CPE keeps in its LDM."""
     ledgers: Ledgers = Field(repr=False)
+    critical_path: CriticalPath | None = Field(default=None, repr=False)
+    """Only of a traced run."""
     settings: Settings = Field(repr=False)
     history: Annotated[NDArray[np.void], PlainValidator(np.asarray)] = Field(
         exclude=True, repr=False
@@ -116,7 +118,7 @@ class Result(Record, arbitrary_types_allowed=True):
         return self.counts.evaluations
 
     def __eq__(self, other: object) -> bool:
-        """Whether two runs gave the same result, however they were hosted."""
+        """Whether two runs gave the same result, however they were hosted or watched."""
         if not isinstance(other, Result):
             return NotImplemented
         return self._essence() == other._essence()
@@ -127,4 +129,4 @@ class Result(Record, arbitrary_types_allowed=True):
         return run_report(self).overview_html()
 
     def _essence(self) -> tuple[Any, ...]:
-        return self.model_dump_json(exclude={"host"}), self.history.tobytes()
+        return self.model_dump_json(exclude={"host", "critical_path"}), self.history.tobytes()

@@ -11,13 +11,15 @@ from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
 from swsim import InputError
 from swsim.records.storage import REPORT, folder_of, validate_stored
 from swsim.support.files import read_text, read_versioned_json, replacing, write_csv, write_text
+from swsim.tracing.options import TRACE
 
-FILES = RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT = (
+FILES = RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT, _ = (
     "result.json",
     "history.csv",
     "convergence.png",
     "population.npz",
     "checkpoint.npz",
+    TRACE,
 )
 _COLUMNS = HISTORY_COLUMNS.names or ()
 

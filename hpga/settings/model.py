@@ -1,7 +1,7 @@
 """Every setting of a run. The defaults are the paper's algorithm, read literally."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -101,3 +101,11 @@ class HostOptions(Section):
     """Continue from the checkpoint in `out` if there is one, and start otherwise."""
     max_wall: Duration | None = None
     """Stop, and save, after this much host time."""
+    trace: Annotated[bool | Path, Field(union_mode="left_to_right")] = False
+    """Find the critical path, and write a trace: to this file, or to trace.json in `out`."""
+    trace_cores: Any = None
+    """The cores in that file. The default is core group 0, and every MPE."""
+    trace_window: Any = None
+    """The cycles in that file, as START:END."""
+    trace_limit: Any = None
+    """The size at which that file ends."""

@@ -1,0 +1,56 @@
+"""The packet engine under a tracer, with every step at its place on the run's own clock.
+
+Observing is slow. So a step is observed only if the file wants it, or if its critical path is
+not yet known: like its cost, that depends on nothing but its key.
+"""
+
+from collections import Counter
+
+from hpga.algorithms.steps import Algorithm, Leg, Step
+from hpga.engines.island import StepCost
+from hpga.engines.packet import PacketEngine
+from hpga.islands.traced_timeline import TracedTimeline
+from swsim.records.events import CoreId, Span
+from swsim.tracing.critical_path import Chain
+from swsim.tracing.tracer import Tracer
+
+
+class TracedEngine(PacketEngine):
+    def __init__(self, algorithm: Algorithm, islands: range, tracer: Tracer) -> None:
+        super().__init__(algorithm, islands)
+        self._tracer = tracer
+        self.timeline = TracedTimeline(algorithm.machine, algorithm.placement.core_groups, tracer)
+        self._chains: dict[tuple[Step, int], Chain] = {}
+        self._cycles: list[int] = []
+        """By core group: its clock on the timeline, plus the steps of this leg so far."""
+
+    def follow(self, leg: Leg, generation: int) -> None:
+        self._cycles = self.timeline.clocks.cycles.tolist()
+        super().follow(leg, generation)
+
+    def _time(self, step: Step, place: int, generation: int) -> StepCost:
+        island, group = self._islands[place], self._core_groups[place]
+        start, key = self._cycles[group], (step, island.fact(step.key) if step.key else 0)
+        chain = None if step.count else self._chains.get(key)
+        if chain is None or self._is_wanted(step, group, start, start + chain.total()):
+            cost, finish = island.run_observed(step, generation, start, self._tracer.observe)
+            chain = self._chains[key] = self._tracer.path_to(finish)
+        else:
+            cost = island.run(step, generation)
+            end = start + cost.cycles
+            self._tracer.draw(Span(CoreId(group, None), start, end, "idle", "pause", "", None))
+        self._cycles[group] += cost.cycles
+        self.timeline.add_step(group, step.phase, _moved_to(group, chain))
+        return cost
+
+    def _is_wanted(self, step: Step, group: int, start: int, end: int) -> bool:
+        """An MPE with no part in a step only pauses, which is drawn without observing it."""
+        cores = [CoreId(group, cpe) for cpe in range(self._cpes)]
+        cores += [CoreId(group, None)] * bool(step.on_mpe)
+        return bool(self._tracer.file and self._tracer.file.wants(cores, start, end))
+
+
+def _moved_to(group: int, chain: Chain) -> Chain:
+    return Counter(
+        {link._replace(core=CoreId(group, link.core.cpe)): cycles for link, cycles in chain.items()}
+    )
