@@ -13,14 +13,14 @@ from swsim.records.storage import REPORT, folder_of, validate_stored
 from swsim.support.files import read_text, read_versioned_json, replacing, write_csv, write_text
 from swsim.tracing.options import TRACE
 
-FILES = RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT, _ = (
+RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT = (
     "result.json",
     "history.csv",
     "convergence.png",
     "population.npz",
     "checkpoint.npz",
-    TRACE,
 )
+FILES = RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT, TRACE
 _COLUMNS = HISTORY_COLUMNS.names or ()
 
 

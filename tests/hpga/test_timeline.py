@@ -39,7 +39,8 @@ def on_timeline(machine, work, edges, size_bytes):
     messages = timeline.round(edges, size_bytes)
     latest, spent = timeline.advance(legs, messages, np.ones(len(work), bool))
     clocks = timeline.clocks
-    assert (work.sum(axis=0) + sum(spent)).tolist() == clocks.cycles.tolist()
+    messaging = spent.busy_cycles + spent.waiting_cycles
+    assert (work.sum(axis=0) + messaging).tolist() == clocks.cycles.tolist()
     assert latest[-1] == clocks.cycles.max()
     return clocks
 
