@@ -28,6 +28,7 @@ def test_a_link_has_its_own_latency_and_rate():
     # The packets leave at 0, 3 and 6.
     assert result.value == [[1, 2, 3], [], [], [7, 10, 13]]
     assert result.cycles.assumed_share == 0
+    assert result.cores[1].packets_sent == {"row": 0, "col": 0, "diagonal": 3}
 
 
 def test_full_buffers_stall_the_sender():

@@ -1,0 +1,36 @@
+"""The headline rows of docs/studies.md are what the scripts give. If not, run them again."""
+
+import importlib
+from pathlib import Path
+
+import pytest
+
+import swsim
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs" / "studies.md").read_text(encoding="utf-8").splitlines()
+
+
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "experiments")
+    return importlib.import_module
+
+
+def undocumented(table):
+    _title, _blank, *lines = table.to_markdown().splitlines()
+    return [line for line in lines if line not in PAGE]
+
+
+def test_what_registers_buy_and_the_same_on_the_pro(script):
+    by_chip = script("pro_study").measure_both("F1")
+    assert undocumented(script("exchange_study").gains_table({"F1": by_chip["SW26010"]})) == []
+    assert undocumented(script("pro_study").seconds_table({"F1": by_chip})) == []
+
+
+def test_what_more_ldm_and_diagonal_links_buy(script):
+    study = script("next_chip_study")
+    upgrades = study.upgrades(swsim.load_machine())
+    changes = {name: upgrades[name] for name in (study.MORE_LDM, "diagonal links")}
+    gains = {name: study.gains(study.run_each(name, changes)) for name in ("F1", "F12")}
+    assert undocumented(study.gains_table(gains, changes)) == []
