@@ -149,6 +149,7 @@ def _note_of(effect: Effect) -> str:
         if trial.value is None
     ]
     notes += ["work differs"] * any(trial.work_differs for trial in trials.values())
+    notes += ["off, on"] * (isinstance(effect.setting, bool) and effect.effect > 0)
     return "; ".join(notes)
 
 

@@ -122,3 +122,4 @@ def test_sensitivity_flips_a_switch_and_keeps_it_out_of_the_assumed_range():
     assert (links.halved.value, links.doubled.value) == (70, 7)
     assert links.doubled.setting is True
     assert study.assumed_range == (70, 70)
+    assert "off, on" in study._repr_html_()
