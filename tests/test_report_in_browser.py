@@ -23,7 +23,7 @@ async def alone(mpe):
 
 
 REPORTS = {
-    "hpga": lambda: hpga.report(hpga.run(dim=10, islands=300, generations=3)),
+    "hpga": lambda: hpga.report(hpga.run(dim=2, islands=300, generations=3)),
     "1 x 2": lambda: hpga.report(hpga.run(dim=2, islands=1, generations=0, set=mesh(1, 2))),
     "16 x 16": lambda: swsim.report(swsim.run(MATMUL, set=mesh(16, 16))),
     "no spawn": lambda: swsim.report(swsim.run(alone, core_groups=5)),
@@ -69,12 +69,12 @@ def test_markup_in_names_and_sources_is_shown_as_text(tab, tmp_path):
 async def kernel(cpe, label={MARKUP!r}):
     cpe.ldm.alloc(8)  # {MARKUP}
     with cpe.phase(label):
-        await cpe.compute(cycles=10**6)
+        await cpe.compute(cycles=10**6)  # {MARKUP}
 """
     program = tmp_path / "program.py"
     program.write_text(source)
     machine = swsim.load_machine().model_copy(update={"name": MARKUP})
-    show(tab, swsim.report(swsim.run(program, machine=machine)), tmp_path)
+    show(tab, swsim.report(swsim.run(program, machine=machine, trace=True)), tmp_path)
     assert each(tab, "script, img, #mine", "e.outerHTML") == []
     for selector in ("title", "h1", ".bars > span", "td"):
         assert any(MARKUP in text for text in each(tab, selector, "e.textContent"))

@@ -48,6 +48,7 @@ def run_report(result: Result) -> Report:
         metrics=_metrics(result),
         machine=settings.machine,
         cycles=result.cycles,
+        critical_path=result.critical_path,
         phase_meanings=_PHASE_MEANINGS,
         mpe=mean(ledgers.mpe),
         cpes=[mean(cpe) for cpe in ledgers.cpes],
@@ -135,4 +136,5 @@ def _command(result: Result, recipe: MachineRecipe) -> Listing:
         key: values[key] for key in values if key != "machine" and values[key] != implied[key]
     }
     flags["machine"] = recipe.name_or_file
-    return shell_command(["hpga", "run"], flags, changes | recipe.changes)
+    start = ["hpga", "run", *["--trace"] * bool(result.critical_path)]
+    return shell_command(start, flags, changes | recipe.changes)

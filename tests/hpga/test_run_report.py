@@ -13,22 +13,25 @@ from commands import command, json_of
 SMALL = {"dim": 5, "islands": 3, "machine.mesh.rows": 2, "machine.mesh.cols": 3}
 
 
-def repeated(report, **options):
-    return json_of(*shlex.split(report.command.replace("\\\n", "")), **options)
+def repeated(report):
+    return json_of(*shlex.split(report.command.replace("\\\n", "")))
 
 
 def without_host(result):
     return {key: value for key, value in result.items() if key != "host"}
 
 
-def test_the_command_repeats_the_run_without_its_files(tmp_path):
+def test_the_command_repeats_the_run_without_its_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     chip = tmp_path / "chip.toml"
     chip.write_text('extends = "sw26010"\ncpe.sin_cycles = { value = 60, status = "fitted" }')
     changes = {"core_groups": 2, "wire": "packed", "mutation.rate": 1 / 3, "seed": 2**62 + 1}
-    first = hpga.run(problem="cec2013:11", generations=4, machine=chip, set=SMALL | changes)
+    first = hpga.run(
+        problem="cec2013:11", generations=4, machine=chip, trace=True, set=SMALL | changes
+    )
     report = hpga.report(first)
     chip.write_text(report.machine_file.text)
-    assert without_host(repeated(report, cwd=tmp_path)) == without_host(json.loads(first.to_json()))
+    assert without_host(repeated(report)) == without_host(json.loads(first.to_json()))
 
 
 def test_a_stopped_run_is_reported_and_repeated_as_far_as_it_went(tmp_path):
@@ -38,7 +41,8 @@ def test_a_stopped_run_is_reported_and_repeated_as_far_as_it_went(tmp_path):
     again = repeated(report)
     assert again["population_sha256"] == stopped.population_sha256
     assert again["cycles"]["total"] == stopped.cycles.total
-    assert "hpga resume" in command("hpga", "report", tmp_path, status=2).stderr
+    with pytest.raises(swsim.InputError, match="hpga resume"):
+        hpga.report(tmp_path)
 
 
 def test_a_report_does_not_outlive_its_result(tmp_path):

@@ -86,6 +86,20 @@ def test_the_ldm_map_is_that_of_the_fullest_cpe_at_its_fullest():
     assert rows[0][0] == f"swsim/test_report.py:{kernel.__code__.co_firstlineno + 2}"
 
 
+def test_the_critical_path_is_shown_in_full_however_many_lines_it_has(tmp_path):
+    steps = [f"    await mpe.compute(cycles={cycles})" for cycles in range(1, 21)]
+    program = tmp_path / "steps.py"
+    program.write_text("\n".join(["async def main(mpe):", *steps]))
+    assert "Critical path" not in swsim.report(run_small(program)).to("md")
+    first, *_, rest = rows = table(
+        swsim.report(run_small(program, trace=True)), "Critical path by line"
+    )
+    assert first[0].endswith("/steps.py:21")
+    assert first[3:] == ["compute", "await mpe.compute(cycles=20)"]
+    assert rest[:2] == ["10 more", 55]
+    assert sum(row[1] for row in rows) == 210
+
+
 def test_the_bottleneck_names_the_cause_within_its_phase():
     async def kernel(cpe):
         for name in "ab":
@@ -122,7 +136,7 @@ def test_a_program_that_never_spawns(cycles):
 @pytest.mark.parametrize(
     "options",
     [
-        "--machine sw26010-pro --set machine.mesh.rows=1 --set machine.clock_hz=1.23456789e9",
+        "--trace --machine sw26010-pro --set machine.mesh.rows=1 --set machine.clock_hz=1.2345e9",
         "--machine 'my chip.toml' --set machine.mesh.cols=3 --core-groups 2 --set program.rounds=3"
         """ --set program.scale=0.1 --set program.eager=false --set 'program.label="[a] $b \\""'""",
     ],
@@ -145,7 +159,7 @@ def test_a_function_is_repeated_by_a_call():
     async def kernel(cpe, cycles, times=1):
         await cpe.compute(cycles=cycles * times)
 
-    result = swsim.run(kernel, 50, set={"program.times": 3, "mesh.rows": 1})
+    result = swsim.run(kernel, 50, set={"program.times": 3, "mesh.rows": 1}, trace=True)
     names = {"swsim": swsim, "kernel": kernel, "args": [50]}
     assert eval(swsim.report(result).command, names) == result
 

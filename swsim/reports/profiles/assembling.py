@@ -2,6 +2,7 @@
 
 from swsim.records.bottleneck import bottleneck
 from swsim.reports.profiles.blocks import Section
+from swsim.reports.profiles.critical_path import critical_path_section
 from swsim.reports.profiles.cycles import cycles_section
 from swsim.reports.profiles.document import Report
 from swsim.reports.profiles.hardware import ldm_section, mesh_section
@@ -14,6 +15,7 @@ def assemble(profile: Profile, *own_sections: Section) -> Report:
     sections = [
         _summary(profile),
         cycles_section(profile),
+        *([critical_path_section(profile.critical_path)] if profile.critical_path else []),
         mesh_section(profile),
         *([ldm_section(profile)] if profile.cpes else []),
         *own_sections,

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from swsim.machine.description import Machine
-from swsim.records.results import Cycles
+from swsim.records.results import CriticalPath, Cycles
 from swsim.reports.profiles.blocks import Listing
 
 
@@ -38,6 +38,7 @@ class Profile:
     """Those that only this kind of run has."""
     machine: Machine
     cycles: Cycles
+    critical_path: CriticalPath | None
     phase_meanings: Mapping[str, str]
     mpe: Mapping[str, float]
     """Cycles by cause. Like all that follows, a mean over the core groups."""

@@ -43,6 +43,7 @@ def program_report(result: Result) -> Report:
         metrics=[Metric("bus traffic", packets, "packets", "Sent by all CPEs, 32 bytes each.")],
         machine=machine,
         cycles=result.cycles,
+        critical_path=result.critical_path,
         phase_meanings=_PHASE_MEANINGS,
         mpe=mpe,
         cpes=cpes,
@@ -55,7 +56,7 @@ def program_report(result: Result) -> Report:
         if peak
         else "",
         settings=_settings(settings),
-        command=_command(settings, recipe),
+        command=_command(settings, recipe, is_traced=bool(result.critical_path)),
         machine_file=recipe.file,
     )
     return assemble(profile)
@@ -76,7 +77,7 @@ def _settings(settings: ProgramSettings) -> list[Setting]:
     ]
 
 
-def _command(settings: ProgramSettings, recipe: MachineRecipe) -> Listing:
+def _command(settings: ProgramSettings, recipe: MachineRecipe, is_traced: bool) -> Listing:
     changes = recipe.changes | {
         ARGUMENT_PREFIX + name: value
         for name, value in settings.arguments.items()
@@ -85,10 +86,12 @@ def _command(settings: ProgramSettings, recipe: MachineRecipe) -> Listing:
     }
     if settings.is_file and not settings.positional_arguments:
         flags = {"machine": recipe.name_or_file, "core-groups": settings.core_groups}
-        return shell_command(["swsim", "run", settings.program], flags, changes)
+        return shell_command(
+            ["swsim", "run", settings.program, *["--trace"] * is_traced], flags, changes
+        )
     words = [repr(settings.program) if settings.is_file else settings.program]
     words += ["*args"] * bool(settings.positional_arguments)
     words += [f"machine={recipe.name_or_file!r}", f"core_groups={settings.core_groups}"]
-    words += [f"set={changes!r}"] * bool(changes)
+    words += [f"set={changes!r}"] * bool(changes) + ["trace=True"] * is_traced
     given = ", given the same args" * bool(settings.positional_arguments)
     return Listing(f"This call repeats the run{given}:", f"swsim.run({', '.join(words)})")
