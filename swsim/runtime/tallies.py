@@ -55,7 +55,14 @@ def ldm_peak(simulation: Simulation) -> LdmPeak | None:
         return None
     core_group, cpe = max(ldms, key=lambda core: ldms[core].peak_bytes)
     regions = [
-        LdmRegion(offset=start, bytes=end - start, arrays=arrays, text=site.text, **site._asdict())
+        LdmRegion(
+            offset=start,
+            bytes=end - start,
+            arrays=arrays,
+            file=site.short_file,
+            line=site.line,
+            text=site.text,
+        )
         for start, end, arrays, site in ldms[core_group, cpe].regions_at_peak()
         if site
     ]
