@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from hpga.reports.scaling import FILES, save_scaling
-from hpga.settings.resolving import resolve
+from hpga.settings.resolving import check_study_options, resolve
 from hpga.studies.scaling import Mode, Scaling, ScalingStudy
 from swsim import InputError
 from swsim.reports.progress import progress_bar
@@ -35,6 +35,7 @@ def scaling(
     ranks = world()
     with ranks.agreeing():
         base, options = resolve(None if file is None else Path(file), settings, set or {})
+        check_study_options(options)
     if "islands" not in base.model_fields_set:
         base = base.model_copy(update={"islands": max(core_groups, default=1)})
     study = ScalingStudy(mode, core_groups, base, options.threads, ranks)

@@ -7,7 +7,7 @@ from typing import Any
 
 from hpga.runs.result import Result
 from hpga.runs.storage import load
-from hpga.settings.resolving import machine_changes, resolve
+from hpga.settings.resolving import check_study_options, machine_changes, resolve
 from hpga.studies.workload import HpgaWorkload, check_target, read_result
 from swsim.api.conducting import Conductor
 from swsim.records.studies import Comparison, Sensitivity, Sweep
@@ -61,6 +61,7 @@ def _conductor(
     given = None if file is None else Path(file), settings, set or {}
     with world().agreeing():
         base, options = resolve(*given)
+        check_study_options(options, "resume")
         workload = HpgaWorkload(base, machine_changes(*given), target)
     return Conductor(
         workload, options.out, options.overwrite, options.resume, options.threads, progress

@@ -39,6 +39,13 @@ def machine_changes(file: Path | None, *layers: Mapping[str, Any]) -> dict[str, 
     return {key: value for key, value in values.items() if key.startswith(_MACHINE)}
 
 
+def check_study_options(options: HostOptions, *also_allowed: str) -> None:
+    """A study would ignore what applies to one run alone."""
+    allowed = {"threads", "out", "overwrite", *also_allowed}
+    if unused := sorted(set(options.model_dump(exclude_defaults=True)) - allowed):
+        raise InputError(f"{unused[0]} applies to a single run, and not to a study")
+
+
 def check_setting_keys(keys: Iterable[str]) -> None:
     """Only what decides a result, and no host option, may be varied."""
     check_keys(_dotted(dict.fromkeys(keys)), [key for key in _KNOWN_KEYS if key not in _HOST_KEYS])

@@ -103,6 +103,8 @@ def test_seconds_to_a_target():
 def test_host_options_cannot_be_varied():
     with pytest.raises(InputError, match="unknown key 'threads'"):
         hpga.sweep(vary={"threads": [1, 2]})
+    with pytest.raises(InputError, match="max_wall applies to a single run"):
+        hpga.sweep(vary={"seed": [1, 2]}, max_wall="1m")
 
 
 def test_ranks_share_the_points_and_a_second_call_finds_them(tmp_path):
