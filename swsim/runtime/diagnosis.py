@@ -23,7 +23,9 @@ def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
     lines = [f"Deadlock at cycle {now:,}: {name_cores(c.id for c in stuck)} {verb} for ever."]
     abandoned = [core for core, obstacle in stuck.items() if _is_abandoned(obstacle)]
     loop = [] if abandoned else _shortest_loop(stuck)
-    culprit = next(iter(abandoned or loop or stuck))
+    # In a loop, a core at a barrier is more likely a victim than the cause.
+    suspects = sorted(loop, key=lambda core: core.wait.action == "sync")
+    culprit = next(iter(abandoned or suspects or stuck))
     lines += _explain_loop(loop) if loop else []
     if not loop or not all(stuck[core].needs_all for core in loop):
         lines += _explain_desertion(culprit, stuck[culprit])

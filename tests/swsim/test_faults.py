@@ -425,3 +425,13 @@ def test_the_programs_own_exception_is_the_cause():
     with pytest.raises(faults.ProgramError) as caught:
         run_small(exception)
     assert isinstance(caught.value.__cause__, ValueError)
+
+
+def test_the_fix_for_a_loop_through_a_barrier_is_about_the_missing_packet():
+    async def kernel(cpe):
+        if cpe.id == 1:
+            await cpe.get_row()
+        await cpe.sync()
+
+    with pytest.raises(swsim.Deadlock, match="Fix: each get_row needs a put"):
+        run_small(kernel)
