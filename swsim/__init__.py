@@ -7,6 +7,7 @@ from swsim.support.lazy import lazy_names
 if TYPE_CHECKING:
     from swsim.api.reporting import report
     from swsim.api.studies import compare, sensitivity, sweep
+    from swsim.api.viewing import view
     from swsim.machine.description import Machine
     from swsim.machine.loading import load_machine
     from swsim.machine.ops import Ops
@@ -27,6 +28,7 @@ else:
         {
             "api.reporting": ["report"],
             "api.studies": ["compare", "sensitivity", "sweep"],
+            "api.viewing": ["view"],
             "records.storage": ["load"],
             "machine.description": ["Machine"],
             "machine.loading": ["load_machine"],
@@ -70,6 +72,7 @@ __all__ = [
     "sensitivity",
     "submit",
     "sweep",
+    "view",
 ]
 
 

@@ -1,5 +1,6 @@
 """A real Chromium, driven over its DevTools pipe."""
 
+import base64
 import json
 import os
 import shutil
@@ -30,18 +31,34 @@ class Tab:
         for domain in ("Page", "Network", "Log", "Runtime"):
             self.call(f"{domain}.enable")
 
-    def open(self, path, width=1000):
-        metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    def open(self, path, width=1000, height=800, fragment=""):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **metrics)
-        self._events.clear()
-        self.call("Page.navigate", url=path.as_uri())
-        while not self._heard("Page.loadEventFired"):
-            self._events.append(self._read())
+        # Going to another fragment of the same page would load nothing.
+        for url in ["about:blank"] * bool(fragment) + [path.as_uri() + fragment]:
+            self._events.clear()
+            self.call("Page.navigate", url=url)
+            while not self._heard("Page.loadEventFired"):
+                self._events.append(self._read())
 
     def evaluate(self, script):
-        return self.call("Runtime.evaluate", expression=script, returnByValue=True)["result"][
-            "value"
-        ]
+        options = {"returnByValue": True, "awaitPromise": True}
+        reply = self.call("Runtime.evaluate", expression=script, **options)
+        assert "exceptionDetails" not in reply, reply["result"]
+        return reply["result"].get("value")
+
+    def press(self, *keys, shift=False):
+        for key in keys:
+            for kind in ("keyDown", "keyUp"):
+                self.call("Input.dispatchKeyEvent", type=kind, key=key, modifiers=8 * shift)
+
+    def click(self, x, y):
+        for kind in ("mousePressed", "mouseReleased"):
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
+    def screenshot(self):
+        """As PNG."""
+        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
 
     @property
     def requests(self):

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import swsim
-from swsim.cli import bench, studies
+from swsim.cli import bench, studies, view
 from swsim.cli import machine as machine_commands
 from swsim.cli.common import (
     Assignments,
@@ -26,6 +26,7 @@ from swsim.cli.reporting import add_report_command
 
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.")
 add_version_option(app)
+app.add_typer(view.app)
 app.add_typer(studies.app)
 app.add_typer(machine_commands.app, name="machine")
 app.add_typer(bench.app, name="bench")
@@ -35,7 +36,7 @@ app.add_typer(bench.app, name="bench")
 @taking(RUNNING | TRACING)
 def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> None:
     """Run a program, and show where its cycles went."""
-    from swsim.records.storage import REPORT, RESULT
+    from swsim.records.storage import REPORT, RESULT, VIEW
     from swsim.reports.summary import summary
     from swsim.support.files import claim_folder, write_text
     from swsim.tracing.options import TRACE
@@ -51,13 +52,14 @@ def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> N
             result = swsim.run(program, **options)
     except swsim.ProgramFault:
         if is_saving_trace:
-            for earlier in (RESULT, REPORT):
+            for earlier in (RESULT, REPORT, VIEW):
                 (out / earlier).unlink(missing_ok=True)
             print(f"The trace up to the fault is in {out / TRACE}", file=sys.stderr)
         raise
     print(result.to_json()) if as_json else show(summary(result))
     if out:
-        (out / REPORT).unlink(missing_ok=True)
+        for earlier in (REPORT, VIEW):
+            (out / earlier).unlink(missing_ok=True)
         if not is_saving_trace:
             (out / TRACE).unlink(missing_ok=True)
         write_text(out / RESULT, result.to_json() + "\n")

@@ -126,6 +126,7 @@ class HaltedCore(NamedTuple):
     """A core that had not finished. Only a deadlock fills in the last three."""
 
     core: CoreId
+    cause: str
     action: str
     site: Site | None
     state: str = ""

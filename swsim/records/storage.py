@@ -12,6 +12,7 @@ from swsim.support.files import read_versioned_json
 
 RESULT: Final = "result.json"
 REPORT: Final = "report.html"
+VIEW: Final = "view.html"
 
 Stored = TypeVar("Stored", bound=Record)
 

@@ -7,6 +7,7 @@ from swsim.hardware.blame import locate
 from swsim.hardware.core import Core
 from swsim.records.events import Halted, HaltedCore, UnsentPacket
 from swsim.records.faults import Deadlock
+from swsim.records.ledger import CAUSES
 from swsim.runtime.core_group import CoreGroup
 from swsim.support.errors import ProgramFault
 
@@ -26,7 +27,7 @@ def halt(groups: Sequence[CoreGroup], fault: ProgramFault, now: int) -> Halted:
 
 
 def _halted(core: Core, is_deadlock: bool) -> HaltedCore:
-    place = core.id, core.wait.action, core.site
+    place = core.id, CAUSES[core.wait.cause], core.wait.action, core.site
     # After any other fault a core's wake-up may be on its way, and then it has no obstacle.
     if not (is_deadlock and core.wait.on):
         return HaltedCore(*place)

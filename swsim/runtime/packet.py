@@ -13,7 +13,7 @@ MAX_CPES: Final = 256
 MAX_RESPOS: Final = 0xFFFF
 
 LAYOUT: Final = struct.Struct(f"<{DATA_BYTES}sHBBHH")
-_HEADER_BITS: Final = {"respos": 16, "src": 8, "dst": 8, "cva": 16, "cvb": 16}
+HEADER_BITS: Final = {"respos": 16, "src": 8, "dst": 8, "cva": 16, "cvb": 16}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Packet:
             problem = f"a Packet holds {DATA_BYTES} bytes of data, not {len(data):,}"
             raise BadPayload(problem, "split the data over several packets.")
         object.__setattr__(self, "data", data.ljust(DATA_BYTES, b"\0"))
-        for name, bits in _HEADER_BITS.items():
+        for name, bits in HEADER_BITS.items():
             value = getattr(self, name)
             if not hasattr(value, "__index__") or not 0 <= value < 2**bits:
                 problem = f"{name} = {value!r} does not fit its {bits} bits"

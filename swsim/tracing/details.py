@@ -16,6 +16,7 @@ from swsim.records.events import (
     Span,
     UnsentPacket,
 )
+from swsim.records.faults import CoreFault
 from swsim.tracing.tracks import Entry
 
 
@@ -48,6 +49,8 @@ class Details:
     def of_fault(self, error: BaseException, halted: Halted | None) -> Entry:
         """A run that the host ended, as by Ctrl-C, has no state to show."""
         fault: Entry = {"kind": type(error).__name__, "report": str(error)}
+        if isinstance(error, CoreFault) and error.core:
+            fault |= {"core": str(error.core), "at": self._at(error.site)}
         if halted:
             fault["cycle"] = halted.cycle
             fault["cores"] = list(map(self._of_halted, halted.cores))
@@ -76,6 +79,7 @@ class Details:
     def _of_halted(self, halted: HaltedCore) -> Entry:
         return {
             "core": str(halted.core),
+            "cause": halted.cause,
             "action": halted.action,
             "at": self._at(halted.site),
             "state": halted.state,

@@ -67,7 +67,7 @@ def trace_request(
     if not trace:
         return None
     chosen = _cores(default_cores if cores is None else cores, core_groups, cpes)
-    request = TraceRequest(file, chosen, *_window(window), _limit(limit))
+    request = TraceRequest(file, chosen, *cycle_window(window, "--trace-window"), _limit(limit))
     if file and file.is_dir():
         raise InputError(f"trace = {file}: this is a folder. Name a file, such as {file / TRACE}")
     return request
@@ -100,7 +100,8 @@ def _cores(given: object, core_groups: int, cpes: int) -> list[Cores]:
     return chosen
 
 
-def _window(given: object) -> tuple[int, float]:
+def cycle_window(given: object, flag: str) -> tuple[int, float]:
+    """The start and the stop of START:END or of a pair. An error names `flag`."""
     if given is None:
         return 0, math.inf
     text = str(given)
@@ -110,7 +111,7 @@ def _window(given: object) -> tuple[int, float]:
     start, stop = _whole(first or "0"), _whole(last) if last else math.inf
     if not colon or start is None or stop is None or start >= stop:
         raise InputError(
-            f"--trace-window {text}: should be START:END in cycles, with START before END, "
+            f"{flag} {text}: should be START:END in cycles, with START before END, "
             "as in 17500:20000. Either may be left out"
         )
     return start, stop

@@ -1,0 +1,38 @@
+"""The mesh viewer, of a program or of a traced run."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from swsim.reports.viewer.document import View
+from swsim.reports.viewer.reading import read_replay
+from swsim.runtime.programs import ProgramLike
+from swsim.runtime.running import run
+from swsim.support.errors import InputError, ProgramFault
+from swsim.tracing.options import TRACE
+
+
+def view(source: ProgramLike, *args: Any, core_group: int = 0, **options: Any) -> View:
+    """Replay one core group. Nothing is written until you `save` the view.
+
+    `source` is a program, which is run with `args` and the `options` of `swsim.run`; or the
+    folder or the trace file of a traced run. A fault is not raised: the view shows it.
+    """
+    if is_traced_run(source):
+        if args or options:
+            given = next(iter(options), "an argument").replace("_", "-")
+            raise InputError(f"{source} has been run already, and {given} is only for a program")
+        return View(read_replay(source, core_group))  # type: ignore[arg-type]
+    with tempfile.TemporaryDirectory() as folder:
+        trace = options["trace"] = Path(folder) / TRACE
+        with suppress(ProgramFault):
+            run(source, *args, **options)
+        return View(read_replay(trace, core_group))
+
+
+def is_traced_run(source: object) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    return Path(source).is_dir() or Path(source).suffix == ".json"

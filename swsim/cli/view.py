@@ -1,0 +1,101 @@
+"""The `view` subcommand."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import swsim
+from swsim.cli.common import Json
+from swsim.cli.flags import taking
+from swsim.cli.options import RUNNING, TRACING, running_options
+from swsim.support.errors import InputError, ProgramFault
+
+app = typer.Typer()
+
+Source = Annotated[
+    Path,
+    typer.Argument(
+        metavar="PROGRAM.py|DIR", help="A program to run, or the --out folder of a traced run."
+    ),
+]
+Text = Annotated[bool, typer.Option("--text", help="Print a cycle-by-cycle table, not a page.")]
+Cpes = Annotated[
+    str | None,
+    typer.Option(metavar="LIST", help="The table's CPEs, as in 0-1,9.", show_default="4 busy ones"),
+]
+Window = Annotated[str | None, typer.Option(metavar="START:END", help="The table's cycles.")]
+CoreGroup = Annotated[int, typer.Option(metavar="N", help="The core group to show.")]
+_OUT = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR|FILE.html",
+        help="Where to save the page.",
+        show_default="PROGRAM.view.html or DIR/view.html",
+    ),
+]
+_FILTERS = {name: option for name, option in TRACING.items() if name != "trace"}
+
+
+@app.command(epilog="Example: swsim view examples/stencil.py")
+@taking(RUNNING | {"out": _OUT} | _FILTERS)
+def view(
+    flags: dict[str, Any],
+    source: Source,
+    text: Text = False,
+    cpes: Cpes = None,
+    window: Window = None,
+    core_group: CoreGroup = 0,
+    as_json: Json = False,
+) -> None:
+    """Step through a run on the mesh, in a browser or as text."""
+    from swsim.api.viewing import is_traced_run
+
+    out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
+    if text and out:
+        raise InputError("--text prints its table, and takes no --out. To keep it, add > FILE.")
+    if not text and (cpes or window):
+        raise InputError(
+            "--cpes and --window shape the table: add --text. To shorten a page, give "
+            "--trace-cores or --trace-window when the program is run."
+        )
+    page = None if text else _claim_page(source, out, overwrite)
+    with redirect_stdout(sys.stderr if text or as_json else sys.stdout):  # The program may print.
+        made = swsim.view(source, core_group=core_group, **running_options(flags))
+    table = made.table(cpes, window) if text else None
+    if page:
+        made.save(page)
+        print(f"Saved {page}. Open it in a browser.", file=sys.stderr)
+    if as_json:
+        cycles = {"first": made.cycles[0], "last": made.cycles[-1]}
+        about = {"page": page and str(page), "table": table, "cycles": cycles, "fault": made.fault}
+        print(json.dumps(about, indent=2))
+    elif table:
+        print(table, end="", flush=True)
+    if made.fault is not None:
+        if not is_traced_run(source):
+            raise ProgramFault(made.fault)
+        print(made.fault, file=sys.stderr)
+
+
+def _claim_page(source: Path, out: Path | None, overwrite: bool) -> Path:
+    """The page beside its source is ours, and is replaced after each edit without asking."""
+    from swsim.api.viewing import is_traced_run
+    from swsim.records.storage import VIEW
+    from swsim.support.files import claim_folder
+
+    if not source.exists():
+        raise InputError(f"cannot read {source}: there is no such program or folder")
+    if out:
+        page = out if out.suffix.lower() == ".html" else out / VIEW
+    elif source.is_dir():
+        page = source / VIEW
+    elif is_traced_run(source) and source.stem in ("trace", "result"):
+        page = source.with_name(VIEW)
+    else:
+        page = source.with_suffix(f".{VIEW}")
+    claim_folder(page.parent, [page.name], overwrite=overwrite or not out)
+    return page

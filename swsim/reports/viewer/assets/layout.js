@@ -1,0 +1,76 @@
+// Where things lie on the mesh's canvas. A row bus runs above its CPEs, a column bus to their left.
+
+const WHOLE_MESH = { top: 0, left: 0, rows, cols };
+const CLOSE_UP = { rows: Math.min(3, rows), cols: Math.min(3, cols) };
+// A card may stretch this far from a square, as width over height.
+const CARD_ASPECT = { least: 1.15, most: 1.9 };
+
+const isWholeMesh = (area) => area.rows === rows && area.cols === cols;
+const isInArea = (area, { row, col }) =>
+  row >= area.top && row < area.top + area.rows && col >= area.left && col < area.left + area.cols;
+
+/** The smallest area that holds these CPEs and is at least `least` in size. */
+function areaAround(group, least) {
+  const extent = (places, leastSize, limit) => {
+    const [low, high] = [Math.min(...places), Math.max(...places)];
+    const size = Math.min(limit, Math.max(leastSize, high - low + 1));
+    return [clamp(low - Math.floor((size - (high - low + 1)) / 2), 0, limit - size), size];
+  };
+  const [top, rowCount] = extent(group.map((cpe) => cpe.row), least.rows, rows);
+  const [left, colCount] = extent(group.map((cpe) => cpe.col), least.cols, cols);
+  return { top, left, rows: rowCount, cols: colCount };
+}
+
+const busyArea = busyCpes.length ? areaAround(busyCpes, { rows: 2, cols: 2 }) : WHOLE_MESH;
+
+/** The busy CPEs if they leave some of the mesh out, or else the neighbours of `cpe`. */
+function closeUp(cpe) {
+  const isBusyArea = !isWholeMesh(busyArea) && (!cpe || isInArea(busyArea, cpe));
+  return isBusyArea ? busyArea : areaAround([cpe ?? cpes[0]], CLOSE_UP);
+}
+
+function layoutOf(area, width, height) {
+  const rem = remPx();
+  const margin = { x: 1.3 * rem, y: 1.05 * rem };
+  let pitchX = (width - margin.x - 0.3 * rem) / area.cols;
+  let pitchY = (height - margin.y - 0.3 * rem) / area.rows;
+  pitchX = Math.min(pitchX, pitchY * CARD_ASPECT.most);
+  pitchY = Math.min(pitchY, pitchX / CARD_ASPECT.least);
+  const gutter = Math.round(Math.min(0.23 * pitchY, 3.4 * rem));
+  const left = margin.x + (width - margin.x - pitchX * area.cols) / 2;
+  const top = margin.y + (height - margin.y - pitchY * area.rows) / 2;
+  const cellX = (col) => Math.round(left + (col - area.left) * pitchX);
+  const cellY = (row) => Math.round(top + (row - area.top) * pitchY);
+  const [w, h] = [Math.floor(pitchX - gutter), Math.floor(pitchY - gutter)];
+  const card = ({ row, col }) => ({ x: cellX(col) + gutter, y: cellY(row) + gutter, w, h });
+  const centre = (cpe) => ({ x: card(cpe).x + w / 2, y: card(cpe).y + h / 2 });
+  return {
+    area, width, height, gutter, rem, card, centre,
+    cardSize: { w, h },
+    frame: { x: left, y: top, w: pitchX * area.cols + 0.3 * rem, h: pitchY * area.rows + 0.3 * rem },
+    shown: cpes.filter((cpe) => isInArea(area, cpe)),
+    /** Where a CPE joins a bus. */
+    tap: (cpe, lane) =>
+      lane === "row"
+        ? { x: centre(cpe).x, y: cellY(cpe.row) + gutter / 2 }
+        : { x: cellX(cpe.col) + gutter / 2, y: centre(cpe).y },
+  };
+}
+
+/** The two ends of a packet's way. On a bus each direction keeps to its own side. */
+function wayOf(layout, lane, from, to) {
+  const [down, right] = [Math.sign(to.row - from.row), Math.sign(to.col - from.col)];
+  if (down && right) {
+    const { w, h } = layout.cardSize;
+    const corner = (cpe, way) => ({
+      x: layout.centre(cpe).x + (way * right * w) / 2,
+      y: layout.centre(cpe).y + (way * down * h) / 2,
+    });
+    return [corner(from, 1), corner(to, -1)];
+  }
+  const aside = 0.2 * layout.gutter;
+  return [from, to].map((cpe) => {
+    const { x, y } = layout.tap(cpe, lane);
+    return { x: x - down * aside, y: y + right * aside };
+  });
+}

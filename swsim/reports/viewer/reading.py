@@ -1,0 +1,145 @@
+"""From a trace file, which docs/traces.md describes, to the replay of one core group."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from swsim.records.events import CoreId
+from swsim.records.storage import folder_of
+from swsim.reports.viewer.replay import Fault, Packet, Replay, Stretch, Stuck, Transfer
+from swsim.reports.viewer.stretches import cycles_shown, stretches_of
+from swsim.support.errors import InputError
+from swsim.support.files import read_versioned_json
+from swsim.tracing.chrome import FORMAT_VERSION
+from swsim.tracing.options import TRACE
+from swsim.tracing.tracks import Entry
+
+TraceLike = str | os.PathLike[str] | Mapping[str, Any]
+"""A trace file, the folder that holds one, or the file's parsed JSON."""
+
+
+def read_replay(trace: TraceLike, core_group: int = 0) -> Replay:
+    name = "the trace"
+    if not isinstance(trace, Mapping):
+        path = _trace_file(folder_of(trace))
+        name, trace = str(path), read_versioned_json(path, FORMAT_VERSION)
+    if "traceEvents" not in trace:
+        raise InputError(f"{name} is not a trace: name the {TRACE} that --trace --out DIR saves")
+    try:
+        return _replay(trace["traceEvents"], trace["otherData"], core_group)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{name} is damaged ({error!r}). Trace the run again.") from None
+
+
+def _trace_file(place: Path) -> Path:
+    if place.is_dir() and not (place / TRACE).exists():
+        raise InputError(f"{place} holds no {TRACE}: run again with --trace --out {place}")
+    return place / TRACE if place.is_dir() else place
+
+
+def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
+    mesh, regbus = about["machine"]["mesh"], about["machine"]["regbus"]
+    ids = {str(CoreId(core_group, cpe)): cpe for cpe in range(mesh["rows"] * mesh["cols"])}
+    names = [*ids, str(CoreId(core_group, None))]
+    spans, others = _sorted_out(events)
+    fault = about["fault"] or {}
+    if not any(name in spans for name in names) and not (fault and core_group == 0):
+        raise InputError(_nothing_traced(core_group, list(spans)))
+
+    sent = [each["args"] for each in others["packet"]]
+    packets = [
+        _packet(args, ids, mesh["cols"])
+        for args in sent + fault.get("unsent", [])
+        if args["source"] in ids and args["targets"]
+    ]
+    packets.sort(key=lambda packet: (packet.put_cycle, packet.source))
+    ending = _fault(fault, about["window"]) if fault else None
+    is_halted = ending is not None and ending.cycle is not None
+    cores = {name: stretches_of(name, spans[name], fault if is_halted else None) for name in names}
+    first, last = cycles_shown([cores[name] for name in ids], packets, ending, about["window"])
+    return Replay(
+        title=about["title"],
+        core_group=core_group,
+        rows=mesh["rows"],
+        cols=mesh["cols"],
+        send_slots=regbus["send_slots"],
+        receive_slots=regbus["receive_slots"],
+        first_cycle=first,
+        last_cycle=last,
+        cores=cores,
+        packets=packets,
+        transfers=[_transfer(dma, ids) for dma in others["dma"] if dma["args"]["cores"][0] in ids],
+        busy_cpes=_busy_cpes(cores, ids, packets, ending),
+        fault=ending,
+        sources={name: source["text"] for name, source in about["sources"].items()},
+        notices=about["notices"],
+    )
+
+
+def _sorted_out(events: list[Entry]) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]]]:
+    """The slices of each core by its name, and all other slices by their kind."""
+    tracks = {each["tid"]: each["args"]["name"] for each in events if each["name"] == "thread_name"}
+    spans, others = defaultdict(list), defaultdict(list)
+    for each in events:
+        if each["ph"] == "X" and "phase" in each["args"]:
+            spans[tracks[each["tid"]]].append(each)
+        elif each["ph"] == "X":
+            others[each["cat"]].append(each)
+    return spans, others
+
+
+def _nothing_traced(core_group: int, traced_cores: list[str]) -> str:
+    groups = sorted({int(name.partition("core group ")[2] or 0) for name in traced_cores})
+    if not groups:
+        return "the trace is empty: no core that it covers does anything in its window"
+    has = f"{groups[0]}" if len(groups) == 1 else f"{len(groups)}, from {groups[0]} to {groups[-1]}"
+    return f"the trace has nothing of core group {core_group}. Of the core groups, it has {has}."
+
+
+def _packet(args: Entry, ids: Mapping[str, int], cols: int) -> Packet:
+    source, targets, lane = ids[args["source"]], [ids[n] for n in args["targets"]], args["axis"]
+    if lane == "diagonal":
+        lane = "NS"[targets[0] > source] + "WE"[targets[0] % cols > source % cols]
+    taken = args.get("taken", [None] * len(targets))
+    cycles = args["put"], args.get("sent"), args.get("arrival"), taken
+    return Packet(source, targets, lane, *cycles, args["data"], args["has_fields"], args["at"])
+
+
+def _transfer(dma: Entry, ids: Mapping[str, int]) -> Transfer:
+    cpes = [ids[name] for name in dma["args"]["cores"]]
+    return Transfer(cpes, dma["name"], dma["args"]["bytes"], dma["ts"], dma["ts"] + dma["dur"])
+
+
+def _fault(fault: Entry, window: list[Any]) -> Fault:
+    cycle, (start, stop) = fault.get("cycle"), window
+    if cycle is None or cycle < start or (stop is not None and cycle >= stop):
+        return Fault(fault["kind"], fault["report"], None, [], {})
+    stuck = {
+        core["core"]: Stuck(core["state"], core["waits_for"], core["needs_all"])
+        for core in fault["cores"]
+        if core["state"]
+    }
+    return Fault(fault["kind"], fault["report"], cycle, fault["loop"], stuck)
+
+
+def _busy_cpes(
+    cores: Mapping[str, list[Stretch]],
+    ids: Mapping[str, int],
+    packets: list[Packet],
+    fault: Fault | None,
+) -> list[int]:
+    def ever(*dull_words: str) -> set[int]:
+        return {
+            cpe
+            for name, cpe in ids.items()
+            if any(each.activity.word not in dull_words for each in cores[name])
+        }
+
+    resting = "done", "idle", "not traced", "halted"
+    busy = ever(*resting, "barrier") | {cpe for packet in packets for cpe in packet.targets}
+    for name, stuck in fault.stuck.items() if fault else ():
+        if name in ids and stuck.needs_all:
+            busy |= {ids[other] for other in stuck.waits_for if other in ids}
+    return sorted(busy or ever(*resting))
