@@ -1,0 +1,61 @@
+"""The cycles of `program.time_step`, from simulating each distinct piece of it once.
+
+A barrier leaves the memory system idle, and every line of a block is aligned alike. So filling
+the window and doing a plane cost the same each time, given the block's width and the tile's
+lines. The sum is exact.
+"""
+
+import threading
+from functools import cache, lru_cache, partial
+from itertools import product
+from math import prod
+
+from hpga.problems.rtm.program import FILL_PHASE, PLANE_PHASE, Block, halo_ops, sweep
+from hpga.problems.rtm.settings import Rtm
+from hpga.problems.rtm.tiling import Shape, bands_of
+from swsim.machine.description import Machine
+from swsim.machine.pricing import price
+from swsim.runtime.running import run
+
+_CACHED_BLOCKS = 100_000
+# Threads would only simulate the same piece twice, and each run swaps the warning filters.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class Timer:
+    """Times one volume on one machine, and remembers what it has simulated."""
+
+    def __init__(self, rtm: Rtm, machine: Machine) -> None:
+        self._rtm, self._machine = rtm, machine
+        self._piece_cycles = cache(self._simulate_pieces)
+        self._block_cycles = lru_cache(_CACHED_BLOCKS)(self._add_up_block)
+
+    def step_cycles(self, largest: Shape) -> int:
+        volume = self._rtm.volume_x, self._rtm.volume_y, self._rtm.volume_z
+        cycles = 0
+        with _ONE_AT_A_TIME:
+            for cuts in product(*map(_cut, volume, largest)):
+                lengths, counts = zip(*cuts, strict=True)
+                cycles += prod(counts) * self._block_cycles(Shape(*lengths))
+        return cycles
+
+    def _add_up_block(self, block: Shape) -> int:
+        bands = bands_of(block, self._rtm, self._machine)
+        launch_cycles, fill_cycles, plane_cycles = self._piece_cycles(block.x, bands.tile_lines)
+        halo_cycles = price(halo_ops(block, self._rtm.radius), self._machine, "mpe").cycles
+        return halo_cycles + launch_cycles + bands.number * (fill_cycles + block.z * plane_cycles)
+
+    def _simulate_pieces(self, width: int, tile_lines: int) -> tuple[int, int, int]:
+        """The spawn and join, the fill and the plane of a block of one band and one plane."""
+        shape = Shape(width, tile_lines * self._machine.mesh.rows, 1)
+        block = Block(shape, self._rtm, self._machine)
+        cycles = run(partial(sweep, with_arithmetic=False), block, machine=self._machine).cycles
+        # These are means over the CPEs, which all end each phase at the same barrier.
+        fill_cycles, plane_cycles = (round(cycles.by_phase[p]) for p in (FILL_PHASE, PLANE_PHASE))
+        return cycles.total - fill_cycles - plane_cycles, fill_cycles, plane_cycles
+
+
+def _cut(length: int, longest: int) -> list[tuple[int, int]]:
+    """The lengths of the blocks along one axis, each with how often it occurs."""
+    whole_blocks, rest = divmod(length, longest)
+    return [(part, count) for part, count in ((longest, whole_blocks), (rest, 1)) if part and count]
