@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import swsim
-from swsim.cli import bench, studies, view
+from swsim.cli import bench, lesson, studies, view
 from swsim.cli import machine as machine_commands
 from swsim.cli.common import (
     Assignments,
@@ -28,6 +28,7 @@ app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.")
 add_version_option(app)
 app.add_typer(view.app)
 app.add_typer(studies.app)
+app.add_typer(lesson.app)
 app.add_typer(machine_commands.app, name="machine")
 app.add_typer(bench.app, name="bench")
 

@@ -88,7 +88,7 @@ def _is_main(program: Kernel) -> bool:
 
 
 def _entry_point(path: Path) -> tuple[Kernel, bool]:
-    names = vars(_execute(path))
+    names = vars(load_module(path))
     main, kernel = names.get("main"), names.get("kernel")
     # Beside a kernel, a plain `def main()` is the script's own entry point.
     if callable(main) and (
@@ -113,7 +113,7 @@ def _spawning(kernel: Kernel) -> Kernel:
     return main
 
 
-def _execute(path: Path) -> ModuleType:
+def load_module(path: Path) -> ModuleType:
     source, file = read_text(path), str(path.absolute())
     # Fault reports quote this text, whatever the file's encoding or later edits.
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)

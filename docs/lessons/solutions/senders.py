@@ -1,0 +1,31 @@
+"""A solution to lesson 4."""
+
+import math
+
+import swsim
+
+TEXTS = {0: b"a" * 24 + b"b" * 24 + b"c" * 12, 2: b"X" * 24 + b"Y" * 24 + b"Z" * 12}
+
+
+async def send(cpe: swsim.Cpe, text: bytes) -> None:
+    for offset in range(0, len(text), 24):
+        piece = text[offset : offset + 24]
+        packet = swsim.Packet(data=piece, respos=offset, src=cpe.id, dst=1, cva=len(piece))
+        await cpe.put_row(packet, to_col=1)
+
+
+async def receive(cpe: swsim.Cpe, senders: list[int], size_bytes: int) -> dict[int, bytearray]:
+    """Returns each sender's text, by the sender's id. Every text has `size_bytes`."""
+    texts = {sender: bytearray(size_bytes) for sender in senders}
+    for _ in range(len(senders) * math.ceil(size_bytes / 24)):
+        packet = swsim.Packet.unpack(await cpe.get_row())
+        texts[packet.src][packet.respos : packet.respos + packet.cva] = packet.data[: packet.cva]
+    return texts
+
+
+async def kernel(cpe: swsim.Cpe) -> None:
+    if cpe.id in TEXTS:
+        await send(cpe, TEXTS[cpe.id])
+    if cpe.id == 1:
+        for sender, text in (await receive(cpe, list(TEXTS), len(TEXTS[0]))).items():
+            print(f"from CPE {sender}:", text.replace(b"\0", b".").decode())

@@ -1,0 +1,1 @@
+"""The lesson that HPGA adds to the course of `swsim lesson`."""

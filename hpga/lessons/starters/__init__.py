@@ -1,0 +1,1 @@
+"""The program that students start from. It is copied whole, and runs on its own."""

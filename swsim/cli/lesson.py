@@ -1,0 +1,143 @@
+"""The `lesson` subcommand: list the course, or show, run or mark one lesson."""
+
+import json
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from swsim.cli.common import Json
+from swsim.support.errors import InputError
+from swsim.support.ranks import exit_status
+
+if TYPE_CHECKING:
+    from swsim.lessons.lesson import Lesson
+
+app = typer.Typer()
+
+
+@app.command("lesson", epilog="Example: swsim lesson 1 --out lab")
+def lesson_command(
+    name: Annotated[
+        str | None,
+        typer.Argument(help="A lesson's name or number. Alone, it shows the question to predict."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Run DIR/NAME.py, which is made if it is missing, and write its viewer page. "
+            "With --check, write the page of the case that fails.",
+        ),
+    ] = None,
+    check: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Mark your solution to the exercise.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Take the course on register communication."""
+    from swsim.lessons.catalog import find, lessons
+
+    if name is None and check and check.stem in (lesson.name for lesson in lessons()):
+        name = check.stem
+    if name is None and (out or check):
+        given = f"--check {check}" if check else f"--out {out}"
+        raise InputError(f"say which lesson, as in `swsim lesson 1 {given}`")
+    if name is None:
+        _list(list(lessons()), as_json)
+    elif check:
+        _check(find(name), check, out, as_json)
+    elif out:
+        _run(find(name), out, as_json)
+    else:
+        _introduce(find(name), as_json)
+
+
+def _list(lessons: list["Lesson"], as_json: bool) -> None:
+    rows = [f"{lesson.number:2}  {lesson.name:<11} {lesson.title}" for lesson in lessons]
+    paragraphs = ["\n".join(rows), "Begin with: swsim lesson 1"]
+    _print({"lessons": list(map(_heading, lessons))} if as_json else paragraphs)
+
+
+def _introduce(lesson: "Lesson", as_json: bool) -> None:
+    source = lesson.starter.read_text(encoding="utf-8")
+    texts = {"idea": lesson.idea, "question": lesson.question, "exercise": lesson.exercise}
+    paragraphs = [
+        _title(lesson),
+        _wrapped(lesson.idea),
+        textwrap.indent(source.rstrip(), "    "),
+        _wrapped(f"Predict: {lesson.question}"),
+        f"Then run it: swsim lesson {lesson.name} --out lab",
+    ]
+    _print(_heading(lesson) | texts | {"source": source} if as_json else paragraphs)
+
+
+def _run(lesson: "Lesson", folder: Path, as_json: bool) -> None:
+    from swsim.lessons.attempts import run_lesson
+
+    shown = run_lesson(lesson, folder)
+    facts = {
+        "program": str(shown.program),
+        "edited": shown.is_edited,
+        "output": shown.output,
+        "fault": shown.fault and str(shown.fault),
+        "page": shown.page and str(shown.page),
+    }
+    is_starter = not shown.is_edited
+    paragraphs = [
+        _title(lesson),
+        _wrapped(f"Question: {lesson.question}") * is_starter,
+        f"Running {shown.program}{', with your edits' * shown.is_edited}:",
+        textwrap.indent(shown.output, "    "),
+        textwrap.indent(str(shown.fault or ""), "    "),
+        _wrapped(f"Answer: {lesson.answer}") * is_starter,
+        _wrapped(f"Exercise: {lesson.exercise}"),
+        f"To step through the run, open {shown.page} in a browser.\n" * bool(shown.page)
+        + f"Edit {shown.program}, then: swsim lesson {lesson.name} --check {_typed(shown.program)}",
+    ]
+    _print(_heading(lesson) | facts if as_json else paragraphs)
+    if shown.fault and not isinstance(shown.fault, lesson.intended_faults):
+        raise typer.Exit(exit_status(shown.fault))
+
+
+def _check(lesson: "Lesson", file: Path, folder: Path | None, as_json: bool) -> None:
+    from swsim.lessons.attempts import check_solution
+
+    verdict = check_solution(lesson, file, folder)
+    facts = {
+        "passed": verdict.error is None,
+        "message": verdict.message,
+        "hint": verdict.error and lesson.hint,
+        "page": verdict.page and str(verdict.page),
+    }
+    paragraphs = [f"Passed. {verdict.message}"]
+    if verdict.error:
+        paragraphs = [f"Not yet. {verdict.message}", _wrapped(f"Hint: {lesson.hint}")]
+    if verdict.page:
+        paragraphs.append(f"To step through that case, open {verdict.page} in a browser.")
+    _print(_heading(lesson) | facts if as_json else paragraphs)
+    if verdict.error:
+        raise typer.Exit(exit_status(verdict.error))
+
+
+def _heading(lesson: "Lesson") -> dict[str, Any]:
+    return {"number": lesson.number, "name": lesson.name, "title": lesson.title}
+
+
+def _title(lesson: "Lesson") -> str:
+    return f"Lesson {lesson.number}: {lesson.title}"
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, width=80, break_on_hyphens=False)
+
+
+def _typed(path: Path) -> str:
+    """Double quotes serve in every shell, Windows' too."""
+    return f'"{path}"' if " " in str(path) else str(path)
+
+
+def _print(content: dict[str, Any] | list[str]) -> None:
+    is_json = isinstance(content, dict)
+    print(json.dumps(content, indent=2) if is_json else "\n\n".join(filter(None, content)))

@@ -1,0 +1,1 @@
+"""The course on register communication: its programs, its questions and its marking."""

@@ -1,0 +1,48 @@
+"""The lessons there are: the simulator's own, and those that other packages register."""
+
+import sys
+from collections.abc import Iterator
+from importlib.metadata import entry_points
+from typing import Final
+
+from swsim.lessons.course import (
+    broadcast,
+    deadlock,
+    diagonals,
+    memory,
+    packet,
+    reduction,
+    senders,
+    streams,
+)
+from swsim.lessons.lesson import Lesson
+from swsim.support.errors import InputError, did_you_mean
+
+ENTRY_POINTS: Final = "swsim.lessons"
+_OWN: Final = (packet, streams, broadcast, senders, diagonals, deadlock, reduction, memory)
+
+
+def lessons() -> Iterator[Lesson]:
+    """In order. Another package is imported only once ours have been passed."""
+    yield from (module.LESSON for module in _OWN)
+    yield from sorted(_registered(), key=lambda lesson: lesson.number)
+
+
+def find(name_or_number: str) -> Lesson:
+    word, names = name_or_number.strip().lower(), []
+    for lesson in lessons():
+        if word == lesson.name or word.lstrip("0") == str(lesson.number):
+            return lesson
+        names.append(lesson.name)
+    raise InputError(
+        f"there is no lesson {name_or_number!r}.{did_you_mean(word, names)} "
+        f"Give a number from 1 to {len(names)}, or one of {', '.join(names)}."
+    )
+
+
+def _registered() -> Iterator[Lesson]:
+    for point in entry_points(group=ENTRY_POINTS):
+        try:
+            yield point.load()
+        except ImportError as error:
+            print(f"Note: the lesson {point.name!r} cannot be loaded: {error}", file=sys.stderr)

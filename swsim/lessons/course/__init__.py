@@ -1,0 +1,1 @@
+"""One module a lesson: what it says, and how its exercise is marked."""

@@ -1,0 +1,51 @@
+"""Lesson 3. The limit is two broadcasts, which no schedule of plain puts can meet."""
+
+from swsim.lessons.lesson import Lesson
+from swsim.lessons.submission import Submission
+from swsim.lessons.trials import CPES, Examiner
+
+_ROOTS, _LIMIT_CYCLES = (18, 0, 63, 13, 48), 28
+
+
+def _mark(submission: Submission) -> str:
+    examiner = Examiner(submission, spread=("cpe", "root", "data"))
+    cycles = max(_try(examiner, root) for root in _ROOTS)
+    return f"All {CPES} CPEs have the data in {cycles} cycles, wherever the root is."
+
+
+def _try(examiner: Examiner, root: int) -> int:
+    data = examiner.random.randbytes(32)
+    trial = examiner.trial(
+        f"the root at CPE {root}",
+        lambda program, cpe: program.spread(cpe, root, data * (cpe.id == root)),
+    )
+    for cpe in range(CPES):
+        trial.expect_bytes(cpe, data, "the root's data")
+    trial.expect_within(_LIMIT_CYCLES)
+    return trial.cycles
+
+
+LESSON = Lesson(
+    number=3,
+    name="broadcast",
+    title="Broadcast",
+    idea=(
+        "A broadcast is one put that reaches every other CPE of a row, or of a column, in 14 "
+        "cycles. Each of them must get it. Every row and every column has a bus of its own, so "
+        "they can all carry a broadcast at once."
+    ),
+    question=(
+        "Which CPEs get the news, and when? Does CPE 23, at the end of the row, get it later "
+        "than CPE 19, beside the root?"
+    ),
+    answer=(
+        "The other 7 CPEs of the root's row, all at cycle 14: distance costs nothing. The root "
+        "gets no copy, and is done at cycle 1."
+    ),
+    exercise="Make `spread` reach all 64 CPEs within 28 cycles, from any root.",
+    hint=(
+        "After the first step, every column has one CPE that knows. The root is one of them. "
+        "What can each do with `broadcast_col`, and who must call `get_col`?"
+    ),
+    mark=_mark,
+)

@@ -1,0 +1,42 @@
+"""What a lesson is. Another package adds one by an entry point in the group `swsim.lessons`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from swsim.lessons.submission import Submission
+from swsim.runtime.running import run
+from swsim.support.errors import ProgramFault
+
+STARTERS = Path(__file__).parent / "starters"
+
+
+def _simulate_program(submission: Submission) -> None:
+    with submission.watched():
+        run(submission.file, trace=submission.trace or False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    number: int
+    name: str
+    title: str
+    idea: str
+    question: str
+    """To answer from the starter's text, before it runs."""
+    answer: str
+    exercise: str
+    hint: str
+    mark: Callable[[Submission], str]
+    """Says what a right solution achieved. Raises a `Mistake`, or the fault, for a wrong one."""
+    simulate: Callable[[Submission], None] = _simulate_program
+    starters: Path = STARTERS
+    """The folder that holds NAME.py."""
+    intended_faults: tuple[type[ProgramFault], ...] = ()
+    """What the lesson sets out to show, and so is no failure of the command."""
+    max_lines: int = 200_000
+    """A program that runs more of its own lines than this is taken never to end."""
+
+    @property
+    def starter(self) -> Path:
+        return self.starters / f"{self.name}.py"

@@ -1,0 +1,92 @@
+"""A student's file, and the watch that is kept while it runs."""
+
+import dis
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from types import CodeType, FrameType, ModuleType
+from typing import Any
+
+from swsim.records.events import Site
+from swsim.records.faults import OverBudget, quote
+from swsim.runtime import collectives
+from swsim.runtime.programs import load_module
+from swsim.support.errors import InputError
+
+Hook = Callable[[FrameType, str, Any], Any]
+
+
+class Mistake(Exception):
+    """The program runs, but does not do what the exercise asks."""
+
+
+class _OutOfLines(BaseException):
+    """Not an `Exception`, so that neither the program nor the simulator handles it."""
+
+
+@dataclass
+class Submission:
+    file: Path
+    max_lines: int
+    trace: Path | None
+    """Where each simulation is traced to, over the one before."""
+    case: str = ""
+    """What the marking is trying, as in "the root at CPE 9"."""
+
+    def load(self) -> ModuleType:
+        with self.watched():
+            return load_module(self.file)
+
+    @contextmanager
+    def watched(self) -> Iterator[list[str]]:
+        """Stop a loop that never ends. The list gains the first array helper that is called.
+
+        A loop with no `await` takes no simulated time, so a cycle budget would miss it. Counting
+        lines catches it on any host, and at the same point.
+        """
+        own_file, lines_left = str(self.file.absolute()), self.max_lines
+        helpers: list[str] = []
+
+        def on_line(frame: FrameType, event: str, _: Any) -> Hook:
+            nonlocal lines_left
+            lines_left -= event in ("line", "opcode")
+            if lines_left < 0:
+                raise _OutOfLines(Site(own_file, frame.f_lineno))
+            return on_line
+
+        def on_call(frame: FrameType, event: str, _: Any) -> Hook | None:
+            file = frame.f_code.co_filename
+            if file == collectives.__file__ and not helpers:
+                helpers.append(frame.f_code.co_name)
+            if file != own_file:
+                return None
+            frame.f_trace_opcodes = _jumps_to_itself(frame.f_code)
+            return on_line
+
+        debugger = sys.gettrace()
+        sys.settrace(on_call)
+        try:
+            yield helpers
+        except _OutOfLines as stop:
+            raise OverBudget(
+                f"The program seems never to end: it was stopped after {self.max_lines:,} lines.\n"
+                f"  {quote(stop.args[0])}\n"
+                "Fix: see that the loop around this line ends, or give it less to do."
+            ) from None
+        except SystemExit as stop:
+            if stop.code:
+                raise
+            # Status 0 would pass for a right answer.
+            raise InputError(f"{self.file} exits as it is loaded. Remove that call.") from None
+        finally:
+            sys.settrace(debugger)
+
+
+@lru_cache(maxsize=256)
+def _jumps_to_itself(code: CodeType) -> bool:
+    """Python 3.11 makes one such jump of `while True: pass`, and reports no line for it."""
+    steps = dis.get_instructions(code)
+    return any(step.opname == "JUMP_BACKWARD" and step.argval == step.offset for step in steps)
