@@ -40,7 +40,7 @@ _OUT = Annotated[
 _FILTERS = {name: option for name, option in TRACING.items() if name != "trace"}
 
 
-@app.command(epilog="Example: swsim view examples/stencil.py")
+@app.command(epilog="Example: swsim view examples/matmul.py")
 @taking(RUNNING | {"out": _OUT} | _FILTERS)
 def view(
     flags: dict[str, Any],

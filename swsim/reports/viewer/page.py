@@ -12,8 +12,8 @@ from swsim.runtime.packet import DATA_BYTES, HEADER_BITS
 
 # Each may use those before it.
 _SCRIPTS: Final = (
-    "basics", "replay", "waits", "layout", "cards", "mesh", "timeline", "source", "packet",
-    "panel", "player", "controls",
+    "basics", "replay", "waits", "layout", "cards", "chips", "arrows", "mesh", "timeline",
+    "source", "packet", "panel", "player", "controls",
 )  # fmt: skip
 
 

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from swsim.records.events import CoreId
 from swsim.records.storage import folder_of
@@ -18,6 +18,8 @@ from swsim.tracing.tracks import Entry
 
 TraceLike = str | os.PathLike[str] | Mapping[str, Any]
 """A trace file, the folder that holds one, or the file's parsed JSON."""
+
+_NOBODY_BUSY: Final = "no CPE does anything in the cycles and cores that were traced."
 
 
 def read_replay(trace: TraceLike, core_group: int = 0) -> Replay:
@@ -59,6 +61,7 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
     is_halted = ending is not None and ending.cycle is not None
     cores = {name: stretches_of(name, spans[name], fault if is_halted else None) for name in names}
     first, last = cycles_shown([cores[name] for name in ids], packets, ending, about["window"])
+    busy = _busy_cpes(cores, ids, packets, ending)
     return Replay(
         title=about["title"],
         core_group=core_group,
@@ -71,10 +74,10 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
         cores=cores,
         packets=packets,
         transfers=[_transfer(dma, ids) for dma in others["dma"] if dma["args"]["cores"][0] in ids],
-        busy_cpes=_busy_cpes(cores, ids, packets, ending),
+        busy_cpes=busy,
         fault=ending,
         sources={name: source["text"] for name, source in about["sources"].items()},
-        notices=about["notices"],
+        notices=about["notices"] + [_NOBODY_BUSY] * (not busy and not is_halted),
     )
 
 
@@ -139,7 +142,8 @@ def _busy_cpes(
 
     resting = "done", "idle", "not traced", "halted"
     busy = ever(*resting, "barrier") | {cpe for packet in packets for cpe in packet.targets}
-    for name, stuck in fault.stuck.items() if fault else ():
-        if name in ids and stuck.needs_all:
-            busy |= {ids[other] for other in stuck.waits_for if other in ids}
+    if fault:
+        stuck = {name: why for name, why in fault.stuck.items() if name in ids}
+        needed = [other for why in stuck.values() if why.needs_all for other in why.waits_for]
+        busy |= {ids[name] for name in fault.loop or [*stuck, *needed] if name in ids}
     return sorted(busy or ever(*resting))

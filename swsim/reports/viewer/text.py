@@ -58,15 +58,15 @@ def table_of(replay: Replay, cpes: Cpes = None, window: Window = None) -> str:
         [f"{start}" if start == end else f"{start}-{end}", *texts]
         for (start, texts), end in zip(runs, ends, strict=True)
     ]
-    lines = _laid_out(columns, rows)
+    notes = [f"Note: {notice}" for notice in replay.notices]
     if cpes is None and len(busy) > len(chosen):
-        lines += ["", f"These are {len(chosen)} of {len(busy)} busy CPEs. Choose with --cpes."]
-    return "\n".join(lines) + "\n"
+        notes.append(f"These are {len(chosen)} of {len(busy)} busy CPEs. Choose with --cpes.")
+    return "\n".join(_laid_out(columns, rows) + ["", *notes] * bool(notes)) + "\n"
 
 
 def _chosen(cpes: str | Iterable[int], count: int) -> list[int]:
-    text = ",".join(map(str, cpes)) if isinstance(cpes, Iterable) else str(cpes)
-    text = cpes if isinstance(cpes, str) else text
+    is_list = isinstance(cpes, Iterable) and not isinstance(cpes, str)
+    text = ",".join(map(str, cpes)) if is_list else str(cpes)
     chosen: list[int] = []
     for term in text.split(","):
         match = re.fullmatch(r"(\d+)(?:-(\d+))?", term.strip())

@@ -5,14 +5,13 @@ const FAINT = "#4d5a66";
 const ALARM = "#a4001d";
 const HIGHLIGHT = "#f0e442";
 const SANS = "Helvetica, Arial, sans-serif";
-const MONO = 'Menlo, Consolas, "Liberation Mono", monospace';
 
 // The palette of Okabe and Ito, which colour-blind viewers can tell apart, as in the reports.
 const CAUSES = {
   compute: { label: "working", fill: "#0072b2", text: "#fff", tint: "#e6f1f8" },
   send_stall: { label: "send stall", fill: "#d55e00", text: "#fff", tint: "#fbe9dc" },
   receive_stall: { label: "receive stall", fill: "#e69f00", text: "#000", tint: "#fdf4dd" },
-  dma_wait: { label: "memory wait", fill: "#009e73", text: "#000", tint: "#e0f5ee" },
+  dma_wait: { label: "DMA wait", fill: "#009e73", text: "#000", tint: "#e0f5ee" },
   barrier: { label: "barrier", fill: "#cc79a7", text: "#000", tint: "#f9edf4" },
   network: { label: "network", fill: "#56b4e9", text: "#000", tint: "#eaf6fd" },
   fault: { label: "fault", fill: "#000", text: "#fff", tint: "#fde3e7" },

@@ -1,8 +1,9 @@
 // One CPE: its state by colour and by word, its source line, and the slots of its buffers.
 
-const PROMISED = "#c3d3e3";
 const SHORT_WORDS = {
-  "receive stall": "recv stall", "direct load": "load", "direct store": "store",
+  "receive stall": "recv stall",
+  "direct load": "load",
+  "direct store": "store",
   "not traced": "no trace",
 };
 // Below these heights, type is not worth its room.
@@ -13,8 +14,8 @@ const ROOMY_CARD_PX = 110;
 function cardPlan({ w, h }) {
   const isRoomy = h >= ROOMY_CARD_PX;
   const pad = Math.max(2, Math.round(0.03 * w));
-  const band = Math.round(isRoomy ? 0.24 * h : 0.37 * h);
-  const lineHeight = isRoomy ? 0.2 * h : 0.23 * h >= LEAST_TYPE_PX ? 0.23 * h : 0;
+  const band = Math.round(isRoomy ? 0.24 * h : 0.35 * h);
+  const lineHeight = isRoomy ? 0.2 * h : 0.25 * h >= LEAST_TYPE_PX ? 0.25 * h : 0;
   const headingHeight = isRoomy ? 0.11 * h : 0;
   const slotsTop = band + lineHeight + headingHeight + (lineHeight ? 0 : 2);
   const laneHeight = (h - slotsTop - (isRoomy ? pad : 2)) / lanes.length;
@@ -23,7 +24,17 @@ function cardPlan({ w, h }) {
   const sendX = pad + labelWidth;
   const receiveX = sendX + (trace.sendSlots + 0.6) * slotWidth;
   return {
-    w, h, isRoomy, pad, band, lineHeight, headingHeight, slotsTop, laneHeight, slotWidth, sendX,
+    w,
+    h,
+    isRoomy,
+    pad,
+    band,
+    lineHeight,
+    headingHeight,
+    slotsTop,
+    laneHeight,
+    slotWidth,
+    sendX,
     receiveX,
   };
 }
@@ -31,7 +42,9 @@ function cardPlan({ w, h }) {
 function slotBox(plan, left, place, laneNumber) {
   const gap = plan.isRoomy ? 3 : 1;
   const [x, y] = [left + place * plan.slotWidth, plan.slotsTop + laneNumber * plan.laneHeight];
-  const [w, h] = [plan.slotWidth - gap, plan.laneHeight - gap].map((px) => Math.max(1, Math.round(px)));
+  const [w, h] = [plan.slotWidth - gap, plan.laneHeight - gap].map((px) =>
+    Math.max(1, Math.round(px)),
+  );
   return { x: Math.round(x), y: Math.round(y), w, h };
 }
 
@@ -59,25 +72,35 @@ function blankCard(plan, activity) {
   return canvas;
 }
 
-const bandTypePx = (plan) => Math.round(Math.min(0.74 * plan.band, (plan.isRoomy ? 0.1 : 0.16) * plan.w));
+const bandTypePx = (plan) =>
+  Math.round(Math.min(0.84 * plan.band, (plan.isRoomy ? 0.1 : 0.16) * plan.w));
 const bandFont = (plan) => `bold ${bandTypePx(plan)}px ${SANS}`;
-const idWidth = (plan) => bandTypePx(plan) * (0.56 * `${cpes.length - 1}`.length + (plan.isRoomy ? 2.3 : 0));
+const idWidth = (plan) =>
+  bandTypePx(plan) * (0.56 * `${cpes.length - 1}`.length + (plan.isRoomy ? 2.3 : 0));
 
-function drawSourceLine(pen, plan, { line, text }) {
-  const typePx = Math.round(plan.isRoomy ? Math.min(0.55 * plan.lineHeight, 0.058 * plan.w) : 0.85 * plan.lineHeight);
-  const room = Math.floor((plan.w - 2 * plan.pad) / (0.6 * typePx));
+function drawSourceLine(pen, { w, pad, band, lineHeight, isRoomy }, { line, text }) {
   // Every such line has the same start, which would take the room of the part that differs.
-  const call = text.replace(/^.*\bawait (cpe\.|swsim\.)?/, "");
-  const whole = `${line}: ${call}`;
-  const shown = whole.length > room ? `${whole.slice(0, room - 1)}…` : whole;
-  write(pen, shown, plan.pad, plan.band + plan.lineHeight * 0.56, { font: `${typePx}px ${MONO}` });
+  const call = text.replace(/^(.*\bawait|return) ([\w.]*cpe\.|swsim\.)?/, "");
+  const typePx = Math.round(isRoomy ? Math.min(0.55 * lineHeight, 0.06 * w) : 0.92 * lineHeight);
+  const font = `${typePx}px ${SANS}`;
+  let shown = `${line}: ${isRoomy ? call : call.split("(")[0]}`;
+  pen.font = font;
+  while (shown.length > 1 && pen.measureText(shown).width > w - 2 * pad) {
+    shown = `${shown.slice(0, -2)}…`;
+  }
+  write(pen, shown, pad, band + 0.56 * lineHeight, { font });
 }
 
 function drawEmptySlots(pen, plan, isResting) {
-  const buffers = [[plan.sendX, trace.sendSlots, "send"], [plan.receiveX, trace.receiveSlots, "receive"]];
-  const typePx = Math.round(Math.min(0.8 * plan.headingHeight, 0.9 * plan.laneHeight, 0.06 * plan.w));
+  const buffers = [
+    [plan.sendX, trace.sendSlots, "send"],
+    [plan.receiveX, trace.receiveSlots, "receive"],
+  ];
+  const typePx = Math.round(
+    Math.min(0.8 * plan.headingHeight, 0.9 * plan.laneHeight, 0.06 * plan.w),
+  );
   const style = { font: `${typePx}px ${SANS}`, colour: FAINT };
-  pen.strokeStyle = isResting ? "#c9d0d6" : "#8793a0";
+  pen.strokeStyle = isResting ? "#d5dadf" : plan.isRoomy ? "#8793a0" : "#b4bdc6";
   pen.lineWidth = 1;
   lanes.forEach((lane, laneNumber) => {
     pen.fillStyle = "#fff";
@@ -87,10 +110,12 @@ function drawEmptySlots(pen, plan, isResting) {
         pen.strokeRect(x + 0.5, y + 0.5, w - 1, h - 1);
       }
     }
-    if (plan.isRoomy) write(pen, lane, plan.pad, plan.slotsTop + (laneNumber + 0.45) * plan.laneHeight, style);
+    if (plan.isRoomy)
+      write(pen, lane, plan.pad, plan.slotsTop + (laneNumber + 0.45) * plan.laneHeight, style);
   });
   if (!plan.isRoomy) return;
-  for (const [left, , name] of buffers) write(pen, name, left, plan.slotsTop - 0.5 * plan.headingHeight, style);
+  for (const [left, , name] of buffers)
+    write(pen, name, left, plan.slotsTop - 0.5 * plan.headingHeight, style);
 }
 
 /** Draws the card, and returns a box for each packet that holds one of its slots. */
@@ -99,7 +124,13 @@ function drawCard(pen, { plan, blanks }, corner, cpe, cycle) {
   if (!blanks.has(activity)) blanks.set(activity, blankCard(plan, activity));
   pen.drawImage(blanks.get(activity), corner.x, corner.y, plan.w, plan.h);
   const style = { font: bandFont(plan), colour: CAUSES[activity.cause].text };
-  write(pen, plan.isRoomy ? `CPE ${cpe.id}` : cpe.id, corner.x + plan.pad, corner.y + plan.band * 0.54, style);
+  write(
+    pen,
+    plan.isRoomy ? `CPE ${cpe.id}` : cpe.id,
+    corner.x + plan.pad,
+    corner.y + plan.band * 0.54,
+    style,
+  );
   if (activity.word === "not traced") return [];
   return lanes.flatMap((lane, laneNumber) => {
     const chip = (left) => (packet, place) => {

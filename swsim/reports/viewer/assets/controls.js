@@ -60,10 +60,17 @@ addEventListener("keydown", (event) => {
   action(event.shiftKey);
 });
 // Firefox would click the focused button as well, when Space comes up.
-addEventListener("keyup", (event) => event.key === " " && !byId("keys").open && event.preventDefault());
+addEventListener(
+  "keyup",
+  (event) => event.key === " " && !byId("keys").open && event.preventDefault(),
+);
 byId("scrub").max = lastPosition;
-byId("scrub").addEventListener("input", ({ target }) => player.goTo(Math.round(timeAt(Number(target.value)))));
-byId("mesh").addEventListener("pointerdown", (event) => player.choose(mesh.thingAt(event.offsetX, event.offsetY)));
+byId("scrub").addEventListener("input", ({ target }) =>
+  player.goTo(Math.round(timeAt(Number(target.value)))),
+);
+byId("mesh").addEventListener("pointerdown", (event) =>
+  player.choose(mesh.thingAt(event.offsetX, event.offsetY)),
+);
 byId("mesh").addEventListener("pointermove", (event) => {
   const { cpe, packet } = mesh.thingAt(event.offsetX, event.offsetY);
   event.target.style.cursor = cpe || packet ? "pointer" : "";
@@ -73,7 +80,9 @@ byId("details").addEventListener("click", ({ target }) => {
 });
 addEventListener("hashchange", openAddress);
 addEventListener("resize", fitWindow);
+new ResizeObserver(() => listing.scrollTo(listing.focusedAt)).observe(byId("lines"));
 
+byId("label").textContent = labelsSenders ? "its sender's id" : "its number";
 // The legend takes its room first, so that the canvas is measured at its final size.
 showLegend(firstCycle);
 fitWindow();

@@ -16,8 +16,16 @@ function areaAround(group, least) {
     const size = Math.min(limit, Math.max(leastSize, high - low + 1));
     return [clamp(low - Math.floor((size - (high - low + 1)) / 2), 0, limit - size), size];
   };
-  const [top, rowCount] = extent(group.map((cpe) => cpe.row), least.rows, rows);
-  const [left, colCount] = extent(group.map((cpe) => cpe.col), least.cols, cols);
+  const [top, rowCount] = extent(
+    group.map((cpe) => cpe.row),
+    least.rows,
+    rows,
+  );
+  const [left, colCount] = extent(
+    group.map((cpe) => cpe.col),
+    least.cols,
+    cols,
+  );
   return { top, left, rows: rowCount, cols: colCount };
 }
 
@@ -32,8 +40,10 @@ function closeUp(cpe) {
 function layoutOf(area, width, height) {
   const rem = remPx();
   const margin = { x: 1.3 * rem, y: 1.05 * rem };
-  let pitchX = (width - margin.x - 0.3 * rem) / area.cols;
-  let pitchY = (height - margin.y - 0.3 * rem) / area.rows;
+  // Room for the halo of a card in the last row or column.
+  const edge = 8;
+  let pitchX = (width - margin.x - edge) / area.cols;
+  let pitchY = (height - margin.y - edge) / area.rows;
   pitchX = Math.min(pitchX, pitchY * CARD_ASPECT.most);
   pitchY = Math.min(pitchY, pitchX / CARD_ASPECT.least);
   const gutter = Math.round(Math.min(0.23 * pitchY, 3.4 * rem));
@@ -45,9 +55,20 @@ function layoutOf(area, width, height) {
   const card = ({ row, col }) => ({ x: cellX(col) + gutter, y: cellY(row) + gutter, w, h });
   const centre = (cpe) => ({ x: card(cpe).x + w / 2, y: card(cpe).y + h / 2 });
   return {
-    area, width, height, gutter, rem, card, centre,
+    area,
+    width,
+    height,
+    gutter,
+    rem,
+    card,
+    centre,
     cardSize: { w, h },
-    frame: { x: left, y: top, w: pitchX * area.cols + 0.3 * rem, h: pitchY * area.rows + 0.3 * rem },
+    frame: {
+      x: left,
+      y: top,
+      w: pitchX * area.cols + edge,
+      h: pitchY * area.rows + edge,
+    },
     shown: cpes.filter((cpe) => isInArea(area, cpe)),
     /** Where a CPE joins a bus. */
     tap: (cpe, lane) =>
@@ -68,7 +89,7 @@ function wayOf(layout, lane, from, to) {
     });
     return [corner(from, 1), corner(to, -1)];
   }
-  const aside = 0.2 * layout.gutter;
+  const aside = 0.14 * layout.gutter;
   return [from, to].map((cpe) => {
     const { x, y } = layout.tap(cpe, lane);
     return { x: x - down * aside, y: y + right * aside };

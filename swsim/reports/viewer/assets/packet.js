@@ -16,11 +16,20 @@ function packetDetails(packet, cycle) {
   const isBroadcast = packet.targets.length > 1;
   const target = isBroadcast ? `its whole ${laneName(packet.lane)}` : `CPE ${packet.targets[0]}`;
   return [
-    element("h2", {}, `Packet #${packet.number}`, element("small", {}, `CPE ${packet.source} to ${target}`)),
+    element(
+      "h2",
+      {},
+      `Packet #${packet.number}`,
+      element("small", {}, `CPE ${packet.source} to ${target}`),
+    ),
     element("p", { className: "why" }, whereabouts(packet, cycle)),
     element("p", { className: "faint", id: "times" }, timesOf(packet)),
     byteGrid(bytes, packet.hasFields),
-    element("table", { id: "fields" }, ...(packet.hasFields ? fieldRows(bytes) : readingRows(bytes))),
+    element(
+      "table",
+      { id: "fields" },
+      ...(packet.hasFields ? fieldRows(bytes) : readingRows(bytes)),
+    ),
   ];
 }
 
@@ -35,7 +44,7 @@ function whereabouts({ source, targets, lane, put, sent, arrival, taken }, cycle
 function timesOf({ put, sent, arrival, taken }) {
   const when = (cycle) => (cycle < NEVER ? withCommas(cycle) : "never");
   const takes = [...new Set([Math.min(...taken), Math.max(...taken)])].map(when).join(" to ");
-  return `Put ${when(put)}, leaves ${when(sent)}, arrives ${when(arrival)}, taken ${takes}.`;
+  return `put\u00a0${when(put)}, leaves\u00a0${when(sent)}, arrives\u00a0${when(arrival)}, taken\u00a0${takes}`;
 }
 
 /** Each byte in hexadecimal, over its eight bits. */
@@ -52,13 +61,17 @@ function byteGrid(bytes, hasFields) {
 
 function fieldRows(bytes) {
   let start = 0;
-  const parts = Object.entries(trace.fieldBytes).map(([name, size]) => [name, bytes.slice(start, (start += size))]);
+  const parts = Object.entries(trace.fieldBytes).map(([name, size]) => [
+    name,
+    bytes.slice(start, (start += size)),
+  ]);
   const littleEndian = (part) => part.reduceRight((value, byte) => 256 * value + byte, 0);
   const validBytes = littleEndian(Object.fromEntries(parts).cva);
   return parts.map(([name, part]) => {
     const heading = element("th", { className: `field-${name}` }, name);
     const size = `${8 * part.length} bits`;
-    if (name !== "data") return tableRow(heading, size, element("b", {}, littleEndian(part)), FIELD_MEANINGS[name]);
+    if (name !== "data")
+      return tableRow(heading, size, element("b", {}, littleEndian(part)), FIELD_MEANINGS[name]);
     const row = tableRow(heading, size, likeliestReading(part.slice(0, validBytes)));
     row.lastChild.colSpan = 2;
     return row;
@@ -68,7 +81,8 @@ function fieldRows(bytes) {
 /** The buses do not know a payload's type, so these are the ways that programs mostly fill one. */
 function readingsOf(bytes) {
   const text = String.fromCharCode(...bytes).replace(/\0+$/, "");
-  const numbers = (Type) => bytes.length % Type.BYTES_PER_ELEMENT ? [] : [...new Type(bytes.buffer)];
+  const numbers = (Type) =>
+    bytes.length % Type.BYTES_PER_ELEMENT ? [] : [...new Type(bytes.buffer)];
   const isOrdinary = (x) => x === 0 || (Math.abs(x) > 1e-30 && Math.abs(x) < 1e30);
   const [floats, longs] = [numbers(Float64Array), numbers(BigInt64Array).map(Number)];
   return [
@@ -85,5 +99,7 @@ function likeliestReading(bytes) {
 
 function readingRows(bytes) {
   const readings = [...readingsOf(bytes), ["int32", [...new Int32Array(bytes.buffer)]]];
-  return readings.map(([type, values]) => tableRow(element("th", {}, `as ${type}`), values.join(", ")));
+  return readings.map(([type, values]) =>
+    tableRow(element("th", {}, `as ${type}`), values.join(", ")),
+  );
 }

@@ -18,25 +18,39 @@ function showLegend(cycle) {
 function cpeDetails(cpe, cycle, wait) {
   const { activity, start, end } = stretchAt(cpe, cycle);
   const place = element("small", {}, `row ${cpe.row}, column ${cpe.col}`);
-  const parts = [element("h2", {}, `CPE ${cpe.id}`, place, stateBadge(activity.cause, activity.word))];
-  if (wait) parts.push(paragraph("why", element("b", { className: "alarm" }, `Waits for ${wait.whom}.`), ` ${wait.why}`));
+  const parts = [
+    element("h2", {}, `CPE ${cpe.id}`, place, stateBadge(activity.cause, activity.word)),
+  ];
+  if (wait)
+    parts.push(
+      paragraph(
+        "why",
+        element("b", { className: "alarm" }, `Waits for ${wait.whom}.`),
+        ` ${wait.why}`,
+      ),
+    );
   if (activity.cause === "fault") parts.push(element("pre", {}, fault.report));
   else if (activity.action) {
     const length = end < NEVER ? `for ${counted(end - start, "cycle")}` : "to the end";
     const phase = ["", "unnamed"].includes(activity.phase) ? "" : ` Phase: ${activity.phase}.`;
-    parts.push(paragraph("faint", `${activity.action} from cycle ${withCommas(start)}, ${length}.${phase}`));
+    parts.push(
+      paragraph("faint", `${activity.action} from cycle ${withCommas(start)}, ${length}.${phase}`),
+    );
   }
-  if (activity.word !== "not traced") parts.push(element("table", { id: "buffers" }, ...bufferRows(cpe, cycle)));
+  if (activity.word !== "not traced")
+    parts.push(element("table", { id: "buffers" }, ...bufferRows(cpe, cycle)));
   return parts;
 }
 
 /** Each buffer that this CPE ever uses, and its DMA under way. */
 function bufferRows(cpe, cycle) {
   const packetButton = (packet) => element("button", { value: packet.number }, `#${packet.number}`);
-  const row = (name, held, slots) => tableRow(element("th", {}, name), `${held.length}/${slots}`, held.map(packetButton));
+  const row = (name, held, slots) =>
+    tableRow(element("th", {}, name), `${held.length}/${slots}`, held.map(packetButton));
   const buffers = lanes.flatMap((lane) => [
     cpe.outgoing[lane].length && row(`${lane} send`, sendBuffer(cpe, lane, cycle), trace.sendSlots),
-    cpe.incoming[lane].length && row(`${lane} receive`, receiveBuffer(cpe, lane, cycle), trace.receiveSlots),
+    cpe.incoming[lane].length &&
+      row(`${lane} receive`, receiveBuffer(cpe, lane, cycle), trace.receiveSlots),
   ]);
   const transfers = transfersAt(cpe, cycle).map(({ name, bytes, end }) =>
     tableRow(element("th", {}, name), "", `${counted(bytes, "byte")}, until ${withCommas(end)}`),
@@ -47,17 +61,26 @@ function bufferRows(cpe, cycle) {
 function deadlockDetails() {
   const heading = element("h2", { className: "alarm" }, `Deadlock ${atCycle(fault.cycle)}`);
   const loop = coresNamed(fault.loop);
-  if (!loop.length || loop.length < fault.loop.length) return [heading, element("pre", {}, fault.report)];
+  if (!loop.length || loop.length < fault.loop.length) {
+    return [heading, element("pre", {}, fault.report.replace(/^Deadlock at .*?: /, ""))];
+  }
   const waits = deadlockWaits().map(([core, other]) => {
     const { action } = activityAt(core, lastCycle);
-    return element("li", {}, element("b", {}, namesOf([core])), ` waits in ${action} for `, element("b", {}, namesOf([other])));
+    return element(
+      "li",
+      {},
+      element("b", {}, namesOf([core])),
+      ` waits in ${action} for `,
+      element("b", {}, namesOf([other])),
+    );
   });
   const advice = fault.report.split("\n").filter((line) => /^(Cause|Fix):/.test(line));
   return [
     heading,
     element("ol", { className: "why" }, ...waits),
     ...advice.map((line) => paragraph("", line)),
-    lastCycle > fault.cycle && paragraph("faint", `The last packets land ${atCycle(lastCycle)}, and free nobody.`),
+    lastCycle > fault.cycle &&
+      paragraph("faint", `The last packets land ${atCycle(lastCycle)}, and free nobody.`),
   ];
 }
 
@@ -65,10 +88,15 @@ function deadlockDetails() {
 function overview(cycle) {
   if (isDeadlocked(cycle)) return deadlockDetails();
   if (fault && cycle >= (fault.cycle ?? lastCycle)) {
-    return [element("h2", { className: "alarm" }, "The run stopped"), element("pre", {}, fault.report)];
+    return [
+      element("h2", { className: "alarm" }, "The run stopped"),
+      element("pre", {}, fault.report),
+    ];
   }
   const stalled = cpes.filter((cpe) => isStall(activityAt(cpe, cycle)));
-  const stalls = stalled.length ? `${namesOf(stalled)} ${stalled.length > 1 ? "are" : "is"}` : "No CPE is";
+  const stalls = stalled.length
+    ? `${namesOf(stalled)} ${stalled.length > 1 ? "are" : "is"}`
+    : "No CPE is";
   const size = `${counted(lastCycle - firstCycle, "cycle")}, ${counted(packets.length, "packet")}`;
   return [
     element("h2", {}, `${rows} × ${cols} CPEs`, element("small", {}, size)),

@@ -3,6 +3,10 @@
 const SPEEDS_CYCLES_PER_SECOND = [1, 2, 4, 8, 15, 30, 60, 120, 250, 500, 1000, 2500];
 // A tab that was hidden goes on where it was left.
 const LONGEST_FRAME_MS = 100;
+// While playing, words stay this long: nobody reads faster, and laying them out costs half a frame.
+const LEAST_WORDS_MS = 120;
+
+const firstOfLoop = coresNamed(fault?.loop ?? []).find((core) => core !== mpe);
 
 const player = {
   time: firstCycle,
@@ -27,12 +31,15 @@ const player = {
   },
 
   goToChange(way) {
-    const place = way > 0 ? countUpTo(changeCycles, this.cycle) : countUpTo(changeCycles, this.cycle - 1) - 1;
+    const place =
+      way > 0 ? countUpTo(changeCycles, this.cycle) : countUpTo(changeCycles, this.cycle - 1) - 1;
     this.goTo(changeCycles[place] ?? this.cycle);
   },
 
   stallAhead(way) {
-    return nearestStall(this.isFollowing ? [this.cpe] : cpes, this.cycle, way);
+    // With no CPE chosen, a stall that starts in this very cycle has not been looked at yet.
+    const from = way > 0 && !this.cpe ? this.cycle - 1 : this.cycle;
+    return nearestStall(this.isFollowing ? [this.cpe] : cpes, from, way);
   },
 
   goToStall(way) {
@@ -74,7 +81,9 @@ const player = {
   },
 
   get otherArea() {
-    return isWholeMesh(this.area) ? closeUp(this.cpe ?? cpes[this.packet?.source]) : WHOLE_MESH;
+    return isWholeMesh(this.area)
+      ? closeUp(this.cpe ?? cpes[this.packet?.source] ?? firstOfLoop)
+      : WHOLE_MESH;
   },
 
   zoomTo(area) {
@@ -86,14 +95,23 @@ const player = {
   show() {
     const { cycle, cpe, packet, speed, area, isFollowing } = this;
     const wait = cpe && waitOf(cpe, cycle);
-    const arrows = wait?.on.map((other) => [cpe, other]) ?? [];
-    mesh.draw(this.time, cpe, packet ?? wait?.packet, isDeadlocked(cycle) && !wait ? deadlockWaits() : arrows);
+    const ownArrows = wait?.on.map((other) => [cpe, other]);
+    const arrows = ownArrows ?? (isDeadlocked(cycle) ? deadlockWaits() : []);
+    mesh.draw(
+      this.time,
+      cpe,
+      packet ?? wait?.packet,
+      arrows.filter((ends) => !ends.includes(mpe)),
+    );
     // The cursor stands in the middle of its cycle.
-    byId("cursor").style.left = `${(100 * (positionOf(this.time) + 0.5)) / (lastPosition + 1)}%`;
-    // Words change only with these, and laying them out is much of the cost of a frame.
-    const now = { cycle, cpe, packet, speed, area, isFollowing, isPlaying: Boolean(this.frame) };
-    if (Object.keys(now).some((key) => now[key] !== this.described[key])) this.describe(wait);
-    this.described = now;
+    const share = (positionOf(this.time) + 0.5) / (lastPosition + 1);
+    byId("cursor").style.transform = `translateX(${100 * share}cqw)`;
+    const now = { cpe, packet, speed, area, isFollowing, isPlaying: Boolean(this.frame) };
+    const isChanged = Object.keys(now).some((key) => now[key] !== this.described[key]);
+    const isDue = !this.frame || performance.now() - this.described.atMs >= LEAST_WORDS_MS;
+    if (!isChanged && !(isDue && cycle !== this.described.cycle)) return;
+    this.described = { ...now, cycle, atMs: performance.now() };
+    this.describe(wait);
   },
 
   describe(wait) {
@@ -107,12 +125,17 @@ const player = {
       "stall-word": this.isFollowing ? `Next stall of CPE ${cpe.id}` : "Next stall",
       "zoom-word": isWholeMesh(area) ? "Close-up" : "Whole mesh",
     };
-    for (const [id, text] of Object.entries(texts)) if (byId(id).textContent !== text) byId(id).textContent = text;
+    for (const [id, text] of Object.entries(texts))
+      if (byId(id).textContent !== text) byId(id).textContent = text;
     byId("stall").disabled = !this.stallAhead(1);
     byId("zoom").disabled = isWholeMesh(area) && isWholeMesh(this.otherArea);
     Object.assign(byId("scrub"), { value: positionOf(cycle), ariaValueText: texts.cycle });
     showLegend(cycle);
-    const details = packet ? packetDetails(packet, cycle) : cpe ? cpeDetails(cpe, cycle, wait) : overview(cycle);
+    const details = packet
+      ? packetDetails(packet, cycle)
+      : cpe
+        ? cpeDetails(cpe, cycle, wait)
+        : overview(cycle);
     byId("details").replaceChildren(...details.filter(Boolean));
     listing.show(cycle, packet ? packet.at : cpe && activityAt(cpe, cycle).at);
   },

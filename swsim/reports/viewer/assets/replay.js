@@ -6,7 +6,14 @@ const NEVER = Infinity;
 
 const packets = trace.packets.map(
   ([source, targets, lane, put, sent, arrival, taken, hex, hasFields, at], place) => ({
-    number: place + 1, source, targets, lane, put, hex, hasFields, at,
+    number: place + 1,
+    source,
+    targets,
+    lane,
+    put,
+    hex,
+    hasFields,
+    at,
     sent: sent ?? NEVER,
     arrival: arrival ?? NEVER,
     taken: taken.map((cycle) => cycle ?? NEVER),
@@ -17,7 +24,8 @@ const lanes = ["row", "col", ...["NW", "NE", "SW", "SE"].filter((lane) => usedLa
 const laneName = (lane) => ({ row: "row", col: "column" })[lane] ?? `${lane} diagonal`;
 
 const cores = trace.cores.map((core, id) => ({
-  ...core, id,
+  ...core,
+  id,
   row: Math.floor(id / cols),
   col: id % cols,
   activities: core.activities.map((number) => trace.activities[number]),
@@ -61,14 +69,22 @@ const isDeadlocked = (cycle) => fault?.kind === "Deadlock" && cycle >= (fault.cy
 /** The packets that hold its slots, oldest first. */
 function sendBuffer(cpe, lane, cycle) {
   const all = cpe.outgoing[lane];
-  return all.slice(countUpTo(all, cycle, (p) => p.sent), countUpTo(all, cycle, (p) => p.put));
+  return all.slice(
+    countUpTo(all, cycle, (p) => p.sent),
+    countUpTo(all, cycle, (p) => p.put),
+  );
 }
 
 /** The packets that hold its slots, oldest first. Some may still be in flight. */
 function receiveBuffer(cpe, lane, cycle) {
   const all = cpe.incoming[lane];
   const gone = countUpTo(all, cycle, (each) => each.taken);
-  return all.slice(gone, countUpTo(all, cycle, (each) => each.packet.sent)).map((e) => e.packet);
+  return all
+    .slice(
+      gone,
+      countUpTo(all, cycle, (each) => each.packet.sent),
+    )
+    .map((e) => e.packet);
 }
 
 function inFlight(cycle) {
@@ -86,7 +102,10 @@ function packetsUnderWay(cycle) {
 /** A CPE's transfers end in the order of their starts. */
 function transfersAt(cpe, cycle) {
   const all = cpe.transfers;
-  return all.slice(countUpTo(all, cycle, (t) => t.end), countUpTo(all, cycle, (t) => t.start));
+  return all.slice(
+    countUpTo(all, cycle, (t) => t.end),
+    countUpTo(all, cycle, (t) => t.start),
+  );
 }
 
 /** The nearest stall of these CPEs that starts after `cycle`, or before it if `way` is -1. */

@@ -8,7 +8,9 @@ const listing = {
   /** `chosenAt` is the line to highlight. Without one, the listing follows the most CPEs. */
   show(cycle, chosenAt) {
     const counts = new Map();
-    for (const { at, cause } of cpes.map((cpe) => activityAt(cpe, cycle)).filter((each) => each.at)) {
+    for (const { at, cause } of cpes
+      .map((cpe) => activityAt(cpe, cycle))
+      .filter((each) => each.at)) {
       const here = counts.get(at) ?? counts.set(at, { total: 0, byCause: {} }).get(at);
       here.total++;
       here.byCause[cause] = (here.byCause[cause] ?? 0) + 1;
@@ -36,7 +38,11 @@ const listing = {
     const rowOf = (text, place) => {
       // Half the indentation leaves more of a narrow panel to the code.
       const style = `--indent:${(text.length - text.trimStart().length) / 2}ch`;
-      const parts = [element("span", {}, place + 1), element("code", { style }, text.trim()), element("span", {})];
+      const parts = [
+        element("span", {}, place + 1),
+        element("code", { style }, text.trim()),
+        element("span", {}),
+      ];
       return element("div", { className: "line" }, ...parts);
     };
     byId("lines").replaceChildren(...(sourceLines.get(file) ?? []).map(rowOf));
@@ -56,9 +62,10 @@ const listing = {
 
   /** Only if the line is out of sight, so that the text holds still while stepping. */
   scrollTo(at) {
-    const [box, row] = [byId("lines"), this.rowAt(at)];
-    const top = row?.offsetTop - box.scrollTop;
-    if (top < 0 || top + 2 * row?.offsetHeight > box.clientHeight) {
+    const [box, row] = [byId("lines"), at && this.rowAt(at)];
+    if (!row) return;
+    const top = row.offsetTop - box.scrollTop;
+    if (top < 0 || top + 2 * row.offsetHeight > box.clientHeight) {
       box.scrollTop = row.offsetTop - (box.clientHeight - row.offsetHeight) / 2;
     }
   },

@@ -28,25 +28,34 @@ function drawTimeline() {
   const rem = remPx();
   const left = byId("track").offsetLeft;
   const strip = { x: left, y: 0, w: canvas.clientWidth - left, h: canvas.clientHeight - rem };
-  const cycles = range(Math.max(0, strip.w)).map((x) => Math.floor(timeAt((x / strip.w) * (lastPosition + 1))));
+  const cycles = range(Math.max(0, strip.w)).map((x) =>
+    Math.floor(timeAt((x / strip.w) * (lastPosition + 1))),
+  );
   const shown = busyCpes.length ? busyCpes : cpes;
   const rowHeight = strip.h / shown.length;
   const style = { font: `${0.8 * rem}px ${SANS}`, colour: FAINT };
   shown.forEach((cpe, row) => {
-    const [top, bottom] = [row, row + 1].map((edge) => Math.round(edge * rowHeight));
-    const gap = rowHeight > 5 ? 1 : 0;
+    const top = row * rowHeight;
+    // Thin rows overlap, or the white would show between them.
+    const height = rowHeight > 5 ? rowHeight - 1 : rowHeight + 1;
     for (const { from, to, value } of runsOf(cycles.map((cycle) => activityAt(cpe, cycle).cause))) {
       pen.fillStyle = CAUSES[value].fill;
-      pen.fillRect(strip.x + from, top, to - from, bottom - top - gap);
+      pen.fillRect(strip.x + from, top, to - from, height);
     }
-    if (shown.length <= MOST_NAMED_ROWS) write(pen, `CPE ${cpe.id}`, 0, (top + bottom) / 2, style);
+    if (shown.length <= MOST_NAMED_ROWS) write(pen, `CPE ${cpe.id}`, 0, top + height / 2, style);
   });
   if (shown.length > MOST_NAMED_ROWS) {
     write(pen, `CPE ${shown[0].id}`, 0, 0.45 * rem, style);
     write(pen, `CPE ${shown.at(-1).id}`, 0, strip.h - 0.4 * rem, style);
   }
   drawSqueezes(pen, strip, style);
-  drawScale(pen, strip, cycles.map((cycle) => activityAt(shown[0], cycle).phase), style, rem);
+  drawScale(
+    pen,
+    strip,
+    cycles.map((cycle) => activityAt(shown[0], cycle).phase),
+    style,
+    rem,
+  );
 }
 
 function runsOf(values) {

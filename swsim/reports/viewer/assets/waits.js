@@ -6,7 +6,8 @@ const MOST_NAMES = 8;
 function namesOf(group, conjunction = "and") {
   if (group.length === 1) return group[0] === mpe ? "the MPE" : `CPE ${group[0].id}`;
   const ids = group.map((core) => (core === mpe ? "the MPE" : core.id));
-  if (ids.length > MOST_NAMES) ids.splice(MOST_NAMES - 1, NEVER, `${ids.length - MOST_NAMES + 1} more`);
+  if (ids.length > MOST_NAMES)
+    ids.splice(MOST_NAMES - 1, NEVER, `${ids.length - MOST_NAMES + 1} more`);
   return `CPEs ${ids.slice(0, -1).join(", ")} ${conjunction} ${ids.at(-1)}`;
 }
 
@@ -29,7 +30,7 @@ function waitOf(cpe, cycle) {
 function endlessWait([state, names, needsAll]) {
   const on = coresNamed(names);
   const whom = on.length ? namesOf(on, needsAll ? "and" : "or") : "nobody that could answer";
-  return { whom, on, why: `This wait never ends. ${atCycle(fault.cycle).replace("a", "A")}: ${state}.` };
+  return { whom, on, why: `This wait never ends. In the end: ${state}.` };
 }
 
 /** What keeps the oldest packet of a send buffer from leaving. */
@@ -85,7 +86,10 @@ function barrierWait(cpe, cycle, { end, endedBy }) {
     return other.name === lastName || (isSame && theirs.start > cycle);
   };
   const last = namesOf(coresNamed([lastName]));
-  return { on: cpes.filter(isLate), why: `The last to reach the barrier is ${last}, ${atCycle(lastArrival)}.` };
+  return {
+    on: cpes.filter(isLate),
+    why: `The last to reach the barrier is ${last}, ${atCycle(lastArrival)}.`,
+  };
 }
 
 function flagWait(cpe, cycle, { endedBy }) {
@@ -99,19 +103,26 @@ function memoryWait(cpe, cycle, { activity, endedBy }) {
     return { on: coresNamed([endedBy[0]]), why };
   }
   if (activity.action !== "dma") {
-    return { whom: "main memory", why: `A direct ${activity.action} moves one element, and blocks.` };
+    return {
+      whom: "main memory",
+      why: `A direct ${activity.action} moves one element, and blocks.`,
+    };
   }
   const [transfer] = transfersAt(cpe, cycle);
   const what = transfer && `Its ${transfer.name} of ${counted(transfer.bytes, "byte")}`;
   return { whom: "the DMA engine", why: transfer ? `${what} ends ${atCycle(transfer.end)}.` : "" };
 }
 
-/** The arrows of a deadlock: its cycle of waits, or if it has none, all its waits. */
+/** The arrows of a deadlock: its cycle of waits, or if it has none, one CPE's waits. */
 function deadlockWaits() {
   const loop = coresNamed(fault.loop);
   if (loop.length) return loop.map((core, place) => [core, loop[(place + 1) % loop.length]]);
+  const waitedFor = (cpe) => {
+    const [, names = []] = fault.stuck[cpe.name] ?? [];
+    return coresNamed(names);
+  };
   const isCulprit = (core) => !fault.stuck[core.name];
-  const waits = cpes.flatMap((cpe) => coresNamed(fault.stuck[cpe.name]?.[1] ?? []).map((other) => [cpe, other]));
+  const waits = cpes.flatMap((cpe) => waitedFor(cpe).map((other) => [cpe, other]));
   // As the report does, follow one CPE that was let down: all their arrows would hide the mesh.
   const [first] = waits.find(([, other]) => isCulprit(other)) ?? [];
   return waits.filter(([cpe]) => cpe === first);
