@@ -78,9 +78,16 @@ const bandFont = (plan) => `bold ${bandTypePx(plan)}px ${SANS}`;
 const idWidth = (plan) =>
   bandTypePx(plan) * (0.56 * `${cpes.length - 1}`.length + (plan.isRoomy ? 2.3 : 0));
 
+/** What comes before the call, or closes brackets around it, would take the call's room. */
+function awaitedCall(text) {
+  let call = text.replace(/^(.*\bawait|return) ([\w.]*cpe\.|swsim\.)?/, "");
+  const count = (bracket) => call.split(bracket).length;
+  while (call.endsWith(")") && count(")") > count("(")) call = call.slice(0, -1);
+  return call;
+}
+
 function drawSourceLine(pen, { w, pad, band, lineHeight, isRoomy }, { line, text }) {
-  // Every such line has the same start, which would take the room of the part that differs.
-  const call = text.replace(/^(.*\bawait|return) ([\w.]*cpe\.|swsim\.)?/, "");
+  const call = awaitedCall(text);
   const typePx = Math.round(isRoomy ? Math.min(0.55 * lineHeight, 0.06 * w) : 0.92 * lineHeight);
   const font = `${typePx}px ${SANS}`;
   let shown = `${line}: ${isRoomy ? call : call.split("(")[0]}`;

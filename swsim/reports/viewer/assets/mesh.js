@@ -32,6 +32,7 @@ const mesh = {
     );
     this.chips = [...held, ...flyingChips(layout, time)];
     drawChips(pen, this.chips, markedPacket);
+    if (arrows.length && !chosenCpe) fadeAllBut(pen, layout, arrows.flat());
     // A barrier may wait for dozens, whose arrows would hide the mesh. Their halos remain.
     const isFew = arrows.length <= MOST_ARROWS || !chosenCpe;
     for (const [from, to] of isFew ? arrows : []) drawArrow(pen, layout, from, to);
@@ -86,6 +87,15 @@ function drawBuses(pen, layout) {
     for (const col of [cpe.col - 1, cpe.col + 1].filter((col) => col >= 0 && col < cols)) {
       strokeLine(pen, ...wayOf(layout, "diagonal", cpe, { row: cpe.row + 1, col }), BUS, width / 2);
     }
+  }
+}
+
+/** A deadlock's few culprits would be lost among its victims, which have the same colour. */
+function fadeAllBut(pen, layout, culprits) {
+  pen.fillStyle = "rgb(255 255 255 / 55%)";
+  for (const cpe of layout.shown.filter((each) => !culprits.includes(each))) {
+    const { x, y, w, h } = layout.card(cpe);
+    pen.fillRect(x, y, w, h);
   }
 }
 
