@@ -1,13 +1,13 @@
 """The compiled misfit of many candidate layers."""
 
-from hpga.evolution.compiler import inlined, lean
+from hpga.evolution.compiler import compiled, inlined
 from hpga.problems.objective import Floats
 from hpga.problems.seismic.zoeppritz import reflection
 
 _reflection = inlined(reflection)
 
 
-@lean
+@compiled
 def misfits_into(
     vp1: float,
     vs1: float,
@@ -18,14 +18,14 @@ def misfits_into(
     values: Floats,
 ) -> None:
     """`table` has a row for each angle: sin², cos, and the observed real and imaginary parts."""
-    slowness = 1 / vp1
+    # Contiguous ratios, and points in the inner loop, let it vectorise.
+    r1, r2, r3 = speeds[:, 0] / vp1, vs1 / vp1, speeds[:, 1] / vp1
     for point in range(len(values)):
         values[point] = 0.0
     for angle in range(len(table)):
         sin2, cos = table[angle, 0], table[angle, 1]
         real, imaginary = table[angle, 2], table[angle, 3]
         for point in range(len(values)):
-            r1, r3 = speeds[point, 0] * slowness, speeds[point, 1] * slowness
-            rpp = _reflection(r1, vs1 * slowness, r3, density_ratio, sin2, cos)
+            rpp = _reflection(r1[point], r2, r3[point], density_ratio, sin2, cos)
             real_miss, imaginary_miss = rpp.real - real, rpp.imag - imaginary
             values[point] += real_miss**2 + imaginary_weight * imaginary_miss**2
