@@ -1,0 +1,166 @@
+"""Each phrase of the course's prose that has a number, worked out from where that number is from.
+
+That is the machine's description, a hand calculation, or an output that the page shows.
+"""
+
+import math
+import re
+
+import swsim
+from hpga.lessons import generation
+from swsim.lessons.course import broadcast, deadlock, diagonals, memory, reduction, streams
+from swsim.lessons.starters import deadlock as deadlock_starter
+from swsim.lessons.starters import memory as memory_starter
+from swsim.lessons.starters import senders as senders_starter
+from swsim.lessons.starters import streams as streams_starter
+
+MACHINE = swsim.load_machine()
+BUS, SIDE, CPES = MACHINE.regbus, MACHINE.mesh.cols, MACHINE.mesh.size
+FLIGHT, SLOTS = BUS.latency_cycles, BUS.send_slots + BUS.receive_slots
+# The paper's section 5.3.1: the fields, and a chromosome of 100 genes of 18 bits, a byte each.
+FIELD_BITS = {"data": 192, "respos": 16, "src": 8, "dst": 8, "cva": 16, "cvb": 16}
+DATA_BYTES, PAPER_GENES, GENE_BITS = FIELD_BITS["data"] // 8, 100, 18
+PAPER_PACKETS = PAPER_GENES * GENE_BITS // DATA_BYTES
+
+
+def _numbers(text):
+    return [int(word.replace(",", "")) for word in re.findall(r"\b\d[\d,]*\b", text)]
+
+
+def _packet(*_):
+    return [
+        f"put {sum(FIELD_BITS.values())} bits",
+        f"any {sum(FIELD_BITS.values()) // 8} bytes",
+        *(f"| `{field}` | {bits} |" for field, bits in FIELD_BITS.items()),
+        f"takes {BUS.issue_cycles} cycle, and the packet flies for {FLIGHT} ",
+        f"done at cycle {BUS.issue_cycles},",
+        f"until cycle {FLIGHT}. It returns {DATA_BYTES} bytes",
+        f"that {len('hello')} of them",
+    ]
+
+
+def _streams(output, with_two_slots):
+    work, packets = streams_starter.WORK_CYCLES, streams_starter.PACKETS
+    early, fewer = (
+        sum(end < work for end in _numbers(each.splitlines()[0]))
+        for each in (output, with_two_slots)
+    )
+    assert (early, fewer) == (SLOTS, BUS.send_slots + 2)
+    return [
+        f"{BUS.send_slots} send slots and {BUS.receive_slots} receive slots",
+        f"works for {work} cycles",
+        f"the {packets} puts",
+        f"{early}: there are {BUS.receive_slots} packets in the receive slots and {BUS.send_slots}",
+        f"{BUS.cycles_per_packet} cycles a packet",
+        f"Only {fewer} puts",
+        "only 2 can be in flight",
+        f"within {streams._LIMIT_CYCLES} cycles",
+        f"compute for {streams._WORK_CYCLES} cycles",
+        f"all {streams._PACKETS} packets",
+    ]
+
+
+def _broadcast(*_):
+    flight = BUS.broadcast_latency_cycles
+    assert 2 * flight == broadcast._LIMIT_CYCLES
+    return [
+        f"in {flight} cycles",
+        f"other {SIDE - 1} CPEs of the root's row, all at cycle {flight}:",
+        f"done at cycle {BUS.issue_cycles}.",
+        f"all {CPES} CPEs within {2 * flight} cycles",
+    ]
+
+
+def _senders(output, _):
+    pieces = math.ceil(len(senders_starter.TEXTS[0]) / DATA_BYTES)
+    assert re.search(r"from CPE 0: a+X+b+\n", output)
+    return [f"first {pieces} packets", f"next {pieces} from"]
+
+
+def _diagonals(*_):
+    return [f"At cycle {2 * FLIGHT},", f"within {diagonals._LIMIT_CYCLES} cycles"]
+
+
+def _deadlock(*_):
+    # That 2 packets deadlock on the columns is tested with the command.
+    assert deadlock._PACKET_COUNTS == (1, 2, PAPER_PACKETS)
+    return [
+        f"Only {SLOTS} packets",
+        f"put {deadlock_starter.PACKETS} before",
+        "But 2 packets a CPE already deadlock",
+        f"from 1 to {PAPER_PACKETS} packets",
+    ]
+
+
+def _reduction(*_):
+    hops = SIDE - 1
+    return [
+        f"best of {CPES}.",
+        f"sends {CPES - 1} packets, and each flies for {FLIGHT} cycles",
+        f"At cycle {2 * hops * FLIGHT}.",
+        f"{hops} hops along a row and {hops} up",
+        f"all {CPES} CPEs",
+        f"within {reduction._LIMIT_CYCLES} cycles",
+    ]
+
+
+def _memory(output, overflow):
+    values, load = memory_starter.VALUES, MACHINE.memory.load_cycles
+    _, dma, registers = (_numbers(line)[0] for line in output.splitlines())
+    assert f"{PAPER_GENES**2 * 8:,} bytes do not fit" in overflow
+    return [
+        f"its {MACHINE.cpe.ldm_bytes // 1024} KB",
+        f"in {load} cycles",
+        f"same {values} values",
+        f"take {values * load:,} cycles, the DMA takes {dma}, and the registers {registers}.",
+        f"at {PAPER_GENES} variables",
+        f"at most {memory._LIMIT_CYCLES_PER_VALUE} cycles a value",
+        f"tables of {min(memory._TABLE_VALUES):,} values",
+    ]
+
+
+def _generation(output, _):
+    genes = generation.starter.SETTINGS["dim"]
+    exchange, *_, migrate, wait = (_numbers(line)[0] for line in output.splitlines()[:7])
+    # 4 corners have 3 neighbours, 24 edge cells have 5, and the 36 others have 8.
+    packets = (4 * 3 + 24 * 5 + 36 * 8) * (genes * GENE_BITS // DATA_BYTES + 1)
+    assert f"{2 * packets:,} packets" in output
+    return [
+        f"takes {exchange:,} cycles for {packets:,} packets",
+        f"takes {migrate + wait:,}, with its wait",
+        f"takes {PAPER_PACKETS} packets",
+        f"back to {genes} genes",
+        f"at least {generation._SPEEDUP} times",
+    ]
+
+
+def _index():
+    return [
+        f"{CPES} compute cores",
+        f"{MACHINE.mesh.rows} by {SIDE}",
+        "is in row {} and column {}".format(*divmod(9, SIDE)),
+        f"{MACHINE.mpe.spawn_join_cycles // 2:,} cycles earlier",
+        # The tests of the command meet each of these.
+        *(f"| {status} |" for status in range(4)),
+    ]
+
+
+def _teacher(_):
+    # Both have a test of their own.
+    return ["90 minutes", "Python 3.11"]
+
+
+# For each page, a function of the outputs that it shows.
+TRUE_PHRASES = {
+    "packet": _packet,
+    "streams": _streams,
+    "broadcast": _broadcast,
+    "senders": _senders,
+    "diagonals": _diagonals,
+    "deadlock": _deadlock,
+    "reduction": _reduction,
+    "memory": _memory,
+    "generation": _generation,
+    "index": _index,
+    "teacher": _teacher,
+}
