@@ -24,8 +24,7 @@ from typing import Any
 import plain_simpy
 
 import hpga
-from hpga.algorithms.cellular.algorithm import Cellular
-from hpga.algorithms.cellular.plan import Plan
+from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.steps import Part
 from hpga.engines.island import SimulatedIsland
 
@@ -142,7 +141,7 @@ def growth() -> None:
 def packet() -> None:
     """The neighbour exchange at D = 100, against a plain SimPy model."""
     settings = hpga.run(islands=1, generations=0).settings
-    algorithm = Cellular(Plan(settings, hpga.problems.cec2013(1, dim=100)))
+    algorithm = make_plan(settings).algorithm()
     with closing(SimulatedIsland(algorithm, 0)) as island:
         for step in algorithm.steps[Part.START] + algorithm.steps[Part.SETUP]:
             island.run(step, 0)

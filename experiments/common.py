@@ -22,14 +22,18 @@ _PHASE_GROUPS = {
 _COLOURS = ("tab:orange", "tab:blue", "tab:green", "tab:gray")
 
 
-def output_folder(description: str | None) -> Path:
+def options(description: str | None, has_full: bool = True) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for CSV and PNG")
-    folder: Path = parser.parse_args().out
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+    parser.add_argument(
+        "--out", type=Path, default="results", metavar="DIR", help="for CSV and PNG (results)"
+    )
+    if has_full:
+        parser.add_argument("--full", action="store_true", help="at the paper's scale")
+    chosen = parser.parse_args()
+    chosen.out.mkdir(parents=True, exist_ok=True)
+    return chosen
 
 
 def publish(table: Table, path: Path) -> None:

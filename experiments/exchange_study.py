@@ -6,7 +6,7 @@ python experiments/exchange_study.py --out DIR
 from collections.abc import Mapping
 from typing import Any
 
-from common import PROBLEMS, RUN, output_folder, publish, save_phase_bars
+from common import PROBLEMS, RUN, options, publish, save_phase_bars
 
 import hpga
 import swsim
@@ -64,7 +64,7 @@ def range_table() -> Table:
 
 
 def main() -> None:
-    out = output_folder(__doc__)
+    out = options(__doc__, has_full=False).out
     results = {problem: measure(problem) for problem in PROBLEMS}
     publish(gains_table(results), out / "exchange.csv")
     publish(range_table(), out / "exchange_range.csv")

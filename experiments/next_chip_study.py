@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from common import PROBLEMS, RUN, output_folder, panels, publish
+from common import PROBLEMS, RUN, options, panels, publish
 
 import hpga
 import swsim
@@ -105,7 +105,7 @@ def save_bars(by_problem: Gains, path: Path) -> None:
 
 
 def main() -> None:
-    out, machine = output_folder(__doc__), swsim.load_machine()
+    out, machine = options(__doc__, has_full=False).out, swsim.load_machine()
     changes = upgrades(machine)
     results = {problem: run_each(problem, changes) for problem in PROBLEMS}
     by_problem = {problem: gains(runs) for problem, runs in results.items()}

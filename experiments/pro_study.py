@@ -5,7 +5,7 @@ python experiments/pro_study.py --out DIR
 
 from collections.abc import Mapping
 
-from common import PROBLEMS, output_folder, publish, save_phase_bars
+from common import PROBLEMS, options, publish, save_phase_bars
 from exchange_study import Results, measure
 from next_chip_study import gains, gains_table, run_each, upgrades
 
@@ -39,7 +39,7 @@ def milliseconds_by_phase(run: hpga.Result) -> dict[str, float]:
 
 
 def main() -> None:
-    out = output_folder(__doc__)
+    out = options(__doc__, has_full=False).out
     results = {problem: measure_both(problem) for problem in PROBLEMS}
     publish(seconds_table(results), out / "pro.csv")
     changes = upgrades(swsim.load_machine(PRO))

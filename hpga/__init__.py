@@ -6,30 +6,34 @@ from swsim.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from hpga import problems
-    from hpga.api.functions import resume, run
+    from hpga.api.functions import minimize, resume, run
     from hpga.api.reporting import report
     from hpga.api.scaling_study import scaling
     from hpga.api.studies import compare, sensitivity, sweep
+    from hpga.problems.own.problem import Problem
     from hpga.runs.result import Result
     from hpga.runs.storage import load
 else:
     __getattr__ = lazy_names(
         __name__,
         {
-            "api.functions": ["resume", "run"],
+            "api.functions": ["minimize", "resume", "run"],
             "api.reporting": ["report"],
             "api.scaling_study": ["scaling"],
             "api.studies": ["compare", "sensitivity", "sweep"],
             "problems": ["problems"],
+            "problems.own.problem": ["Problem"],
             "runs.result": ["Result"],
             "runs.storage": ["load"],
         },
     )
 
 __all__ = [
+    "Problem",
     "Result",
     "compare",
     "load",
+    "minimize",
     "problems",
     "report",
     "resume",

@@ -74,6 +74,9 @@ PROGRAMS = (
     lambda machine: hpga.run(
         problem="cec2013:12", dim=50, islands=1, generations=1, machine=machine
     ),
+    lambda machine: hpga.run(
+        dim=10, islands=1, generations=1, machine=machine, set={"machine.regbus.diagonal_links": 1}
+    ),
 )
 
 

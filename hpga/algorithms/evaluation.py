@@ -11,11 +11,22 @@ from hpga.evolution.wire import Record
 from hpga.problems.objective import Objective
 from swsim import Cpe, Mpe, Ops
 from swsim.hardware.channels import Transfer
+from swsim.machine.description import Machine
+from swsim.machine.pricing import CoreKind, Cost, price, whole_cycles
+from swsim.runtime.processor import spend
 
 
 def product_ops(rows: int, dim: int) -> Ops:
     """Rows of a matrix times a vector: a load and a vector FMA, with the sums kept in registers."""
     return Ops(vector_flops=rows * dim, vector_bytes=rows * dim * FLOAT_BYTES, accesses=rows)
+
+
+def computing_cost(objective: Objective, products: int, machine: Machine, core: CoreKind) -> Cost:
+    """One evaluation's arithmetic, with so many of its matrix products."""
+    cost = objective.cost
+    priced = price(cost.ops + product_ops(objective.dim, objective.dim) * products, machine, core)
+    cycles = priced.cycles + whole_cycles(cost.cycles)
+    return Cost(cycles, cycles if cost.is_assumed else priced.assumed_cycles)
 
 
 class ProblemData:
@@ -26,7 +37,7 @@ class ProblemData:
         self.plan = plan
         self.constants = mpe.alloc(plan.constant_bytes, np.uint8)
         resident_products = sum(matrix in plan.resident for matrix in products)
-        self.resident_ops = objective.cost.ops + product_ops(dim, dim) * resident_products
+        self.resident_cost = computing_cost(objective, resident_products, mpe.machine, "cpe")
         self.tiles: list[tuple[Record, Ops]] = []
         if plan.tile_rows:
             tile_rows = [min(plan.tile_rows, dim - row) for row in range(0, dim, plan.tile_rows)]
@@ -62,7 +73,7 @@ class Evaluator:
                 await cpe.sync()  # A broadcast overwrites every CPE's copy of the other tile.
                 arriving = self._fetch(number + 1)
             await cpe.compute(ops=ops)
-        await cpe.compute(ops=self._data.resident_ops)
+        await spend(cpe, self._data.resident_cost)
 
     def _fetch(self, number: int) -> Transfer:
         source, _ = self._data.tiles[number]

@@ -30,6 +30,9 @@ class LdmPlan:
     tile_bytes: int
 
 
+NO_LDM: Final = LdmPlan({}, 0, frozenset(), 0, 0)
+
+
 def plan_ldm(machine: Machine, objective: Objective, own_sizes: Mapping[str, int]) -> LdmPlan:
     """Fit an objective beside the algorithm's own buffers, whose sizes are already aligned."""
     cost, dim, padded = objective.cost, objective.dim, padding(machine)

@@ -4,12 +4,17 @@ Under MPI every rank must make the call, and every rank gets the result.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from hpga.api.job import Job
+from hpga.problems.objective import Objective
+from hpga.problems.own.problem import Problem
 from hpga.runs.result import Result
+from swsim import InputError, Ops
 from swsim.support.ranks import world
 from swsim.support.stopping import Stopper
 
@@ -29,6 +34,30 @@ def run(
     with Stopper(world()).holding_signals() as stopper:
         job = Job(stopper, None if file is None else Path(file), settings, set or {})
         return _carry_out(job, progress)
+
+
+def minimize(
+    fun: Callable[..., Any] | Problem | str,
+    bounds: Any = None,
+    *,
+    cost: Ops | float | None = None,
+    vectorized: bool = False,
+    integrality: ArrayLike | None = None,
+    **settings: Any,
+) -> Result:
+    """Minimise `fun` within `bounds`, a (lower, upper) pair for each variable.
+
+    The first arguments are those of `Problem`, and the rest those of `run`. The preset is `tuned`.
+    """
+    if callable(fun) and not isinstance(fun, Objective):
+        if bounds is None:
+            raise InputError("minimize needs bounds, as in bounds=[(-5, 5)] * 10")
+        fun = Problem(fun, bounds, cost=cost, vectorized=vectorized, integrality=integrality)
+    elif cost is not None or vectorized or integrality is not None:
+        raise InputError("cost, vectorized and integrality go with a plain function")
+    else:
+        settings["bounds"] = bounds
+    return run(problem=fun, **{"preset": "tuned", **settings})
 
 
 def resume(folder: str | os.PathLike[str], *, progress: bool = False, **options: Any) -> Result:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from hpga.problems.own.objectives import warn_if_unsteady
 from hpga.runs import checkpoints, storage
 from hpga.runs.preparing import prepare, prepare_trace
 from hpga.runs.result import Result
@@ -31,6 +32,8 @@ class Job:
         stopper.max_wall_seconds = self.options.max_wall
         self._plan = prepare(self.settings, self.options, self.ranks)
         with self.ranks.agreeing():
+            if self._plan.objective.is_foreign and self.ranks.is_root:
+                warn_if_unsteady(self._plan.objective)
             resumed = self._check_folder() if self.ranks.is_root else None
         self._resumed: checkpoints.Header | None = self.ranks.broadcast(resumed)
         self._save_error: OSError | None = None
@@ -93,6 +96,11 @@ class Job:
             if self.options.resume:
                 header = checkpoints.read_header(folder / storage.CHECKPOINT)
                 _check_unchanged(header, self.settings, folder)
+                if header.problem_digest != self._plan.objective.digest:
+                    raise InputError(
+                        f"cannot resume {folder}: {self.settings.problem} has changed since its "
+                        "checkpoint. Put the old one back, or start again in another folder."
+                    )
             elif not overwrite and not (folder / storage.RESULT).exists():
                 raise InputError(
                     f"{folder} already holds an unfinished run. Continue it with --resume, "

@@ -7,7 +7,7 @@ from typing import Any
 
 from hpga.runs.result import Result
 from hpga.runs.storage import load
-from hpga.settings.resolving import check_study_options, machine_changes, resolve
+from hpga.settings.resolving import as_given, check_study_options, resolve
 from hpga.studies.workload import HpgaWorkload, check_target, read_result
 from swsim.api.conducting import Conductor
 from swsim.records.studies import Comparison, Sensitivity, Sweep
@@ -28,7 +28,7 @@ def sweep(
 ) -> Sweep:
     """Run every point of a grid, such as ``{"machine.cpe.ldm_bytes": "64KB:256KB:x2"}``.
 
-    The other keywords are those of `hpga.run`, and `target` for ``seconds-to-target``.
+    The other keywords are those of `hpga.run`. ``seconds-to-target`` needs a `target`.
     """
     return _conductor(file, **settings).sweep(vary, repeats, metric)
 
@@ -53,16 +53,14 @@ def _conductor(
     file: Place | None,
     *,
     set: Mapping[str, Any] | None = None,
-    target: float | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> Conductor:
-    check_target(target)
     given = None if file is None else Path(file), settings, set or {}
     with world().agreeing():
         base, options = resolve(*given)
         check_study_options(options, "resume")
-        workload = HpgaWorkload(base, machine_changes(*given), target)
+        workload = HpgaWorkload(base, as_given(*given))
     return Conductor(
         workload, options.out, options.overwrite, options.resume, options.threads, progress
     )

@@ -58,15 +58,13 @@ def resume(
 def problems(as_json: Json = False) -> None:
     """List the built-in functions."""
     from hpga.problems.catalog import list_problems
-    from hpga.problems.cec.suite import DIMENSIONS
     from hpga.reports.summary import problems_table
 
     if as_json:
-        entries = [asdict(problem) | {"dims": DIMENSIONS} for problem in list_problems()]
+        entries = [asdict(problem) for problem in list_problems()]
         print(json.dumps({"problems": entries}, indent=2))
     else:
         show(problems_table())
-        print(f"\nEach is defined on [-100, 100]^D, for D = {', '.join(map(str, DIMENSIONS))}.")
 
 
 add_report_command(app, "hpga", lambda folder: hpga.report(folder))

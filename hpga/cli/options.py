@@ -22,14 +22,19 @@ SETTINGS = {
     "file": Annotated[
         Path | None, typer.Argument(metavar="RUN.toml", help="A file of settings. Flags beat it.")
     ],
-    "problem": _text("NAME", "The function to minimise; see `hpga problems`.", "cec2013:1"),
+    "problem": _text("NAME", "One of `hpga problems`, or your own as FILE.py:NAME.", "cec2013:1"),
     "dim": _text("D", "The number of variables.", "100"),
+    "bounds": _text("LO:HI", "The range of every variable, or LO:HI,LO:HI,... for each."),
     "islands": _text("N", "The number of islands.", "16"),
+    "population": _text("P", "Individuals on each island.", "one for each CPE"),
     "generations": _text("G", "Generations in all.", "2000"),
+    "target": _text("VALUE", "End once the best value is at most this."),
     "seed": _text("S", "Picks the random numbers.", "1"),
     "engine": _text("fast|packet", "Both give the same genes and cycles.", "fast"),
-    "algorithm": _text("cellular", "The paper's Algorithm 2.", "cellular"),
-    "preset": _text("paper", "The defaults of the other settings.", "paper"),
+    "algorithm": _text("NAME", "cellular, master-slave or mpe-only.", "cellular"),
+    "preset": _text(
+        "paper|tuned", "The defaults of the other settings.", "paper; for your own problem, tuned"
+    ),
     "machine": MachineName,
     "assignments": Assignments,
     "threads": _text("T", "Host threads for each process.", "its share of the CPUs"),

@@ -27,7 +27,6 @@ Target = Annotated[
     typer.Option(metavar="VALUE", help="For seconds-to-target: the objective's value to reach."),
 ]
 _STUDYING = SETTINGS | {
-    "target": Target,
     "resume": Annotated[bool, typer.Option("--resume", help=STUDY_RESUME_HELP)],
 }
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Final
 
-from hpga.algorithms.steps import Batch, IslandArrays
+from hpga.algorithms.arrays import Batch, Islands
+from hpga.algorithms.plan import Plan
 
 Work = Sequence[Callable[[Any], None]]
 
@@ -16,13 +17,13 @@ _LEAST_GENES_PER_THREAD: Final = 50_000
 
 
 class Crew:
-    def __init__(
-        self, arrays: IslandArrays, islands: int, genes_per_island: int, most_threads: int
-    ) -> None:
-        genes = islands * genes_per_island
-        threads = max(1, min(most_threads, islands, genes // _LEAST_GENES_PER_THREAD))
-        turns = math.ceil(genes / _MOST_GENES_PER_BATCH / threads)
-        size = math.ceil(islands / (turns * threads)) if islands else 1
+    def __init__(self, plan: Plan, arrays: Islands, islands: int, most_threads: int) -> None:
+        genes = islands * plan.cells * plan.objective.dim
+        threads, size = max(1, min(most_threads, islands)), 1
+        if islands and not plan.objective.is_foreign:
+            threads = max(1, min(threads, genes // _LEAST_GENES_PER_THREAD))
+            turns = math.ceil(genes / _MOST_GENES_PER_BATCH / threads)
+            size = math.ceil(islands / (turns * threads))
         self._spans = [(start, min(start + size, islands)) for start in range(0, islands, size)]
         self.batches = [arrays.batch(size) for _ in range(threads)]
         self._pool = ThreadPoolExecutor(threads)
@@ -37,7 +38,7 @@ class Crew:
             helper.result()
 
     def close(self) -> None:
-        self._pool.shutdown()
+        self._pool.shutdown(cancel_futures=True)
 
 
 def _take_turns(

@@ -5,8 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from hpga.algorithms.steps import PHASES, Integers, Leg, Snapshot, Standing
-from hpga.evolution.wire import Record
+from hpga.algorithms.state import Integers, Post, Snapshot
+from hpga.algorithms.steps import PHASES, Leg
 from swsim.records.ledger import BUSES, CAUSES
 
 
@@ -37,8 +37,7 @@ class Bill:
 class Engine(Protocol):
     """Hosts some of the islands. Time spent on messages is the timeline's business."""
 
-    emigrants: Record
-    immigrants: Record
+    post: Post
     threads: int
 
     def follow(self, leg: Leg, generation: int) -> None: ...
@@ -46,10 +45,8 @@ class Engine(Protocol):
     def bills(self) -> list[Bill]:
         """The cost of everything since the last bills, on each machine that is being priced."""
 
-    def standing(self) -> Standing: ...
-
     def snapshot(self) -> Snapshot:
-        """After Part.STOP, this is what the islands handed in."""
+        """Read from outside, at no simulated cost. After Part.STOP, it is what was handed in."""
 
     def restore(self, snapshot: Snapshot) -> None:
         """Take the place of Part.SETUP."""

@@ -1,16 +1,17 @@
 """The fast engine: evolve whole islands in compiled code, keep work records, price them."""
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.steps import Algorithm, Leg, Part, Snapshot, Standing
+from hpga.algorithms.plan import Algorithm
+from hpga.algorithms.state import Snapshot
+from hpga.algorithms.steps import Leg, Part
 from hpga.engines.crew import Crew
 from hpga.engines.engine import Bill
-from hpga.engines.pricing import Pricer, WorkRecords
-from hpga.engines.stopwatch import Timings
+from hpga.engines.pricing import ARRIVALS, DEPARTURES, Pricer, WorkRecords
 
 _MIGRATIONS_TO_MEET_A_KEY: Final = 8
 
@@ -19,43 +20,42 @@ class FastEngine:
     """The `variants` must evolve alike. They are evolved once, and each is priced."""
 
     def __init__(
-        self, variants: Sequence[Algorithm], islands: range, threads: int, generations: int
+        self, variants: Sequence[Algorithm], islands: range, capacity: int, threads: int
     ) -> None:
-        self._algorithm = algorithm = variants[0]
-        self._arrays = algorithm.island_arrays(islands)
-        self.emigrants, self.immigrants = self._arrays.emigrants, self._arrays.immigrants
-        genes_per_island = algorithm.machine.mesh.size * algorithm.dim
-        self._crew = Crew(self._arrays, len(islands), genes_per_island, threads)
+        self._algorithm, plan = variants[0], variants[0].plan
+        self._arrays = self._algorithm.island_arrays(islands, capacity)
+        self.post = self._arrays.post
+        self._crew = Crew(plan, self._arrays, len(islands), threads)
         self.threads = len(self._crew.batches)
-        timings: Timings = {}
-        self._pricers = [Pricer(variant, islands, timings) for variant in variants]
-        if len(islands) * generations > _MIGRATIONS_TO_MEET_A_KEY * algorithm.machine.mesh.size:
+        self._pricers = [Pricer(variant, islands) for variant in variants]
+        settings = plan.settings
+        migrates = settings.islands > 1 and settings.migration.topology != "isolated"
+        migrations = migrates * len(islands) * settings.generations // settings.migration.every
+        if migrations > _MIGRATIONS_TO_MEET_A_KEY * plan.cells:
             for pricer in self._pricers:
                 pricer.time_migration()
+        turns = {DEPARTURES: self.post.departures, ARRIVALS: self.post.arrivals}
+        self._live_facts = self._arrays.facts | turns
         self._legs: list[Leg] = []
-        self._facts: dict[str, list[NDArray[np.int32]]] = {fact: [] for fact in self._arrays.facts}
+        self._facts: dict[str, list[NDArray[Any]]] = {fact: [] for fact in self._live_facts}
 
     def follow(self, leg: Leg, generation: int) -> None:
         steps = self._algorithm.steps
         work = [step.on_batch for part in leg for step in steps[part] if step.on_batch]
         self._crew.run(work, generation, is_light=not {Part.SETUP, Part.GENERATION} & {*leg})
         self._legs.append(leg)
-        for fact, values in self._arrays.facts.items():
+        for fact, values in self._live_facts.items():
             self._facts[fact].append(values.copy())
 
     def bills(self) -> list[Bill]:
         records = self._take_records()
         return [pricer.price(records) for pricer in self._pricers]
 
-    def standing(self) -> Standing:
-        return self._arrays.standing()
-
     def snapshot(self) -> Snapshot:
-        return self._arrays.snapshot()
+        return self._arrays.state
 
     def restore(self, snapshot: Snapshot) -> None:
-        for name, array in self._arrays.snapshot()._asdict().items():
-            array[...] = getattr(snapshot, name)
+        self._arrays.state.copy_from(snapshot)
 
     def close(self) -> None:
         self._crew.close()

@@ -5,9 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpga.algorithms.steps import Algorithm, CpeState, Integers, Step
+from hpga.algorithms.plan import Algorithm
+from hpga.algorithms.state import CoreState, Integers
+from hpga.algorithms.steps import Step
+from hpga.problems.own.calling import ObjectiveError
 from swsim import Cpe, Mpe, ProgramFault
+from swsim.machine.pricing import Cost
 from swsim.records.events import Moment, Observer
+from swsim.runtime.processor import Processor, spend
 from swsim.runtime.simulation import Simulation
 
 
@@ -23,7 +28,7 @@ class StepCost:
 
 
 class SimulatedIsland:
-    """The kernel is spawned once, and its CPEs pause between steps at no cost.
+    """Its cores pause between steps at no cost.
 
     With no `number`, the island is only timed: it calls no objective, and local steps count zero.
     """
@@ -36,11 +41,12 @@ class SimulatedIsland:
         core_group: int = 0,
     ) -> None:
         self._algorithm, self._pays_counts = algorithm, number is not None
-        self._simulation = Simulation(algorithm.machine, observer=observer)
+        self._simulation = Simulation(algorithm.plan.machine, observer=observer)
         group = self._simulation.group(core_group)
         self.manager = algorithm.mpe_state(group.mpe, self._kernel, number)
         self._buses = group.mesh.buses
-        self.cells: list[CpeState] = []
+        self.cells: list[CoreState] = []
+        self.has_kernel = False
         self._cores = [group.mpe_core, *group.mesh.cores]
         self._ledger = self._read_ledger()
         group.start(self._main)
@@ -52,15 +58,25 @@ class SimulatedIsland:
             raise ProgramFault(f"the CPEs disagree on {name}: {sorted(values)}")
         return values.pop()
 
-    def run(self, step: Step, generation: int, facts: Mapping[str, int] | None = None) -> StepCost:
+    def run(
+        self, step: Step, generation: int, turn: int = 0, facts: Mapping[str, int] | None = None
+    ) -> StepCost:
         """`facts` replace what the CPEs worked out for themselves."""
         simulation, ledger_before = self._simulation, self._ledger
         start, assumed_before = simulation.clock.now, simulation.assumed_cycles
         sent_before = self._buses.packets_sent()
-        for cell in self.cells:
-            cell.generation, cell.exchange_packets = generation, 0
-            cell.facts.update(facts or {})
-        simulation.resume(step)
+        if step.starts_kernel:
+            self.cells = []
+        for core in (self.manager, *self.cells):
+            core.generation, core.turn, core.exchange_packets = generation, turn, 0
+            core.facts.update(facts or {})
+        try:
+            simulation.resume(step)
+        except ProgramFault as fault:
+            if error := _objective_error_behind(fault):
+                raise error from error.__cause__
+            raise
+        self.has_kernel = step.starts_kernel or (self.has_kernel and not step.ends_kernel)
         self._ledger = self._read_ledger()
         return StepCost(
             simulation.clock.now - start,
@@ -71,13 +87,13 @@ class SimulatedIsland:
         )
 
     def run_observed(
-        self, step: Step, generation: int, start_cycle: int, observer: Observer
+        self, step: Step, generation: int, turn: int, start_cycle: int, observer: Observer
     ) -> tuple[StepCost, Moment]:
         """Run a step at its place on the run's clock. Also gives the core that ended it."""
         simulation = self._simulation
         simulation.skip_to(start_cycle)
         self._ledger, simulation.clock.observer = self._read_ledger(), observer
-        cost = self.run(step, generation)
+        cost = self.run(step, generation, turn)
         simulation.clock.observer = None
         return cost, simulation.last_stop
 
@@ -92,15 +108,24 @@ class SimulatedIsland:
             step: Step = await self._simulation.pause(mpe)
             if step.on_mpe:
                 with mpe.phase(step.phase):
-                    await step.on_mpe(self.manager)
+                    await self._pay(mpe, step, await step.on_mpe(self.manager))
 
     async def _kernel(self, cpe: Cpe) -> None:
         cell = self._algorithm.cpe_state(cpe, self.manager)
         self.cells.append(cell)
         while not (step := await self._simulation.pause(cpe)).ends_kernel:
             with cpe.phase(step.phase):
-                count = await step.on_cpe(cell)
-                if step.count and self._pays_counts:
-                    for _ in range(count):
-                        await cpe.compute(ops=step.count.each)
+                await self._pay(cpe, step, await step.on_cpe(cell))
                 await cpe.sync()
+
+    async def _pay(self, core: Processor, step: Step, count: int | None) -> None:
+        if step.count and count and self._pays_counts:
+            each = step.count.each
+            await spend(core, Cost(each.cycles * count, each.assumed_cycles * count))
+
+
+def _objective_error_behind(error: BaseException | None) -> ObjectiveError | None:
+    """The user's function failing is the same error on both engines, and no fault of a core."""
+    if error is None or isinstance(error, ObjectiveError):
+        return error
+    return _objective_error_behind(error.__cause__)

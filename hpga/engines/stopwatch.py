@@ -1,45 +1,49 @@
 """Timing steps on the packet simulator, each at most once for what its cost depends on."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Final
 
-from hpga.algorithms.steps import SPAWN, Algorithm, Step
+from hpga.algorithms.plan import Algorithm
+from hpga.algorithms.steps import JOIN, SPAWN, Step
 from hpga.engines.island import SimulatedIsland, StepCost
 from swsim.machine.description import PARAMETERS
 
 # Every step ends at a barrier, and records are padded for DMA.
 _ALWAYS_USED: Final = ("mesh.", "barrier.", "dma.alignment_bytes")
 
-Timings = dict[object, dict[int, StepCost]]
-"""For each step and all that it depends on, its cost by key. Stopwatches may share this."""
+
+@lru_cache(maxsize=512)
+def known_costs(_step_and_all_it_depends_on: object) -> dict[int, StepCost]:
+    """By key. The points of a sweep share these, and so do later runs in this process."""
+    return {}
 
 
 class Stopwatch:
-    def __init__(self, algorithm: Algorithm, timings: Timings) -> None:
-        self._algorithm, machine = algorithm, algorithm.machine
+    def __init__(self, algorithm: Algorithm) -> None:
+        self._algorithm, machine, form = algorithm, algorithm.plan.machine, algorithm.plan.form
         values = {key: (machine[key], machine.assumes(key)) for key in PARAMETERS}
         self._costs: dict[Step, dict[int, StepCost]] = {}
         for steps in algorithm.steps.values():
             for step in steps:
                 prefixes = step.uses + _ALWAYS_USED
                 used = tuple(value for key, value in values.items() if key.startswith(prefixes))
-                identity = algorithm.form, step.on_cpe, step.on_mpe, used
-                self._costs[step] = timings.setdefault(identity, {})
+                self._costs[step] = known_costs((form, step.on_cpe, step.on_mpe, used))
 
     def cost(self, step: Step, key: int) -> StepCost:
-        """A step that ends the kernel must be the last that is asked for."""
         costs = self._costs[step]
         if key not in costs:
-            island, spawn_cost = self._spawned
-            facts = {step.key: key} if step.key else {}
-            costs[key] = spawn_cost if step is SPAWN else island.run(step, 0, facts)
+            island = self._island
+            if step.starts_kernel and island.has_kernel:
+                island.run(JOIN, 0)
+            elif (step.on_cpe or step.ends_kernel) and not island.has_kernel:
+                island.run(SPAWN, 0)
+            costs[key] = island.run(step, 0, facts={step.key: key} if step.key else {})
         return costs[key]
 
     def close(self) -> None:
-        if "_spawned" in vars(self):
-            self._spawned[0].close()
+        if "_island" in vars(self):
+            self._island.close()
 
     @cached_property
-    def _spawned(self) -> tuple[SimulatedIsland, StepCost]:
-        island = SimulatedIsland(self._algorithm, number=None)
-        return island, island.run(SPAWN, generation=0)
+    def _island(self) -> SimulatedIsland:
+        return SimulatedIsland(self._algorithm, number=None)

@@ -6,7 +6,8 @@ not yet known: like its cost, that depends on nothing but its key.
 
 from collections import Counter
 
-from hpga.algorithms.steps import Algorithm, Leg, Step
+from hpga.algorithms.plan import Algorithm
+from hpga.algorithms.steps import Leg, Step
 from hpga.engines.island import StepCost
 from hpga.engines.packet import PacketEngine
 from hpga.islands.traced_timeline import TracedTimeline
@@ -16,10 +17,10 @@ from swsim.tracing.tracer import Tracer
 
 
 class TracedEngine(PacketEngine):
-    def __init__(self, algorithm: Algorithm, islands: range, tracer: Tracer) -> None:
-        super().__init__(algorithm, islands)
-        self._tracer = tracer
-        self.timeline = TracedTimeline(algorithm.machine, algorithm.placement.core_groups, tracer)
+    def __init__(self, algorithm: Algorithm, islands: range, capacity: int, tracer: Tracer) -> None:
+        super().__init__(algorithm, islands, capacity)
+        self._tracer, plan = tracer, algorithm.plan
+        self.timeline = TracedTimeline(plan.machine, plan.placement.core_groups, tracer)
         self._chains: dict[tuple[Step, int], Chain] = {}
         self._cycles: list[int] = []
         """By core group: its clock on the timeline, plus the steps of this leg so far."""
@@ -28,15 +29,15 @@ class TracedEngine(PacketEngine):
         self._cycles = self.timeline.clocks.cycles.tolist()
         super().follow(leg, generation)
 
-    def _time(self, step: Step, place: int, generation: int) -> StepCost:
+    def _time(self, step: Step, place: int, generation: int, turn: int) -> StepCost:
         island, group = self._islands[place], self._core_groups[place]
         start, key = self._cycles[group], (step, island.fact(step.key) if step.key else 0)
         chain = None if step.count else self._chains.get(key)
         if chain is None or self._is_wanted(step, group, start, start + chain.total()):
-            cost, finish = island.run_observed(step, generation, start, self._tracer.observe)
+            cost, finish = island.run_observed(step, generation, turn, start, self._tracer.observe)
             chain = self._chains[key] = self._tracer.path_to(finish)
         else:
-            cost = island.run(step, generation)
+            cost = island.run(step, generation, turn)
             end = start + cost.cycles
             self._tracer.draw(Span(CoreId(group, None), start, end, "idle", "pause", "", None))
         self._cycles[group] += cost.cycles

@@ -1,13 +1,25 @@
-"""Whom a cell may mate with: a list of (row, column) offsets on a bounded mesh."""
+"""Whom a cell may mate with: a list of (row, column) offsets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from typing import Final
 
 Offset = tuple[int, int]
 
+
+def _offsets(is_near: Callable[[int, int], bool]) -> tuple[Offset, ...]:
+    """Row by row, of those within two cells. A cell is not its own neighbour."""
+    block = product(range(-2, 3), repeat=2)
+    return tuple((row, col) for row, col in block if (row or col) and is_near(abs(row), abs(col)))
+
+
 NEIGHBORHOODS: Final[dict[str, tuple[Offset, ...]]] = {
-    "moore": ((-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)),
-    "von-neumann": ((-1, 0), (0, -1), (0, 1), (1, 0)),
+    "von-neumann": _offsets(lambda rows, cols: rows + cols == 1),
+    "cross": _offsets(lambda rows, cols: rows == 0 or cols == 0),
+    "moore": _offsets(lambda rows, cols: max(rows, cols) == 1),
+    "diamond": _offsets(lambda rows, cols: rows + cols <= 2),
+    "compact": _offsets(lambda rows, cols: True),
 }
 
 
@@ -16,10 +28,13 @@ class Neighborhood:
     rows: int
     cols: int
     offsets: tuple[Offset, ...]
+    is_torus: bool = False
 
     def cell_at(self, cell: int, offset: Offset) -> int | None:
         """The cell at an offset from `cell`, or None past the edge."""
         row, col = cell // self.cols + offset[0], cell % self.cols + offset[1]
+        if self.is_torus:
+            row, col = row % self.rows, col % self.cols
         return row * self.cols + col if 0 <= row < self.rows and 0 <= col < self.cols else None
 
     def neighbors(self, cell: int) -> dict[Offset, int]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from hpga.evolution.compiler import inlined
 
-INITIALISE, BREED, MUTATE = range(3)
+INITIALISE, BREED, MUTATE, EMIGRATE, MAKE_ROOM, SEND = range(6)
 
 _GOLDEN_GAMMA: Final = np.uint64(0x9E3779B97F4A7C15)
 

@@ -1,38 +1,124 @@
-"""Really moving migrants between the host's ranks. This has no bearing on simulated time."""
+"""Really moving migrants between islands and the host's ranks. Simulated time plays no part."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hpga.algorithms.steps import Integers
-from hpga.evolution.wire import Record
+from hpga.algorithms.plan import Plan
+from hpga.algorithms.state import Integers, Post
+from hpga.evolution.compiler import compiled, lean
+from hpga.evolution.selection import is_better
+from hpga.evolution.streams import SEND, open_stream, uniform
+from hpga.islands.topologies import migration_edges
 from swsim.support.ranks import Ranks
+
+Flags = NDArray[np.bool_]
 
 
 class Ferry:
-    """Carries each island's emigrant along the edges. Only those that cross ranks are sent."""
+    """Carries emigrants along the edges. Only those that cross ranks are sent."""
 
-    def __init__(self, ranks: Ranks, islands: int, edges: Integers) -> None:
-        self._ranks = ranks
-        first = ranks.share(islands).start
+    def __init__(self, plan: Plan, ranks: Ranks) -> None:
+        self._ranks, self._migration, self._seed = ranks, plan.settings.migration, plan.rules.seed
+        islands = plan.settings.islands
+        self.edges = edges = migration_edges(self._migration.topology, islands)
+        self._targets_each = np.bincount(edges[:, 0], minlength=islands)
+        self._has_targets, self._nobody = self._targets_each > 0, np.zeros(islands, np.bool_)
+        most_sources = int(np.bincount(edges[:, 1], minlength=1).max())
+        self.capacity = max(1, min(most_sources * self._migration.size, plan.most_immigrants))
+        """An island keeps the best this many of its arrivals."""
+        self._own = own = ranks.share(islands)
         ends = [ranks.share(islands, rank).stop for rank in range(ranks.size)]
         from_rank, to_rank = np.searchsorted(ends, edges.T, side="right")
-        sources, targets = edges.T - first
         leaves, arrives = from_rank == ranks.rank, to_rank == ranks.rank
-        self._local = sources[leaves & arrives], targets[leaves & arrives]
+        # An island's emigrants go to another rank once, however many targets they have there.
         self._sources_for = {
-            int(rank): sources[leaves & (to_rank == rank)]
+            int(rank): np.unique(edges[leaves & (to_rank == rank), 0])
             for rank in np.unique(to_rank[leaves & ~arrives])
         }
-        self._targets_from = {
-            int(rank): targets[arrives & (from_rank == rank)]
-            for rank in np.unique(from_rank[arrives & ~leaves])
-        }
+        self._foreign = np.unique(edges[arrives & ~leaves, 0])
+        self._foreign_ranks = np.searchsorted(ends, self._foreign, side="right")
+        self._sources, targets = edges[arrives].T
+        foreign_rows = len(own) + np.searchsorted(self._foreign, self._sources)
+        self._rows = np.where(leaves[arrives], self._sources - own.start, foreign_rows)
+        self._targets = targets - own.start
 
-    def carry(self, emigrants: Record, immigrants: Record) -> None:
-        """Both have a row of bytes for each of this rank's islands."""
-        sources, targets = self._local
-        immigrants[targets] = emigrants[sources]
-        outgoing = {rank: emigrants[sources] for rank, sources in self._sources_for.items()}
-        incoming = {rank: immigrants[targets] for rank, targets in self._targets_from.items()}
+    def senders(self, generation: int) -> Flags:
+        """Which islands, of all, send after this generation. Every rank tosses the same coins."""
+        if generation % self._migration.every:
+            return self._nobody
+        if self._migration.probability == 1:
+            return self._has_targets
+        coins = _coins(self._seed, len(self._nobody), generation)
+        return self._has_targets & (coins < self._migration.probability)
+
+    def count_migrants(self, senders: Flags) -> int:
+        return int(self._targets_each @ senders) * self._migration.size
+
+    def call_for_emigrants(self, post: Post, senders: Flags) -> None:
+        post.departures[:] = senders[self._own.start : self._own.stop] * self._migration.size
+
+    def carry(self, post: Post, senders: Flags) -> None:
+        outgoing = {
+            rank: post.emigrants[sources[senders[sources]] - self._own.start]
+            for rank, sources in self._sources_for.items()
+        }
+        received = np.empty((len(self._foreign), *post.emigrants.shape[1:]), np.uint8)
+        rows = {
+            rank: senders[self._foreign] & (self._foreign_ranks == rank)
+            for rank in set(self._foreign_ranks.tolist())
+        }
+        incoming = {rank: received[wanted] for rank, wanted in rows.items()}
         self._ranks.swap(outgoing, incoming)
         for rank, records in incoming.items():
-            immigrants[self._targets_from[rank]] = records
+            received[rows[rank]] = records
+        post.arrivals[:] = 0
+        _deliver(
+            post.emigrants.view(np.uint64),
+            received.view(np.uint64),
+            post.immigrants.view(np.uint64),
+            post.immigrants.view(np.float64),
+            post.arrivals,
+            self._rows,
+            self._targets,
+            senders[self._sources],
+        )
+
+
+@compiled
+def _coins(seed: int, islands: int, generation: int) -> NDArray[np.float64]:
+    coins = np.empty(islands)
+    for island in range(islands):
+        coins[island] = uniform(open_stream(seed, island, 0, generation, SEND), 0)
+    return coins
+
+
+@lean
+def _deliver(
+    own: NDArray[np.uint64],
+    received: NDArray[np.uint64],
+    immigrants: NDArray[np.uint64],
+    as_values: NDArray[np.float64],
+    arrivals: NDArray[np.int32],
+    rows: Integers,
+    targets: Integers,
+    is_sent: Flags,
+) -> None:
+    """In order of source. On a full island, a better arrival displaces the worst so far."""
+    capacity = immigrants.shape[1]
+    for edge in range(len(rows)):
+        row, target = rows[edge], targets[edge]
+        records = own[row] if row < len(own) else received[row - len(own)]
+        for turn in range(len(records) * is_sent[edge]):
+            slot = arrivals[target]
+            if slot < capacity:
+                arrivals[target] += 1
+            else:
+                slot = 0
+                for other in range(1, capacity):
+                    if is_better(as_values[target, slot, -1], as_values[target, other, -1]):
+                        slot = other
+                value = np.uint64(records[turn, -1]).view(np.float64)
+                if not is_better(value, as_values[target, slot, -1]):
+                    continue
+            for word in range(records.shape[1]):
+                immigrants[target, slot, word] = records[turn, word]

@@ -1,7 +1,8 @@
 """Every island's simulated clock. Both engines leave the waiting between islands to this.
 
-In a round, each island sends its messages in order of target, then receives in order of source.
-It waits only for its own. Links serve messages by round, then send time, then source.
+A round has one or more stages. In each, an island sends its messages in order of target, then
+receives in order of source. It waits only for its own. Links serve messages by round, then stage,
+then send time, then source.
 """
 
 from typing import NamedTuple
@@ -9,17 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.steps import Integers
+from hpga.algorithms.state import Integers
 from hpga.evolution.compiler import compiled
 from swsim import Machine
 from swsim.hardware.tariffs import LINK_KINDS, tariff
 
 
 class Round(NamedTuple):
-    """Messages of one size, sorted by source and then target, with their tariff."""
+    """Messages of one size, sorted by stage, source and target, with their tariff."""
 
     sources: Integers
     targets: Integers
+    stage_ends: Integers
     links: Integers
     link_cycles: Integers
     flight_cycles: Integers
@@ -51,12 +53,15 @@ class Timeline:
         sizes = islands, islands, LINK_KINDS * islands
         self.clocks = Clocks(*(np.zeros(size, np.int64) for size in sizes))
 
-    def round(self, edges: Integers, size_bytes: int) -> Round:
-        sources, targets = edges[np.lexsort(edges.T[::-1])].T.copy()
+    def round(self, edges: Integers, size_bytes: int, stages: Integers | None = None) -> Round:
+        stages = np.zeros(len(edges), np.int64) if stages is None else stages
+        order = np.lexsort((edges[:, 1], edges[:, 0], stages))
+        sources, targets = edges[order].T.copy()
         prices = tariff(self._machine, sources, targets, size_bytes)
         return Round(
             sources,
             targets,
+            np.unique(stages, return_counts=True)[1].cumsum(),
             prices.links,
             prices.link_cycles,
             prices.flight_cycles,
@@ -67,9 +72,9 @@ class Timeline:
         )
 
     def advance(
-        self, legs: Integers, messages: Round, ends_with_round: NDArray[np.bool_]
+        self, legs: Integers, messages: Round, is_sent: NDArray[np.bool_]
     ) -> tuple[Integers, Messaging]:
-        """Add legs of work, some of them followed by a round of `messages`.
+        """Add legs of work, each followed by those `messages` that its row of `is_sent` marks.
 
         `legs[n, 0]` holds each island's cycles, and `legs[n, 1]` the assumed part. Returns the
         latest clock after each leg and its round.
@@ -77,13 +82,13 @@ class Timeline:
         latest = np.zeros(len(legs), np.int64)
         like = self.clocks.cycles, self.clocks.cycles, messages.sources
         spent = Messaging(*map(np.zeros_like, like))
-        _advance(self.clocks, legs, messages, ends_with_round, latest, spent)
+        _advance(self.clocks, legs, messages, is_sent, latest, spent)
         return latest, spent
 
     def communicate(self, messages: Round) -> Messaging:
         """One round, with no work before it."""
         no_work = np.zeros((1, 2, len(self.clocks.cycles)), np.int64)
-        return self.advance(no_work, messages, np.ones(1, np.bool_))[1]
+        return self.advance(no_work, messages, np.ones((1, len(messages.sources)), np.bool_))[1]
 
 
 @compiled
@@ -91,39 +96,53 @@ def _advance(
     clocks: Clocks,
     legs: Integers,
     messages: Round,
-    ends_with_round: NDArray[np.bool_],
+    is_sent: NDArray[np.bool_],
     latest: Integers,
     spent: Messaging,
 ) -> None:
+    stage = np.empty_like(messages.sources)
+    assumed = np.empty_like(stage)
     for leg in range(len(legs)):
         for island in range(len(clocks.cycles)):
             clocks.cycles[island] += legs[leg, 0, island]
             clocks.assumed_cycles[island] += legs[leg, 1, island]
-        if ends_with_round[leg]:
-            _run_round(clocks, messages, spent)
+        start = 0
+        for end in messages.stage_ends:
+            count = 0
+            for message in range(start, end):
+                stage[count] = message
+                count += is_sent[leg, message]
+            if count:
+                _run_stage(clocks, messages, stage[:count], assumed, spent)
+            start = end
         for cycle in clocks.cycles:
             latest[leg] = max(latest[leg], cycle)
 
 
 @compiled
-def _run_round(clocks: Clocks, messages: Round, spent: Messaging) -> None:
+def _run_stage(
+    clocks: Clocks, messages: Round, stage: Integers, assumed: Integers, spent: Messaging
+) -> None:
+    """`stage` holds the numbers of its messages. `assumed` is work space."""
     cycles, assumed_cycles, link_free_cycle = clocks
     times = spent.arrival_cycles  # Of sending, and then of arrival.
-    assumed = np.empty_like(times)
-    for message, source in enumerate(messages.sources):
+    for message in stage:
+        source = messages.sources[message]
         cycles[source] += messages.send[0]
         assumed_cycles[source] += messages.send[1]
         spent.busy_cycles[source] += messages.send[0]
         times[message] = cycles[source]
         assumed[message] = assumed_cycles[source] + messages.assumed_flight_cycles[message]
-    for message in np.argsort(times, kind="mergesort"):
+    for place in np.argsort(times[stage], kind="mergesort"):
+        message = stage[place]
         start = times[message]
         for kind, link in enumerate(messages.links[message]):
             if link >= 0:
                 start = max(start, link_free_cycle[link])
                 link_free_cycle[link] = start + messages.link_cycles[kind]
         times[message] = start + messages.flight_cycles[message]
-    for message, target in enumerate(messages.targets):
+    for message in stage:
+        target = messages.targets[message]
         if times[message] > cycles[target]:
             spent.waiting_cycles[target] += times[message] - cycles[target]
             cycles[target], assumed_cycles[target] = times[message], assumed[message]

@@ -9,7 +9,8 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.steps import PHASES, Integers
+from hpga.algorithms.state import Integers
+from hpga.algorithms.steps import PHASES
 from hpga.islands.timeline import Messaging, Round, Timeline
 from swsim import Machine
 from swsim.records.events import CoreId, MessageSent, MessageTaken, Moment, Span
@@ -37,16 +38,16 @@ class TracedTimeline(Timeline):
         return summarise(self._chains[self.clocks.cycles.argmax()])
 
     def advance(
-        self, legs: Integers, messages: Round, ends_with_round: NDArray[np.bool_]
+        self, legs: Integers, messages: Round, is_sent: NDArray[np.bool_]
     ) -> tuple[Integers, Messaging]:
-        latest, spent = super().advance(legs, messages, ends_with_round)
-        if ends_with_round.item():
-            self._follow_round(messages, spent.arrival_cycles)
+        latest, spent = super().advance(legs, messages, is_sent)
+        rows = np.stack([messages.sources, messages.targets, spent.arrival_cycles], axis=1)
+        for stage in np.split(np.arange(len(rows)), messages.stage_ends):
+            self._follow_stage(messages, rows[stage[is_sent[0, stage]]].tolist())
         return latest, spent
 
-    def _follow_round(self, messages: Round, arrival_cycles: Integers) -> None:
+    def _follow_stage(self, messages: Round, rows: list[list[int]]) -> None:
         sent = []
-        rows = np.stack([messages.sources, messages.targets, arrival_cycles], axis=1).tolist()
         for source, target, arrival in rows:
             ends = CoreId(source, None), CoreId(target, None)
             now = self._spend(ends[0], "send", messages.send[0])

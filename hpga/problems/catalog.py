@@ -1,63 +1,110 @@
-"""The built-in problems, by the names that settings and commands use."""
+"""From the `problem` setting to the function that it means."""
 
+import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Final
 
-from hpga.problems.cec.costs import matrix_products
-from hpga.problems.cec.objectives import cec2013, function_name
-from hpga.problems.cec.suite import FUNCTIONS, Category
-from hpga.problems.objective import Objective
-from swsim.support.errors import InputError
+import numpy as np
+
+from hpga.problems.cec.family import CEC2013
+from hpga.problems.family import Family, ProblemSummary
+from hpga.problems.objective import Floats, Objective
+from hpga.problems.own.objectives import own_objective
+from hpga.problems.own.problem import Problem
+from hpga.problems.own.sources import IN_MEMORY, FromFile, InMemory, Source
+from hpga.problems.settings import ProblemSettings
+from swsim.support.errors import InputError, did_you_mean
+
+_FAMILIES: Final[Mapping[str, Family]] = {"cec2013": CEC2013}
 
 
 @dataclass(frozen=True)
-class ProblemSummary:
-    """What holds for a problem in every dimension."""
+class Choice:
+    """A problem, as far as it is known before the other settings are."""
 
     name: str
-    title: str
-    category: Category
-    optimum: float
-    matrices: int
-    """How many distinct D x D matrices an evaluation reads."""
+    """The one spelling that results use: "cec2013:12" for "CEC2013:F12"."""
+    defaults: Mapping[str, Any]
+    paper_settings: Mapping[str, Any] = field(default_factory=dict)
+    source: Source | None = None
+    """Only of the user's own."""
 
 
 def list_problems() -> list[ProblemSummary]:
-    return [
-        ProblemSummary(
-            name=function_name(number),
-            title=function.title,
-            category=function.category,
-            optimum=function.optimum,
-            matrices=len(set(matrix_products(function))),
+    return [summary for family in _FAMILIES.values() for summary in family.summaries()]
+
+
+def choose_problem(problem: object, folder: Path) -> Choice:
+    """`problem` is a name, a function or a `Problem`. A file's name counts from `folder`."""
+    if isinstance(problem, Objective):
+        built_in = choose_problem(problem.name, folder)
+        return replace(built_in, defaults={**built_in.defaults, "dim": problem.dim})
+    if callable(problem):
+        return _own(InMemory(Problem(problem)))
+    if isinstance(problem, Problem):
+        return _own(InMemory(problem))
+    name = (os.fspath(problem) if isinstance(problem, os.PathLike) else str(problem)).strip()
+    if in_file := re.fullmatch(r"(.+\.py)(?::(\w*))?", name, re.IGNORECASE):
+        if not in_file[2]:
+            raise InputError(f"problem = {name}: name the function too, as in {in_file[1]}:NAME")
+        return _own(FromFile((folder / in_file[1]).resolve(), in_file[2]))
+    if name.startswith(IN_MEMORY):
+        raise InputError(
+            f"the problem {name} was a function in a Python program, and is not stored. "
+            "Repeat that call, with resume=True to go on from its checkpoint."
         )
-        for number, function in FUNCTIONS.items()
-    ]
+    return _built_in(name, folder)
 
 
-def find_problem(name: str, dim: int) -> Objective:
-    """The problem called `name`, such as "cec2013:12" or "CEC2013:F12"."""
-    return cec2013(_function_number(name), dim)
+def is_own_problem(name: str) -> bool:
+    """`name` is as results spell it."""
+    return name.partition(":")[0] not in _FAMILIES
 
 
-def canonical_name(name: str) -> str:
-    """The one spelling that results use: "cec2013:12" for "CEC2013:F12"."""
-    return function_name(_function_number(name))
+def find_problem(settings: ProblemSettings) -> Objective:
+    if settings.own_problem:
+        return own_objective(settings.own_problem, *_box(settings))
+    kind, _, argument = settings.problem.partition(":")
+    objective = _FAMILIES[kind].build(argument, settings)
+    if settings.bounds is None:
+        return objective
+    if objective.steps is not None:
+        raise InputError(f"{settings.problem} has fixed bounds")
+    lower, upper = _box(settings)
+    # The optimum may lie outside the new box.
+    return replace(objective, lower=lower, upper=upper, optimum=None, lower_bound=objective.floor)
 
 
-def _function_number(name: str) -> int:
-    suite, colon, function = name.partition(":")
-    if not colon:
-        cause = "it is not of the form suite:number"
-    elif suite.lower() != "cec2013":
-        cause = f"there is no suite {suite!r}"
-    elif not (digits := re.fullmatch(r"[fF]?([0-9]{1,9})", function)):
-        cause = f"{function!r} is not a function's number"
-    elif int(digits[1]) not in FUNCTIONS:
-        cause = f"CEC2013 has no function {int(digits[1])}"
-    else:
-        return int(digits[1])
-    raise InputError(
-        f"Unknown problem {name!r}: {cause}. "
-        f"Write cec2013:N with N from 1 to {len(FUNCTIONS)}, as in cec2013:12."
+def _own(source: Source) -> Choice:
+    defaults = {"preset": "tuned", "bounds": source.problem.bounds}
+    return Choice(source.name, defaults, source=source)
+
+
+def _built_in(name: str, folder: Path) -> Choice:
+    typed, _, argument = (part.strip() for part in name.partition(":"))
+    kind = typed.lower()
+    if kind not in _FAMILIES:
+        raise InputError(
+            f"Unknown problem {name!r}.{did_you_mean(kind, _FAMILIES)} Write one that "
+            "`hpga problems` lists, such as cec2013:12, or FILE.py:NAME for your own."
+        )
+    family = _FAMILIES[kind]
+    try:
+        argument = family.spell(argument, folder)
+    except InputError as error:
+        raise InputError(f"Unknown problem {name!r}: {error}") from None
+    return Choice(
+        f"{kind}:{argument}" if argument else kind, family.defaults, family.paper_settings
     )
+
+
+def _box(settings: ProblemSettings) -> tuple[Floats, Floats]:
+    if settings.bounds is None:
+        raise InputError(f"{settings.problem} needs bounds: add --bounds LO:HI, and --dim")
+    if len(settings.bounds) not in (1, settings.dim):
+        raise InputError(f"there are {len(settings.bounds)} bounds, and dim is {settings.dim}")
+    lower, upper = np.broadcast_to(settings.bounds, (settings.dim, 2)).T.copy()
+    return lower, upper

@@ -24,6 +24,15 @@ class EvaluationCost:
     """Shift vectors and coefficients, which stay in the LDM. Matrices are not included."""
     scratch_bytes: int = 0
     """Work vectors, beside the point itself."""
+    cycles: float = 0
+    """Declared as such, and so the same on any core of any machine."""
+    is_assumed: bool = False
+    """Whether `ops` is a guess, since nobody counted them."""
+    cycles_per_value: float | None = None
+    """Set where the value is a time: that of a program which takes the whole core group.
+
+    An evaluation then lasts its value. One that is not finite was not run, and takes no time.
+    """
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +52,22 @@ class Objective:
 
     A point's value must not depend on the other points or on their number.
     """
+    lower_bound: float | None = field(default=None, repr=False)
+    """No value is below this, where the optimum itself is not known."""
+    steps: Floats | None = field(default=None, repr=False)
+    """For each variable, 0, or the distance between its legal values, counted from `lower`."""
+    digest: str = field(default="", repr=False)
+    """Changes with the user's code or data."""
+    is_foreign: bool = field(default=False, repr=False)
+    """The user's own: it gets an island at a time, and threads only if they are asked for."""
 
     @property
     def dim(self) -> int:
         return len(self.lower)
+
+    @property
+    def floor(self) -> float | None:
+        return self.lower_bound if self.optimum is None else self.optimum
 
     def __call__(self, points: ArrayLike) -> Floats:
         rows = np.require(points, np.float64, ["C_CONTIGUOUS", "WRITEABLE", "ALIGNED"])

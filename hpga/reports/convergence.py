@@ -16,7 +16,7 @@ _CURVES = (("best_value", "best ever seen", "-"), ("mean_value", "population mea
 
 def save_convergence_plot(result: Result, path: Path) -> None:
     figure = _convergence(result, height_inches=3.8)
-    figure.suptitle(headline(result.settings))
+    figure.suptitle(headline(result))
     with replacing(path) as file:
         figure.savefig(file, format="png", dpi=120)
 

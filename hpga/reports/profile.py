@@ -1,11 +1,12 @@
 """The report of a run of HPGA."""
 
 from collections.abc import Mapping
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 
-from hpga.reports.summary import headline
+from hpga.problems.catalog import is_own_problem
+from hpga.reports.summary import ASSUMED_COST, headline
 from hpga.runs.result import Result
 from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer, resolve
@@ -27,7 +28,8 @@ _PHASE_MEANINGS: Final = {
     "reduce": "Finding the island's best and worst.",
     "migrate": "Moving migrants between CPE and MPE; the MPE's work to send and receive them.",
     "migration_wait": "Waiting for a migrant to arrive.",
-    "swap": "Moving islands that take turns out of and into the LDM.",
+    "swap": "Moving islands out of and into the LDM, to take turns or to go to a master.",
+    "spawn": "Saving the LDM, joining, spawning again, and loading the LDM.",
     "finish": "Handing in the population, the join, gathering the best, and waiting for the end.",
 }
 _FLAGS: Final = ("problem", "dim", "islands", "generations", "seed", "preset")
@@ -43,7 +45,7 @@ def run_report(result: Result) -> Report:
 
     values, fields = as_layer(settings) | {"core_groups": core_groups}, dotted_fields(Settings)
     profile = Profile(
-        title=f"HPGA on {headline(settings)}",
+        title=f"HPGA on {headline(result)}",
         headline=_outcome(result),
         metrics=_metrics(result),
         machine=settings.machine,
@@ -82,6 +84,8 @@ def _outcome(result: Result) -> str:
         f"The run reaches {reached} after {generations}, in {result.cycles.total:,} cycles, or "
         f"{format_seconds(result.simulated_seconds)}, on "
         f"{counted(settings.placement.core_groups, 'core group')} of {settings.machine.name}."
+        + f" The cost of an evaluation is {ASSUMED_COST}."
+        * result.problem.cost_is_assumed
     )
 
 
@@ -95,6 +99,7 @@ def _metrics(result: Result) -> list[Metric]:
         *metrics,
         Metric("generations", result.generations, "count", "Done, after the random one."),
         Metric("evaluations", counts.evaluations, "count", "Of the objective, on all islands."),
+        Metric("NaN", counts.nan_evaluations, "count", "Evaluations that gave it."),
         Metric("throughput", rate, "1/s", "Evaluations in a simulated second."),
         Metric("exchange", counts.exchange_packets, "packets", "Delivered to neighbours."),
         Metric("migrants", counts.migrants, "count", "Individuals copied between islands."),
@@ -129,9 +134,16 @@ def _convergence(result: Result) -> Section:
 
 def _command(result: Result, recipe: MachineRecipe) -> Listing:
     """A run that stopped is repeated as far as it went."""
-    values = as_layer(result.settings) | {"generations": result.generations}
+    values: dict[str, Any] = as_layer(result.settings) | {"generations": result.generations}
     flags = {key: values[key] for key in _FLAGS}
-    implied = as_layer(resolve(None, flags)[0])
+    # A report must not run the user's file, whose defaults are any problem's but for the bounds.
+    is_own = is_own_problem(result.settings.problem)
+    implied = as_layer(resolve(None, flags | {"problem": None} if is_own else flags)[0])
+    implied["problem"] = flags["problem"]
+    if bounds := result.settings.bounds:
+        flags["bounds"] = implied["bounds"] = values["bounds"] = ",".join(
+            f"{low!r}:{high!r}" for low, high in (bounds if len(set(bounds)) > 1 else bounds[:1])
+        )
     changes = {
         key: values[key] for key in values if key != "machine" and values[key] != implied[key]
     }

@@ -3,9 +3,9 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from hpga.problems.catalog import find_problem, list_problems
+from hpga.problems.catalog import list_problems
+from hpga.problems.own.objectives import ASSUMED_FLOPS_PER_VARIABLE
 from hpga.runs.result import Result
-from hpga.settings.model import Settings
 from swsim.reports.terminal import (
     critical_path_tables,
     cycle_tables,
@@ -15,12 +15,17 @@ from swsim.reports.terminal import (
 )
 from swsim.support.units import counted, format_seconds
 
+ASSUMED_COST = (
+    f"assumed to be {ASSUMED_FLOPS_PER_VARIABLE} flops a variable, since the problem declares none"
+)
 
-def headline(settings: Settings) -> str:
-    title = find_problem(settings.problem, settings.dim).title
+
+def headline(result: Result) -> str:
+    settings, title = result.settings, result.problem.title
+    name = title if settings.problem.endswith(title) else f"{settings.problem} ({title})"
     return (
-        f"{settings.problem} ({title}) at D = {settings.dim}: "
-        f"{counted(settings.islands, 'island')} of {settings.machine.mesh.size}"
+        f"{name} at D = {settings.dim}: "
+        f"{counted(settings.islands, 'island')} of {settings.individuals:,}"
     )
 
 
@@ -34,6 +39,7 @@ def summary(result: Result) -> RenderableType:
     elif "resident matrices" in result.ldm_bytes:
         matrices = "; matrices are resident"
     moved = f"{counted(counts.exchange_packets, 'packet')}, {counted(counts.migrants, 'migrant')}"
+    worker = "mean CPE" if used_bytes else "mean MPE"
     engine = "packet" if result.critical_path else settings.engine
     facts = {
         "Best value": f"{best.value:,.10g}{error}",
@@ -48,21 +54,40 @@ def summary(result: Result) -> RenderableType:
     generations = counted(settings.generations, "generation")
     if result.stopped:
         generations = f"stopped by {result.stopped} after {result.generations:,} of {generations}"
+    if settings.target is not None:
+        outcome = "not reached"
+        if result.reached_target:
+            generations, outcome = f"{result.generations:,} of {generations}", "reached"
+        facts["Target"] = f"{settings.target:,.10g}, {outcome}"
+    if counts.nan_evaluations:
+        facts["NaN"] = f"from {counted(counts.nan_evaluations, 'evaluation')}, and ranked last"
+    if result.problem.cost_is_assumed:
+        facts["Evaluation cost"] = ASSUMED_COST
+    if not used_bytes:
+        del facts["LDM"]
     if settings.placement.is_shared:
         facts["Core groups"] = f"{settings.core_groups:,}, on which the islands take turns"
     return Group(
-        Text(f"{headline(settings)}, {generations}", style="bold"),
-        Text(f"machine {settings.machine.name}, preset {settings.preset}, seed {settings.seed}"),
+        Text(f"{headline(result)}, {generations}", style="bold"),
+        Text(
+            f"machine {settings.machine.name}, algorithm {settings.algorithm}, "
+            f"preset {settings.preset}, seed {settings.seed}"
+        ),
         "",
         facts_table(facts),
         "",
-        cycle_tables(result.cycles, phases_of="last island", causes_of="mean CPE"),
+        cycle_tables(result.cycles, phases_of="last island", causes_of=worker),
         *critical_path_tables(result.critical_path),
     )
 
 
 def problems_table() -> RenderableType:
-    table = plain_table("problem", "name", "kind", "optimum", "matrices", numbers=(3, 4))
+    table = plain_table("problem", "name", "kind", "optimum", "matrices", "D", numbers=(3, 4))
     for each in list_problems():
-        table.add_row(each.name, each.title, each.category, f"{each.optimum:g}", str(each.matrices))
+        optimum = "" if each.optimum is None else f"{each.optimum:g}"
+        dims = [str(dim) for dim in each.dims]
+        if len(dims) > 5:
+            dims[4:-1] = ["..."]
+        row = each.title, each.category, optimum, str(each.matrices), ", ".join(dims) or "any"
+        table.add_row(each.name, *row)
     return table

@@ -6,12 +6,16 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.steps import PHASES, Algorithm, Integers
+from hpga.algorithms.plan import Algorithm
+from hpga.algorithms.state import Integers
+from hpga.algorithms.steps import PHASES, RARE_PHASES
 from hpga.engines.engine import Bill
+from hpga.islands.migration import Flags
+from hpga.islands.modes import migration_traffic
 from hpga.islands.timeline import Messaging, Timeline
 from hpga.islands.topologies import broadcast_rounds, gather_rounds
 from hpga.runs.result import Ledgers
-from swsim.records.ledger import BUSES, CAUSES, IDLE, NETWORK
+from swsim.records.ledger import BUSES, CAUSES, COMPUTE, IDLE, NETWORK
 from swsim.records.results import Cycles
 
 # Core group 0 starts a run by broadcasting its settings, as eight 64-bit words.
@@ -22,15 +26,17 @@ class Accounts:
     def __init__(
         self, algorithm: Algorithm, island_edges: Integers, timeline: Timeline | None
     ) -> None:
-        placement = algorithm.placement
-        self._algorithm, self._core_groups = algorithm, placement.core_groups
+        self._plan = plan = algorithm.plan
+        placement, self._core_groups = plan.placement, plan.placement.core_groups
         self._first_islands = np.flatnonzero(placement.is_first(range(placement.islands)))
-        self._timeline = timeline or Timeline(algorithm.machine, placement.core_groups)
-        edges = placement.core_group_of(island_edges)
-        # Within a core group a migrant stays where it is, in main memory.
-        crossing = edges[edges[:, 0] != edges[:, 1]]
-        self._migration = self._timeline.round(crossing, algorithm.migrant_bytes)
-        blank = Bill.blank(0, placement.core_groups, algorithm.machine.mesh.size)
+        self._timeline = timeline or Timeline(plan.machine, placement.core_groups)
+        edges, stages, size_bytes, self._senders = migration_traffic(plan, island_edges)
+        self._migration = self._timeline.round(edges, size_bytes, stages)
+        unused = set(RARE_PHASES) - {
+            step.phase for part in algorithm.steps.values() for step in part
+        }
+        self._phases = {name: n for n, name in enumerate(PHASES) if name not in unused}
+        blank = Bill.blank(0, placement.core_groups, plan.machine.mesh.size)
         self._by_phase, self._ledger = blank.by_phase, blank.ledger
         self._packets_sent = blank.packets_sent
         self._exchange_packets = np.zeros(1, np.int64)
@@ -52,17 +58,24 @@ class Accounts:
         self._communicate(broadcast_rounds(self._core_groups), _SETTINGS_BYTES, "setup")
 
     def gather_bests(self) -> None:
-        self._communicate(gather_rounds(self._core_groups), self._algorithm.best_bytes, "finish")
+        self._communicate(gather_rounds(self._core_groups), self._plan.best_bytes, "finish")
 
-    def add(self, bills: Sequence[Bill], ends_with_round: NDArray[np.bool_]) -> Integers:
-        """Add one bill from each rank. Returns the latest clock after each leg."""
+    def add(self, bills: Sequence[Bill], senders: Sequence[Flags | None]) -> Integers:
+        """Add one bill from each rank. Returns the latest clock after each leg.
+
+        For each leg that ends with a migration, `senders` says which islands have emigrants.
+        """
         self._by_phase += self._by_core_group([bill.by_phase for bill in bills])
         for bill in bills:
             self._ledger += bill.ledger
             self._packets_sent += bill.packets_sent
             self._exchange_packets += bill.exchange_packets
         legs = self._by_core_group([bill.legs for bill in bills])
-        latest, spent = self._timeline.advance(legs, self._migration, ends_with_round)
+        is_sent = np.zeros((len(legs), len(self._migration.sources)), np.bool_)
+        for row, islands in zip(is_sent, senders, strict=True):
+            if islands is not None:
+                row[:] = True if self._senders is None else islands[self._senders]
+        latest, spent = self._timeline.advance(legs, self._migration, is_sent)
         self._add_messaging(spent, "migrate", "migration_wait")
         return latest
 
@@ -74,18 +87,17 @@ class Accounts:
         ledger[PHASES.index("finish"), :, IDLE] += (total - clocks.cycles).sum()
         mpe, *cpes = (_by_cause(counts) for counts in ledger.sum(axis=0))
         # Python's integers, since a sum over all the CPEs of a large run can pass 64 bits.
-        by_phase = ledger[:, 1:].astype(object).sum(axis=1)
-        all_cpes = self._core_groups * len(cpes)
-        is_shared = self._algorithm.placement.is_shared
-        phases = {name: n for n, name in enumerate(PHASES) if is_shared or name != "swap"}
+        workers = (ledger[:, 1:] if self._plan.uses_cpes else ledger[:, :1]).astype(object)
+        by_phase, all_workers = workers.sum(axis=1), self._core_groups * workers.shape[1]
+        phases = self._phases
         cycles = Cycles(
             total=total,
             by_phase={name: int(self._by_phase[n, last]) for name, n in phases.items()},
-            by_cause={cause: sum(cpe[cause] for cpe in cpes) / all_cpes for cause in CAUSES},
+            by_cause=_by_cause(by_phase.sum(axis=0) / all_workers),
             by_phase_and_cause={
-                name: _by_cause(by_phase[n] / all_cpes) for name, n in phases.items()
+                name: _by_cause(by_phase[n] / all_workers) for name, n in phases.items()
             },
-            busiest_compute=max(cpe["compute"] for cpe in cpes) / self._core_groups,
+            busiest_compute=workers[..., COMPUTE].sum(axis=0).max() / self._core_groups,
             assumed_share=int(clocks.assumed_cycles[last]) / max(total, 1),
         )
         packets_sent = dict(zip(BUSES, self._packets_sent.tolist(), strict=True))
@@ -94,7 +106,7 @@ class Accounts:
     def _by_core_group(self, by_rank: Sequence[Integers]) -> Integers:
         """Join arrays whose last axis is the islands, and add up those that take turns."""
         joined = np.concatenate(by_rank, axis=-1)
-        if not self._algorithm.placement.is_shared:
+        if not self._plan.placement.is_shared:
             return joined
         return np.add.reduceat(joined, self._first_islands, axis=-1)
 

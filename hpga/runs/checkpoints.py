@@ -21,7 +21,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from hpga.algorithms.steps import Integers, Snapshot
+from hpga.algorithms.state import Integers, Snapshot
 from hpga.runs.result import HISTORY_COLUMNS
 from hpga.settings.model import Settings
 from swsim import InputError
@@ -44,6 +44,7 @@ class Header(Record):
     host_seconds: float
     checkpoint_every: int | None
     save_population: bool
+    problem_digest: str
     settings: Settings
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hpga.algorithms.cellular.plan import Plan
-from hpga.algorithms.steps import Snapshot
+from hpga.algorithms.plan import Plan
+from hpga.algorithms.state import Snapshot
 from hpga.runs.loop import Evolution
-from hpga.runs.result import Best, Counts, Host, Population, Result
+from hpga.runs.result import Best, Counts, Host, Population, ProblemFacts, Result
 from swsim.support.ranks import Ranks
 from swsim.support.stopping import Reason
 
@@ -24,18 +24,24 @@ def collect(
 ) -> list[Result]:
     digest, population = _population(final, ranks, keep_population)
     digest, host = ranks.broadcast((digest, host))
-    best = _best(final, ranks, plans[0].objective.optimum)
+    objective, target = plans[0].objective, plans[0].settings.target
+    best = _best(final, ranks, objective.optimum)
+    problem = ProblemFacts(title=objective.title, cost_is_assumed=objective.cost.is_assumed)
+    nan_evaluations = sum(ranks.gather(int(final.nan_evaluations.sum())))
     results = []
     for variant, (plan, accounts) in enumerate(zip(plans, evolution.accounts, strict=True)):
         (cycles, ledgers), history = accounts.close(), evolution.history(variant)
         counts = Counts(
             evaluations=history["evaluations"][-1],
+            nan_evaluations=nan_evaluations,
             exchange_packets=accounts.exchange_packets,
             migrants=evolution.migrants,
         )
         result = Result(
             generations=evolution.generation,
             stopped=stopped,
+            reached_target=None if target is None else best.value <= target,
+            problem=problem,
             best=best,
             population_sha256=digest,
             cycles=cycles,
@@ -67,7 +73,7 @@ def _population(final: Snapshot, ranks: Ranks, keep: bool) -> tuple[str, Populat
     digest, kept = hashlib.sha256(), []
     for genes, fitness in ranks.one_by_one((final.genes, final.fitness)):
         for island in genes:
-            digest.update(island.astype("<u8"))
+            digest.update(island.astype("<f8" if island.dtype.kind == "f" else "<u8"))
         kept += [(genes, fitness)] * keep
     arrays = (np.concatenate(pieces) for pieces in zip(*kept, strict=True))
     return digest.hexdigest(), Population(*arrays) if kept else None

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpga.algorithms.cellular.algorithm import Cellular
-from hpga.algorithms.cellular.plan import Plan
+from hpga.algorithms.plan import Algorithm, Plan
 from hpga.engines.engine import Engine
 from hpga.engines.fast import FastEngine
 from hpga.engines.packet import PacketEngine
 from hpga.engines.traced import TracedEngine
 from hpga.evolution.compiler import announcing_compilation
+from hpga.islands.migration import Ferry
 from hpga.runs import checkpoints
 from hpga.runs.collecting import collect
 from hpga.runs.loop import Evolution
@@ -41,10 +41,14 @@ class Execution:
     """Why the latest checkpoint could not be written."""
 
     def run(self) -> list[Result]:
-        settings, variants = self.plans[0].settings, [Cellular(plan) for plan in self.plans]
-        with announcing_compilation(self.ranks.notify), closing(self._engine(variants)) as engine:
+        variants = [plan.algorithm() for plan in self.plans]
+        ferry = Ferry(self.plans[0], self.ranks)
+        with (
+            announcing_compilation(self.ranks.notify),
+            closing(self._engine(variants, ferry.capacity)) as engine,
+        ):
             timeline = engine.timeline if isinstance(engine, TracedEngine) else None
-            evolution = Evolution(settings, variants, engine, self.ranks, timeline)
+            evolution = Evolution(variants, engine, ferry, self.ranks, timeline)
             self._begin(evolution, engine)
             seconds = self._evolve(evolution)
             self._save(evolution, seconds)
@@ -57,20 +61,22 @@ class Execution:
             return [results[0].model_copy(update={"critical_path": timeline.critical_path()})]
         return results
 
-    def _engine(self, variants: Sequence[Cellular]) -> Engine:
-        settings = self.plans[0].settings
-        islands = self.ranks.share(settings.islands)
+    def _engine(self, variants: Sequence[Algorithm], capacity: int) -> Engine:
+        plan = self.plans[0]
+        islands = self.ranks.share(plan.settings.islands)
         if self.tracer:
-            return TracedEngine(variants[0], islands, self.tracer)
-        if settings.engine == "packet":
-            return PacketEngine(variants[0], islands)
-        threads = self.options.threads or thread_share(self.ranks)
-        return FastEngine(variants, islands, threads, settings.generations)
+            return TracedEngine(variants[0], islands, capacity, self.tracer)
+        if plan.settings.engine == "packet":
+            return PacketEngine(variants[0], islands, capacity)
+        # The user's function may not be safe to call from two threads.
+        share = thread_share(self.ranks)
+        threads = self.options.threads or (1 if plan.objective.is_foreign else share)
+        return FastEngine(variants, islands, capacity, threads)
 
     def _begin(self, evolution: Evolution, engine: Engine) -> None:
         if self.resumed and self.options.out:
             no_history = np.zeros(0, HISTORY_COLUMNS)
-            blank = checkpoints.State(engine.snapshot(), evolution.accounts[0].arrays(), no_history)
+            blank = checkpoints.State(engine.snapshot(), evolution.sums(), no_history)
             path = self.options.out / CHECKPOINT
             evolution.restore(checkpoints.load(path, self.resumed, blank, self.ranks))
             self.ranks.notify(f"Resuming from generation {evolution.generation:,}.")
@@ -82,7 +88,11 @@ class Execution:
         """Returns the host's seconds in this loop, those before a resume included."""
         began = time.perf_counter() - (self.resumed.host_seconds if self.resumed else 0)
         last, every = self.plans[0].settings.generations, self.options.checkpoint_every
-        while evolution.generation < last and not self.stopper.should_stop():
+        while (
+            evolution.generation < last
+            and not evolution.has_reached_target()
+            and not self.stopper.should_stop()
+        ):
             evolution.next_generation()
             if every and evolution.generation % every == 0 and evolution.generation < last:
                 had_failed = self.save_error is not None
@@ -102,6 +112,7 @@ class Execution:
             host_seconds=seconds,
             checkpoint_every=self.options.checkpoint_every,
             save_population=self.options.save_population,
+            problem_digest=self.plans[0].objective.digest,
             settings=self.plans[0].settings,
         )
         try:

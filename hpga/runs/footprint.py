@@ -5,7 +5,10 @@ The constants are measured peaks, rounded up.
 
 from typing import Final
 
-from hpga.algorithms.cellular.plan import Plan
+import numpy as np
+
+from hpga.algorithms.plan import Plan
+from hpga.settings.graphs import most_routes
 from hpga.settings.model import HostOptions, Settings
 from swsim import InputError
 from swsim.support.ranks import Ranks
@@ -14,7 +17,8 @@ from swsim.support.units import counted, format_bytes
 # With a first compile.
 _LIBRARIES_BYTES: Final = 350_000_000
 # Every rank holds the topology, the timeline and a block of records for all the islands.
-_BYTES_PER_ISLAND: Final = 1500
+_BYTES_PER_ISLAND: Final = 1000
+_BYTES_PER_ROUTE: Final = 500
 # A row of the history, as it is written out and plotted.
 _BYTES_PER_GENERATION: Final = 1500
 # A simulated CPE's coroutines, ports and ledger, beside its LDM.
@@ -24,15 +28,21 @@ _BYTES_PER_SIMULATED_CPE: Final = 24_000
 def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: Ranks) -> int:
     """The peak of this rank."""
     hosted = -(-settings.islands // ranks.size)
-    # Genes and fitness; then the best point and two migrants.
-    island_bytes = plan.cells * (4 * settings.dim + 8) + 32 * settings.dim
+    gene_bytes, size = np.dtype(plan.gene_type).itemsize, settings.migration.size
+    routes = most_routes(settings.migration.topology, settings.islands)
+    migrants = size + min(routes.into_one * size, plan.most_immigrants)
+    # Genes and fitness, of the population and the migrants; then the best point.
+    island_bytes = (plan.cells + migrants) * (gene_bytes * settings.dim + 8) + 24 * settings.dim
     copies = 1 + (options.resume or ranks.size > 1)
     total = _LIBRARIES_BYTES + hosted * island_bytes * copies
     if settings.engine == "packet" or options.trace:
-        total += hosted * plan.cells * (sum(plan.ldm.sizes.values()) + _BYTES_PER_SIMULATED_CPE)
+        cpe_bytes = sum(plan.ldm.sizes.values()) + _BYTES_PER_SIMULATED_CPE
+        total += hosted * (settings.machine.mesh.size * cpe_bytes + 5 * island_bytes)
+    # Each thread's trials, with their points, are at least an island's.
+    total += (options.threads or 2) * 4 * island_bytes
     if options.save_population and ranks.is_root:
         total += settings.islands * island_bytes * min(2, ranks.size)
-    total += settings.islands * _BYTES_PER_ISLAND
+    total += settings.islands * _BYTES_PER_ISLAND + routes.in_all * _BYTES_PER_ROUTE
     return total + settings.generations * _BYTES_PER_GENERATION
 
 

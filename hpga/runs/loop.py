@@ -1,26 +1,28 @@
 """The generation loop: the same for both engines, and for any number of ranks."""
 
+import math
 from collections.abc import Sequence
 from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.steps import Algorithm, Integers, Leg, Part
+from hpga.algorithms.plan import Algorithm
+from hpga.algorithms.state import Integers
+from hpga.algorithms.steps import Leg, Part
 from hpga.engines.engine import Engine
 from hpga.evolution.rules import Floats
-from hpga.islands.migration import Ferry
+from hpga.islands.migration import Ferry, Flags
 from hpga.islands.timeline import Timeline
-from hpga.islands.topologies import migration_edges
 from hpga.runs.accounts import Accounts
 from hpga.runs.checkpoints import State
 from hpga.runs.result import HISTORY_COLUMNS
-from hpga.settings.model import Settings
 from swsim.support.ranks import Ranks
 
 # Work is priced and shared a block at a time, which bounds the memory that its records take.
 ISLAND_GENERATIONS_PER_BLOCK: Final = 2**17
 _MOST_GENERATIONS_PER_BLOCK: Final = 512
+_TURNS_PER_RECORD: Final = 8
 
 _SWAP: Final = (Part.SWAP_OUT, Part.SWAP_IN)
 
@@ -33,24 +35,23 @@ class Evolution:
 
     def __init__(
         self,
-        settings: Settings,
         variants: Sequence[Algorithm],
         engine: Engine,
+        ferry: Ferry,
         ranks: Ranks,
         timeline: Timeline | None = None,
     ) -> None:
-        self._settings, self._variants, self._engine = settings, variants, engine
+        self._settings = settings = variants[0].plan.settings
+        self._variants, self._engine, self._ferry = variants, engine, ferry
         self._ranks, self._is_leg_by_leg = ranks, timeline is not None
-        self._edges = migration_edges(settings.migration.topology, settings.islands)
-        self._ferry = Ferry(ranks, settings.islands, self._edges)
-        self.accounts = [Accounts(variant, self._edges, timeline) for variant in variants]
+        self.accounts = [Accounts(variant, ferry.edges, timeline) for variant in variants]
         self._histories: list[list[NDArray[np.void]]] = [[] for _ in variants]
-        self._block = min(
-            _MOST_GENERATIONS_PER_BLOCK, ISLAND_GENERATIONS_PER_BLOCK // settings.islands
-        )
+        records = settings.islands * math.ceil(ferry.capacity / _TURNS_PER_RECORD)
+        self._block = min(_MOST_GENERATIONS_PER_BLOCK, ISLAND_GENERATIONS_PER_BLOCK // records)
         self.generation = 0
-        self._ends_with_round: list[bool] = []
-        """For each leg that is not yet on the clocks."""
+        self._migrants = np.zeros(1, np.int64)
+        self._senders: list[Flags | None] = []
+        """For each leg that is not yet on the clocks, those of the migration that ends it."""
         # Since the last block ended:
         self._latest: list[list[Integers]] = []
         self._legs = 0
@@ -59,7 +60,17 @@ class Evolution:
 
     @property
     def migrants(self) -> int:
-        return len(self._edges) * (self.generation // self._settings.migration.every)
+        return int(self._migrants[0])
+
+    def has_reached_target(self) -> bool:
+        """All ranks call this. It is seen from outside, so it costs no simulated time."""
+        if (target := self._settings.target) is None:
+            return False
+        return any(self._ranks.gather(bool((self._engine.snapshot().best_value <= target).any())))
+
+    def sums(self) -> dict[str, Integers]:
+        """What a checkpoint keeps beside the islands and the history."""
+        return self.accounts[0].arrays() | {"migrants": self._migrants}
 
     def history(self, variant: int) -> NDArray[np.void]:
         self.end_block()
@@ -74,22 +85,27 @@ class Evolution:
 
     def capture(self) -> State:
         history = self.history(0)
-        return State(self._engine.snapshot(), self.accounts[0].arrays(), history)
+        return State(self._engine.snapshot(), self.sums(), history)
 
     def restore(self, state: State) -> None:
         """Take the place of `start`."""
         self._engine.follow((Part.START,), 0)
         self._engine.bills()  # The checkpoint has paid for that already.
         self._engine.restore(state.islands)
-        for name, array in self.accounts[0].arrays().items():
+        for name, array in self.sums().items():
             array[...] = state.accounts[name]
         self._histories, self.generation = [[state.history]], len(state.history) - 1
 
     def next_generation(self) -> None:
         self.generation += 1
-        if len(self._edges) and self.generation % self._settings.migration.every == 0:
-            self._follow((Part.GENERATION, Part.EMIGRATE, Part.SWAP_OUT), ends_with_round=True)
-            self._ferry.carry(self._engine.emigrants, self._engine.immigrants)
+        ferry, post = self._ferry, self._engine.post
+        senders = ferry.senders(self.generation)
+        # A master takes in the populations after every generation.
+        if senders.any() or self._settings.migration.mode == "master":
+            ferry.call_for_emigrants(post, senders)
+            self._follow((Part.GENERATION, Part.EMIGRATE, Part.SWAP_OUT), senders)
+            ferry.carry(post, senders)
+            self._migrants += ferry.count_migrants(senders)
             self._follow((Part.SWAP_IN, Part.IMMIGRATE))
         else:
             self._follow((Part.GENERATION, *_SWAP))
@@ -104,16 +120,17 @@ class Evolution:
         for accounts in self.accounts:
             accounts.gather_bests()
 
-    def _follow(self, leg: Leg, ends_with_round: bool = False) -> None:
+    def _follow(self, leg: Leg, senders: Flags | None = None) -> None:
         self._engine.follow(leg, self.generation)
-        self._ends_with_round.append(ends_with_round)
+        self._senders.append(senders)
         self._legs += 1
         if self._is_leg_by_leg:
             self._advance_clocks()
 
     def _end_generation(self) -> None:
-        standing = self._engine.standing()
-        sums, evaluations = standing.fitness.sum(axis=1), int(standing.evaluations.sum())
+        standing = self._engine.snapshot()
+        with np.errstate(invalid="ignore", over="ignore"):
+            sums, evaluations = standing.fitness.sum(axis=1), int(standing.evaluations.sum())
         self._standings.append((standing.best_value.copy(), sums, evaluations))
         self._last_legs.append(self._legs - 1)
 
@@ -126,22 +143,23 @@ class Evolution:
         bests, sums, evaluations = zip(*self._ranks.gather(mine), strict=True)
         rows["best_value"] = np.fmin.reduce(np.hstack(bests), axis=1)
         # Summed island by island, so that rounding does not depend on the number of ranks.
-        rows["mean_value"] = np.hstack(sums).mean(axis=1) / self._settings.machine.mesh.size
+        with np.errstate(invalid="ignore", over="ignore"):
+            rows["mean_value"] = np.hstack(sums).mean(axis=1) / self._settings.individuals
         rows["evaluations"] = np.sum(evaluations, axis=0)
         self._advance_clocks()
         clocks = np.hstack(self._latest)
         for variant, history, latest in zip(self._variants, self._histories, clocks, strict=True):
             rows["cycles"] = latest[self._last_legs]
-            rows["simulated_seconds"] = rows["cycles"] / variant.machine.clock_hz
+            rows["simulated_seconds"] = rows["cycles"] / variant.plan.machine.clock_hz
             history.append(rows.copy())
         self._standings, self._last_legs, self._latest, self._legs = [], [], [], 0
 
     def _advance_clocks(self) -> None:
         """Notes the latest clock after each leg, for each variant."""
-        if not self._ends_with_round:
+        if not self._senders:
             return
-        ends_with_round, self._ends_with_round = np.array(self._ends_with_round), []
+        senders, self._senders = self._senders, []
         bills = zip(self.accounts, self._engine.bills(), strict=True)
         self._latest.append(
-            [accounts.add(self._ranks.gather(bill), ends_with_round) for accounts, bill in bills]
+            [accounts.add(self._ranks.gather(bill), senders) for accounts, bill in bills]
         )

@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from hpga.algorithms.cellular.plan import Plan
-from hpga.problems.catalog import find_problem
+from hpga.algorithms.catalog import make_plan
+from hpga.algorithms.plan import Plan
 from hpga.runs.footprint import check_fits, estimate_bytes
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import check_placement
@@ -22,7 +22,7 @@ def prepare(settings: Settings, options: HostOptions, ranks: Ranks) -> Plan:
     """All ranks call this, and all refuse the run if any does."""
     free_bytes = memory_share_bytes(ranks)
     with ranks.agreeing():
-        plan = Plan(settings, find_problem(settings.problem, settings.dim))
+        plan = make_plan(settings)
         check_fits(estimate_bytes(settings, plan, options, ranks), free_bytes, settings)
         check_placement(settings)
     return plan

@@ -44,13 +44,22 @@ class Best(Record):
     x: Point = Field(repr=False)
 
 
+class ProblemFacts(Record):
+    title: str
+    cost_is_assumed: bool
+    """Whether the cost of an evaluation is a guess, since none was declared."""
+
+
 class Counts(Record):
     """Sums over all islands."""
 
     evaluations: int
+    nan_evaluations: int
+    """Those that gave NaN, which ranks last."""
     exchange_packets: int
     """As delivered to neighbours. Relay hops are not counted."""
     migrants: int
+    """As sent. An island that gets more than half its size keeps the best."""
 
 
 class Ledgers(Record):
@@ -73,7 +82,7 @@ class Host(Record):
 
 @dataclass(frozen=True)
 class Population:
-    genes: NDArray[np.uint32]
+    genes: NDArray[Any]
     """By island, cell and gene."""
     fitness: NDArray[np.float64]
 
@@ -84,6 +93,9 @@ class Result(Record, arbitrary_types_allowed=True):
     """How many are done."""
     stopped: Reason | None = None
     """Why the run stopped short of the generations in its settings, if it did."""
+    reached_target: bool | None
+    """None without a target."""
+    problem: ProblemFacts
     best: Best
     population_sha256: str
     cycles: Cycles

@@ -9,7 +9,7 @@ import numpy as np
 
 from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
 from swsim import InputError
-from swsim.records.storage import REPORT, folder_of, validate_stored
+from swsim.records.storage import REPORT, VIEW, folder_of, validate_stored
 from swsim.support.files import read_text, read_versioned_json, replacing, write_csv, write_text
 from swsim.tracing.options import TRACE
 
@@ -26,7 +26,7 @@ _COLUMNS = HISTORY_COLUMNS.names or ()
 
 def clear(folder: Path, *, keep_checkpoint: bool) -> None:
     """Remove an earlier result, which would pass for that of a run that is killed."""
-    for name in (*FILES, REPORT):
+    for name in (*FILES, REPORT, VIEW):
         if name != CHECKPOINT or not keep_checkpoint:
             (folder / name).unlink(missing_ok=True)
 

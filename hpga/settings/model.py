@@ -3,20 +3,20 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
-from hpga.problems.catalog import canonical_name
+from hpga.problems.settings import ProblemSettings
+from hpga.settings.graphs import Topology, as_topology
 from hpga.settings.placement import Placement
-from swsim.machine.description import Machine
 from swsim.support.settings import Section
 from swsim.support.units import Count, Duration, Real
 
 
-def _fold(word: object) -> object:
+def fold(word: object) -> object:
     return word.strip().lower().replace("_", "-") if isinstance(word, str) else word
 
 
-AnyCase = BeforeValidator(_fold)
+AnyCase = BeforeValidator(fold)
 Probability = Annotated[Real, Field(ge=0, le=1)]
 
 
@@ -28,6 +28,8 @@ class Selection(Section):
 class Crossover(Section):
     rate: Probability = 0.8
     """The chance that a child has two parents. Otherwise it copies the first."""
+    kind: Annotated[Literal["one-point", "two-point", "uniform"], AnyCase] = "one-point"
+    """Which bits come from the second parent: the tail, a stretch, or each by a coin."""
 
 
 class Mutation(Section):
@@ -35,49 +37,75 @@ class Mutation(Section):
     """The chance that a unit has one bit flipped."""
     per: Annotated[Literal["individual", "gene", "bit"], AnyCase] = "individual"
     """The unit."""
+    when: Annotated[Literal["after", "before"], AnyCase] = "after"
+    """Whether the winner mutates after the comparison with the child, or the child before it."""
 
 
 class Migration(Section):
-    topology: Annotated[Literal["ring", "isolated"], AnyCase] = "ring"
-    """Where each island's best is copied to, over the worst there."""
+    topology: Annotated[Topology, BeforeValidator(as_topology)] = "ring"
+    """Who sends to whom: a name, a list of [source, target] pairs, or a NetworkX graph."""
     every: Annotated[Count, Field(ge=1)] = 1
     """Generations from one migration to the next."""
+    size: Annotated[Count, Field(ge=1)] = 1
+    """Individuals that an island copies to each of its targets."""
+    probability: Probability = 1.0
+    """The chance that an island sends, when a migration is due."""
+    emigrants: Annotated[Literal["best", "proportional", "random"], AnyCase] = "best"
+    """Who is copied. `proportional` goes by the roulette's weights."""
+    replace: Annotated[Literal["worst", "proportional", "random"], AnyCase] = "worst"
+    """Who makes room. `proportional` goes by the distance above the island's best value."""
+    mode: Annotated[Literal["parallel", "sequential", "master"], AnyCase] = "parallel"
+    """Islands send at once, or in turn, or a master holds them all. It changes only cycles."""
 
 
-class Settings(Section):
+class Settings(ProblemSettings):
     """All that decides a result."""
 
-    problem: Annotated[str, AfterValidator(canonical_name)] = "cec2013:1"
-    """The function to minimise. `hpga problems` lists them."""
-    dim: Annotated[Count, Field(ge=1)] = 100
-    """The number of variables."""
     islands: Annotated[Count, Field(ge=1)] = 16
-    """Islands, each with one individual for every CPE of a core group."""
+    """Islands, each with a population of its own."""
+    population: Annotated[Count, Field(ge=2, le=10**7)] | None = None
+    """Individuals on each island. The default is one for every CPE of a core group."""
     core_groups: Annotated[Count, Field(ge=1)] | None = None
     """Simulated core groups. With fewer than one for each island, islands take turns."""
     generations: Annotated[Count, Field(ge=0, le=10**8)] = 2000
     """Generations after the random one."""
+    target: Real | None = None
+    """End with the first generation whose best value is at most this."""
     seed: Annotated[Count, Field(ge=0, lt=2**63)] = 1
     """Picks the random numbers. Equal settings give equal results."""
     engine: Annotated[Literal["fast", "packet"], AnyCase] = "fast"
     """`packet` simulates every packet of every generation. `fast` gives the same result."""
-    algorithm: Annotated[Literal["cellular"], AnyCase] = "cellular"
-    """`cellular` is the paper's Algorithm 2."""
-    preset: Annotated[Literal["paper"], AnyCase] = "paper"
+    algorithm: Annotated[Literal["cellular", "master-slave", "mpe-only"], AnyCase] = "cellular"
+    """The paper's Algorithm 2; or its Algorithm 1, evaluated by the CPEs or by the MPE."""
+    preset: Annotated[Literal["paper", "tuned"], AnyCase] = "paper"
     """The defaults that the other settings start from."""
-    neighborhood: Annotated[Literal["moore", "von-neumann"], AnyCase] = "moore"
-    """The eight cells around a cell, or the four beside it."""
+    neighborhood: Annotated[
+        Literal["von-neumann", "cross", "moore", "diamond", "compact"], AnyCase
+    ] = "moore"
+    """The 4, 8, 8, 12 or 24 cells that a cell may mate with."""
+    torus: bool = False
+    """Whether neighbourhoods wrap round the edges of the mesh."""
+    encoding: Annotated[Literal["binary", "gray"], AnyCase] = "binary"
+    """How a gene's bits spell a number."""
+    decoder: Annotated[Literal["exact", "as-printed"], AnyCase] = "exact"
+    """`as-printed` has the paper's misprint, and reaches only the lower half of each range."""
     bits_per_gene: Annotated[Count, Field(ge=2, le=32)] = 18
     """Bits for each variable."""
     wire: Annotated[Literal["byte-per-bit", "packed"], AnyCase] = "byte-per-bit"
     """How chromosomes lie in the LDM and travel. It changes cycles, and not the evolution."""
     exchange: Annotated[Literal["registers", "memory"], AnyCase] = "registers"
     """Whether neighbours come over the register buses or by DMA. It too changes only cycles."""
+    spawn: Annotated[Literal["once", "every-generation"], AnyCase] = "once"
+    """How often the cellular kernel is spawned. It too changes only cycles."""
     selection: Selection = Selection()
     crossover: Crossover = Crossover()
     mutation: Mutation = Mutation()
     migration: Migration = Migration()
-    machine: Machine = Field(repr=False)
+
+    @property
+    def individuals(self) -> int:
+        """On each island."""
+        return self.population or self.machine.mesh.size
 
     @property
     def placement(self) -> Placement:

@@ -4,7 +4,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Final
 
-from hpga.settings.model import HostOptions, Settings
+from hpga.problems.catalog import choose_problem
+from hpga.problems.settings import ProblemSettings
+from hpga.settings.graphs import is_graph
+from hpga.settings.model import HostOptions, Settings, fold
+from hpga.settings.presets import tuned
 from swsim.machine.description import PARAMETERS
 from swsim.machine.loading import DEFAULT_MACHINE, built_in_machines, load_machine
 from swsim.support.errors import InputError
@@ -14,19 +18,22 @@ from swsim.support.settings import check_keys, dotted_fields, flatten, read_toml
 FORMAT_VERSION: Final = 1
 
 _MACHINE = "machine."
-_RUN_KEYS = [key for key, _ in dotted_fields(Settings) if not key.startswith(_MACHINE)]
+_NOT_KEYS = (_MACHINE, "own_problem")
+_RUN_KEYS = [key for key, _ in dotted_fields(Settings) if not key.startswith(_NOT_KEYS)]
 _HOST_KEYS = list(HostOptions.model_fields)
 _KNOWN_KEYS = [*_RUN_KEYS, *_HOST_KEYS, "machine", *(_MACHINE + key for key in PARAMETERS)]
+
+Origins = dict[str, Path | None]
 
 
 def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, HostOptions]:
     """Later layers win. In each, a value of None leaves the setting as it was."""
     values, origins = _merge(file, layers)
-    overrides = machine_changes(None, values)
+    overrides = {key: value for key, value in values.items() if key.startswith(_MACHINE)}
     machine = load_machine(values.get("machine", DEFAULT_MACHINE), set=overrides)
     run_values = {key: values[key] for key in _RUN_KEYS if key in values}
     host_values = {key: values[key] for key in _HOST_KEYS if key in values}
-    settings = validate(Settings, run_values | {"machine": machine}, origins)
+    settings = _with_defaults(run_values | {"machine": machine}, origins)
     options = validate(HostOptions, host_values, origins)
     for name in ("checkpoint_every", "resume"):
         if getattr(options, name) and not options.out:
@@ -34,9 +41,12 @@ def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, Ho
     return settings, options
 
 
-def machine_changes(file: Path | None, *layers: Mapping[str, Any]) -> dict[str, Any]:
-    values, _ = _merge(file, layers)
-    return {key: value for key, value in values.items() if key.startswith(_MACHINE)}
+def as_given(file: Path | None, *layers: Mapping[str, Any]) -> dict[str, Any]:
+    """One layer of just what was asked for. A study resolves it afresh for each point."""
+    values, origins = _merge(file, layers)
+    if file and origins.get("problem"):
+        values["problem"] = choose_problem(values["problem"], file.parent).name
+    return {key: value for key, value in values.items() if key not in _HOST_KEYS}
 
 
 def check_study_options(options: HostOptions, *also_allowed: str) -> None:
@@ -58,6 +68,12 @@ def as_layer(settings: Settings) -> dict[str, Any]:
 
 def check_placement(settings: Settings) -> None:
     machine, core_groups = settings.machine, settings.placement.core_groups
+    topology = settings.migration.topology
+    last = 0 if isinstance(topology, str) else max(map(max, topology), default=0)
+    if last >= settings.islands:
+        raise InputError(
+            f"migration.topology names island {last}, and they are 0 to {settings.islands - 1}"
+        )
     if core_groups > settings.islands:
         raise InputError(
             f"core_groups = {core_groups:,}: {settings.islands:,} islands cannot use that many"
@@ -70,12 +86,38 @@ def check_placement(settings: Settings) -> None:
         )
 
 
+def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
+    """Beneath what was given lie the preset, and beneath that the problem's own defaults."""
+    file = origins.get("problem")
+    problem = given.get("problem", Settings.model_fields["problem"].default)
+    choice = choose_problem(problem, file.parent if file else Path())
+    given |= {"problem": choice.name, "own_problem": choice.source}
+    graph: Any = given.get("migration.topology")
+    if is_graph(graph):
+        given = {"islands": len(graph), **given}
+    defaults = dict(choice.defaults)
+    values = defaults | given
+    about_problem = {key: values[key] for key in values if key in ("dim", "bounds", "machine")}
+    known = validate(ProblemSettings, about_problem, origins)
+    # One pair of bounds serves any number of variables, unless a Problem has just that one.
+    if known.bounds and (len(known.bounds) > 1 or "bounds" not in given):
+        defaults.setdefault("dim", len(known.bounds))
+    elif choice.source and known.bounds and "dim" not in given:
+        raise InputError("one pair of bounds does not say how many variables there are: add --dim")
+    dim = known.dim if "dim" in given else defaults.get("dim", known.dim)
+    preset = tuned(dim) if fold(values.get("preset")) == "tuned" else choice.paper_settings
+    settings = validate(Settings, {**defaults, **preset, **given}, origins)
+    if is_graph(graph) and len(graph) != settings.islands:
+        raise InputError(f"the topology has {len(graph)} nodes for {settings.islands} islands")
+    return settings
+
+
 def _merge(
     file: Path | None, layers: Iterable[Mapping[str, Any]]
-) -> tuple[dict[str, Any], dict[str, Path | None]]:
+) -> tuple[dict[str, Any], Origins]:
     """The values by dotted key, and the file that each came from."""
     values = {} if file is None else _read_run_file(file)
-    origins: dict[str, Path | None] = dict.fromkeys(values, file)
+    origins: Origins = dict.fromkeys(values, file)
     for layer in layers:
         given = {key: value for key, value in _dotted(layer).items() if value is not None}
         check_keys(given, _KNOWN_KEYS)

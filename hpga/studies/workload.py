@@ -8,18 +8,18 @@ from typing import Any, Final
 
 import numpy as np
 
-from hpga.algorithms.cellular.plan import Plan
+from hpga.algorithms.plan import Plan
 from hpga.runs.preparing import prepare
 from hpga.runs.result import HISTORY_COLUMNS, Result
 from hpga.settings.model import HostOptions, Settings
-from hpga.settings.resolving import as_layer, check_setting_keys, resolve
+from hpga.settings.resolving import check_setting_keys, resolve
 from swsim import InputError
 from swsim.studies.workload import Case, Changes, Reading
 from swsim.support.ranks import Ranks
 from swsim.support.stopping import Stopper
 
 # The settings that change how long a run takes, and cannot change how it evolves.
-_TIMING_ONLY: Final = {"machine", "core_groups", "wire", "exchange"}
+_TIMING_ONLY: Final = {"machine", "core_groups", "wire", "exchange", "spawn"}
 # A study keeps no histories: there may be thousands of points.
 _NO_HISTORY: Final = np.zeros(0, HISTORY_COLUMNS)
 
@@ -37,7 +37,7 @@ def read_result(result: Result, target: float | None) -> Reading:
     work: dict[str, int | str] = {
         "problem": settings.problem,
         "dim": settings.dim,
-        "individuals": settings.islands * settings.machine.mesh.size,
+        "individuals": settings.islands * settings.individuals,
         "generations": result.generations,
     }
     return Reading(result.model_copy(update={"history": _NO_HISTORY}), metrics, work)
@@ -51,9 +51,8 @@ def check_target(target: float | None) -> None:
 @dataclass(frozen=True)
 class HpgaWorkload:
     base: Settings
-    machine_changes: Changes
-    """Those among the base settings, which hold on any other machine that a study tries."""
-    target: float | None
+    given: Changes
+    """What was asked for. It holds on any other machine, problem or preset that a study tries."""
 
     @property
     def title(self) -> str:
@@ -65,7 +64,7 @@ class HpgaWorkload:
 
     @property
     def metrics(self) -> Sequence[str]:
-        to_target = ["seconds-to-target"] * (self.target is not None)
+        to_target = ["seconds-to-target"] * (self.base.target is not None)
         return ["cycles", "seconds", "evaluations-per-second", *to_target]
 
     def check_keys(self, keys: Iterable[str]) -> None:
@@ -75,11 +74,12 @@ class HpgaWorkload:
         return "seed", range(self.base.seed, self.base.seed + repeats)
 
     def case(self, changes: Changes) -> Case[Plan]:
-        settings, _ = resolve(None, as_layer(self.base), self.machine_changes, changes)
+        settings, _ = resolve(None, self.given, changes)
         plan, mesh = prepare(settings, HostOptions(), Ranks()), settings.machine.mesh
-        text = f"{self.target} {settings.model_dump_json()}"
+        text = f"{plan.objective.digest} {settings.model_dump_json()}"
         fingerprint = family = hashlib.sha256(text.encode()).hexdigest()
-        if settings.engine == "fast":
+        # Where the objective is a simulated time, the machine steers the evolution too.
+        if settings.engine == "fast" and plan.objective.cost.cycles_per_value is None:
             family = f"{mesh} {settings.model_dump_json(exclude=_TIMING_ONLY)}"
         return Case(plan, settings.machine, fingerprint, family)
 
@@ -91,7 +91,7 @@ class HpgaWorkload:
         execution = Execution(
             plans, HostOptions(threads=threads), alone, Stopper(alone), lambda _: None
         )
-        return [read_result(result, self.target) for result in execution.run()]
+        return [read_result(result, result.settings.target) for result in execution.run()]
 
     def load(self, stored: Mapping[str, Any]) -> Result:
         return Result.model_validate({**stored, "history": _NO_HISTORY})

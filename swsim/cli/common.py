@@ -6,6 +6,7 @@ Nothing heavy is imported here, so that `--help` is quick.
 import re
 import signal
 import sys
+import warnings
 from typing import Annotated, NoReturn
 
 import typer
@@ -87,6 +88,7 @@ def run_app(app: typer.Typer) -> NoReturn:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app()
     except (InputError, ProgramFault, OSError) as error:

@@ -71,6 +71,11 @@ class Processor:
             self._core.enter_phase(outer)
 
 
+def spend(processor: Processor, cost: Cost) -> Awaitable[None]:
+    """As `compute`, for a cost that already says how much of it is assumed."""
+    return processor._core.issue(processor._core.spend(cost))
+
+
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
     """Check an argument of a program's call."""
     if hasattr(value, "__index__") and least <= value <= most:

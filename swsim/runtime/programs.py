@@ -113,7 +113,7 @@ def _spawning(kernel: Kernel) -> Kernel:
     return main
 
 
-def load_module(path: Path) -> ModuleType:
+def load_module(path: Path, what: str = "the program") -> ModuleType:
     source, file = read_text(path), str(path.absolute())
     # Fault reports quote this text, whatever the file's encoding or later edits.
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
@@ -131,7 +131,7 @@ def load_module(path: Path) -> ModuleType:
         else:
             problem = traceback.format_exception_only(error)[-1].strip()
         place = quote(Site(file, (lines and lines[-1]) or 1))
-        raise InputError(f"cannot load the program: {problem}\n  {place}") from error
+        raise InputError(f"cannot load {what}: {problem}\n  {place}") from error
     finally:
         sys.path.remove(folder)
     return module

@@ -7,15 +7,19 @@ import numpy as np
 import pytest
 
 from hpga.problems import cec2013
-from hpga.problems.catalog import ProblemSummary, canonical_name, find_problem, list_problems
+from hpga.problems.catalog import find_problem, list_problems
 from hpga.problems.cec import data
+from hpga.problems.cec.suite import DIMENSIONS
+from hpga.problems.family import ProblemSummary
+from hpga.settings.resolving import resolve
 from swsim.support.errors import InputError
 
 
 @pytest.mark.parametrize("name", ["cec2013:12", "CEC2013:F12", "cec2013:f12"])
 def test_spellings_of_a_name(name):
-    problem = find_problem(name, 30)
-    assert canonical_name(name) == problem.name == "cec2013:12"
+    settings, _ = resolve(None, {"problem": name, "dim": 30})
+    problem = find_problem(settings)
+    assert settings.problem == problem.name == "cec2013:12"
     assert (problem.title, problem.dim, problem.optimum) == ("Rotated Rastrigin", 30, -300)
     assert (set(problem.lower), set(problem.upper)) == ({-100}, {100})
 
@@ -23,9 +27,8 @@ def test_spellings_of_a_name(name):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("", "not of the form suite:number"),
-        ("rastrigin", "not of the form suite:number"),
-        ("cec2017:1", "no suite 'cec2017'"),
+        ("", "hpga problems"),
+        ("cec2017:1", "Did you mean 'cec2013'"),
         ("cec2013:", "'' is not a function's number"),
         ("cec2013:1.5", "'1.5' is not a function's number"),
         ("cec2013:0", "no function 0"),
@@ -33,8 +36,8 @@ def test_spellings_of_a_name(name):
     ],
 )
 def test_a_bad_name_gets_its_cause_and_the_right_form(name, cause):
-    with pytest.raises(InputError, match=f"{cause}.*1 to 28, as in cec2013:12"):
-        canonical_name(name)
+    with pytest.raises(InputError, match=f"{cause}.* cec2013:12"):
+        resolve(None, {"problem": name})
 
 
 @pytest.mark.parametrize("number", [0, 29, 1.0, True, "12", [1]])
@@ -54,17 +57,23 @@ def test_numpy_integers_are_accepted():
 
 
 def test_the_list_of_problems():
-    problems = list_problems()
+    problems = list_problems()[:28]
     categories = ["unimodal"] * 5 + ["multimodal"] * 15 + ["composition"] * 8
     assert [problem.category for problem in problems] == categories
-    assert problems[11] == ProblemSummary("cec2013:12", "Rotated Rastrigin", "multimodal", -300, 2)
-    assert problems[27] == ProblemSummary("cec2013:28", "Composition 8", "composition", 1400, 4)
+    assert problems[11] == ProblemSummary(
+        "cec2013:12", "Rotated Rastrigin", "multimodal", -300, DIMENSIONS, 2
+    )
+    assert problems[27] == ProblemSummary(
+        "cec2013:28", "Composition 8", "composition", 1400, DIMENSIONS, 4
+    )
 
 
 def test_numba_is_not_imported_before_an_evaluation():
     script = (
-        "import sys; from hpga.problems.catalog import find_problem, list_problems;"
-        "list_problems(); find_problem('cec2013:28', 100).cost; sys.exit('numba' in sys.modules)"
+        "import sys; from hpga.problems.catalog import list_problems; list_problems();"
+        "from hpga.algorithms.catalog import make_plan;"
+        "from hpga.settings.resolving import resolve;"
+        "make_plan(resolve(None, {'problem': 'cec2013:28'})[0]); sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 

@@ -1,13 +1,13 @@
 """Two engines, one answer."""
 
-import random
-
 import numpy as np
 import pytest
 
 import hpga
-from hpga.algorithms.steps import PHASES
+from hpga.algorithms.steps import PHASES, RARE_PHASES
+from hpga.engines.stopwatch import known_costs
 from hpga.runs import loop
+from varied import varied_settings
 
 
 def assert_engines_agree(**settings):
@@ -16,44 +16,6 @@ def assert_engines_agree(**settings):
     assert packet.model_dump(exclude=varying) == fast.model_dump(exclude=varying)
     assert packet.history.tolist() == fast.history.tolist()
     return fast
-
-
-def varied_settings(seed):
-    choose = random.Random(seed).choice
-    rows, cols = choose([(1, 2), (4, 1), (2, 2), (2, 3), (3, 3), (3, 5), (4, 4), (2, 9)])
-    return {
-        "problem": f"cec2013:{1 + seed % 28}",
-        "dim": choose([2, 5, 10, 20, 30]),
-        "islands": choose([1, 2, 3, 5]),
-        "generations": choose([2, 4]),
-        "seed": seed,
-        "neighborhood": choose(["moore", "moore", "von-neumann"]),
-        "wire": choose(["byte-per-bit", "packed"]),
-        "bits_per_gene": choose([18, 18, 7, 32]),
-        "selection.weights": choose(["reciprocal", "window"]),
-        "mutation.per": choose(["individual", "gene", "bit"]),
-        "mutation.rate": choose([0.005, 0.05]),
-        "migration.every": choose([1, 1, 2]),
-        "machine.mesh.rows": rows,
-        "machine.mesh.cols": cols,
-        "machine.cpe.ldm_bytes": choose([36_000, 65_536]),
-        "machine.regbus.send_slots": choose([1, 2, 4]),
-        "machine.regbus.receive_slots": choose([1, 3, 6]),
-        "machine.regbus.latency_cycles": choose([1, 10, 37]),
-        "machine.regbus.broadcast_latency_cycles": choose([2, 14]),
-        "machine.regbus.cycles_per_packet": choose([1, 2.33, 17.7]),
-        "machine.cpe.int_op_cycles": choose([1, 0.7]),
-        "machine.barrier.cycles": choose([0, 14]),
-        "machine.dma.alignment_bytes": choose([4, 32]),
-        "machine.dma.queue_depth": choose([1, 3]),
-        "machine.memory.gb_per_s": choose([26.6, 3.3]),
-        "machine.network.core_groups_per_chip": choose([1, 2, 4]),
-        "machine.network.chips_per_supernode": choose([2, 256]),
-        "exchange": choose(["registers", "registers", "memory"]),
-        "machine.regbus.diagonal_links": choose([False, True]),
-        "machine.regbus.diagonal_latency_cycles": choose([3, 50]),
-        "machine.regbus.diagonal_cycles_per_packet": choose([2.33, 12.5]),
-    }
 
 
 @pytest.mark.parametrize("seed", range(28))
@@ -67,6 +29,14 @@ def test_engines_agree_on_the_full_chip_with_streamed_matrices():
     assert result.cycles.by_cause["dma_wait"] > 0.1 * result.cycles.total
 
 
+def test_engines_agree_when_the_last_round_of_an_offload_leaves_cpes_without_work():
+    small = {"machine.mesh.rows": 2, "machine.mesh.cols": 3, "algorithm": "master-slave"}
+    result = assert_engines_agree(
+        problem="cec2013:12", dim=100, islands=1, population=14, generations=1, set=small
+    )
+    assert "matrix tiles" in result.ldm_bytes
+
+
 def test_engines_agree_when_the_population_is_full_of_ties():
     small = {"machine.mesh.rows": 2, "machine.mesh.cols": 3, "bits_per_gene": 2}
     assert_engines_agree(dim=2, islands=3, generations=12, set=small | {"mutation.rate": 0.2})
@@ -74,9 +44,11 @@ def test_engines_agree_when_the_population_is_full_of_ties():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_every_cycle_is_accounted_for(seed):
-    result = hpga.run(set=varied_settings(seed) | {"islands": 6, "generations": 30})
+    result = hpga.run(
+        set=varied_settings(seed) | {"islands": 6, "generations": 30, "core_groups": 6}
+    )
     cycles, ledgers = result.cycles, result.ledgers
-    assert set(cycles.by_phase) == set(PHASES) - {"swap"}
+    assert set(cycles.by_phase) - set(RARE_PHASES) == set(PHASES) - set(RARE_PHASES)
     assert sum(cycles.by_phase.values()) == cycles.total
     assert sum(cycles.by_cause.values()) == pytest.approx(cycles.total)
     for ledger in (ledgers.mpe, *ledgers.cpes):
@@ -152,6 +124,7 @@ def test_the_way_of_exchange_changes_no_gene_and_a_sweep_prices_each_way_as_a_ru
     points = hpga.sweep(vary=vary, set=small, **settings).points
     assert len({point.result.population_sha256 for point in points}) == 1
     for point in points:
+        known_costs.cache_clear()
         alone = hpga.run(set=small | point.set, **settings)
         assert (point.result.cycles, point.result.counts) == (alone.cycles, alone.counts)
         assert (alone.counts.exchange_packets == 0) == (point.set["exchange"] == "memory")

@@ -7,11 +7,10 @@ from contextlib import closing
 import pytest
 
 import hpga
+from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.cellular import plan as planning
-from hpga.algorithms.cellular.algorithm import Cellular
 from hpga.algorithms.steps import Part
 from hpga.engines.island import SimulatedIsland
-from hpga.problems.catalog import find_problem
 from hpga.settings.resolving import resolve
 from swsim import Packet, ProgramFault
 from swsim.hardware.regbus import Port
@@ -21,7 +20,7 @@ from swsim.records.events import DmaFinished, PacketSent
 def exchanged(changes, observer=None):
     """The cells after one exchange, and its cost."""
     settings, _ = resolve(None, changes)
-    algorithm = Cellular(planning.Plan(settings, find_problem(settings.problem, settings.dim)))
+    algorithm = make_plan(settings).algorithm()
     with closing(SimulatedIsland(algorithm, 0, observer)) as island:
         for step in algorithm.steps[Part.START] + algorithm.steps[Part.SETUP]:
             island.run(step, 0)

@@ -5,6 +5,7 @@ import pytest
 import hpga
 from commands import command, json_of
 from hpga.engines.island import SimulatedIsland
+from hpga.engines.stopwatch import known_costs
 from hpga.runs.loop import Evolution
 from swsim import InputError
 from swsim.machine.description import PARAMETERS
@@ -33,6 +34,7 @@ def test_a_step_is_timed_again_whenever_a_parameter_can_change_it():
     assert {effect.key for effect in study.parameters} == set(PARAMETERS)
     for effect in study.parameters:
         if effect.doubled.error is None:
+            known_costs.cache_clear()
             alone = hpga.run(
                 set=changes | {f"machine.{effect.key}": effect.doubled.setting}, **settings
             )
@@ -44,6 +46,7 @@ def test_a_step_is_timed_again_whenever_a_parameter_can_change_it():
 
 
 def test_a_machine_sweep_evolves_once_and_times_only_what_changed(monkeypatch):
+    known_costs.cache_clear()
     generations = calls_of(monkeypatch, Evolution, "next_generation")
     steps = calls_of(monkeypatch, SimulatedIsland, "run")
     vary = {"machine.network.latency_ns": "100:500:100", "machine.regbus.latency_cycles": [10, 40]}

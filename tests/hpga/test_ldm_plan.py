@@ -1,8 +1,8 @@
 import pytest
 
 import hpga
-from hpga.algorithms.cellular.plan import Plan
-from hpga.problems.catalog import find_problem
+from hpga.algorithms.cellular.plan import CellularPlan
+from hpga.problems import cec2013
 from hpga.problems.cec.suite import DIMENSIONS
 from hpga.settings.resolving import resolve
 from swsim import InputError
@@ -10,7 +10,7 @@ from swsim import InputError
 
 def planned(function, dim, ldm_bytes="64KB", exchange="registers"):
     settings, _ = resolve(None, {"machine.cpe.ldm_bytes": ldm_bytes, "exchange": exchange})
-    return Plan(settings, find_problem(f"cec2013:{function}", dim)).ldm
+    return CellularPlan(settings, cec2013(function, dim)).ldm
 
 
 @pytest.mark.parametrize("exchange", ["registers", "memory"])
@@ -18,7 +18,7 @@ def test_every_function_fits_the_real_ldm_in_every_dimension(exchange):
     settings, _ = resolve(None, {"exchange": exchange})
     for function in range(1, 29):
         for dim in DIMENSIONS:
-            plan = Plan(settings, find_problem(f"cec2013:{function}", dim)).ldm
+            plan = CellularPlan(settings, cec2013(function, dim)).ldm
             assert sum(plan.sizes.values()) <= 65_536
 
 

@@ -10,16 +10,19 @@ import hpga
 from commands import FAILURE, at_generation, command, finished, flags, json_of, launcher
 
 SMALL = {"dim": 10, "islands": 4, "generations": 6}
+BUSY = {"dim": 5, "islands": 5, "generations": 60, "machine.mesh.rows": 2, "migration.size": 3}
+BUSY |= {"migration.probability": 0.7, "migration.emigrants": "proportional"}
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3])
 @pytest.mark.parametrize(
-    "settings",
+    ("ranks", "settings"),
     [
-        {"problem": "cec2013:12", "dim": 10, "islands": 7, "generations": 25, "seed": 4},
-        {"engine": "packet", "dim": 5, "islands": 5, "generations": 3, "machine.mesh.rows": 2},
+        (1, {"problem": "cec2013:12", "dim": 10, "islands": 7, "generations": 25}),
+        (2, {"problem": "cec2013:12", "dim": 10, "islands": 7, "generations": 25}),
+        (3, BUSY | {"migration.topology": "hypercube", "islands": 11, "target": -1390}),
+        (2, BUSY | {"migration.topology": "broadcast", "engine": "packet", "generations": 3}),
+        (3, BUSY | {"algorithm": "master-slave", "population": 9, "migration.mode": "master"}),
     ],
-    ids=["fast", "packet"],
 )
 def test_the_number_of_ranks_changes_nothing(ranks, settings, tmp_path):
     arguments = "run", *flags(settings), "--out", tmp_path, "--save-population"

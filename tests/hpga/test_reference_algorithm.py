@@ -1,22 +1,19 @@
-"""Algorithm 2 written again, on lists of bits, with nothing shared but the objective."""
-
-import hashlib
-import itertools
-import struct
+"""Runs against the algorithms as tests/reference.py writes them."""
 
 import pytest
 
 import hpga
+from reference import Reference, splitmix64
+from varied import varied_evolution
 
-BITS = 18
-MASK = 2**64 - 1
 
-
-def splitmix64(state, position):
-    z = (state + (position + 1) * 0x9E3779B97F4A7C15) & MASK
-    z = ((z ^ z >> 30) * 0xBF58476D1CE4E5B9) & MASK
-    z = ((z ^ z >> 27) * 0x94D049BB133111EB) & MASK
-    return z ^ z >> 31
+def assert_is_as_the_reference(changes):
+    result = hpga.run(threads=2, set=changes)
+    settings = result.settings
+    objective = hpga.problems.cec2013(int(settings.problem.split(":")[1]), dim=settings.dim)
+    found = result.population_sha256, result.fun, result.nfev, result.counts.migrants
+    assert found == Reference(settings, objective).run()
+    assert objective([result.x])[0] == result.fun
 
 
 def test_the_reference_generator_is_splitmix64():
@@ -24,105 +21,22 @@ def test_the_reference_generator_is_splitmix64():
     assert [splitmix64(1234567, n) for n in range(2)] == [6457827717110365317, 3203168211198807973]
 
 
-def words(seed, island, cell, generation, purpose):
-    state = 0
-    for part in (seed, island, generation, purpose, cell):
-        state = splitmix64(state, part)
-    return (splitmix64(state, n) for n in itertools.count())
-
-
-def uniforms(*key):
-    return ((word >> 11) / 2**53 for word in words(*key))
-
-
-def genes_of(bits):
-    return [
-        sum(bit << j for j, bit in enumerate(bits[start : start + BITS]))
-        for start in range(0, len(bits), BITS)
-    ]
-
-
-def reference(function, dim, islands, generations, seed, rows, cols, mutation_rate, every):
-    objective = hpga.problems.cec2013(function, dim=dim)
-    seen = []
-
-    def evaluated(bits):
-        x = [min(-100 + gene * (200 / (2**BITS - 1)), 100) for gene in genes_of(bits)]
-        seen.append(objective([x])[0])
-        return seen[-1], bits
-
-    def random_bits(island, cell):
-        drawn = itertools.islice(words(seed, island, cell, 0, 0), dim)
-        return [word >> (64 - BITS + j) & 1 for word in drawn for j in range(BITS)]
-
-    def next_individual(cells, island, cell, generation):
-        row, col = divmod(cell, cols)
-        around = [
-            cells[r * cols + c]
-            for r in (row - 1, row, row + 1)
-            for c in (col - 1, col, col + 1)
-            if 0 <= r < rows and 0 <= c < cols and (r, c) != (row, col)
-        ]
-        wheel = list(itertools.accumulate(1 / (f - objective.optimum + 1e-12) for f, _ in around))
-        u = uniforms(seed, island, cell, generation, 1)
-        marks = next(u) * wheel[-1], next(u) * wheel[-1]
-        first, second = (around[sum(edge <= mark for edge in wheel)][1] for mark in marks)
-        cut = 1 + int(next(u) * (dim * BITS - 1)) if next(u) < 0.8 else dim * BITS
-        child = evaluated(first[:cut] + second[cut:])
-        survivor = child if child[0] < cells[cell][0] else cells[cell]
-        u = uniforms(seed, island, cell, generation, 2)
-        if next(u) < mutation_rate:
-            bits = list(survivor[1])
-            bits[int(next(u) * dim * BITS)] ^= 1
-            return evaluated(bits)
-        return survivor
-
-    mesh = range(rows * cols)
-    world = [[evaluated(random_bits(i, cell)) for cell in mesh] for i in range(islands)]
-    for generation in range(1, generations + 1):
-        world = [
-            [next_individual(cells, i, cell, generation) for cell in mesh]
-            for i, cells in enumerate(world)
-        ]
-        if islands > 1 and generation % every == 0:
-            bests = [min(cells, key=lambda one: one[0]) for cells in world]
-            for i, cells in enumerate(world):
-                cells[max(mesh, key=lambda cell: cells[cell][0])] = bests[i - 1]
-    genes = [gene for cells in world for _, bits in cells for gene in genes_of(bits)]
-    digest = hashlib.sha256(struct.pack(f"<{len(genes)}Q", *genes)).hexdigest()
-    return digest, min(seen), len(seen)
-
-
 @pytest.mark.parametrize(
-    ("function", "dim", "islands", "generations", "rows", "cols", "mutation_rate", "every"),
+    "changes",
     [
-        (1, 10, 3, 12, 8, 8, 0.005, 1),
-        (11, 5, 1, 25, 3, 5, 0.3, 1),
-        (14, 2, 70, 6, 2, 2, 0.9, 2),
-        (1, 2, 35, 3, 8, 8, 0.1, 1),  # More than one batch, on two threads.
+        {"dim": 10, "islands": 3, "generations": 12},
+        {"dim": 2, "islands": 35, "generations": 3, "mutation.rate": 0.1},
+        {"dim": 5, "islands": 2, "generations": 6, "algorithm": "master-slave", "population": 151},
     ],
 )
-def test_the_run_is_algorithm_2(
-    function, dim, islands, generations, rows, cols, mutation_rate, every
-):
-    changes = {
-        "machine.mesh.rows": rows,
-        "machine.mesh.cols": cols,
-        "mutation.rate": mutation_rate,
-        "migration.every": every,
-    }
-    result = hpga.run(
-        problem=f"cec2013:{function}",
-        dim=dim,
-        islands=islands,
-        generations=generations,
-        seed=7,
-        threads=2,
-        set=changes,
-    )
-    expected = reference(function, dim, islands, generations, 7, rows, cols, mutation_rate, every)
-    assert (result.population_sha256, result.fun, result.nfev) == expected
-    assert hpga.problems.cec2013(function, dim=dim)([result.x])[0] == result.fun
+def test_the_papers_settings(changes):
+    assert_is_as_the_reference(changes)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_option(seed):
+    changes = varied_evolution(seed)
+    assert_is_as_the_reference(changes | {"dim": 5, "islands": changes["islands"] + seed % 4})
 
 
 def test_sixteen_islands_beat_two_on_the_sphere():

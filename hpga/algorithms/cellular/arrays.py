@@ -1,86 +1,63 @@
-"""Many islands as plain arrays, and each step on a batch of them. Time plays no part."""
+"""Algorithm 2's steps on a batch of islands."""
 
 import numpy as np
 
+from hpga.algorithms.arrays import Batch, Islands
 from hpga.algorithms.cellular import loops
 from hpga.algorithms.cellular.plan import (
-    BEST_CELL,
     CHAMPION_CELL,
-    FACTS,
     HAS_MUTANT,
+    LEAVING_CELL,
     MOST_FLIPS,
-    WORST_CELL,
-    Plan,
+    REPLACED_CELL,
+    CellularPlan,
 )
-from hpga.algorithms.steps import Snapshot, Standing
+from hpga.algorithms.loops import initialise, mutate_children
 
 
-class Islands:
-    def __init__(self, plan: Plan, islands: range) -> None:
-        count, cells, dim = len(islands), plan.cells, plan.objective.dim
-        self.plan, self.first = plan, islands.start
-        self.facts = {fact: np.zeros(count, np.int32) for fact in FACTS}
-        self.state = Snapshot.blank(count, cells, dim)
-        self.facts[CHAMPION_CELL] = self.state.best_cell
-        migrant = np.dtype([("fitness", np.float64), ("genes", np.uint32, (dim,))], align=True)
-        self.emigrants, self.immigrants = np.zeros((2, count, migrant.itemsize), np.uint8)
-        leaving, arriving = self.emigrants.view(migrant)[:, 0], self.immigrants.view(migrant)[:, 0]
-        self.leaving = leaving["genes"], leaving["fitness"]
-        self.arriving = arriving["genes"], arriving["fitness"]
-        self.neighbors = np.zeros((cells, 1 + len(plan.neighborhood.offsets)), np.int32)
-        for cell, row in enumerate(self.neighbors):
+class CellularIslands(Islands):
+    def __init__(self, plan: CellularPlan, islands: range, capacity: int) -> None:
+        super().__init__(plan, islands, capacity)
+        self._plan = plan
+        self.facts |= {
+            MOST_FLIPS: np.zeros(len(islands), np.int32),
+            HAS_MUTANT: np.zeros(len(islands), np.int32),
+            LEAVING_CELL: self.leaving.cells,
+            REPLACED_CELL: self.arriving.cells,
+            CHAMPION_CELL: self.state.best_cell,
+        }
+
+    def batch(self, most_islands: int) -> "CellularBatch":
+        return CellularBatch(self._plan, self, most_islands)
+
+
+class CellularBatch(Batch):
+    def __init__(self, plan: CellularPlan, islands: Islands, most_islands: int) -> None:
+        super().__init__(plan, islands, most_islands)
+        self._context = plan.rules, plan.grid, self._state, self.trials, islands.first
+        neighbors = np.zeros((plan.cells, 1 + len(plan.neighborhood.offsets)), np.int32)
+        for cell, row in enumerate(neighbors):
             others = plan.neighborhood.neighbors(cell).values()
             row[: 1 + len(others)] = len(others), *others
-
-    def batch(self, most_islands: int) -> "Batch":
-        return Batch(self, most_islands)
-
-    def standing(self) -> Standing:
-        return Standing(self.state.best_value, self.state.fitness, self.state.evaluations)
-
-    def snapshot(self) -> Snapshot:
-        return self.state
-
-
-class Batch:
-    def __init__(self, islands: Islands, most_islands: int) -> None:
-        plan = islands.plan
-        rows, dim = most_islands * plan.cells, plan.objective.dim
-        self._islands, self._state, self._facts = islands, islands.state, islands.facts
-        self._trials = loops.Trials(
-            np.zeros((rows, dim), np.uint32),
-            np.zeros((rows, dim)),
-            np.zeros(rows),
-            np.zeros(rows, np.int64),
-        )
-        self._context = plan.rules, plan.grid, self._state, self._trials, islands.first
-        self._evaluate_into = plan.objective.evaluate_into
-        self._wheel = np.zeros(len(plan.neighborhood.offsets))
-        self._matings = np.zeros((plan.cells, 3), np.int64)
-        self.cell_counts = {MOST_FLIPS: np.zeros(plan.cells, np.int64)}
-        self._trial_count = 0
-        self.aim(0, 0, 0)
-
-    def aim(self, start: int, stop: int, generation: int) -> None:
-        self._span, self._generation = (start, stop), generation
+        wheel, parents = np.zeros(neighbors.shape[1]), np.zeros((plan.cells, 2), np.int64)
+        self._breeding = neighbors, wheel, parents, plan.settings.mutation.when == "after"
+        self._flips = np.zeros((most_islands, plan.cells), np.int64)
+        self.cell_counts[MOST_FLIPS] = np.zeros(plan.cells, np.int64)
 
     def initialise(self) -> None:
-        self._trial_count = loops.initialise(*self._context, *self._span)
+        self._trial_count = initialise(*self._context, *self._span)
         self.evaluate_in_place()
 
     def breed(self) -> None:
-        self._trial_count = loops.breed(
-            *self._context,
-            *self._span,
-            self._generation,
-            self._islands.neighbors,
-            self._wheel,
-            self._matings,
-        )
+        arguments = *self._context, *self._span, self._generation, *self._breeding
+        self._trial_count = loops.breed(*arguments)
 
-    def keep_the_better(self) -> None:
-        self._evaluate()
-        loops.keep_the_better(self._state, self._trials, *self._span)
+    def mutate_children(self) -> None:
+        start, stop = self._span
+        flips = self._flips[: stop - start]
+        mutate_children(*self._context, start, stop, self._generation, flips.reshape(-1))
+        self._facts[MOST_FLIPS][start:stop] = flips.max(axis=1)
+        self.cell_counts[MOST_FLIPS] += flips.sum(axis=0)
 
     def mutate(self) -> None:
         self._trial_count = loops.mutate(
@@ -91,22 +68,3 @@ class Batch:
             self._facts[HAS_MUTANT],
             self.cell_counts[MOST_FLIPS],
         )
-
-    def evaluate_in_place(self) -> None:
-        if self._trial_count:
-            self._evaluate()
-            loops.adopt_values(self._state, self._trials, self._trial_count)
-
-    def find_best_and_worst(self) -> None:
-        best, worst = self._facts[BEST_CELL], self._facts[WORST_CELL]
-        loops.find_best_and_worst(self._state.fitness, *self._span, best, worst)
-
-    def hand_up_best(self) -> None:
-        loops.copy_out(self._state, *self._span, self._facts[BEST_CELL], *self._islands.leaving)
-
-    def replace_worst(self) -> None:
-        loops.copy_in(self._state, *self._span, self._facts[WORST_CELL], *self._islands.arriving)
-
-    def _evaluate(self) -> None:
-        count = self._trial_count
-        self._evaluate_into(self._trials.points[:count], self._trials.values[:count])

@@ -10,9 +10,9 @@ from collections.abc import Awaitable
 from functools import cache
 from itertools import zip_longest
 
-from hpga.algorithms.cellular.costs import PACKET
 from hpga.algorithms.cellular.routes import Shift
 from hpga.algorithms.cellular.state import Cell
+from hpga.algorithms.costs import PACKET
 from hpga.evolution.wire import FITNESS_BYTES, Wire
 from swsim.records.faults import BadPayload
 from swsim.runtime.packet import DATA_BYTES, LAYOUT

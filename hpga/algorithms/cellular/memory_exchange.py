@@ -16,11 +16,11 @@ async def exchange_through_memory(cell: Cell) -> None:
     # One row at a time, since three would crowd the LDM. Other rows' gets fill the pauses.
     landing = cpe.ldm.alloc((cpe.cols, record_bytes), mesh_rows.dtype)
     for down in sorted({down for down, _ in plan.neighborhood.offsets}):
-        if 0 <= cpe.row + down < cpe.rows:
-            await cpe.dma_get(mesh_rows[cpe.row + down], landing, mode="row-broadcast")
+        if (other := plan.neighborhood.cell_at(cpe.id, (down, 0))) is not None:
+            await cpe.dma_get(mesh_rows[other // cpe.cols], landing, mode="row-broadcast")
             wanted = [offset for offset in cell.neighbors if offset[0] == down]
             for offset in wanted:
-                cell.records[offset][:] = landing[cpe.col + offset[1]]
+                cell.records[offset][:] = landing[cell.neighbors[offset] % cpe.cols]
             await cpe.compute(ops=plan.costs.copy_record * len(wanted))
             await cpe.sync("row")  # The next broadcast overwrites every CPE's copy.
     cpe.ldm.free(landing)

@@ -1,13 +1,9 @@
-"""Everything about a run that is settled before it starts, or else refused."""
+"""The plan of Algorithm 2: its neighbourhood, routes and LDM."""
 
-import math
-
-from hpga.algorithms.cellular.costs import cell_costs
 from hpga.algorithms.cellular.routes import schedule
 from hpga.algorithms.ldm_plan import FLOAT_BYTES, padding, plan_ldm
+from hpga.algorithms.plan import Algorithm, BinaryPlan
 from hpga.evolution.neighborhoods import NEIGHBORHOODS, Neighborhood
-from hpga.evolution.rules import MUTATION_UNITS, Grid, Rules
-from hpga.evolution.wire import Wire
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
 from swsim import InputError
@@ -15,65 +11,67 @@ from swsim.hardware.regbus import PACKET_BYTES
 from swsim.runtime.packet import MAX_CPES, MAX_RESPOS
 
 # What the CPEs learn by reductions, and the cost of a step may depend on.
-FACTS = MOST_FLIPS, HAS_MUTANT, BEST_CELL, WORST_CELL, CHAMPION_CELL = (
+FACTS = MOST_FLIPS, HAS_MUTANT, LEAVING_CELL, REPLACED_CELL, CHAMPION_CELL = (
     "most_flips",
     "has_mutant",
-    "best_cell",
-    "worst_cell",
+    "leaving_cell",
+    "replaced_cell",
     "champion_cell",
 )
 
 
-class Plan:
+class CellularPlan(BinaryPlan):
     def __init__(self, settings: Settings, objective: Objective) -> None:
+        _check_mesh(settings, objective)
+        super().__init__(settings, objective)
         machine, mesh = settings.machine, settings.machine.mesh
-        self.machine, self.objective, self.cells = machine, objective, mesh.size
-        self.settings = settings
-        uses_optimum = settings.selection.weights == "reciprocal"
-        self.rules = Rules(
-            seed=settings.seed,
-            bits_per_gene=settings.bits_per_gene,
-            lower_bound=(
-                float(objective.optimum)
-                if uses_optimum and objective.optimum is not None
-                else math.nan
-            ),
-            crossover_rate=settings.crossover.rate,
-            mutation_rate=settings.mutation.rate,
-            mutation_unit=MUTATION_UNITS.index(settings.mutation.per),
-        )
-        self.grid = Grid.spanning(objective.lower, objective.upper, settings.bits_per_gene)
-        self.neighborhood = Neighborhood(mesh.rows, mesh.cols, NEIGHBORHOODS[settings.neighborhood])
-        self.shifts = schedule(self.neighborhood.offsets, machine.regbus.diagonal_links)
-        is_packed = settings.wire == "packed"
-        self.wire = Wire(
-            objective.dim, settings.bits_per_gene, is_packed, machine.dma.alignment_bytes
-        )
-        self.costs = cell_costs(self.wire, self.rules)
+        offsets = NEIGHBORHOODS[settings.neighborhood]
+        self.neighborhood = Neighborhood(mesh.rows, mesh.cols, offsets, settings.torus)
+        # Diagonal links do not wrap round.
+        self.shifts = schedule(offsets, machine.regbus.diagonal_links and not settings.torus)
         padded = padding(machine)
-        self.best_bytes = padded((1 + objective.dim) * FLOAT_BYTES)
-        """A value, then its point."""
-        record_bytes, uses_memory = padded(self.wire.record_bytes), settings.exchange == "memory"
+        record_bytes, uses_memory = padded(self.record_bytes), settings.exchange == "memory"
         own_sizes = {
             "own individual and child": 2 * record_bytes,
             "neighbours": len(self.shifts) * record_bytes,
-            "a row of the mesh": padded(mesh.cols * self.wire.record_bytes) * uses_memory,
+            "a row of the mesh": padded(mesh.cols * self.record_bytes) * uses_memory,
             "point and best point": padded(objective.dim * FLOAT_BYTES) + self.best_bytes,
             # Three copies of the value, and one early packet from each CPE of a row and column.
             "reductions": (3 + mesh.rows + mesh.cols) * padded(PACKET_BYTES),
         }
         self.ldm = plan_ldm(machine, objective, own_sizes)
-        self._check_packet_limits()
-
-    def _check_packet_limits(self) -> None:
-        if not 2 <= self.cells <= MAX_CPES:
-            mesh = self.machine.mesh
+        if self.record_bytes > MAX_RESPOS and not uses_memory:
             raise InputError(
-                f"a {mesh.rows} x {mesh.cols} mesh cannot run the cellular algorithm: a cell "
-                f"needs a neighbour, and the paper's 8-bit ids name at most {MAX_CPES} CPEs"
-            )
-        if self.wire.record_bytes > MAX_RESPOS and self.settings.exchange == "registers":
-            raise InputError(
-                f"an individual of {self.wire.record_bytes:,} bytes is past the reach of the "
+                f"an individual of {self.record_bytes:,} bytes is past the reach of the "
                 "packet's 16-bit respos. Lower the dimension, or set wire=packed."
             )
+
+    def algorithm(self) -> Algorithm:
+        from hpga.algorithms.cellular.algorithm import Cellular
+
+        return Cellular(self)
+
+
+def _check_mesh(settings: Settings, objective: Objective) -> None:
+    mesh = settings.machine.mesh
+    if not 2 <= mesh.size <= MAX_CPES:
+        raise InputError(
+            f"a {mesh.rows} x {mesh.cols} mesh cannot run the cellular algorithm: a cell "
+            f"needs a neighbour, and the paper's 8-bit ids name at most {MAX_CPES} CPEs"
+        )
+    if settings.individuals != mesh.size:
+        raise InputError(
+            f"population = {settings.population}: the cellular algorithm has one individual on "
+            f"each of the {mesh.size} CPEs. Use --algorithm master-slave, or another mesh."
+        )
+    if objective.cost.cycles_per_value is not None:
+        raise InputError(
+            f"one evaluation of {objective.name} takes all the CPEs, so they cannot hold the "
+            "individuals too. Use --algorithm master-slave."
+        )
+    width = 1 + 2 * max(row for row, _ in NEIGHBORHOODS[settings.neighborhood])
+    if settings.torus and min(mesh.rows, mesh.cols) < width:
+        raise InputError(
+            f"on a torus the {settings.neighborhood} neighbourhood needs a mesh of at least "
+            f"{width} x {width}, or it would meet itself"
+        )

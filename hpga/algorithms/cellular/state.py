@@ -4,26 +4,37 @@ import math
 
 import numpy as np
 
-from hpga.algorithms.cellular.plan import FACTS, Plan
+from hpga.algorithms.cellular.plan import FACTS, CellularPlan
 from hpga.algorithms.cellular.routes import OWN
 from hpga.algorithms.evaluation import Evaluator, ProblemData
 from hpga.algorithms.ldm_plan import FLOAT_BYTES
-from hpga.algorithms.steps import Snapshot
-from hpga.evolution.operators import outranks
+from hpga.algorithms.state import CoreState, MpeState, Snapshot
+from hpga.evolution.selection import outranks
 from hpga.evolution.wire import Record
 from swsim import Cpe, Mpe
 from swsim.runtime.core_group import Kernel
 
 
-class Manager:
-    def __init__(self, plan: Plan, mpe: Mpe, kernel: Kernel, island: int | None) -> None:
-        self.plan, self.mpe, self.kernel, self.island = plan, mpe, kernel, island
+class Manager(MpeState):
+    def __init__(self, plan: CellularPlan, mpe: Mpe, kernel: Kernel, island: int | None) -> None:
+        super().__init__(mpe, kernel, island, plan.record_bytes)
+        self.plan = plan
         self.problem = ProblemData(mpe, plan.objective, plan.ldm)
-        self.emigrant = mpe.alloc(plan.wire.record_bytes, np.uint8)
-        self.immigrant = mpe.alloc(plan.wire.record_bytes, np.uint8)
         self.population = mpe.alloc((plan.cells, plan.wire.record_bytes), np.uint8)
         self.bests = mpe.alloc((plan.cells, plan.best_bytes // FLOAT_BYTES))
         self.best = mpe.alloc(plan.best_bytes // FLOAT_BYTES)
+        self._evaluations = self._nan_evaluations = 0
+
+    def count_evaluation(self, value: float) -> None:
+        """The host's tally, which the simulated program never reads."""
+        self._evaluations += 1
+        self._nan_evaluations += math.isnan(value)
+
+    def capture(self, island: Snapshot) -> None:
+        island.evaluations[0], island.nan_evaluations[0] = self._evaluations, self._nan_evaluations
+
+    def restore(self, island: Snapshot) -> None:
+        self._evaluations, self._nan_evaluations = island.evaluations[0], island.nan_evaluations[0]
 
     def collect(self, island: Snapshot) -> None:
         wire = self.plan.wire
@@ -32,16 +43,16 @@ class Manager:
         island.best_value[0], island.best_x[0] = self.best[0], self.best[1 : 1 + wire.genes]
 
 
-class Cell:
+class Cell(CoreState):
     """A CPE knows nothing else. It reaches `memory` only by DMA."""
 
     def __init__(self, cpe: Cpe, manager: Manager) -> None:
+        super().__init__(*FACTS)
         plan = manager.plan
-        self.cpe, self.plan, self.memory = cpe, plan, manager
-        self.island = manager.island or 0
-        self.is_only_timed = manager.island is None
-        self.generation = self.flips = self.evaluations = self.exchange_packets = 0
-        self.facts = dict.fromkeys(FACTS, 0)
+        self.cpe, self.plan, self.memory, self.island = cpe, plan, manager, manager.island
+        self.flips, self.was_chosen = 0, False
+        self.extremes = 0.0, 0.0
+        """The island's best and worst values."""
         self.neighbors = plan.neighborhood.neighbors(cpe.id)
         self.records = {
             offset: cpe.ldm.alloc(plan.wire.record_bytes, np.uint8)
@@ -70,7 +81,6 @@ class Cell:
     def capture(self, island: Snapshot) -> None:
         number, wire = self.cpe.id, self.plan.wire
         island.genes[0, number], island.fitness[0, number] = wire.read_genes(self.own), self.fitness
-        island.evaluations[0] += self.evaluations
         if outranks(self.best_value, number, island.best_value[0], int(island.best_cell[0])):
             island.best_value[0], island.best_cell[0] = self.best_value, number
             island.best_x[0] = self.best[1 : 1 + wire.genes]
@@ -82,4 +92,3 @@ class Cell:
         wire.write_fitness(island.fitness[0, number], self.own)
         if number == island.best_cell[0]:
             self.best[0], self.best[1 : 1 + wire.genes] = island.best_value[0], island.best_x[0]
-            self.evaluations = int(island.evaluations[0])

@@ -63,8 +63,9 @@ def _differences(base: Machine, machine: Machine) -> list[str]:
 
 def _typed(value: object) -> str:
     """As `--set` reads it, which strips bare text and refuses it if empty."""
-    is_plain = not isinstance(value, str) or re.fullmatch(r"[\w.:/-]+", value)
-    return str(value) if is_plain else _quoted(str(value))
+    if not isinstance(value, str):
+        return json.dumps(value)
+    return value if re.fullmatch(r"[\w.:/-]+", value) else _quoted(value)
 
 
 def _quoted(text: str) -> str:

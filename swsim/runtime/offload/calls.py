@@ -28,7 +28,7 @@ from swsim.runtime.offload.operands import (
 )
 from swsim.runtime.offload.plan import Plan
 from swsim.runtime.offload.station import Order
-from swsim.runtime.offload.work import Work
+from swsim.runtime.offload.work import Routine, Work
 from swsim.runtime.processor import whole_number
 
 
@@ -37,7 +37,7 @@ def submit(
     function: Callable[..., ArrayLike],
     items: ArrayLike | Job,
     *constants: ArrayLike | Job,
-    cost: Ops | float,
+    cost: Ops | float | Routine,
     result_shape: int | Sequence[int] = (),
     result_dtype: DTypeLike = np.float64,
     items_per_task: int | None = None,
@@ -136,8 +136,8 @@ def _checked_function(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def _checked_cost(cost: object) -> Ops | float:
-    if isinstance(cost, Ops):
+def _checked_cost(cost: object) -> Ops | float | Routine:
+    if isinstance(cost, Ops | Routine):
         return cost
     if isinstance(cost, Real) and 0 <= float(cost) < math.inf:
         return float(cost)

@@ -8,12 +8,11 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from swsim.machine.ops import Ops
 from swsim.runtime.collectives import combining_ops, receive_array, send_array
 from swsim.runtime.cpe import Cpe
 from swsim.runtime.offload.layout import Rows
 from swsim.runtime.offload.plan import Plan, Seat
-from swsim.runtime.offload.work import Work
+from swsim.runtime.offload.work import Meter, Routine, Work
 
 POSTED: Final = "offload posted"
 DONE: Final = "offload done"
@@ -54,14 +53,22 @@ async def _run_share(cpe: Cpe, share: Share) -> None:
     for layout, copy in zip(share.plan.constants, copies, strict=True):
         constants.append(layout.view(copy)[0, ...])
         constants[-1].flags.writeable = False
-    seat = share.plan.seats.get(cpe.id)
-    if seat and (tiles := share.plan.tiles(seat.team, len(share.items))):
-        await _stream(cpe, share, seat, tiles, constants)
+    work, seat, count = share.work, share.plan.seats.get(cpe.id), len(share.items)
+    meter, tiles = await work.meter(cpe), share.plan.tiles(seat.team, count) if seat else []
+    if seat and tiles:
+        await _stream(cpe, share, seat, tiles, constants, meter)
+    if isinstance(work.cost, Routine) and work.cost.is_lockstep:
+        await meter(sum(map(len, share.plan.tiles(0, count))) - sum(map(len, tiles)))
     cpe.ldm.clear()
 
 
 async def _stream(
-    cpe: Cpe, share: Share, seat: Seat, tiles: Sequence[range], constants: Sequence[NDArray[Any]]
+    cpe: Cpe,
+    share: Share,
+    seat: Seat,
+    tiles: Sequence[range],
+    constants: Sequence[NDArray[Any]],
+    meter: Meter,
 ) -> None:
     """Work on one tile while the next comes in and the last goes out."""
     work, plan, part = share.work, share.plan, share.plan.parts[seat.place]
@@ -86,8 +93,7 @@ async def _stream(
         fetched, output = inputs[number % depth][: len(tile)], outputs[number % depth][: len(tile)]
         results = plan.results.view(output)
         work.apply(plan.items.view(fetched, part), constants, part.indices, results)
-        cost = work.cost * (len(tile) * fraction)
-        await (cpe.compute(ops=cost) if isinstance(cost, Ops) else cpe.compute(cost))
+        await meter(len(tile) * fraction)
         await _combine(cpe, work, seat, results)
         if seat.parent is None:
             puts.append(cpe.dma_put(output, share.results[tile.start : tile.stop]))

@@ -1,7 +1,8 @@
 """The user's side of a job: the functions and their cost, and whom to blame if they fail."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,12 +15,30 @@ from swsim.machine.ops import Ops
 from swsim.records.events import Site
 from swsim.records.faults import BadCall, quote
 from swsim.runtime.collectives import Combine
+from swsim.runtime.cpe import Cpe
+
+
+class Routine(ABC):
+    """In place of a cost: a CPE program that spends an item's time. It is not public.
+
+    Its LDM is not planned for, so it suits tasks of one item.
+    """
+
+    is_lockstep: bool
+    """Whether it has collective calls, so that CPEs with no item left must run it too."""
+
+    @abstractmethod
+    async def begin(self, cpe: Cpe) -> Callable[[], Awaitable[None]]:
+        """Every CPE calls this once for a job, and what it returns once for each item."""
+
+
+Meter = Callable[[float], Awaitable[None]]
 
 
 @dataclass(frozen=True)
 class Work:
     function: Callable[..., Any]
-    cost: Ops | float
+    cost: Ops | float | Routine
     """For one whole item."""
     combine: Combine
     site: Site
@@ -28,6 +47,21 @@ class Work:
     @property
     def name(self) -> str:
         return getattr(self.function, "__name__", "offload")
+
+    async def meter(self, cpe: Cpe) -> Meter:
+        """What spends the time of so many items on this CPE."""
+        cost = self.cost
+        if isinstance(cost, Ops):
+            return lambda items: cpe.compute(ops=cost * items)
+        if not isinstance(cost, Routine):
+            return lambda items: cpe.compute(cost * items)
+        one_item = await cost.begin(cpe)
+
+        async def spend(items: float) -> None:
+            for _ in range(round(items)):
+                await one_item()
+
+        return spend
 
     def apply(
         self,

@@ -1,4 +1,4 @@
-"""The operations that a plain C version of each part would execute on a CPE.
+"""The operations that a plain C version of each part would execute.
 
 Every part has one count, whichever branches it takes.
 """
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from hpga.algorithms.ldm_plan import FLOAT_BYTES
-from hpga.evolution.rules import PER_INDIVIDUAL, Rules
+from hpga.evolution.rules import PER_INDIVIDUAL, TWO_POINT, UNIFORM, Grid, Rules
 from hpga.evolution.wire import Wire
 from swsim import Ops
 from swsim.hardware.regbus import PACKET_BYTES
@@ -22,11 +22,12 @@ _OPEN_STREAM: Final = _HASH * 3
 PACKET: Final = Ops(vector_bytes=PACKET_BYTES, int_ops=3)
 # Two values and their ids, each compared and selected.
 COMPARE_RANKS: Final = Ops(accesses=4, flops=2, int_ops=6)
+COMPARE_VALUES: Final = Ops(accesses=1, flops=1, int_ops=3)
 COMBINE_FLAGS: Final = Ops(accesses=1, int_ops=1)
 
 
 @dataclass(frozen=True)
-class CellCosts:
+class OperatorCosts:
     initialise: Ops
     copy_record: Ops
     weigh_neighbor: Ops
@@ -35,9 +36,10 @@ class CellCosts:
     judge: Ops
     mutate: Ops
     flip: Ops
+    score_migrant: Ops
 
 
-def cell_costs(wire: Wire, rules: Rules) -> CellCosts:
+def operator_costs(wire: Wire, rules: Rules, grid: Grid) -> OperatorCosts:
     # Packed, a gene is two words, shifted and masked. Otherwise each bit is a byte to move.
     gene = Ops(accesses=2, int_ops=4)
     if not wire.is_packed:
@@ -45,16 +47,27 @@ def cell_costs(wire: Wire, rules: Rules) -> CellCosts:
     is_reciprocal = rules.lower_bound == rules.lower_bound
     weight = Ops(flops=3, divides=1) if is_reciprocal else Ops(flops=2, accesses=1)
     gap = _DRAW if rules.mutation_unit == PER_INDIVIDUAL else _DRAW + Ops(logs=1, flops=3)
-    return CellCosts(
+    # A copy of the chromosome, with one vector masked at each cut.
+    cut, copy = _DRAW + Ops(int_ops=8), Ops(vector_bytes=2 * wire.chromosome_bytes)
+    crossover = copy + cut * (2 if rules.crossover == TWO_POINT else 1)
+    if rules.crossover == UNIFORM:
+        # Each word is blended under a mask, which a multiply spreads over bytes if need be.
+        word = Ops(accesses=3, int_ops=5, int_multiplies=not wire.is_packed)
+        crossover = _HASH * (wire.length_bits / 64) + word * (wire.chromosome_bytes / 8)
+    # Gray code takes an exclusive or for each byte, or five shifts and five of those for a word.
+    gray = Ops(int_ops=10 if wire.is_packed else wire.bits_per_gene) * grid.is_gray
+    rounding = Ops(int_ops=2, flops=1) * int((grid.steps > 0).sum())
+    return OperatorCosts(
         initialise=_OPEN_STREAM + (_HASH + gene) * wire.genes,
         copy_record=Ops(vector_bytes=2 * wire.record_bytes),
         # The weight joins the running sum, which each of the two spins then scans.
         weigh_neighbor=weight + Ops(accesses=4, chained_flops=1, flops=2, int_ops=5),
-        # Four draws; then a copy of the chromosome, with one vector masked at the cut.
-        breed=_OPEN_STREAM + _DRAW * 4 + Ops(vector_bytes=2 * wire.chromosome_bytes, int_ops=8),
-        decode=(gene + Ops(int_ops=2, flops=2, accesses=1)) * wire.genes,
+        # Two spins, and the chance of a crossover.
+        breed=_OPEN_STREAM + _DRAW * 3 + crossover,
+        decode=(gene + gray + Ops(int_ops=2, flops=2, accesses=1)) * wire.genes + rounding,
         # Two comparisons, a swap of pointers, and a conditional copy of the best point yet.
         judge=Ops(flops=2, int_ops=4, accesses=4, vector_bytes=2 * wire.genes * FLOAT_BYTES),
         mutate=_OPEN_STREAM + gap + Ops(int_ops=1),
         flip=_DRAW + Ops(accesses=2, int_ops=3) + gap * (rules.mutation_unit != PER_INDIVIDUAL),
+        score_migrant=_OPEN_STREAM + _DRAW + weight + Ops(logs=1, divides=1),
     )

@@ -1,0 +1,37 @@
+"""The plan of Algorithm 1."""
+
+from typing import Final
+
+from hpga.algorithms.ldm_plan import FLOAT_BYTES, NO_LDM, padding, plan_ldm
+from hpga.algorithms.plan import Algorithm, BinaryPlan
+from hpga.problems.objective import Objective
+from hpga.settings.model import Settings
+from swsim import InputError
+from swsim.support.units import format_bytes
+
+FLIPS: Final = "flips"
+TIMED_CYCLES: Final = "timed_cycles"
+"""What the evaluations took, where the objective is itself a program's time."""
+
+
+class GenerationalPlan(BinaryPlan):
+    def __init__(self, settings: Settings, objective: Objective) -> None:
+        super().__init__(settings, objective)
+        self.is_timing_a_program = objective.cost.cycles_per_value is not None
+        self.uses_cpes = settings.algorithm == "master-slave" and not self.is_timing_a_program
+        padded = padding(self.machine)
+        own_sizes = {
+            "two individuals and values": 2 * (padded(self.record_bytes) + padded(FLOAT_BYTES)),
+            "point": padded(objective.dim * FLOAT_BYTES),
+        }
+        self.ldm = plan_ldm(self.machine, objective, own_sizes) if self.uses_cpes else NO_LDM
+        if (needed_bytes := 2 * self.cells * self.record_bytes) > self.machine.memory.bytes:
+            raise InputError(
+                f"{self.cells:,} parents and children need {format_bytes(needed_bytes)}, and a "
+                f"core group has {format_bytes(self.machine.memory.bytes)}. Use more islands."
+            )
+
+    def algorithm(self) -> Algorithm:
+        from hpga.algorithms.generational.algorithm import Generational
+
+        return Generational(self)

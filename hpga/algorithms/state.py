@@ -1,0 +1,94 @@
+"""What islands and their cores hold, as the engines see it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from hpga.evolution.rules import Floats
+from hpga.evolution.wire import Record
+from swsim import Mpe
+from swsim.runtime.core_group import Kernel
+
+Integers = NDArray[np.int64]
+
+
+class Snapshot(NamedTuple):
+    """All that some islands carry from one generation to the next, indexed by island first."""
+
+    genes: NDArray[Any]
+    fitness: Floats
+    best_value: Floats
+    """The best that each has ever seen."""
+    best_cell: NDArray[np.int32]
+    best_x: Floats
+    evaluations: Integers
+    nan_evaluations: Integers
+
+    @classmethod
+    def blank(cls, islands: int, cells: int, dim: int, gene_type: DTypeLike) -> "Snapshot":
+        return cls(
+            genes=np.zeros((islands, cells, dim), gene_type),
+            fitness=np.zeros((islands, cells)),
+            best_value=np.full(islands, np.nan),
+            # Any cell outranks one past the last, even with a NaN.
+            best_cell=np.full(islands, cells, np.int32),
+            best_x=np.zeros((islands, dim)),
+            evaluations=np.zeros(islands, np.int64),
+            nan_evaluations=np.zeros(islands, np.int64),
+        )
+
+    def of_island(self, place: int) -> "Snapshot":
+        return Snapshot._make(array[place : place + 1] for array in self)
+
+    def copy_from(self, other: "Snapshot") -> None:
+        for mine, theirs in zip(self, other, strict=True):
+            mine[...] = theirs
+
+
+class Post(NamedTuple):
+    """Migrants on their way, by island and turn. Each record ends with its fitness."""
+
+    emigrants: Record
+    immigrants: Record
+    departures: NDArray[np.int32]
+    """How many each island is to hand up."""
+    arrivals: NDArray[np.int32]
+
+    @classmethod
+    def blank(cls, islands: int, size: int, capacity: int, record_bytes: int) -> "Post":
+        return cls(
+            np.zeros((islands, size, record_bytes), np.uint8),
+            np.zeros((islands, capacity, record_bytes), np.uint8),
+            np.zeros(islands, np.int32),
+            np.zeros(islands, np.int32),
+        )
+
+
+class CoreState:
+    """What one simulated core keeps between steps."""
+
+    def __init__(self, *facts: str) -> None:
+        self.facts = dict.fromkeys(facts, 0)
+        self.generation = self.exchange_packets = 0
+        self.turn = 0
+        """In a migration, how many migrants have gone before this one."""
+
+    def capture(self, island: Snapshot) -> None:
+        """Add this core's part to a snapshot of its one island. The MPE is first, then by id."""
+
+    def restore(self, island: Snapshot) -> None:
+        pass
+
+
+class MpeState(CoreState):
+    def __init__(self, mpe: Mpe, kernel: Kernel, island: int | None, record_bytes: int) -> None:
+        super().__init__()
+        self.mpe, self.kernel, self.island = mpe, kernel, island or 0
+        self.is_only_timed = island is None
+        """Such an island must not call the objective."""
+        self.emigrant: Record = mpe.alloc(record_bytes, np.uint8)
+        self.immigrant: Record = mpe.alloc(record_bytes, np.uint8)
+
+    def collect(self, island: Snapshot) -> None:
+        """Write what the CPEs handed in over a snapshot of this one island."""

@@ -1,0 +1,104 @@
+"""Choosing individuals by their values: parents, emigrants, and those that make room."""
+
+import math
+from typing import Final
+
+from hpga.evolution.compiler import inlined
+from hpga.evolution.rules import EXTREME, RANDOM, Floats, Rules
+from hpga.evolution.streams import BREED, EMIGRATE, open_stream, uniform
+
+# Keeps the weight of an individual at the optimum finite.
+_LEAST_ERROR: Final = 1e-12
+_MOST_SLOTS_TO_SCAN: Final = 32
+
+
+@inlined
+def is_better(value: float, other: float) -> bool:
+    """Strictly lower, with NaN ranked last."""
+    return value < other or (other != other and value == value)
+
+
+@inlined
+def outranks(value: float, place: int, other: float, other_place: int) -> bool:
+    """Better, or else no worse and earlier."""
+    return is_better(value, other) or (place < other_place and not is_better(other, value))
+
+
+@inlined
+def choose_parents(
+    rules: Rules, island: int, cell: int, generation: int, running_weights: Floats
+) -> tuple[int, int]:
+    """Two independent spins of the roulette."""
+    stream = open_stream(rules.seed, island, cell, generation, BREED)
+    return spin(running_weights, uniform(stream, 0)), spin(running_weights, uniform(stream, 1))
+
+
+@inlined
+def accumulate_weights(values: Floats, lower_bound: float) -> None:
+    """Replace fitness values, lower being better, by the running sum of roulette weights."""
+    worst = -math.inf
+    if lower_bound != lower_bound:
+        for value in values:
+            if worst < value < math.inf:
+                worst = value
+    total = 0.0
+    for place in range(len(values)):
+        total += _weight(values[place], lower_bound, worst)
+        values[place] = total
+
+
+@inlined
+def spin(running_weights: Floats, fraction: float) -> int:
+    """The slot that lies `fraction` of the way round the wheel. No weight means equal slots."""
+    last = len(running_weights) - 1
+    total = running_weights[last]
+    if not 0 < total < math.inf:
+        return int(fraction * (last + 1))
+    mark, first = fraction * total, 0
+    while last - first > _MOST_SLOTS_TO_SCAN:
+        middle = (first + last) // 2
+        first, last = (middle + 1, last) if running_weights[middle] <= mark else (first, middle)
+    slot = first
+    for weight in running_weights[first:last]:  # Counting has no branch to mispredict.
+        slot += weight <= mark
+    return slot
+
+
+@inlined
+def migration_score(
+    rules: Rules,
+    purpose: int,
+    island: int,
+    cell: int,
+    generation: int,
+    value: float,
+    extremes: tuple[float, float],
+) -> float:
+    """The lowest scores are chosen, to EMIGRATE or to MAKE_ROOM. No score is NaN.
+
+    A choice by weight is a race of exponential times (Efraimidis and Spirakis, 2006), so each
+    cell can score itself from the island's best and worst values alone.
+    """
+    leaves, (best, worst) = purpose == EMIGRATE, extremes
+    choice = rules.emigrants if leaves else rules.replaced
+    value = value if value == value else math.inf
+    if choice == EXTREME:
+        return value if leaves else -value
+    time = -math.log(1.0 - uniform(open_stream(rules.seed, island, cell, generation, purpose), 0))
+    if choice == RANDOM:
+        return time
+    weight = value - best
+    if leaves:
+        # Beside a value that is not finite, window weights are all alike.
+        has_scale = math.isfinite(worst) or rules.lower_bound == rules.lower_bound
+        weight = _weight(value, rules.lower_bound, worst) if has_scale else 1.0 * (value < math.inf)
+    return time / weight if weight > 0 else math.inf
+
+
+@inlined
+def _weight(value: float, lower_bound: float, worst: float) -> float:
+    if not math.isfinite(value):
+        return 0.0
+    if lower_bound == lower_bound:
+        return 1.0 / (max(value - lower_bound, 0.0) + _LEAST_ERROR)
+    return worst - value

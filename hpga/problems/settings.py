@@ -1,0 +1,24 @@
+"""The settings that say what is to be minimised."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from hpga.problems.bounds import as_pairs
+from swsim.machine.description import Machine
+from swsim.support.settings import Section
+from swsim.support.units import Count
+
+Bounds = Annotated[tuple[tuple[float, float], ...], BeforeValidator(as_pairs)]
+
+
+class ProblemSettings(Section):
+    problem: str = "cec2013:1"
+    """The function to minimise: one that `hpga problems` lists, or FILE.py:NAME."""
+    dim: Annotated[Count, Field(ge=1, le=100_000)] = 100
+    """The number of variables."""
+    bounds: Bounds | None = None
+    """LO:HI for every variable, or LO:HI,LO:HI,... for each. They replace the problem's own."""
+    machine: Machine = Field(repr=False)
+    own_problem: Any = Field(default=None, exclude=True, repr=False)
+    """The user's function itself, of which `problem` is only the name. It is never stored."""
