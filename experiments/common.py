@@ -1,14 +1,16 @@
-"""What the three worked studies share: the run that they vary, and how they save their findings."""
+"""What the experiments share: their options, and how they save their findings."""
 
 import argparse
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from swsim.reports.tables import Table
 
+# The run that the three worked studies vary.
 RUN = {"dim": 100, "islands": 16, "generations": 200}
 PROBLEMS = {"F1": "cec2013:1", "F12": "cec2013:12"}
 TITLES = {"F1": "F1, sphere", "F12": "F12, rotated Rastrigin"}
@@ -22,7 +24,10 @@ _PHASE_GROUPS = {
 _COLOURS = ("tab:orange", "tab:blue", "tab:green", "tab:gray")
 
 
-def options(description: str | None, has_full: bool = True) -> argparse.Namespace:
+def options(
+    description: str | None, has_full: bool = True, **sizes: tuple[Any, Any]
+) -> argparse.Namespace:
+    """Each of `sizes` is a number or a list: by default, and with --full. It gets a flag too."""
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -31,7 +36,19 @@ def options(description: str | None, has_full: bool = True) -> argparse.Namespac
     )
     if has_full:
         parser.add_argument("--full", action="store_true", help="at the paper's scale")
+    for name, (quick, full) in sizes.items():
+        nargs = "+" if isinstance(quick, list) else None
+        parser.add_argument(
+            f"--{name.replace('_', '-')}",
+            type=int,
+            nargs=nargs,
+            metavar="N",
+            help=f"{quick}; in full, {full}",
+        )
     chosen = parser.parse_args()
+    for name, (quick, full) in sizes.items():
+        if getattr(chosen, name) is None:
+            setattr(chosen, name, full if has_full and chosen.full else quick)
     chosen.out.mkdir(parents=True, exist_ok=True)
     return chosen
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # These decide which steps are taken, and with which keys, but never what a step costs.
 _NO_COST: Final[dict[str, Any]] = {
     **dict.fromkeys(("problem", "bounds", "islands", "core_groups", "generations"), True),
-    **dict.fromkeys(("target", "seed", "engine", "preset", "machine"), True),
+    **dict.fromkeys(("target", "seed", "engine", "preset", "machine", "seismic", "rtm"), True),
     "crossover": {"rate"},
     "mutation": {"rate"},
     "migration": {"topology", "every", "probability", "mode"},
@@ -68,11 +68,11 @@ class Plan(ABC):
 
     @property
     def form(self) -> object:
-        """Plans of one form have the same programs, whose costs differ only by the machine."""
+        """In plans of one form, steps differ in cost only by the machine and the objective."""
         objective = self.objective
         stepped = 0 if objective.steps is None else np.count_nonzero(objective.steps)
         settings = self.settings.model_dump_json(exclude=_NO_COST)
-        return settings, objective.cost, objective.floor is None, stepped
+        return settings, objective.floor is None, stepped
 
     def blank_snapshot(self, islands: int) -> Snapshot:
         return Snapshot.blank(islands, self.cells, self.objective.dim, self.gene_type)

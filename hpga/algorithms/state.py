@@ -42,8 +42,8 @@ class Snapshot(NamedTuple):
         return Snapshot._make(array[place : place + 1] for array in self)
 
     def copy_from(self, other: "Snapshot") -> None:
-        for mine, theirs in zip(self, other, strict=True):
-            mine[...] = theirs
+        for name, array in self._asdict().items():
+            array[...] = getattr(other, name)
 
 
 class Post(NamedTuple):

@@ -87,6 +87,8 @@ class Step:
 
     A sweep times the step again only where one of these differs.
     """
+    evaluates: bool = False
+    """Whether the objective's cost bears on this one."""
     starts_kernel: bool = False
     ends_kernel: bool = False
 

@@ -27,7 +27,8 @@ class Stopwatch:
             for step in steps:
                 prefixes = step.uses + _ALWAYS_USED
                 used = tuple(value for key, value in values.items() if key.startswith(prefixes))
-                self._costs[step] = known_costs((form, step.on_cpe, step.on_mpe, used))
+                evaluation = algorithm.plan.objective.cost if step.evaluates else None
+                self._costs[step] = known_costs((form, evaluation, step.on_cpe, step.on_mpe, used))
 
     def cost(self, step: Step, key: int) -> StepCost:
         costs = self._costs[step]

@@ -71,9 +71,10 @@ class Accounts:
             self._packets_sent += bill.packets_sent
             self._exchange_packets += bill.exchange_packets
         legs = self._by_core_group([bill.legs for bill in bills])
+        is_master = self._plan.settings.migration.mode == "master"
         is_sent = np.zeros((len(legs), len(self._migration.sources)), np.bool_)
         for row, islands in zip(is_sent, senders, strict=True):
-            if islands is not None:
+            if islands is not None and (islands.any() or is_master):
                 row[:] = True if self._senders is None else islands[self._senders]
         latest, spent = self._timeline.advance(legs, self._migration, is_sent)
         self._add_messaging(spent, "migrate", "migration_wait")

@@ -48,6 +48,7 @@ class Evolution:
         self._histories: list[list[NDArray[np.void]]] = [[] for _ in variants]
         records = settings.islands * math.ceil(ferry.capacity / _TURNS_PER_RECORD)
         self._block = min(_MOST_GENERATIONS_PER_BLOCK, ISLAND_GENERATIONS_PER_BLOCK // records)
+        self._has_master = any(each.plan.settings.migration.mode == "master" for each in variants)
         self.generation = 0
         self._migrants = np.zeros(1, np.int64)
         self._senders: list[Flags | None] = []
@@ -101,7 +102,7 @@ class Evolution:
         ferry, post = self._ferry, self._engine.post
         senders = ferry.senders(self.generation)
         # A master takes in the populations after every generation.
-        if senders.any() or self._settings.migration.mode == "master":
+        if senders.any() or self._has_master:
             ferry.call_for_emigrants(post, senders)
             self._follow((Part.GENERATION, Part.EMIGRATE, Part.SWAP_OUT), senders)
             ferry.carry(post, senders)

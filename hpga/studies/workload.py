@@ -19,7 +19,10 @@ from swsim.support.ranks import Ranks
 from swsim.support.stopping import Stopper
 
 # The settings that change how long a run takes, and cannot change how it evolves.
-_TIMING_ONLY: Final = {"machine", "core_groups", "wire", "exchange", "spawn"}
+_TIMING_ONLY: Final[dict[str, Any]] = {
+    **dict.fromkeys(("machine", "core_groups", "wire", "exchange", "spawn"), True),
+    "migration": {"mode"},
+}
 # A study keeps no histories: there may be thousands of points.
 _NO_HISTORY: Final = np.zeros(0, HISTORY_COLUMNS)
 

@@ -99,6 +99,13 @@ def test_modes_and_spawning_change_cycles_and_no_gene():
     assert spawn_join < respawned.cycles.by_phase["spawn"] / 4 < 1.1 * spawn_join
 
 
+def test_a_sweep_prices_each_mode_as_a_run_does():
+    changes = {"migration.every": 2, "migration.probability": 0.2, "generations": 12, "islands": 3}
+    vary = {"migration.mode": "parallel,sequential,master", "spawn": "once,every-generation"}
+    for point in hpga.sweep(vary=vary, set=SMALL | changes).points:
+        assert point.result.cycles == run(changes | point.set).cycles
+
+
 @pytest.mark.parametrize("engine", ["fast", "packet"])
 def test_a_target_ends_the_run_with_the_first_generation_to_reach_it(engine, tmp_path):
     settings = {"islands": 3, "engine": engine}

@@ -24,7 +24,7 @@ from swsim.machine.pricing import price
 from swsim.runtime.core_group import Kernel
 
 _computing = partial(Step, uses=CPE)
-_evaluating = partial(Step, uses=CPE + MEMORY)
+_evaluating = partial(Step, uses=CPE + MEMORY, evaluates=True)
 _reducing = partial(Step, uses=CPE + BUSES)
 _moving = partial(Step, uses=MEMORY)
 

@@ -64,7 +64,7 @@ def _steps(plan: GenerationalPlan) -> Mapping[Part, tuple[Step, ...]]:
 
 
 def _evaluation(plan: GenerationalPlan) -> Step:
-    evaluating = partial(_on_mpe, "evaluate", on_batch=GenerationalBatch.evaluate)
+    evaluating = partial(_on_mpe, "evaluate", on_batch=GenerationalBatch.evaluate, evaluates=True)
     if plan.is_timing_a_program:
         return evaluating(
             on_mpe=programs.time_programs,
