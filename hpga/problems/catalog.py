@@ -15,10 +15,12 @@ from hpga.problems.objective import Floats, Objective
 from hpga.problems.own.objectives import own_objective
 from hpga.problems.own.problem import Problem
 from hpga.problems.own.sources import IN_MEMORY, FromFile, InMemory, Source
+from hpga.problems.rtm.family import RTM
+from hpga.problems.seismic.family import SEISMIC
 from hpga.problems.settings import ProblemSettings
 from swsim.support.errors import InputError, did_you_mean
 
-_FAMILIES: Final[Mapping[str, Family]] = {"cec2013": CEC2013}
+_FAMILIES: Final[Mapping[str, Family]] = {"cec2013": CEC2013, "seismic": SEISMIC, "rtm": RTM}
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from hpga.problems.bounds import as_pairs
+from hpga.problems.rtm.settings import Rtm
+from hpga.problems.seismic.settings import Seismic
 from swsim.machine.description import Machine
 from swsim.support.settings import Section
 from swsim.support.units import Count
@@ -19,6 +21,8 @@ class ProblemSettings(Section):
     """The number of variables."""
     bounds: Bounds | None = None
     """LO:HI for every variable, or LO:HI,LO:HI,... for each. They replace the problem's own."""
+    seismic: Seismic = Seismic()
+    rtm: Rtm = Rtm()
     machine: Machine = Field(repr=False)
     own_problem: Any = Field(default=None, exclude=True, repr=False)
     """The user's function itself, of which `problem` is only the name. It is never stored."""
