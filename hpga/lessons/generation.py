@@ -1,6 +1,7 @@
 """Lesson 9. Its program is the settings of a real run, which `hpga.run` simulates."""
 
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -57,6 +58,8 @@ def _load(submission: Submission) -> ModuleType:
 
 
 def _run(settings: Mapping[str, Any], submission: Submission) -> "hpga.Result":
+    if not find_spec("numba"):
+        raise InputError("this lesson needs Numba, unlike the others: pip install numba")
     return hpga.run(set=settings, trace=submission.trace or False)
 
 

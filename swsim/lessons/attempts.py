@@ -32,7 +32,7 @@ class Showing:
 @dataclass(frozen=True)
 class Verdict:
     message: str
-    error: Mistake | ProgramFault | InputError | None
+    error: Exception | None
     """None if the solution is right."""
     page: Path | None
 
@@ -44,15 +44,14 @@ def run_lesson(lesson: Lesson, folder: Path) -> Showing:
     with suppress(FileExistsError), program.open("xb") as file:
         file.write(starter.encode())
     is_edited = read_text(program).splitlines() != starter.splitlines()
-    fault, printed = None, io.StringIO()
+    # Tracing is slow, so a run without it finds out first whether the program ends.
+    output, fault = _simulate(lesson, program, None)
+    if isinstance(fault, OverBudget):
+        return Showing(program, is_edited, output, fault, None)
     with _trace_file() as trace:
-        try:
-            with redirect_stdout(printed):
-                lesson.simulate(Submission(program, lesson.max_lines, trace))
-        except ProgramFault as error:
-            fault = error
-        page = _write_page(lesson, trace, fault, folder / f"{lesson.name}.html")
-    return Showing(program, is_edited, _shortened(printed.getvalue()), fault, page)
+        output, fault = _simulate(lesson, program, trace)
+        page = _write_page(lesson, trace, folder / f"{lesson.name}.html")
+    return Showing(program, is_edited, output, fault, page)
 
 
 def check_solution(lesson: Lesson, file: Path, folder: Path | None = None) -> Verdict:
@@ -60,17 +59,33 @@ def check_solution(lesson: Lesson, file: Path, folder: Path | None = None) -> Ve
     read_text(file)  # A file that cannot be read is no answer, right or wrong.
     if folder:
         claim_folder(folder, [], overwrite=True)
+    message, error = _mark(lesson, file, None)
+    if not (folder and error) or isinstance(error, OverBudget):
+        return Verdict(message, error, None)
     with _trace_file() as trace:
-        submission = Submission(file, lesson.max_lines, trace if folder else None)
+        message, error = _mark(lesson, file, trace)
+        page = _write_page(lesson, trace, folder / f"{lesson.name}-check.html")
+    return Verdict(message, error, page)
+
+
+def _simulate(lesson: Lesson, file: Path, trace: Path | None) -> tuple[str, ProgramFault | None]:
+    fault = None
+    with redirect_stdout(io.StringIO()) as printed:
         try:
-            with redirect_stdout(io.StringIO()):
-                return Verdict(lesson.mark(submission), None, None)
-        except (Mistake, ProgramFault, InputError) as error:
-            case = f"The check tried {submission.case}.\n" if submission.case else ""
-            page = folder and _write_page(
-                lesson, trace, error, folder / f"{lesson.name}-check.html"
-            )
-            return Verdict(f"{case}{error}", error, page)
+            lesson.simulate(Submission(file, lesson.max_lines, trace))
+        except ProgramFault as error:
+            fault = error
+    return _shortened(printed.getvalue()), fault
+
+
+def _mark(lesson: Lesson, file: Path, trace: Path | None) -> tuple[str, Exception | None]:
+    submission = Submission(file, lesson.max_lines, trace)
+    try:
+        with redirect_stdout(io.StringIO()):
+            return lesson.mark(submission), None
+    except (Mistake, ProgramFault, InputError) as error:
+        case = f"The check tried {submission.case}.\n" if submission.case else ""
+        return f"{case}{error}", error
 
 
 @contextmanager
@@ -79,8 +94,8 @@ def _trace_file() -> Iterator[Path]:
         yield Path(folder) / TRACE
 
 
-def _write_page(lesson: Lesson, trace: Path, error: Exception | None, page: Path) -> Path | None:
-    if isinstance(error, OverBudget) or not trace.exists():
+def _write_page(lesson: Lesson, trace: Path, page: Path) -> Path | None:
+    if not trace.exists():  # The program was refused before it was simulated.
         return None
     write_text(page, viewer_page(trace, title=f"Lesson {lesson.number}: {lesson.title}"))
     return page

@@ -1,6 +1,7 @@
 """A student's file, and the watch that is kept while it runs."""
 
 import dis
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -77,9 +78,9 @@ class Submission:
                 "Fix: see that the loop around this line ends, or give it less to do."
             ) from None
         except SystemExit as stop:
-            if stop.code:
+            if stop.code == 128 + signal.SIGTERM:  # The command was told to stop.
                 raise
-            # Status 0 would pass for a right answer.
+            # Its own status 0 would pass for a right answer.
             raise InputError(f"{self.file} exits as it is loaded. Remove that call.") from None
         finally:
             sys.settrace(debugger)

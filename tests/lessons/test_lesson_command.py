@@ -1,6 +1,7 @@
 """`swsim lesson`, as a student meets it."""
 
 import json
+import sys
 from importlib.metadata import EntryPoint
 from pathlib import Path
 
@@ -44,6 +45,12 @@ def test_lessons_1_to_8_and_the_list_need_neither_numba_nor_mpi():
     printed = command("swsim", "lesson", prelude=WITHOUT_NUMBA_OR_MPI).stdout
     assert "9  generation" in printed
     assert len([*Path("lab").glob("*.py")]) == len([*Path("lab").glob("*.html")]) == 8
+
+
+def test_lesson_9_says_that_it_needs_numba(monkeypatch):
+    monkeypatch.setitem(sys.modules, "numba", None)
+    with pytest.raises(InputError, match="pip install numba"):
+        lesson(9, "--out", "lab")
 
 
 def test_a_package_that_cannot_be_imported_costs_only_its_own_lesson(monkeypatch, capsys):
