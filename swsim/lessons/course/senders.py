@@ -32,7 +32,9 @@ def _try(examiner: Examiner, senders: tuple[int, ...], size_bytes: int, shuffles
                 examiner.random.shuffle(offsets)
             for offset in offsets:
                 piece = texts[cpe.id][offset : offset + DATA_BYTES]
-                packet = Packet(data=piece, respos=offset, src=cpe.id, dst=1, cva=len(piece))
+                packet = Packet(
+                    data=piece, respos=offset, src=cpe.id, dst=_RECEIVER, cva=len(piece)
+                )
                 await cpe.compute(examiner.random.randrange(12))
                 await cpe.put_row(packet, to_col=_RECEIVER)
         if cpe.id == _RECEIVER:
