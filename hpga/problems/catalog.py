@@ -10,6 +10,7 @@ from typing import Any, Final
 import numpy as np
 
 from hpga.problems.cec.family import CEC2013
+from hpga.problems.classic.family import CLASSICS
 from hpga.problems.family import Family, ProblemSummary
 from hpga.problems.objective import Floats, Objective
 from hpga.problems.own.objectives import own_objective
@@ -20,7 +21,12 @@ from hpga.problems.seismic.family import SEISMIC
 from hpga.problems.settings import ProblemSettings
 from swsim.support.errors import InputError, did_you_mean
 
-_FAMILIES: Final[Mapping[str, Family]] = {"cec2013": CEC2013, "seismic": SEISMIC, "rtm": RTM}
+_FAMILIES: Final[Mapping[str, Family]] = {
+    "cec2013": CEC2013,
+    **CLASSICS,
+    "seismic": SEISMIC,
+    "rtm": RTM,
+}
 
 
 @dataclass(frozen=True)

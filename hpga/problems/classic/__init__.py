@@ -1,0 +1,1 @@
+"""Textbook test functions, neither shifted nor rotated."""
