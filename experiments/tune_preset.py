@@ -20,13 +20,11 @@ CHANGES = [
     {"flips": 2},
     {"crossover.kind": "one-point"},
     {"crossover.kind": "two-point"},
-    {"crossover.kind": "uniform"},
-    {"crossover.rate": 0.5},
-    {"crossover.rate": 1},
+    {"crossover.rate": 0.8},
     {"neighborhood": "von-neumann"},
     {"migration.every": 1},
-    {"migration.every": 20},
-    {"bits_per_gene": 24},
+    {"migration.every": 40},
+    {"bits_per_gene": 18},
 ]
 
 
