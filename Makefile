@@ -2,14 +2,17 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint format setup clean
+.PHONY: run test test-all lint format setup clean
 
 # Pass more options as in: make run ARGS="--problem cec2013:12 --out results"
 run: setup
 	$(BIN)/hpga run --problem cec2013:1 --dim 100 --islands 16 --generations 2000 $(ARGS)
 
 test: setup
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow" $(ARGS)
+
+test-all: setup
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

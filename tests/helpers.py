@@ -8,6 +8,8 @@ from typing import Any
 import swsim
 
 SMALL_MACHINE = Path(__file__).parent / "swsim" / "small.toml"
+FOUR_CPES = str(Path(__file__).parent / "data" / "four_cpes.toml")
+"""The SW26010 with a 2 x 2 mesh, whose steps are quick to time."""
 PACKET = bytes(32)
 
 

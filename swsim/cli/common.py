@@ -12,6 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from swsim.support.errors import InputError, ProgramFault
+from swsim.support.garbage import collect_less_often
 from swsim.support.ranks import exit_status, is_first_process, is_one_of_many
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
@@ -88,6 +89,7 @@ def run_app(app: typer.Typer) -> NoReturn:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    collect_less_often()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app()

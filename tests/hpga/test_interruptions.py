@@ -9,12 +9,13 @@ import pytest
 
 import hpga
 from commands import FAILURE, at_generation, command, flags, json_of, wait_until, words_of
+from helpers import FOUR_CPES
 from hpga.runs.checkpoints import read_header
 from hpga.runs.loop import Evolution
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
-SMALL = {"dim": 10, "islands": 4}
+SMALL = {"machine": FOUR_CPES, "dim": 10, "islands": 4}
 ENDLESS = 10**5
 KILL = "os.kill(os.getpid(), signal.SIGKILL)"
 

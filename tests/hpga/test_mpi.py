@@ -8,8 +8,9 @@ import pytest
 
 import hpga
 from commands import FAILURE, at_generation, command, finished, flags, json_of, launcher
+from helpers import FOUR_CPES
 
-SMALL = {"dim": 10, "islands": 4, "generations": 6}
+SMALL = {"machine": FOUR_CPES, "dim": 10, "islands": 4, "generations": 6}
 BUSY = {"dim": 5, "islands": 5, "generations": 60, "machine.mesh.rows": 2, "migration.size": 3}
 BUSY |= {"migration.probability": 0.7, "migration.emigrants": "proportional"}
 
@@ -17,7 +18,7 @@ BUSY |= {"migration.probability": 0.7, "migration.emigrants": "proportional"}
 @pytest.mark.parametrize(
     ("ranks", "settings"),
     [
-        (1, {"problem": "cec2013:12", "dim": 10, "islands": 7, "generations": 25}),
+        (1, SMALL),
         (2, {"problem": "cec2013:12", "dim": 10, "islands": 7, "generations": 25}),
         (3, BUSY | {"migration.topology": "hypercube", "islands": 11, "target": -1390}),
         (2, BUSY | {"migration.topology": "broadcast", "engine": "packet", "generations": 3}),
@@ -35,7 +36,7 @@ def test_the_number_of_ranks_changes_nothing(ranks, settings, tmp_path):
 
 @pytest.mark.parametrize("engine", ["fast", "packet"])
 def test_more_ranks_than_islands(engine):
-    settings = {"engine": engine, "dim": 2, "islands": 2, "generations": 3}
+    settings = SMALL | {"engine": engine, "islands": 2}
     printed, alone = json_of("hpga", "run", *flags(settings), ranks=3), hpga.run(set=settings)
     assert printed["population_sha256"] == alone.population_sha256
     assert printed["cycles"] == alone.cycles.model_dump()
@@ -115,6 +116,7 @@ def test_a_script_gets_the_result_on_every_rank():
     assert done.stdout == 2 * hpga.run(**SMALL).population_sha256
 
 
+@pytest.mark.slow
 def test_ranks_share_a_cold_compile_cache_even_if_stopped_meanwhile(tmp_path):
     prelude = """
 import signal

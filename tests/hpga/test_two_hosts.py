@@ -10,6 +10,7 @@ import pytest
 
 import hpga
 from commands import finished, flags, launcher, wait_until, words_of
+from helpers import FOUR_CPES
 
 # Each namespace has this one link and no route, so these addresses lead nowhere else.
 HOSTS = {"192.0.2.1": f"swsim-{os.getpid()}-a", "192.0.2.2": f"swsim-{os.getpid()}-b"}
@@ -60,6 +61,7 @@ def mpiexec(tmp_path):
 def test_two_hosts_give_the_same_result_and_send_only_crossing_migrants(mpiexec, tmp_path):
     def bytes_sent(topology):
         settings = {"islands": islands, "generations": generations, "migration.topology": topology}
+        settings["machine"] = FOUR_CPES
         words = words_of("hpga", "run", *flags(settings), "--out", tmp_path / topology)
         before = link_of(FIRST)["stats64"]["tx"]["bytes"]
         finished([*mpiexec, *words], env=os.environ | ONLY_TCP)

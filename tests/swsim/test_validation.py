@@ -20,6 +20,7 @@ from swsim.machine.loading import MODELS
 
 ROOT = Path(__file__).parents[2]
 SW26010 = swsim.load_machine()
+SLOW = {"mpi_bandwidth", "stream_small_chunks", "overlap", "dma_sawtooth"}
 
 
 @cache
@@ -27,12 +28,19 @@ def compared(name):
     return compare(SW26010, SERIES[name])
 
 
-@pytest.mark.parametrize("name", SERIES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in SERIES]
+)
 def test_each_series_meets_its_target_and_is_as_the_docs_say(name):
     series = compared(name)
     assert series.target is None or series.mean_error <= series.target
     row = f"| `{name}` | {series.points} | {series.mean_error:.1%} | {series.worst_error:.1%} |"
     assert row in (ROOT / "docs" / "validation.md").read_text(encoding="utf-8")
+
+
+def test_mpi_bandwidth_on_supernodes_of_four_chips_which_share_links_as_256_do():
+    small = swsim.load_machine(set={"network.chips_per_supernode": 4})
+    assert compare(small, SERIES["mpi_bandwidth"]).mean_error < 0.1
 
 
 def test_the_targets():
@@ -100,6 +108,7 @@ def test_doubling_a_parameter_moves_its_curve(key, benchmark, ratio):
     assert benchmark(doubled) / benchmark(base) == pytest.approx(ratio, rel=0.06)
 
 
+@pytest.mark.slow
 def test_the_fit_gives_the_shipped_values():
     script = [sys.executable, ROOT / "experiments" / "fit_machine.py", "--only", "network"]
     printed = subprocess.run(script, capture_output=True, text=True, check=True).stdout
