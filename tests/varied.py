@@ -45,8 +45,9 @@ def varied_settings(seed):
     choose, settings = random.Random(-seed).choice, varied_evolution(seed)
     is_large = settings["neighborhood"] == "compact" or settings["bits_per_gene"] == 32
     # Little LDM makes matrices stream.
-    least_ldm_bytes = 36_000 if settings["algorithm"] == "cellular" else 22_000
-    return settings | {
+    algorithm = settings["algorithm"]
+    least_ldm_bytes = 36_000 if algorithm == "cellular" else 22_000
+    settings |= {
         "wire": choose(["byte-per-bit", "packed"]),
         "exchange": choose(["registers", "registers", "memory"]),
         "spawn": choose(["once", "once", "every-generation"]),
@@ -68,4 +69,14 @@ def varied_settings(seed):
         "machine.regbus.diagonal_links": choose([False, True]),
         "machine.regbus.diagonal_latency_cycles": choose([3, 50]),
         "machine.regbus.diagonal_cycles_per_packet": choose([2.33, 12.5]),
+    }
+    return settings | (_varied_offload(settings, choose) if algorithm == "master-slave" else {})
+
+
+def _varied_offload(settings, choose):
+    width = min(choose([1, 2, 3]), settings["population"])
+    return {
+        "offload.core_groups": width,
+        "offload.items_per_task": choose([1, 3, 40]),
+        "core_groups": settings["core_groups"] and settings["core_groups"] * width,
     }

@@ -37,7 +37,8 @@ def scaling(
         base, options = resolve(None if file is None else Path(file), settings, set or {})
         check_study_options(options)
     if "islands" not in base.model_fields_set:
-        base = base.model_copy(update={"islands": max(core_groups, default=1)})
+        islands = max(1, max(core_groups, default=1) // base.placement.width)
+        base = base.model_copy(update={"islands": islands})
     study = ScalingStudy(mode, core_groups, base, options.threads, ranks)
     with ranks.agreeing():
         if options.out and ranks.is_root:

@@ -21,7 +21,7 @@ class StepCost:
     cycles: int
     assumed_cycles: int
     ledger: Integers
-    """By core, the MPE first, and cause. Each row sums to `cycles`."""
+    """By core, the MPE first, and cause. Each core group adds `cycles` to each row."""
     packets_sent: Integers
     """By register bus and CPE."""
     exchange_packets: int
@@ -42,12 +42,13 @@ class SimulatedIsland:
     ) -> None:
         self._algorithm, self._pays_counts = algorithm, number is not None
         self._simulation = Simulation(algorithm.plan.machine, observer=observer)
-        group = self._simulation.group(core_group)
+        home = range(core_group, core_group + algorithm.plan.placement.width)
+        group, *_ = groups = [self._simulation.group(each) for each in home]
         self.manager = algorithm.mpe_state(group.mpe, self._kernel, number)
-        self._buses = group.mesh.buses
+        self._buses = [each.mesh.buses for each in groups]
         self.cells: list[CoreState] = []
         self.has_kernel = False
-        self._cores = [group.mpe_core, *group.mesh.cores]
+        self._cores = [each.cores for each in groups]
         self._ledger = self._read_ledger()
         group.start(self._main)
         self._simulation.advance()
@@ -64,7 +65,7 @@ class SimulatedIsland:
         """`facts` replace what the CPEs worked out for themselves."""
         simulation, ledger_before = self._simulation, self._ledger
         start, assumed_before = simulation.clock.now, simulation.assumed_cycles
-        sent_before = self._buses.packets_sent()
+        sent_before = self._read_packets_sent()
         if step.starts_kernel:
             self.cells = []
         for core in (self.manager, *self.cells):
@@ -82,7 +83,7 @@ class SimulatedIsland:
             simulation.clock.now - start,
             simulation.assumed_cycles - assumed_before,
             self._ledger - ledger_before,
-            np.subtract(self._buses.packets_sent(), sent_before),
+            self._read_packets_sent() - sent_before,
             sum(cell.exchange_packets for cell in self.cells),
         )
 
@@ -101,7 +102,12 @@ class SimulatedIsland:
         self._simulation.close()
 
     def _read_ledger(self) -> Integers:
-        return np.array([core.ledger.by_cause() for core in self._cores], np.int64)
+        by_group = [[core.ledger.by_cause() for core in cores] for cores in self._cores]
+        return np.asarray(np.sum(by_group, axis=0), np.int64)
+
+    def _read_packets_sent(self) -> Integers:
+        by_group = [buses.packets_sent() for buses in self._buses]
+        return np.asarray(np.sum(by_group, axis=0), np.int64)
 
     async def _main(self, mpe: Mpe) -> None:
         while True:

@@ -16,7 +16,7 @@ class PacketEngine:
         self._algorithm, plan = algorithm, algorithm.plan
         self._cpes, self._is_first = plan.machine.mesh.size, plan.placement.is_first(islands)
         self._has_stopped = False
-        self._core_groups: list[int] = plan.placement.core_group_of(np.array(islands)).tolist()
+        self._core_groups: list[int] = plan.placement.core_groups_of(islands).tolist()
         self._islands = [
             SimulatedIsland(algorithm, number, core_group=core_group)
             for number, core_group in zip(islands, self._core_groups, strict=True)

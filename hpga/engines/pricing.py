@@ -5,6 +5,7 @@ So the fast engine has no timing model of its own.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Final
 
 import numpy as np
@@ -35,17 +36,24 @@ class WorkRecords:
 class Pricer:
     def __init__(self, algorithm: Algorithm, islands: range) -> None:
         self._steps, self._cpes = algorithm.steps, algorithm.plan.machine.mesh.size
-        self._is_first = algorithm.plan.placement.is_first(islands)
-        self._stopwatch = Stopwatch(algorithm)
+        placement = algorithm.plan.placement
+        self._is_first, self._helpers = placement.is_first(islands), placement.width - 1
+        stand_ins = placement.stand_ins(islands, algorithm.plan.machine)
+        self._stopwatches = {
+            Stopwatch(algorithm, group): stand_ins == group
+            for group in np.union1d(stand_ins, [0]).tolist()
+        }
+        """Each, with the islands that it times. A rank with no island must meet faults too."""
         # Now, so that a program that faults does so before any evolving.
         for step in self._steps[Part.START] + self._steps[Part.GENERATION]:
-            self._stopwatch.cost(step, key=0)
+            for stopwatch in self._stopwatches:
+                stopwatch.cost(step, key=0)
 
     def time_migration(self) -> None:
         """Time every key now, for a run that would meet them all anyway."""
         for step in self._steps[Part.EMIGRATE] + self._steps[Part.IMMIGRATE]:
-            for key in range(self._cpes if step.key else 0):
-                self._stopwatch.cost(step, key)
+            for stopwatch, key in product(self._stopwatches, range(self._cpes if step.key else 0)):
+                stopwatch.cost(step, key)
 
     def price(self, work: WorkRecords) -> Bill:
         bill = Bill.blank(len(work.legs), len(self._is_first), self._cpes)
@@ -57,41 +65,49 @@ class Pricer:
             for step in self._steps[part]:
                 phase = PHASES.index(step.phase)
                 for turn in range(step.first_turn, int(turns.max(initial=0))):
-                    costs = self._price_keys(step, work, legs, turn, turns > turn, bill)
+                    costs, *elsewhere = (
+                        _price_keys(watch, step, work, legs, turn, (turns > turn) & timed, bill)
+                        for watch, timed in self._stopwatches.items()
+                    )
+                    costs = sum(elsewhere, costs)
                     if step.count:
-                        costs += _price_counts(step, step.count, work, legs, bill.ledger[phase])
+                        added = _price_counts(step, step.count, work, legs, bill.ledger[phase])
+                        bill.ledger[phase, :, IDLE] += self._helpers * added[0].sum()
+                        costs += added
                     bill.legs[legs] += costs.transpose(1, 0, 2)
                     bill.by_phase[phase] += costs[0].sum(axis=0)
         return bill
 
     def close(self) -> None:
-        self._stopwatch.close()
+        for stopwatch in self._stopwatches:
+            stopwatch.close()
 
-    def _price_keys(
-        self,
-        step: Step,
-        work: WorkRecords,
-        legs: list[int],
-        turn: int,
-        pays: NDArray[np.bool_],
-        bill: Bill,
-    ) -> Integers:
-        """Cycles and their assumed part, by leg and island. Adds the rest to the bill."""
-        # Column 0 of the table is for a step that is skipped, and column 1 + n for key n.
-        columns = pays.astype(np.int32)
-        if step.key:
-            columns *= 1 + np.atleast_3d(work.facts[step.key])[legs, :, turn]
-        if step.only_if:
-            columns *= work.facts[step.only_if][legs] != 0
-        uses = np.bincount(columns.ravel(), minlength=1)
-        table = np.zeros((2, len(uses)), np.int64)
-        for key in np.flatnonzero(uses[1:]).tolist():
-            cost, times = self._stopwatch.cost(step, key), int(uses[1 + key])
-            table[:, 1 + key] = cost.cycles, cost.assumed_cycles
-            bill.ledger[PHASES.index(step.phase)] += cost.ledger * times
-            bill.packets_sent += cost.packets_sent * times
-            bill.exchange_packets += cost.exchange_packets * times
-        return table.take(columns, axis=1)
+
+def _price_keys(
+    stopwatch: Stopwatch,
+    step: Step,
+    work: WorkRecords,
+    legs: list[int],
+    turn: int,
+    pays: NDArray[np.bool_],
+    bill: Bill,
+) -> Integers:
+    """Cycles and their assumed part, by leg and island. Adds the rest to the bill."""
+    # Column 0 of the table is for a step that is skipped, and column 1 + n for key n.
+    columns = pays.astype(np.int32)
+    if step.key:
+        columns *= 1 + np.atleast_3d(work.facts[step.key])[legs, :, turn]
+    if step.only_if:
+        columns *= work.facts[step.only_if][legs] != 0
+    uses = np.bincount(columns.ravel(), minlength=1)
+    table = np.zeros((2, len(uses)), np.int64)
+    for key in np.flatnonzero(uses[1:]).tolist():
+        cost, times = stopwatch.cost(step, key), int(uses[1 + key])
+        table[:, 1 + key] = cost.cycles, cost.assumed_cycles
+        bill.ledger[PHASES.index(step.phase)] += cost.ledger * times
+        bill.packets_sent += cost.packets_sent * times
+        bill.exchange_packets += cost.exchange_packets * times
+    return table.take(columns, axis=1)
 
 
 def _price_counts(

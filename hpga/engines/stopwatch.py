@@ -19,7 +19,8 @@ def known_costs(_step_and_all_it_depends_on: object) -> dict[int, StepCost]:
 
 
 class Stopwatch:
-    def __init__(self, algorithm: Algorithm) -> None:
+    def __init__(self, algorithm: Algorithm, core_group: int) -> None:
+        self._core_group = core_group
         self._algorithm, machine, form = algorithm, algorithm.plan.machine, algorithm.plan.form
         values = {key: (machine[key], machine.assumes(key)) for key in PARAMETERS}
         self._costs: dict[Step, dict[int, StepCost]] = {}
@@ -28,7 +29,8 @@ class Stopwatch:
                 prefixes = step.uses + _ALWAYS_USED
                 used = tuple(value for key, value in values.items() if key.startswith(prefixes))
                 evaluation = algorithm.plan.objective.cost if step.evaluates else None
-                self._costs[step] = known_costs((form, evaluation, step.on_cpe, step.on_mpe, used))
+                programs = step.on_cpe, step.on_mpe
+                self._costs[step] = known_costs((form, evaluation, programs, used, core_group))
 
     def cost(self, step: Step, key: int) -> StepCost:
         costs = self._costs[step]
@@ -47,4 +49,4 @@ class Stopwatch:
 
     @cached_property
     def _island(self) -> SimulatedIsland:
-        return SimulatedIsland(self._algorithm, number=None)
+        return SimulatedIsland(self._algorithm, number=None, core_group=self._core_group)

@@ -1,7 +1,7 @@
 """The packet engine under a tracer, with every step at its place on the run's own clock.
 
 Observing is slow. So a step is observed only if the file wants it, or if its critical path is
-not yet known: like its cost, that depends on nothing but its key.
+not yet known: like its cost, that depends on nothing but its key and its island's stand-in.
 """
 
 from collections import Counter
@@ -20,10 +20,13 @@ class TracedEngine(PacketEngine):
     def __init__(self, algorithm: Algorithm, islands: range, capacity: int, tracer: Tracer) -> None:
         super().__init__(algorithm, islands, capacity)
         self._tracer, plan = tracer, algorithm.plan
-        self.timeline = TracedTimeline(plan.machine, plan.placement.core_groups, tracer)
-        self._chains: dict[tuple[Step, int], Chain] = {}
+        self._width = plan.placement.width
+        self._stand_ins: list[int] = plan.placement.stand_ins(islands, plan.machine).tolist()
+        self.timeline = TracedTimeline(plan.machine, plan.placement.homes, self._width, tracer)
+        self._chains: dict[tuple[Step, int, int], Chain] = {}
+        """By step, key and stand-in, with core groups counted from the island's own."""
         self._cycles: list[int] = []
-        """By core group: its clock on the timeline, plus the steps of this leg so far."""
+        """By home: its clock on the timeline, plus the steps of this leg so far."""
 
     def follow(self, leg: Leg, generation: int) -> None:
         self._cycles = self.timeline.clocks.cycles.tolist()
@@ -31,27 +34,32 @@ class TracedEngine(PacketEngine):
 
     def _time(self, step: Step, place: int, generation: int, turn: int) -> StepCost:
         island, group = self._islands[place], self._core_groups[place]
-        start, key = self._cycles[group], (step, island.fact(step.key) if step.key else 0)
+        home = group // self._width
+        start = self._cycles[home]
+        key = step, island.fact(step.key) if step.key else 0, self._stand_ins[place]
         chain = None if step.count else self._chains.get(key)
         if chain is None or self._is_wanted(step, group, start, start + chain.total()):
             cost, finish = island.run_observed(step, generation, turn, start, self._tracer.observe)
-            chain = self._chains[key] = self._tracer.path_to(finish)
+            chain = self._chains[key] = _moved(self._tracer.path_to(finish), -group)
         else:
             cost = island.run(step, generation, turn)
             end = start + cost.cycles
             self._tracer.draw(Span(CoreId(group, None), start, end, "idle", "pause", "", None))
-        self._cycles[group] += cost.cycles
-        self.timeline.add_step(group, step.phase, _moved_to(group, chain))
+        self._cycles[home] += cost.cycles
+        self.timeline.add_step(group, step.phase, _moved(chain, group))
         return cost
 
     def _is_wanted(self, step: Step, group: int, start: int, end: int) -> bool:
         """An MPE with no part in a step only pauses, which is drawn without observing it."""
-        cores = [CoreId(group, cpe) for cpe in range(self._cpes)]
-        cores += [CoreId(group, None)] * bool(step.on_mpe)
+        ids = [*range(self._cpes), *[None] * bool(step.on_mpe)]
+        cores = (CoreId(each, cpe) for each in range(group, group + self._width) for cpe in ids)
         return bool(self._tracer.file and self._tracer.file.wants(cores, start, end))
 
 
-def _moved_to(group: int, chain: Chain) -> Chain:
+def _moved(chain: Chain, core_groups: int) -> Chain:
     return Counter(
-        {link._replace(core=CoreId(group, link.core.cpe)): cycles for link, cycles in chain.items()}
+        {
+            link._replace(core=CoreId(link.core.core_group + core_groups, link.core.cpe)): cycles
+            for link, cycles in chain.items()
+        }
     )

@@ -10,7 +10,7 @@ from hpga.algorithms.state import Integers
 
 class Traffic(NamedTuple):
     edges: Integers
-    """Between core groups."""
+    """Between homes."""
     stages: Integers
     size_bytes: int
     senders: Integers | None
@@ -33,7 +33,7 @@ def migration_traffic(plan: Plan, edges: Integers) -> Traffic:
         stages = edges[:, 0]
     else:
         stages = np.zeros(len(edges), np.int64)
-    groups = plan.placement.core_group_of(edges)
+    groups = plan.placement.home_of(edges)
     # Within a core group a migrant stays where it is, in main memory.
     crosses = groups[:, 0] != groups[:, 1]
     order = np.lexsort((groups[:, 1], groups[:, 0], stages))

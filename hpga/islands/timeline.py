@@ -48,16 +48,17 @@ class Messaging(NamedTuple):
 
 
 class Timeline:
-    def __init__(self, machine: Machine, islands: int) -> None:
-        self._machine = machine
-        sizes = islands, islands, LINK_KINDS * islands
+    def __init__(self, machine: Machine, islands: int, spacing: int = 1) -> None:
+        """Island n is on core group n * `spacing`."""
+        self._machine, self._spacing = machine, spacing
+        sizes = islands, islands, LINK_KINDS * islands * spacing
         self.clocks = Clocks(*(np.zeros(size, np.int64) for size in sizes))
 
     def round(self, edges: Integers, size_bytes: int, stages: Integers | None = None) -> Round:
         stages = np.zeros(len(edges), np.int64) if stages is None else stages
         order = np.lexsort((edges[:, 1], edges[:, 0], stages))
         sources, targets = edges[order].T.copy()
-        prices = tariff(self._machine, sources, targets, size_bytes)
+        prices = tariff(self._machine, sources * self._spacing, targets * self._spacing, size_bytes)
         return Round(
             sources,
             targets,

@@ -22,10 +22,11 @@ from swsim.tracing.tracer import Tracer
 class TracedTimeline(Timeline):
     """It must be advanced one leg at a time, once that leg's steps have been added."""
 
-    def __init__(self, machine: Machine, core_groups: int, tracer: Tracer) -> None:
-        super().__init__(machine, core_groups)
+    def __init__(self, machine: Machine, islands: int, spacing: int, tracer: Tracer) -> None:
+        super().__init__(machine, islands, spacing)
         self._tracer = tracer
-        self._chains: list[Chain] = [Counter() for _ in range(core_groups)]
+        self._chains: dict[int, Chain] = {n * spacing: Counter() for n in range(islands)}
+        """By core group."""
         self._phase = PHASES[0]
         """Messages belong to the phase of the step before them."""
 
@@ -35,13 +36,14 @@ class TracedTimeline(Timeline):
             self._phase = phase
 
     def critical_path(self) -> CriticalPath:
-        return summarise(self._chains[self.clocks.cycles.argmax()])
+        return summarise(self._chains[int(self.clocks.cycles.argmax()) * self._spacing])
 
     def advance(
         self, legs: Integers, messages: Round, is_sent: NDArray[np.bool_]
     ) -> tuple[Integers, Messaging]:
         latest, spent = super().advance(legs, messages, is_sent)
-        rows = np.stack([messages.sources, messages.targets, spent.arrival_cycles], axis=1)
+        ends = messages.sources * self._spacing, messages.targets * self._spacing
+        rows = np.stack([*ends, spent.arrival_cycles], axis=1)
         for stage in np.split(np.arange(len(rows)), messages.stage_ends):
             self._follow_stage(messages, rows[stage[is_sent[0, stage]]].tolist())
         return latest, spent

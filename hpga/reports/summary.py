@@ -67,6 +67,8 @@ def summary(result: Result) -> RenderableType:
         del facts["LDM"]
     if settings.placement.is_shared:
         facts["Core groups"] = f"{settings.core_groups:,}, on which the islands take turns"
+    elif (width := settings.placement.width) > 1:
+        facts["Core groups"] = f"{settings.placement.core_groups:,}, with {width:,} for each island"
     return Group(
         Text(f"{headline(result)}, {generations}", style="bold"),
         Text(

@@ -27,16 +27,16 @@ class Accounts:
         self, algorithm: Algorithm, island_edges: Integers, timeline: Timeline | None
     ) -> None:
         self._plan = plan = algorithm.plan
-        placement, self._core_groups = plan.placement, plan.placement.core_groups
+        self._placement = placement = plan.placement
         self._first_islands = np.flatnonzero(placement.is_first(range(placement.islands)))
-        self._timeline = timeline or Timeline(plan.machine, placement.core_groups)
+        self._timeline = timeline or Timeline(plan.machine, placement.homes, placement.width)
         edges, stages, size_bytes, self._senders = migration_traffic(plan, island_edges)
         self._migration = self._timeline.round(edges, size_bytes, stages)
         unused = set(RARE_PHASES) - {
             step.phase for part in algorithm.steps.values() for step in part
         }
         self._phases = {name: n for n, name in enumerate(PHASES) if name not in unused}
-        blank = Bill.blank(0, placement.core_groups, plan.machine.mesh.size)
+        blank = Bill.blank(0, placement.homes, plan.machine.mesh.size)
         self._by_phase, self._ledger = blank.by_phase, blank.ledger
         self._packets_sent = blank.packets_sent
         self._exchange_packets = np.zeros(1, np.int64)
@@ -55,22 +55,22 @@ class Accounts:
         }
 
     def broadcast_settings(self) -> None:
-        self._communicate(broadcast_rounds(self._core_groups), _SETTINGS_BYTES, "setup")
+        self._communicate(broadcast_rounds(self._placement.homes), _SETTINGS_BYTES, "setup")
 
     def gather_bests(self) -> None:
-        self._communicate(gather_rounds(self._core_groups), self._plan.best_bytes, "finish")
+        self._communicate(gather_rounds(self._placement.homes), self._plan.best_bytes, "finish")
 
     def add(self, bills: Sequence[Bill], senders: Sequence[Flags | None]) -> Integers:
         """Add one bill from each rank. Returns the latest clock after each leg.
 
         For each leg that ends with a migration, `senders` says which islands have emigrants.
         """
-        self._by_phase += self._by_core_group([bill.by_phase for bill in bills])
+        self._by_phase += self._by_home([bill.by_phase for bill in bills])
         for bill in bills:
             self._ledger += bill.ledger
             self._packets_sent += bill.packets_sent
             self._exchange_packets += bill.exchange_packets
-        legs = self._by_core_group([bill.legs for bill in bills])
+        legs = self._by_home([bill.legs for bill in bills])
         is_master = self._plan.settings.migration.mode == "master"
         is_sent = np.zeros((len(legs), len(self._migration.sources)), np.bool_)
         for row, islands in zip(is_sent, senders, strict=True):
@@ -81,15 +81,17 @@ class Accounts:
         return latest
 
     def close(self) -> tuple[Cycles, Ledgers]:
-        clocks = self._timeline.clocks
+        clocks, core_groups = self._timeline.clocks, self._placement.core_groups
         last = int(clocks.cycles.argmax())
         total = int(clocks.cycles[last])
         ledger = self._ledger.copy()
-        ledger[PHASES.index("finish"), :, IDLE] += (total - clocks.cycles).sum()
+        ledger[PHASES.index("finish"), :, IDLE] += (
+            total - clocks.cycles
+        ).sum() * self._placement.width
         mpe, *cpes = (_by_cause(counts) for counts in ledger.sum(axis=0))
         # Python's integers, since a sum over all the CPEs of a large run can pass 64 bits.
         workers = (ledger[:, 1:] if self._plan.uses_cpes else ledger[:, :1]).astype(object)
-        by_phase, all_workers = workers.sum(axis=1), self._core_groups * workers.shape[1]
+        by_phase, all_workers = workers.sum(axis=1), core_groups * workers.shape[1]
         phases = self._phases
         cycles = Cycles(
             total=total,
@@ -98,16 +100,16 @@ class Accounts:
             by_phase_and_cause={
                 name: _by_cause(by_phase[n] / all_workers) for name, n in phases.items()
             },
-            busiest_compute=workers[..., COMPUTE].sum(axis=0).max() / self._core_groups,
+            busiest_compute=workers[..., COMPUTE].sum(axis=0).max() / core_groups,
             assumed_share=int(clocks.assumed_cycles[last]) / max(total, 1),
         )
         packets_sent = dict(zip(BUSES, self._packets_sent.tolist(), strict=True))
         return cycles, Ledgers(mpe=mpe, cpes=cpes, packets_sent=packets_sent)
 
-    def _by_core_group(self, by_rank: Sequence[Integers]) -> Integers:
+    def _by_home(self, by_rank: Sequence[Integers]) -> Integers:
         """Join arrays whose last axis is the islands, and add up those that take turns."""
         joined = np.concatenate(by_rank, axis=-1)
-        if not self._plan.placement.is_shared:
+        if not self._placement.is_shared:
             return joined
         return np.add.reduceat(joined, self._first_islands, axis=-1)
 
@@ -117,13 +119,14 @@ class Accounts:
             self._add_messaging(spent, phase, phase)
 
     def _add_messaging(self, spent: Messaging, busy_phase: str, waiting_phase: str) -> None:
-        """While the MPE deals with the network, its CPEs are held up by it too."""
+        """While the MPE deals with the network, its CPEs are held up too. Its helpers idle."""
         for name, cycles in (
             (busy_phase, spent.busy_cycles),
             (waiting_phase, spent.waiting_cycles),
         ):
             self._by_phase[PHASES.index(name)] += cycles
             self._ledger[PHASES.index(name), :, NETWORK] += cycles.sum()
+            self._ledger[PHASES.index(name), :, IDLE] += cycles.sum() * (self._placement.width - 1)
 
 
 def _by_cause(counts: NDArray[Any]) -> dict[str, Any]:

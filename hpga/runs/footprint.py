@@ -35,9 +35,12 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
     island_bytes = (plan.cells + migrants) * (gene_bytes * settings.dim + 8) + 24 * settings.dim
     copies = 1 + (options.resume or ranks.size > 1)
     total = _LIBRARIES_BYTES + hosted * island_bytes * copies
+    cpe_bytes = sum(plan.ldm.sizes.values()) + _BYTES_PER_SIMULATED_CPE
+    group_bytes, width = settings.machine.mesh.size * cpe_bytes, plan.placement.width
     if settings.engine == "packet" or options.trace:
-        cpe_bytes = sum(plan.ldm.sizes.values()) + _BYTES_PER_SIMULATED_CPE
-        total += hosted * (settings.machine.mesh.size * cpe_bytes + 5 * island_bytes)
+        total += hosted * (width * group_bytes + 5 * island_bytes)
+    else:
+        total += (width - 1) * group_bytes  # The helpers of the island that is timed.
     # Each thread's trials, with their points, are at least an island's.
     total += (options.threads or 2) * 4 * island_bytes
     if options.save_population and ranks.is_root:

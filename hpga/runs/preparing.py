@@ -14,8 +14,6 @@ from swsim.tracing.options import TRACE, TraceRequest, trace_request
 
 # Some minutes on the packet simulator, at D = 100.
 _MOST_TRACED_ISLAND_GENERATIONS: Final = 1024
-# One island in full, and the migrations between them all.
-_TRACED_CORES: Final = "0:all,all:mpe"
 
 
 def prepare(settings: Settings, options: HostOptions, ranks: Ranks) -> Plan:
@@ -32,7 +30,9 @@ def prepare_trace(settings: Settings, options: HostOptions, ranks: Ranks) -> Tra
     trace = options.out / TRACE if options.trace is True and options.out else options.trace
     filters = options.trace_cores, options.trace_window, options.trace_limit
     sizes = settings.placement.core_groups, settings.machine.mesh.size
-    request = trace_request(trace, *filters, *sizes, _TRACED_CORES)
+    # One island in full, and the migrations between them all.
+    default_cores = f"0-{settings.placement.width - 1}:all,all:mpe"
+    request = trace_request(trace, *filters, *sizes, default_cores)
     if request is None:
         return None
     if ranks.size > 1:

@@ -58,6 +58,17 @@ class Migration(Section):
     """Islands send at once, or in turn, or a master holds them all. It changes only cycles."""
 
 
+class Offload(Section):
+    """How `master-slave` shares out its evaluations. These change only cycles."""
+
+    core_groups: Annotated[Count, Field(ge=1)] = 1
+    """Core groups that evaluate for each island: its own, and those after it."""
+    items_per_task: Annotated[Count, Field(ge=1)] = 1
+    """Individuals that a CPE, or a team of them, takes at a time."""
+    cpes_per_item: Annotated[Count, Field(ge=1)] = 1
+    """CPEs in a team, which divide each individual's genes between them."""
+
+
 class Settings(ProblemSettings):
     """All that decides a result."""
 
@@ -66,7 +77,7 @@ class Settings(ProblemSettings):
     population: Annotated[Count, Field(ge=2, le=10**7)] | None = None
     """Individuals on each island. The default is one for every CPE of a core group."""
     core_groups: Annotated[Count, Field(ge=1)] | None = None
-    """Simulated core groups. With fewer than one for each island, islands take turns."""
+    """Simulated core groups. With fewer than the islands need, they take turns."""
     generations: Annotated[Count, Field(ge=0, le=10**8)] = 2000
     """Generations after the random one."""
     target: Real | None = None
@@ -101,6 +112,7 @@ class Settings(ProblemSettings):
     crossover: Crossover = Crossover()
     mutation: Mutation = Mutation()
     migration: Migration = Migration()
+    offload: Offload = Offload()
 
     @property
     def individuals(self) -> int:
@@ -109,7 +121,8 @@ class Settings(ProblemSettings):
 
     @property
     def placement(self) -> Placement:
-        return Placement(self.islands, self.core_groups or self.islands)
+        width = self.offload.core_groups
+        return Placement(self.islands, self.core_groups or self.islands * width, width)
 
 
 class HostOptions(Section):

@@ -7,7 +7,7 @@ from typing import Any, Final
 from hpga.problems.catalog import choose_problem
 from hpga.problems.settings import ProblemSettings
 from hpga.settings.graphs import is_graph
-from hpga.settings.model import HostOptions, Settings, fold
+from hpga.settings.model import HostOptions, Offload, Settings, fold
 from hpga.settings.presets import tuned
 from swsim.machine.description import PARAMETERS
 from swsim.machine.loading import DEFAULT_MACHINE, built_in_machines, load_machine
@@ -74,13 +74,25 @@ def check_placement(settings: Settings) -> None:
         raise InputError(
             f"migration.topology names island {last}, and they are 0 to {settings.islands - 1}"
         )
-    if core_groups > settings.islands:
+    width = settings.offload.core_groups
+    if settings.offload != Offload() and settings.algorithm != "master-slave":
+        raise InputError(
+            f"the algorithm {settings.algorithm} offloads nothing. Leave out the offload settings, "
+            "or use --algorithm master-slave."
+        )
+    if core_groups % width:
+        raise InputError(
+            f"core_groups = {core_groups:,}: should be a multiple of "
+            f"offload.core_groups = {width:,}"
+        )
+    if core_groups > settings.islands * width:
         raise InputError(
             f"core_groups = {core_groups:,}: {settings.islands:,} islands cannot use that many"
         )
     if core_groups > machine.core_groups:
+        each = f" (offload.core_groups = {width:,} for an island)" * (width > 1)
         raise InputError(
-            f"the run needs {core_groups:,} core groups, and {machine.name} has "
+            f"the run needs {core_groups:,} core groups{each}, and {machine.name} has "
             f"{machine.core_groups:,}. Raise machine.network.supernodes, or let islands take "
             "turns by setting core_groups."
         )

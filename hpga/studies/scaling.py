@@ -57,10 +57,7 @@ class ScalingStudy:
         if not core_groups or min(core_groups) < 1:
             raise InputError("core_groups should list numbers from 1, as in 2,16,128")
         self._mode, self._options, self._ranks = mode, HostOptions(threads=threads), ranks
-        key = "islands" if mode == "weak" else "core_groups"
-        points = [
-            base.model_copy(update={"core_groups": None, key: n}) for n in sorted(set(core_groups))
-        ]
+        points = [_on_core_groups(base, size, mode) for size in sorted(set(core_groups))]
         plans = [prepare(settings, self._options, ranks) for settings in points]
         # Where islands run cannot change how they evolve, so strong scaling evolves them once.
         is_one_evolution = mode == "strong" and base.engine == "fast"
@@ -85,6 +82,12 @@ class ScalingStudy:
             done += settings.islands * settings.generations
         points = [_point(result, results[0]) for result in results]
         return Scaling(mode=self._mode, points=points, settings=results[-1].settings)
+
+
+def _on_core_groups(base: Settings, size: int, mode: Mode) -> Settings:
+    if mode == "strong" or size % base.placement.width:  # `prepare` refuses the second.
+        return base.model_copy(update={"core_groups": size})
+    return base.model_copy(update={"core_groups": None, "islands": size // base.placement.width})
 
 
 def _point(result: Result, first: Result) -> ScalingPoint:

@@ -20,7 +20,7 @@ from swsim.support.stopping import Stopper
 
 # The settings that change how long a run takes, and cannot change how it evolves.
 _TIMING_ONLY: Final[dict[str, Any]] = {
-    **dict.fromkeys(("machine", "core_groups", "wire", "exchange", "spawn"), True),
+    **dict.fromkeys(("machine", "core_groups", "wire", "exchange", "spawn", "offload"), True),
     "migration": {"mode"},
 }
 # A study keeps no histories: there may be thousands of points.

@@ -45,14 +45,14 @@ def test_engines_agree_when_the_population_is_full_of_ties():
 @pytest.mark.parametrize("seed", range(4))
 def test_every_cycle_is_accounted_for(seed):
     result = hpga.run(
-        set=varied_settings(seed) | {"islands": 6, "generations": 30, "core_groups": 6}
+        set=varied_settings(seed) | {"islands": 6, "generations": 30, "core_groups": None}
     )
     cycles, ledgers = result.cycles, result.ledgers
     assert set(cycles.by_phase) - set(RARE_PHASES) == set(PHASES) - set(RARE_PHASES)
     assert sum(cycles.by_phase.values()) == cycles.total
     assert sum(cycles.by_cause.values()) == pytest.approx(cycles.total)
     for ledger in (ledgers.mpe, *ledgers.cpes):
-        assert sum(ledger.values()) == 6 * cycles.total
+        assert sum(ledger.values()) == 6 * result.settings.offload.core_groups * cycles.total
         assert min(ledger.values()) >= 0
     assert 0 < cycles.assumed_share < 1
 

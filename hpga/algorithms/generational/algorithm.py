@@ -7,10 +7,10 @@ from typing import NoReturn
 
 from hpga.algorithms.generational import programs
 from hpga.algorithms.generational.arrays import GenerationalBatch, GenerationalIslands
-from hpga.algorithms.generational.offload import evaluate_on_cpes
+from hpga.algorithms.generational.offload import evaluate_in_teams, evaluate_on_cpes
 from hpga.algorithms.generational.plan import FLIPS, TIMED_CYCLES, GenerationalPlan
 from hpga.algorithms.generational.programs import Master
-from hpga.algorithms.steps import CPE, MEMORY, MPE, Count, Part, Step
+from hpga.algorithms.steps import BUSES, CPE, MEMORY, MPE, Count, Part, Step
 from hpga.evolution.rules import EXTREME
 from swsim import Cpe, Mpe
 from swsim.machine.pricing import Cost, price
@@ -71,6 +71,10 @@ def _evaluation(plan: GenerationalPlan) -> Step:
             on_batch=GenerationalBatch.time_programs,
             count=Count(TIMED_CYCLES, each=Cost(1)),
         )
-    if plan.uses_cpes:
-        return evaluating(on_mpe=evaluate_on_cpes, uses=MPE + CPE + MEMORY)
-    return evaluating(on_mpe=programs.evaluate_alone)
+    if not plan.uses_cpes:
+        return evaluating(on_mpe=programs.evaluate_alone)
+    offload = plan.settings.offload
+    uses = MPE + CPE + MEMORY + ("network.",) * (offload.core_groups > 1)
+    if offload.cpes_per_item > 1:
+        return evaluating(on_mpe=evaluate_in_teams, uses=uses + BUSES)
+    return evaluating(on_mpe=evaluate_on_cpes, uses=uses)

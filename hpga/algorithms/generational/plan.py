@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from hpga.algorithms.ldm_plan import FLOAT_BYTES, NO_LDM, padding, plan_ldm
+from hpga.algorithms.generational.offload_plan import check_offload, plan_offload_ldm
+from hpga.algorithms.ldm_plan import NO_LDM
 from hpga.algorithms.plan import Algorithm, BinaryPlan
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
@@ -19,12 +20,9 @@ class GenerationalPlan(BinaryPlan):
         super().__init__(settings, objective)
         self.is_timing_a_program = objective.cost.cycles_per_value is not None
         self.uses_cpes = settings.algorithm == "master-slave" and not self.is_timing_a_program
-        padded = padding(self.machine)
-        own_sizes = {
-            "two individuals and values": 2 * (padded(self.record_bytes) + padded(FLOAT_BYTES)),
-            "point": padded(objective.dim * FLOAT_BYTES),
-        }
-        self.ldm = plan_ldm(self.machine, objective, own_sizes) if self.uses_cpes else NO_LDM
+        if settings.algorithm == "master-slave":
+            check_offload(settings, objective)
+        self.ldm = plan_offload_ldm(settings, objective, self.wire) if self.uses_cpes else NO_LDM
         if (needed_bytes := 2 * self.cells * self.record_bytes) > self.machine.memory.bytes:
             raise InputError(
                 f"{self.cells:,} parents and children need {format_bytes(needed_bytes)}, and a "

@@ -72,7 +72,9 @@ def submit(
     shape, _ = array_size(result_shape, result_dtype)
     results = Layout(shape, np.dtype(result_dtype), mpe.machine)
     layouts = [operand.resident._layout for operand in operands[1:]]
-    plan = Plan(mpe.machine, source._layout, results, layouts, items_per_task, cpes_per_item)
+    grain = items_per_task, cpes_per_item
+    reserved_bytes = cost.ldm_bytes if isinstance(cost, Routine) else 0
+    plan = Plan(mpe.machine, source._layout, results, layouts, *grain, reserved_bytes)
     job = Job(mpe, results, source._split)
     job._stays = keep
     return mpe._core.issue(_submit(job, work, plan, operands))

@@ -33,10 +33,12 @@ class Plan:
         constants: Sequence[Layout],
         items_per_task: int | None,
         cpes_per_item: int,
+        reserved_bytes: int,
     ) -> None:
         self.items, self.results, self.constants = items, results, constants
         self.parts = [items.part(place, cpes_per_item) for place in range(cpes_per_item)]
         self._machine, self._items_per_task = machine, items_per_task
+        self._reserved_bytes = reserved_bytes
         teams = _teams(machine.mesh.rows, machine.mesh.cols, cpes_per_item)
         self._team_count = len(teams)
         self.seats = {
@@ -51,8 +53,15 @@ class Plan:
     def tiles(self, team: int, count: int) -> list[range]:
         """The items that a team takes of its core group's `count`, an LDM's worth at a time."""
         task_items = self._items_per_task or math.ceil(count / self._team_count)
-        tasks = _cut(range(count), task_items)[team :: self._team_count]
+        starts = range(team * task_items, count, self._team_count * task_items)
+        tasks = (range(start, min(start + task_items, count)) for start in starts)
         return [tile for task in tasks for tile in _cut(task, self._tile_items)]
+
+    def buffer_bytes(self, count: int) -> int:
+        """The most LDM that a CPE takes for items and results, of its core group's `count`."""
+        tiles = self.tiles(0, count)
+        item_bytes, result_bytes, _ = self._needs(len(tiles[0]), min(self.buffer_count, len(tiles)))
+        return item_bytes + result_bytes
 
     def _most_items(self, buffer_count: int) -> int:
         ldm_bytes = self._machine.cpe.ldm_bytes
@@ -67,7 +76,8 @@ class Plan:
         return (
             buffer_count * aligned(count * window_bytes, unit_bytes),
             result_buffers * aligned(count * self.results.row_bytes, unit_bytes),
-            sum(aligned(constant.row_bytes, unit_bytes) for constant in self.constants),
+            self._reserved_bytes
+            + sum(aligned(constant.row_bytes, unit_bytes) for constant in self.constants),
         )
 
     def _overflow(self) -> LdmOverflow:

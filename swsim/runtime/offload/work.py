@@ -17,22 +17,21 @@ from swsim.records.faults import BadCall, quote
 from swsim.runtime.collectives import Combine
 from swsim.runtime.cpe import Cpe
 
+Meter = Callable[[float], Awaitable[None]]
+"""Spends the time of so many items on one CPE. A team's member has fractions of them."""
+
 
 class Routine(ABC):
-    """In place of a cost: a CPE program that spends an item's time. It is not public.
+    """In place of a cost: a CPE program that spends the items' time. It is not public."""
 
-    Its LDM is not planned for, so it suits tasks of one item.
-    """
-
+    ldm_bytes: int
+    """What it allocates, and the tiles must leave free."""
     is_lockstep: bool
     """Whether it has collective calls, so that CPEs with no item left must run it too."""
 
     @abstractmethod
-    async def begin(self, cpe: Cpe) -> Callable[[], Awaitable[None]]:
-        """Every CPE calls this once for a job, and what it returns once for each item."""
-
-
-Meter = Callable[[float], Awaitable[None]]
+    async def begin(self, cpe: Cpe) -> Meter:
+        """Every CPE calls this once for a job."""
 
 
 @dataclass(frozen=True)
@@ -49,19 +48,12 @@ class Work:
         return getattr(self.function, "__name__", "offload")
 
     async def meter(self, cpe: Cpe) -> Meter:
-        """What spends the time of so many items on this CPE."""
         cost = self.cost
         if isinstance(cost, Ops):
             return lambda items: cpe.compute(ops=cost * items)
-        if not isinstance(cost, Routine):
-            return lambda items: cpe.compute(cost * items)
-        one_item = await cost.begin(cpe)
-
-        async def spend(items: float) -> None:
-            for _ in range(round(items)):
-                await one_item()
-
-        return spend
+        if isinstance(cost, Routine):
+            return await cost.begin(cpe)
+        return lambda items: cpe.compute(cost * items)
 
     def apply(
         self,

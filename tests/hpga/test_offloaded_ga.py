@@ -1,0 +1,154 @@
+"""The offload's settings change cycles only, and alike on both engines."""
+
+import pytest
+
+import hpga
+import swsim
+from hpga.engines.stopwatch import known_costs
+from hpga.runs.execution import Execution
+from swsim.hardware.ldm import Ldm
+from swsim.runtime.offload import kernel
+from traces import Trace
+
+SMALL = {
+    "problem": "rastrigin",
+    "dim": 10,
+    "bits_per_gene": 10,
+    "algorithm": "master-slave",
+    "islands": 1,
+    "population": 23,
+    "generations": 1,
+    "machine.mesh.rows": 2,
+    "machine.mesh.cols": 3,
+}
+# Homes of three lie on one chip, across two chips, and across two supernodes.
+STRADDLING = {
+    "islands": 4,
+    "offload.core_groups": 3,
+    "machine.network.chips_per_supernode": 2,
+    "mutation.rate": 0.3,
+}
+STREAMED = {"problem": "cec2013:2", "dim": 30, "machine.cpe.ldm_bytes": 20_000}
+GRAINS = [
+    STRADDLING | {"offload.items_per_task": 2, "offload.cpes_per_item": 2},
+    STRADDLING | {"core_groups": 6, "migration.mode": "master"},
+    STREAMED | {"offload.core_groups": 2, "offload.items_per_task": 3},
+    {"offload.cpes_per_item": 5, "bits_per_gene": 7, "dim": 9},
+    {"offload.items_per_task": 150, "population": 400, "machine.cpe.ldm_bytes": 9000},
+]
+
+
+def run(changes, **options):
+    return hpga.run(set=SMALL | changes, **options)
+
+
+@pytest.mark.parametrize("changes", GRAINS, ids=range(len(GRAINS)))
+def test_engines_agree_ledgers_sum_and_the_ldm_plan_is_what_cpes_take(changes, monkeypatch):
+    peaks, clear = [], Ldm.clear
+    monkeypatch.setattr(Ldm, "clear", lambda ldm: (peaks.append(ldm.peak_bytes), clear(ldm)))
+    fast, packet = run(changes), run(changes, engine="packet")
+    varying = {"host": True, "settings": {"engine"}}
+    assert packet.model_dump(exclude=varying) == fast.model_dump(exclude=varying)
+    assert max(peaks) == sum(fast.ldm_bytes.values())
+    assert ("matrix tiles" in fast.ldm_bytes) == (fast.settings.problem == STREAMED["problem"])
+
+    groups = changes.get("core_groups", fast.settings.islands * fast.settings.offload.core_groups)
+    for ledger in (fast.ledgers.mpe, *fast.ledgers.cpes):
+        assert sum(ledger.values()) == groups * fast.cycles.total
+    assert sum(fast.cycles.by_cause.values()) == pytest.approx(fast.cycles.total)
+
+    evolution = {key: value for key, value in changes.items() if "core_groups" not in key}
+    grain = {"offload.items_per_task": 1, "offload.cpes_per_item": 1}
+    alone = run(evolution | grain | {"algorithm": "mpe-only"})
+    assert (alone.population_sha256, alone.fun) == (fast.population_sha256, fast.fun)
+
+
+def test_a_sweep_evolves_once_and_prices_each_point_as_a_run_does(monkeypatch):
+    evolutions, evolve = [], Execution.run
+    monkeypatch.setattr(Execution, "run", lambda self: (evolutions.append(1), evolve(self))[1])
+    vary = {
+        "offload.core_groups+offload.cpes_per_item": [1, 2],
+        "machine.network.send_cycles+machine.regbus.latency_cycles": [10, 900],
+    }
+    points = hpga.sweep(vary=vary, set=SMALL).points
+    assert len(evolutions) == 1
+    assert len({point.result.cycles.total for point in points}) == 3
+    for point in points:
+        known_costs.cache_clear()
+        assert point.result.cycles == run(point.set).cycles
+
+
+def test_a_trace_shows_the_helpers_and_migrants_that_pass_over_them(tmp_path):
+    result = run(STRADDLING, trace=tmp_path / "t.json")
+    assert result == run(STRADDLING)
+    assert result.critical_path.length == result.cycles.total
+    assert run(STRADDLING, trace=True).critical_path == result.critical_path
+    trace = Trace(tmp_path / "t.json")
+    assert {"CPE 5 of core group 2", "MPE of core group 11"} <= trace.cores()
+    assert "CPE 0 of core group 3" not in trace.cores()
+    assert max(each["ts"] + each["dur"] for each in trace.slices()) == result.cycles.total
+
+
+def test_islands_sit_as_far_apart_as_they_are_wide():
+    def extra_cycles(width):
+        two = {"islands": 2, "generations": 0, "offload.core_groups": width}
+        near, far = (run(two | {"machine.network.latency_ns": ns}) for ns in (1000, 3000))
+        return far.cycles.total - near.cycles.total
+
+    # At four, the settings go to another chip and its best comes back: twice 2 µs at 1.45 GHz.
+    assert (extra_cycles(2), extra_cycles(4)) == (0, 2 * 2900)
+
+
+def test_scaling_counts_the_helpers():
+    settings = {key: value for key, value in SMALL.items() if key != "islands"}
+    study = hpga.scaling("weak", [2, 6], set=settings | {"offload.core_groups": 2})
+    assert [(point.core_groups, point.islands) for point in study.points] == [(2, 1), (6, 3)]
+
+
+def test_a_team_sends_a_request_and_a_partial_result_for_each_member_and_task():
+    result = run({"offload.cpes_per_item": 3, "generations": 0})
+    assert sum(result.ledgers.packets_sent["row"]) == 23 * 2 * 2
+
+
+@pytest.mark.parametrize("what", ["genes", "partial result"])
+def test_a_team_really_gets_its_genes_and_returns_its_results(what, monkeypatch):
+    apply, send_array = kernel.Work.apply, kernel.send_array
+
+    def with_a_flipped_gene(work, items, *rest):
+        items[0, 0, 0] ^= 1
+        apply(work, items, *rest)
+
+    def with_a_wrong_result(cpe, array, to):
+        return send_array(cpe, array + 1, to)
+
+    if what == "genes":
+        monkeypatch.setattr(kernel.Work, "apply", with_a_flipped_gene)
+    else:
+        monkeypatch.setattr(kernel, "send_array", with_a_wrong_result)
+    with pytest.raises(swsim.ProgramFault, match="individual 0 was corrupted"):
+        run({"offload.cpes_per_item": 3}, engine="packet")
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"offload.items_per_task": 0}, "offload.items_per_task"),
+        ({"offload.core_groups": 2, "algorithm": "mpe-only"}, "mpe-only offloads nothing"),
+        ({"offload.core_groups": 24}, "only 23 individuals"),
+        ({"offload.core_groups": 2, "core_groups": 1}, "multiple of offload.core_groups = 2"),
+        (
+            {"offload.core_groups": 20, "islands": 52, "machine.network.supernodes": 1},
+            "needs 1,040 core groups",
+        ),
+        ({"offload.cpes_per_item": 7}, "only 6 CPEs"),
+        ({"offload.cpes_per_item": 3, "dim": 2}, "needs a gene, and there are 2"),
+        ({"offload.cpes_per_item": 2, "problem": "cec2013:12"}, "by a matrix"),
+        ({"offload.cpes_per_item": 2, "wire": "packed"}, "Set wire=byte-per-bit"),
+        ({"offload.core_groups": 2, "problem": "rtm", "dim": 3}, "whole core group"),
+        ({"offload.cpes_per_item": 2, "machine.cpe.ldm_bytes": 4200}, "bytes of LDM"),
+    ],
+)
+def test_what_cannot_be_offloaded_is_refused_up_front(changes, cause, tmp_path):
+    with pytest.raises(swsim.InputError, match=cause):
+        run(changes, out=tmp_path / "out")
+    assert not any(tmp_path.iterdir())
