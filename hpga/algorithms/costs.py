@@ -4,6 +4,7 @@ Every part has one count, whichever branches it takes.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Final
 
 from hpga.algorithms.ldm_plan import FLOAT_BYTES
@@ -14,9 +15,9 @@ from swsim.hardware.regbus import PACKET_BYTES
 
 # A hash of three multiplies and seven shifts, adds and xors; and its scaling to a range.
 _HASH: Final = Ops(int_multiplies=3, int_ops=7)
-_DRAW: Final = _HASH + Ops(int_ops=2, chained_flops=1)
+DRAW: Final = _HASH + Ops(int_ops=2, chained_flops=1)
 # The generation, the purpose and the cell are hashed in.
-_OPEN_STREAM: Final = _HASH * 3
+OPEN_STREAM: Final = _HASH * 3
 
 # A vector load or store, two operations on the header, and the loop's branch.
 PACKET: Final = Ops(vector_bytes=PACKET_BYTES, int_ops=3)
@@ -44,11 +45,9 @@ def operator_costs(wire: Wire, rules: Rules, grid: Grid) -> OperatorCosts:
     gene = Ops(accesses=2, int_ops=4)
     if not wire.is_packed:
         gene = Ops(accesses=1, int_ops=2) * wire.bits_per_gene
-    is_reciprocal = rules.lower_bound == rules.lower_bound
-    weight = Ops(flops=3, divides=1) if is_reciprocal else Ops(flops=2, accesses=1)
-    gap = _DRAW if rules.mutation_unit == PER_INDIVIDUAL else _DRAW + Ops(logs=1, flops=3)
+    gap = DRAW if rules.mutation_unit == PER_INDIVIDUAL else DRAW + Ops(logs=1, flops=3)
     # A copy of the chromosome, with one vector masked at each cut.
-    cut, copy = _DRAW + Ops(int_ops=8), Ops(vector_bytes=2 * wire.chromosome_bytes)
+    cut, copy = DRAW + Ops(int_ops=8), Ops(vector_bytes=2 * wire.chromosome_bytes)
     crossover = copy + cut * (2 if rules.crossover == TWO_POINT else 1)
     if rules.crossover == UNIFORM:
         # Each word is blended under a mask, which a multiply spreads over bytes if need be.
@@ -58,16 +57,31 @@ def operator_costs(wire: Wire, rules: Rules, grid: Grid) -> OperatorCosts:
     gray = Ops(int_ops=10 if wire.is_packed else wire.bits_per_gene) * grid.is_gray
     rounding = Ops(int_ops=2, flops=1) * int((grid.steps > 0).sum())
     return OperatorCosts(
-        initialise=_OPEN_STREAM + (_HASH + gene) * wire.genes,
+        initialise=OPEN_STREAM + (_HASH + gene) * wire.genes,
         copy_record=Ops(vector_bytes=2 * wire.record_bytes),
         # The weight joins the running sum, which each of the two spins then scans.
-        weigh_neighbor=weight + Ops(accesses=4, chained_flops=1, flops=2, int_ops=5),
+        weigh_neighbor=_weighing_ops(rules) + Ops(accesses=4, chained_flops=1, flops=2, int_ops=5),
         # Two spins, and the chance of a crossover.
-        breed=_OPEN_STREAM + _DRAW * 3 + crossover,
+        breed=OPEN_STREAM + DRAW * 3 + crossover,
         decode=(gene + gray + Ops(int_ops=2, flops=2, accesses=1)) * wire.genes + rounding,
-        # Two comparisons, a swap of pointers, and a conditional copy of the best point yet.
-        judge=Ops(flops=2, int_ops=4, accesses=4, vector_bytes=2 * wire.genes * FLOAT_BYTES),
-        mutate=_OPEN_STREAM + gap + Ops(int_ops=1),
-        flip=_DRAW + Ops(accesses=2, int_ops=3) + gap * (rules.mutation_unit != PER_INDIVIDUAL),
-        score_migrant=_OPEN_STREAM + _DRAW + weight + Ops(logs=1, divides=1),
+        judge=judging_ops(wire.genes),
+        mutate=OPEN_STREAM + gap + Ops(int_ops=1),
+        flip=DRAW + Ops(accesses=2, int_ops=3) + gap * (rules.mutation_unit != PER_INDIVIDUAL),
+        score_migrant=scoring_ops(rules),
     )
+
+
+@cache
+def judging_ops(dim: int) -> Ops:
+    """Two comparisons, a swap of pointers, and a conditional copy of the best point yet."""
+    return Ops(flops=2, int_ops=4, accesses=4, vector_bytes=2 * dim * FLOAT_BYTES)
+
+
+def scoring_ops(rules: Rules) -> Ops:
+    """An individual's score in the random choice of a migrant."""
+    return OPEN_STREAM + DRAW + _weighing_ops(rules) + Ops(logs=1, divides=1)
+
+
+def _weighing_ops(rules: Rules) -> Ops:
+    is_reciprocal = rules.lower_bound == rules.lower_bound
+    return Ops(flops=3, divides=1) if is_reciprocal else Ops(flops=2, accesses=1)

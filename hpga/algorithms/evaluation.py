@@ -62,8 +62,11 @@ class Evaluator:
         if self._constants.size:
             await self._cpe.dma_get(self._data.constants, self._constants, mode="broadcast")
 
-    async def spend_evaluation(self) -> None:
-        """Stream the matrices that are not resident, using one tile while the other fills."""
+    async def spend_evaluation(self, computes: bool = True) -> None:
+        """Stream the matrices that are not resident, using one tile while the other fills.
+
+        A CPE with nothing to compute must still take part in the broadcasts.
+        """
         cpe, tiles = self._cpe, self._data.tiles
         if tiles:
             arriving = self._fetch(0)
@@ -72,8 +75,10 @@ class Evaluator:
             if number + 1 < len(tiles):
                 await cpe.sync()  # A broadcast overwrites every CPE's copy of the other tile.
                 arriving = self._fetch(number + 1)
-            await cpe.compute(ops=ops)
-        await spend(cpe, self._data.resident_cost)
+            if computes:
+                await cpe.compute(ops=ops)
+        if computes:
+            await spend(cpe, self._data.resident_cost)
 
     def _fetch(self, number: int) -> Transfer:
         source, _ = self._data.tiles[number]

@@ -33,8 +33,7 @@ _NO_COST: Final[dict[str, Any]] = {
 
 class Plan(ABC):
     gene_type: type[np.generic] = np.uint32
-    record_bytes: int
-    """Of one individual, as it migrates."""
+    wire: Wire
     ldm: LdmPlan
     uses_cpes = True
 
@@ -61,6 +60,11 @@ class Plan(ABC):
                 f"migration.size = {settings.migration.size}: migrants may replace at most half "
                 f"of an island of {self.cells}"
             )
+
+    @property
+    def record_bytes(self) -> int:
+        """Of one individual, as it migrates."""
+        return self.wire.record_bytes
 
     @property
     def most_immigrants(self) -> int:
@@ -102,7 +106,6 @@ class BinaryPlan(Plan):
             settings.encoding == "gray",
         )
         self.wire = Wire(objective.dim, bits, is_packed, self.machine.dma.alignment_bytes)
-        self.record_bytes = self.wire.record_bytes
         self.costs = operator_costs(self.wire, self.rules, self.grid)
 
 

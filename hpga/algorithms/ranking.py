@@ -20,10 +20,11 @@ class Ranks(NamedTuple):
     worst_cell: int
 
 
-async def rank(cpe: swsim.Cpe, value: float) -> Ranks:
-    """Ties go to the lowest id."""
+async def rank(cpe: swsim.Cpe, value: float | None) -> Ranks:
+    """Ties go to the lowest id. The last CPEs may give None, and then only help."""
     ranks = cpe.ldm.alloc(1, _RANKS)
-    ranks[0] = value, value, cpe.id, cpe.id
+    best, worst = (np.nan, -np.inf) if value is None else (value, value)
+    ranks[0] = best, worst, cpe.id, cpe.id
     await swsim.reduce(cpe, ranks, _merge, ops=COMPARE_RANKS)
     found = Ranks(*ranks.item())
     cpe.ldm.free(ranks)

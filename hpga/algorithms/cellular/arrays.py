@@ -4,27 +4,18 @@ import numpy as np
 
 from hpga.algorithms.arrays import Batch, Islands
 from hpga.algorithms.cellular import loops
-from hpga.algorithms.cellular.plan import (
-    CHAMPION_CELL,
-    HAS_MUTANT,
-    LEAVING_CELL,
-    MOST_FLIPS,
-    REPLACED_CELL,
-    CellularPlan,
-)
+from hpga.algorithms.cellular.plan import HAS_MUTANT, MOST_FLIPS, CellularPlan
 from hpga.algorithms.loops import initialise, mutate_children
+from hpga.algorithms.resident.arrays import ResidentIslands
 
 
-class CellularIslands(Islands):
+class CellularIslands(ResidentIslands):
     def __init__(self, plan: CellularPlan, islands: range, capacity: int) -> None:
         super().__init__(plan, islands, capacity)
         self._plan = plan
         self.facts |= {
             MOST_FLIPS: np.zeros(len(islands), np.int32),
             HAS_MUTANT: np.zeros(len(islands), np.int32),
-            LEAVING_CELL: self.leaving.cells,
-            REPLACED_CELL: self.arriving.cells,
-            CHAMPION_CELL: self.state.best_cell,
         }
 
     def batch(self, most_islands: int) -> "CellularBatch":

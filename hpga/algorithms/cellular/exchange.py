@@ -7,16 +7,11 @@ one shift, and needs no barrier.
 """
 
 from collections.abc import Awaitable
-from functools import cache
 from itertools import zip_longest
 
-from hpga.algorithms.cellular.routes import Shift
+from hpga.algorithms.cellular.routes import OWN, Shift
 from hpga.algorithms.cellular.state import Cell
-from hpga.algorithms.costs import PACKET
-from hpga.evolution.wire import FITNESS_BYTES, Wire
-from swsim.records.faults import BadPayload
-from swsim.runtime.packet import DATA_BYTES, LAYOUT
-from swsim.runtime.pipelining import put_and_get
+from hpga.algorithms.resident.packets import pack, trade, unpack
 
 
 async def exchange(cell: Cell) -> None:
@@ -27,35 +22,18 @@ async def exchange(cell: Cell) -> None:
             await cell.cpe.sync("row" if shift.lane == "row" else "col")
 
 
-@cache
-def _pieces(wire: Wire) -> list[tuple[int, int]]:
-    """The respos and cva of each packet: the chromosome's, then one for the fitness."""
-    size = wire.chromosome_bytes
-    chromosome = [(start, min(DATA_BYTES, size - start)) for start in range(0, size, DATA_BYTES)]
-    return [*chromosome, (wire.record_bytes - FITNESS_BYTES, FITNESS_BYTES)]
-
-
 def _shift(cell: Cell, shift: Shift) -> Awaitable[list[bytes]]:
-    cpe, mesh, regbus = cell.cpe, cell.plan.neighborhood, cell.plan.machine.regbus
-    owner, receiver = mesh.cell_at(cpe.id, shift.sends), mesh.cell_at(cpe.id, shift.towards)
-    pieces, packets, place = _pieces(cell.plan.wire), [], None
+    own_id, mesh, packets = cell.cpe.id, cell.plan.neighborhood, []
+    owner, receiver = mesh.cell_at(own_id, shift.sends), mesh.cell_at(own_id, shift.towards)
     if owner is not None and receiver is not None:
-        record, pack = cell.records[shift.sends].tobytes(), LAYOUT.pack
-        packets = [pack(record[at : at + cva], at, owner, receiver, cva, 0) for at, cva in pieces]
-        place = receiver % cpe.cols if shift.lane == "row" else receiver // cpe.cols
-    gets = 0 if mesh.cell_at(cpe.id, shift.delivers) is None else len(pieces)
-    # Putting ahead of the gets hides the latency.
-    lag = min(len(packets), regbus.send_slots + regbus.receive_slots - 1)
-    return put_and_get(cpe, shift.lane, packets, place, gets, lag, PACKET)
+        record = cell.own if shift.sends == OWN else cell.records[shift.sends]
+        packets = pack(cell.plan.wire, record, owner, receiver)
+    receives = mesh.cell_at(own_id, shift.delivers) is not None
+    return trade(cell, shift.lane, packets, receiver, receives)
 
 
 def _store(cell: Cell, shift: Shift, packets: list[bytes]) -> None:
-    own_id, buffer = cell.cpe.id, bytearray(cell.plan.wire.record_bytes)
-    expected = cell.plan.neighborhood.cell_at(own_id, shift.delivers)
-    for data, respos, src, dst, cva, _ in map(LAYOUT.unpack, packets):
-        if src != expected or dst != own_id:
-            raise BadPayload(f"expected a packet of CPE {expected}, not {src} for {dst}")
-        buffer[respos : respos + cva] = data[:cva]
-    cell.records[shift.delivers].data[:] = buffer
+    owner = cell.plan.neighborhood.cell_at(cell.cpe.id, shift.delivers)
+    unpack(packets, cell.records[shift.delivers], owner, cell.cpe.id)
     if shift.delivers in cell.neighbors:
         cell.exchange_packets += len(packets)

@@ -3,26 +3,21 @@
 from hpga.algorithms.cellular.routes import schedule
 from hpga.algorithms.ldm_plan import FLOAT_BYTES, padding, plan_ldm
 from hpga.algorithms.plan import Algorithm, BinaryPlan
+from hpga.algorithms.resident.plan import check_cpes_can_hold_individuals, ranking_bytes
 from hpga.evolution.neighborhoods import NEIGHBORHOODS, Neighborhood
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
 from swsim import InputError
-from swsim.hardware.regbus import PACKET_BYTES
-from swsim.runtime.packet import MAX_CPES, MAX_RESPOS
+from swsim.runtime.packet import MAX_RESPOS
 
-# What the CPEs learn by reductions, and the cost of a step may depend on.
-FACTS = MOST_FLIPS, HAS_MUTANT, LEAVING_CELL, REPLACED_CELL, CHAMPION_CELL = (
-    "most_flips",
-    "has_mutant",
-    "leaving_cell",
-    "replaced_cell",
-    "champion_cell",
-)
+# What the cost of mutating, and of evaluating mutants, depends on.
+MOST_FLIPS, HAS_MUTANT = "most_flips", "has_mutant"
 
 
 class CellularPlan(BinaryPlan):
     def __init__(self, settings: Settings, objective: Objective) -> None:
-        _check_mesh(settings, objective)
+        check_cpes_can_hold_individuals(settings, objective)
+        _check_mesh(settings)
         super().__init__(settings, objective)
         machine, mesh = settings.machine, settings.machine.mesh
         offsets = NEIGHBORHOODS[settings.neighborhood]
@@ -36,8 +31,7 @@ class CellularPlan(BinaryPlan):
             "neighbours": len(self.shifts) * record_bytes,
             "a row of the mesh": padded(mesh.cols * self.record_bytes) * uses_memory,
             "point and best point": padded(objective.dim * FLOAT_BYTES) + self.best_bytes,
-            # Three copies of the value, and one early packet from each CPE of a row and column.
-            "reductions": (3 + mesh.rows + mesh.cols) * padded(PACKET_BYTES),
+            "reductions": ranking_bytes(machine),
         }
         self.ldm = plan_ldm(machine, objective, own_sizes)
         if self.record_bytes > MAX_RESPOS and not uses_memory:
@@ -52,22 +46,12 @@ class CellularPlan(BinaryPlan):
         return Cellular(self)
 
 
-def _check_mesh(settings: Settings, objective: Objective) -> None:
+def _check_mesh(settings: Settings) -> None:
     mesh = settings.machine.mesh
-    if not 2 <= mesh.size <= MAX_CPES:
-        raise InputError(
-            f"a {mesh.rows} x {mesh.cols} mesh cannot run the cellular algorithm: a cell "
-            f"needs a neighbour, and the paper's 8-bit ids name at most {MAX_CPES} CPEs"
-        )
     if settings.individuals != mesh.size:
         raise InputError(
             f"population = {settings.population}: the cellular algorithm has one individual on "
             f"each of the {mesh.size} CPEs. Use --algorithm master-slave, or another mesh."
-        )
-    if objective.cost.cycles_per_value is not None:
-        raise InputError(
-            f"one evaluation of {objective.name} takes all the CPEs, so they cannot hold the "
-            "individuals too. Use --algorithm master-slave."
         )
     width = 1 + 2 * max(row for row, _ in NEIGHBORHOODS[settings.neighborhood])
     if settings.torus and min(mesh.rows, mesh.cols) < width:

@@ -1,94 +1,24 @@
-"""What a CPE holds in its LDM, and what the MPE holds in main memory."""
+"""What a CPE holds beside its own individual."""
 
-import math
-
-import numpy as np
-
-from hpga.algorithms.cellular.plan import FACTS, CellularPlan
-from hpga.algorithms.cellular.routes import OWN
-from hpga.algorithms.evaluation import Evaluator, ProblemData
-from hpga.algorithms.ldm_plan import FLOAT_BYTES
-from hpga.algorithms.state import CoreState, MpeState, Snapshot
-from hpga.evolution.selection import outranks
+from hpga.algorithms.cellular.plan import HAS_MUTANT, MOST_FLIPS, CellularPlan
+from hpga.algorithms.resident.state import Manager, Resident
+from hpga.evolution import operators
+from hpga.evolution.rules import Floats
 from hpga.evolution.wire import Record
-from swsim import Cpe, Mpe
-from swsim.runtime.core_group import Kernel
+from swsim import Cpe
 
 
-class Manager(MpeState):
-    def __init__(self, plan: CellularPlan, mpe: Mpe, kernel: Kernel, island: int | None) -> None:
-        super().__init__(mpe, kernel, island, plan.record_bytes)
-        self.plan = plan
-        self.problem = ProblemData(mpe, plan.objective, plan.ldm)
-        self.population = mpe.alloc((plan.cells, plan.wire.record_bytes), np.uint8)
-        self.bests = mpe.alloc((plan.cells, plan.best_bytes // FLOAT_BYTES))
-        self.best = mpe.alloc(plan.best_bytes // FLOAT_BYTES)
-        self._evaluations = self._nan_evaluations = 0
-
-    def count_evaluation(self, value: float) -> None:
-        """The host's tally, which the simulated program never reads."""
-        self._evaluations += 1
-        self._nan_evaluations += math.isnan(value)
-
-    def capture(self, island: Snapshot) -> None:
-        island.evaluations[0], island.nan_evaluations[0] = self._evaluations, self._nan_evaluations
-
-    def restore(self, island: Snapshot) -> None:
-        self._evaluations, self._nan_evaluations = island.evaluations[0], island.nan_evaluations[0]
-
-    def collect(self, island: Snapshot) -> None:
-        wire = self.plan.wire
-        island.genes[0] = [wire.read_genes(record) for record in self.population]
-        island.fitness[0] = [wire.read_fitness(record) for record in self.population]
-        island.best_value[0], island.best_x[0] = self.best[0], self.best[1 : 1 + wire.genes]
-
-
-class Cell(CoreState):
-    """A CPE knows nothing else. It reaches `memory` only by DMA."""
+class Cell(Resident):
+    plan: CellularPlan
 
     def __init__(self, cpe: Cpe, manager: Manager) -> None:
-        super().__init__(*FACTS)
-        plan = manager.plan
-        self.cpe, self.plan, self.memory, self.island = cpe, plan, manager, manager.island
-        self.flips, self.was_chosen = 0, False
-        self.extremes = 0.0, 0.0
-        """The island's best and worst values."""
-        self.neighbors = plan.neighborhood.neighbors(cpe.id)
-        self.records = {
-            offset: cpe.ldm.alloc(plan.wire.record_bytes, np.uint8)
-            for offset in (OWN, *(shift.delivers for shift in plan.shifts))
-        }
-        """Its own individual, and those that the exchange brings, by their offsets."""
-        self.child: Record = cpe.ldm.alloc(plan.wire.record_bytes, np.uint8)
-        self.point = cpe.ldm.alloc((1, plan.objective.dim))
-        self.best = cpe.ldm.alloc(plan.best_bytes // FLOAT_BYTES)
-        """The best value that this cell has ever computed, then its point."""
-        self.best[0] = math.nan
-        self.evaluator = Evaluator(cpe, manager.problem)
+        super().__init__(cpe, manager, MOST_FLIPS, HAS_MUTANT)
+        self.flips = 0
+        self.neighbors = self.plan.neighborhood.neighbors(cpe.id)
+        self.records = {shift.delivers: self.new_record() for shift in self.plan.shifts}
+        """The individuals that the exchange brings, by their offsets."""
+        self._point = cpe.ldm.alloc(self.plan.objective.dim)
 
-    @property
-    def own(self) -> Record:
-        return self.records[OWN]
-
-    @property
-    def fitness(self) -> float:
-        return self.plan.wire.read_fitness(self.own)
-
-    @property
-    def best_value(self) -> float:
-        return float(self.best[0])
-
-    def capture(self, island: Snapshot) -> None:
-        number, wire = self.cpe.id, self.plan.wire
-        island.genes[0, number], island.fitness[0, number] = wire.read_genes(self.own), self.fitness
-        if outranks(self.best_value, number, island.best_value[0], int(island.best_cell[0])):
-            island.best_value[0], island.best_cell[0] = self.best_value, number
-            island.best_x[0] = self.best[1 : 1 + wire.genes]
-
-    def restore(self, island: Snapshot) -> None:
-        """The other cells' bests can never win again, so only the island's best is restored."""
-        number, wire = self.cpe.id, self.plan.wire
-        wire.write_genes(island.genes[0, number], self.own)
-        wire.write_fitness(island.fitness[0, number], self.own)
-        if number == island.best_cell[0]:
-            self.best[0], self.best[1 : 1 + wire.genes] = island.best_value[0], island.best_x[0]
+    def decoded(self, record: Record) -> Floats:
+        operators.decode(self.plan.grid, self.plan.wire.read_genes(record), self._point)
+        return self._point
