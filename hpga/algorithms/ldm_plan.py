@@ -74,6 +74,6 @@ def _too_large(machine: Machine, objective: Objective, sizes: Mapping[str, int])
         f"{objective.name} at dim = {objective.dim} needs {sum(sizes.values()):,} bytes of LDM "
         f"on each CPE, and {machine.name} has {machine.cpe.ldm_bytes:,}:",
         *(f"  {size:>9,}  {purpose}" for purpose, size in sizes.items()),
-        "Lower the dimension, raise machine.cpe.ldm_bytes, or shrink chromosomes with wire=packed.",
+        "Lower the dimension, raise machine.cpe.ldm_bytes, or shrink bit strings with wire=packed.",
     ]
     return InputError("\n".join(lines))

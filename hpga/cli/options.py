@@ -31,7 +31,7 @@ SETTINGS = {
     "target": _text("VALUE", "End once the best value is at most this."),
     "seed": _text("S", "Picks the random numbers.", "1"),
     "engine": _text("fast|packet", "Both give the same genes and cycles.", "fast"),
-    "algorithm": _text("NAME", "cellular, master-slave or mpe-only.", "cellular"),
+    "algorithm": _text("NAME", "cellular, master-slave, mpe-only, tlbo or jaya.", "cellular"),
     "preset": _text(
         "paper|tuned", "The defaults of the other settings.", "paper; for your own problem, tuned"
     ),

@@ -29,8 +29,9 @@ class FastEngine:
         self.threads = len(self._crew.batches)
         self._pricers = [Pricer(variant, islands) for variant in variants]
         settings = plan.settings
-        migrates = settings.islands > 1 and settings.migration.topology != "isolated"
-        migrations = migrates * len(islands) * settings.generations // settings.migration.every
+        migrations = (
+            settings.migrates * len(islands) * settings.generations // settings.migration.every
+        )
         if migrations > _MIGRATIONS_TO_MEET_A_KEY * plan.cells:
             for pricer in self._pricers:
                 pricer.time_migration()

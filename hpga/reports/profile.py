@@ -21,18 +21,18 @@ from swsim.support.units import counted, format_seconds
 
 _PHASE_MEANINGS: Final = {
     "setup": "Broadcasting the settings, the spawn, loading constants, the random generation.",
-    "exchange": "Passing chromosomes and fitness to the neighbours.",
-    "breed": "Roulette and crossover.",
+    "exchange": "Passing chromosomes and fitness to neighbours; or the best, worst and partners.",
+    "breed": "Roulette and crossover; or the equations of TLBO or Jaya.",
     "evaluate": "Decoding, the objective and keeping the better; again if there is a mutant.",
     "mutate": "Mutation, and the reduction that finds out whether there was any.",
-    "reduce": "Finding the island's best and worst.",
+    "reduce": "Finding the island's best and worst, and for TLBO its mean.",
     "migrate": "Moving migrants between CPE and MPE; the MPE's work to send and receive them.",
     "migration_wait": "Waiting for a migrant to arrive.",
     "swap": "Moving islands out of and into the LDM, to take turns or to go to a master.",
     "spawn": "Saving the LDM, joining, spawning again, and loading the LDM.",
     "finish": "Handing in the population, the join, gathering the best, and waiting for the end.",
 }
-_FLAGS: Final = ("problem", "dim", "islands", "generations", "seed", "preset")
+_FLAGS: Final = ("problem", "dim", "islands", "generations", "seed", "algorithm", "preset")
 _HISTORY_ROWS: Final = 11
 
 

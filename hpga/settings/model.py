@@ -86,8 +86,10 @@ class Settings(ProblemSettings):
     """Picks the random numbers. Equal settings give equal results."""
     engine: Annotated[Literal["fast", "packet"], AnyCase] = "fast"
     """`packet` simulates every packet of every generation. `fast` gives the same result."""
-    algorithm: Annotated[Literal["cellular", "master-slave", "mpe-only"], AnyCase] = "cellular"
-    """The paper's Algorithm 2; or its Algorithm 1, evaluated by the CPEs or by the MPE."""
+    algorithm: Annotated[
+        Literal["cellular", "master-slave", "mpe-only", "tlbo", "jaya"], AnyCase
+    ] = "cellular"
+    """The paper's Algorithm 2; or its Algorithm 1, evaluated by the CPEs or the MPE; TLBO; Jaya."""
     preset: Annotated[Literal["paper", "tuned"], AnyCase] = "paper"
     """The defaults that the other settings start from."""
     neighborhood: Annotated[
@@ -118,6 +120,10 @@ class Settings(ProblemSettings):
     def individuals(self) -> int:
         """On each island."""
         return self.population or self.machine.mesh.size
+
+    @property
+    def migrates(self) -> bool:
+        return self.islands > 1 and self.migration.topology != "isolated"
 
     @property
     def placement(self) -> Placement:

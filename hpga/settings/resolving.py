@@ -108,6 +108,8 @@ def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
     if is_graph(graph):
         given = {"islands": len(graph), **given}
     defaults = dict(choice.defaults)
+    if fold(given.get("algorithm")) in ("tlbo", "jaya"):
+        defaults["migration.topology"] = "isolated"  # Their islands are independent runs.
     values = defaults | given
     about_problem = {key: values[key] for key in values if key in ("dim", "bounds", "machine")}
     known = validate(ProblemSettings, about_problem, origins)

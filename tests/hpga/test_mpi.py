@@ -23,6 +23,7 @@ BUSY |= {"migration.probability": 0.7, "migration.emigrants": "proportional"}
         (3, BUSY | {"migration.topology": "hypercube", "islands": 11, "target": -1390}),
         (2, BUSY | {"migration.topology": "broadcast", "engine": "packet", "generations": 3}),
         (3, BUSY | {"algorithm": "master-slave", "population": 9, "migration.mode": "master"}),
+        (2, BUSY | {"algorithm": "tlbo", "population": 11, "migration.topology": "ring"}),
     ],
 )
 def test_the_number_of_ranks_changes_nothing(ranks, settings, tmp_path):

@@ -3,12 +3,15 @@
 from hpga.algorithms.cellular.routes import schedule
 from hpga.algorithms.ldm_plan import FLOAT_BYTES, padding, plan_ldm
 from hpga.algorithms.plan import Algorithm, BinaryPlan
-from hpga.algorithms.resident.plan import check_cpes_can_hold_individuals, ranking_bytes
+from hpga.algorithms.resident.plan import (
+    check_cpes_can_hold_individuals,
+    check_record_can_travel,
+    ranking_bytes,
+)
 from hpga.evolution.neighborhoods import NEIGHBORHOODS, Neighborhood
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
 from swsim import InputError
-from swsim.runtime.packet import MAX_RESPOS
 
 # What the cost of mutating, and of evaluating mutants, depends on.
 MOST_FLIPS, HAS_MUTANT = "most_flips", "has_mutant"
@@ -34,11 +37,8 @@ class CellularPlan(BinaryPlan):
             "reductions": ranking_bytes(machine),
         }
         self.ldm = plan_ldm(machine, objective, own_sizes)
-        if self.record_bytes > MAX_RESPOS and not uses_memory:
-            raise InputError(
-                f"an individual of {self.record_bytes:,} bytes is past the reach of the "
-                "packet's 16-bit respos. Lower the dimension, or set wire=packed."
-            )
+        if not uses_memory:
+            check_record_can_travel(self.record_bytes, "Lower the dimension, or set wire=packed.")
 
     def algorithm(self) -> Algorithm:
         from hpga.algorithms.cellular.algorithm import Cellular

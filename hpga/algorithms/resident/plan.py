@@ -5,7 +5,7 @@ from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
 from swsim import InputError, Machine
 from swsim.hardware.regbus import PACKET_BYTES
-from swsim.runtime.packet import MAX_CPES
+from swsim.runtime.packet import MAX_CPES, MAX_RESPOS
 
 # What the CPEs learn by reductions, and the cost of a step may depend on.
 FACTS = LEAVING_CELL, REPLACED_CELL, CHAMPION_CELL = (
@@ -26,6 +26,14 @@ def check_cpes_can_hold_individuals(settings: Settings, objective: Objective) ->
         raise InputError(
             f"one evaluation of {objective.name} takes all the CPEs, so they cannot hold the "
             "individuals too. Use --algorithm master-slave."
+        )
+
+
+def check_record_can_travel(record_bytes: int, fix: str) -> None:
+    if record_bytes > MAX_RESPOS:
+        raise InputError(
+            f"an individual of {record_bytes:,} bytes is past the reach of the "
+            f"packet's 16-bit respos. {fix}"
         )
 
 
