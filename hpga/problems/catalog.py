@@ -20,6 +20,7 @@ from hpga.problems.rtm.family import RTM
 from hpga.problems.seismic.family import SEISMIC
 from hpga.problems.settings import ProblemSettings
 from swsim.support.errors import InputError, did_you_mean
+from swsim.support.files import user_path
 
 _FAMILIES: Final[Mapping[str, Family]] = {
     "cec2013": CEC2013,
@@ -55,10 +56,10 @@ def choose_problem(problem: object, folder: Path) -> Choice:
     if isinstance(problem, Problem):
         return _own(InMemory(problem))
     name = (os.fspath(problem) if isinstance(problem, os.PathLike) else str(problem)).strip()
-    if in_file := re.fullmatch(r"(.+\.py)(?::(\w*))?", name, re.IGNORECASE):
+    if in_file := re.fullmatch(r"(.+\.py)(?:\s*:\s*(\w*))?", name, re.IGNORECASE):
         if not in_file[2]:
             raise InputError(f"problem = {name}: name the function too, as in {in_file[1]}:NAME")
-        return _own(FromFile((folder / in_file[1]).resolve(), in_file[2]))
+        return _own(FromFile((folder / user_path(in_file[1])).resolve(), in_file[2]))
     if name.startswith(IN_MEMORY):
         raise InputError(
             f"the problem {name} was a function in a Python program, and is not stored. "

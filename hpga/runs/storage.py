@@ -11,6 +11,7 @@ from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
 from swsim import InputError
 from swsim.records.storage import REPORT, VIEW, folder_of, validate_stored
 from swsim.support.files import read_text, read_versioned_json, replacing, write_csv, write_text
+from swsim.support.limits import MOST_STORED_BYTES
 from swsim.tracing.options import TRACE
 
 RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT = (
@@ -54,10 +55,10 @@ def load(folder: str | os.PathLike[str]) -> Result:
 
 
 def _read_history(path: Path) -> np.ndarray:
-    rows = csv.DictReader(read_text(path).splitlines())
+    rows = csv.DictReader(read_text(path, MOST_STORED_BYTES).splitlines())
     try:
         return np.array([tuple(row[name] for name in _COLUMNS) for row in rows], HISTORY_COLUMNS)
-    except (KeyError, TypeError, ValueError):
+    except (csv.Error, KeyError, OverflowError, TypeError, ValueError):
         raise InputError(
             f"{path} is damaged: it should hold numbers in the columns {', '.join(_COLUMNS)}"
         ) from None

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from hpga.problems.settings import ProblemSettings
 from hpga.settings.graphs import Topology, as_topology
 from hpga.settings.placement import Placement
+from swsim.support.files import user_path
 from swsim.support.settings import Section
 from swsim.support.units import Count, Duration, Real
 
@@ -18,6 +19,7 @@ def fold(word: object) -> object:
 
 AnyCase = BeforeValidator(fold)
 Probability = Annotated[Real, Field(ge=0, le=1)]
+UserPath = Annotated[Path, AfterValidator(user_path)]
 
 
 class Selection(Section):
@@ -136,7 +138,7 @@ class HostOptions(Section):
 
     threads: Annotated[Count, Field(ge=1, le=4096)] | None = None
     """Threads for each process of the fast engine. The default is its share of the CPUs."""
-    out: Path | None = None
+    out: UserPath | None = None
     """A folder for the result and the checkpoint."""
     overwrite: bool = False
     """Replace a result that is already there."""
@@ -148,7 +150,7 @@ class HostOptions(Section):
     """Continue from the checkpoint in `out` if there is one, and start otherwise."""
     max_wall: Duration | None = None
     """Stop, and save, after this much host time."""
-    trace: Annotated[bool | Path, Field(union_mode="left_to_right")] = False
+    trace: Annotated[bool | UserPath, Field(union_mode="left_to_right")] = False
     """Find the critical path, and write a trace: to this file, or to trace.json in `out`."""
     trace_cores: Any = None
     """The cores in that file. The default is core group 0, and every MPE."""

@@ -10,10 +10,11 @@ from hpga.settings.graphs import is_graph
 from hpga.settings.model import HostOptions, Offload, Settings, fold
 from hpga.settings.presets import tuned
 from swsim.machine.description import PARAMETERS
-from swsim.machine.loading import DEFAULT_MACHINE, built_in_machines, load_machine
-from swsim.support.errors import InputError
-from swsim.support.files import check_format_version
-from swsim.support.settings import check_keys, dotted_fields, flatten, read_toml, validate
+from swsim.machine.loading import DEFAULT_MACHINE, find_machine, load_machine, override
+from swsim.support.errors import InputError, blaming
+from swsim.support.files import user_path
+from swsim.support.settings import check_keys, dotted_fields, flatten, validate
+from swsim.support.toml_files import Origin, read_toml
 
 FORMAT_VERSION: Final = 1
 
@@ -23,14 +24,15 @@ _RUN_KEYS = [key for key, _ in dotted_fields(Settings) if not key.startswith(_NO
 _HOST_KEYS = list(HostOptions.model_fields)
 _KNOWN_KEYS = [*_RUN_KEYS, *_HOST_KEYS, "machine", *(_MACHINE + key for key in PARAMETERS)]
 
-Origins = dict[str, Path | None]
+Origins = dict[str, Origin | None]
 
 
 def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, HostOptions]:
     """Later layers win. In each, a value of None leaves the setting as it was."""
     values, origins = _merge(file, layers)
     overrides = {key: value for key, value in values.items() if key.startswith(_MACHINE)}
-    machine = load_machine(values.get("machine", DEFAULT_MACHINE), set=overrides)
+    machine = load_machine(values.get("machine", DEFAULT_MACHINE))
+    machine = override(machine, overrides, origins) if overrides else machine
     run_values = {key: values[key] for key in _RUN_KEYS if key in values}
     host_values = {key: values[key] for key in _HOST_KEYS if key in values}
     settings = _with_defaults(run_values | {"machine": machine}, origins)
@@ -44,8 +46,8 @@ def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, Ho
 def as_given(file: Path | None, *layers: Mapping[str, Any]) -> dict[str, Any]:
     """One layer of just what was asked for. A study resolves it afresh for each point."""
     values, origins = _merge(file, layers)
-    if file and origins.get("problem"):
-        values["problem"] = choose_problem(values["problem"], file.parent).name
+    if origin := origins.get("problem"):
+        values["problem"] = choose_problem(values["problem"], origin.file.parent).name
     return {key: value for key, value in values.items() if key not in _HOST_KEYS}
 
 
@@ -100,9 +102,10 @@ def check_placement(settings: Settings) -> None:
 
 def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
     """Beneath what was given lie the preset, and beneath that the problem's own defaults."""
-    file = origins.get("problem")
+    origin = origins.get("problem")
     problem = given.get("problem", Settings.model_fields["problem"].default)
-    choice = choose_problem(problem, file.parent if file else Path())
+    with blaming(origin):
+        choice = choose_problem(problem, origin.file.parent if origin else Path())
     given |= {"problem": choice.name, "own_problem": choice.source}
     graph: Any = given.get("migration.topology")
     if is_graph(graph):
@@ -129,9 +132,8 @@ def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
 def _merge(
     file: Path | None, layers: Iterable[Mapping[str, Any]]
 ) -> tuple[dict[str, Any], Origins]:
-    """The values by dotted key, and the file that each came from."""
-    values = {} if file is None else _read_run_file(file)
-    origins: Origins = dict.fromkeys(values, file)
+    """The values by dotted key, and where in the file each stands."""
+    values, origins = ({}, {}) if file is None else _read_run_file(user_path(file))
     for layer in layers:
         given = {key: value for key, value in _dotted(layer).items() if value is not None}
         check_keys(given, _KNOWN_KEYS)
@@ -145,13 +147,14 @@ def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
     return {key.replace("-", "_"): value for key, value in flatten(table).items()}
 
 
-def _read_run_file(file: Path) -> dict[str, Any]:
-    values = _dotted(read_toml(file))
-    check_format_version(file, values.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
+def _read_run_file(file: Path) -> tuple[dict[str, Any], Origins]:
+    values, origins = read_toml(file, FORMAT_VERSION)
     # TOML cannot have both `machine = "..."` and a [machine.regbus] table.
     if "machine.extends" in values:
         values["machine"] = values.pop("machine.extends")
-    check_keys(values, _KNOWN_KEYS, file)
-    if "machine" in values and str(values["machine"]).lower() not in built_in_machines():
-        values["machine"] = file.parent / str(values["machine"])
-    return values
+        origins["machine"] = origins.pop("machine.extends")
+    check_keys(values, _KNOWN_KEYS, origins)
+    if "machine" in values:
+        with blaming(origins["machine"]):
+            values["machine"] = find_machine(values["machine"], file.parent)
+    return values, dict(origins)

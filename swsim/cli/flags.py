@@ -3,7 +3,10 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
+
+from swsim.support.files import user_path
 
 Command = Callable[..., None]
 
@@ -20,8 +23,8 @@ def taking(options: dict[str, Any]) -> Callable[[Command], Command]:
         @wraps(command)
         def gather(**given: Any) -> None:
             values = {name: given.pop(name) for name in options}
-            flags = {
-                name: value
+            flags: dict[str, Any] = {
+                name: user_path(value) if isinstance(value, Path) else value
                 for name, value in values.items()
                 if value is not None and value is not False
             }

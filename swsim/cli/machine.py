@@ -14,13 +14,10 @@ app = make_app("List the built-in machines, or show one's parameters.")
 @app.command("list", epilog="Example: swsim machine list")
 def list_machines(as_json: Json = False) -> None:
     """List the built-in machines."""
-    from swsim.machine.loading import MODELS, built_in_machines
+    from swsim.machine.loading import built_in_machines, describe_built_in
     from swsim.reports.terminal import facts_table
-    from swsim.support.settings import read_toml
 
-    about = {
-        name: read_toml(MODELS / f"{name}.toml")["description"] for name in built_in_machines()
-    }
+    about = {name: describe_built_in(name) for name in built_in_machines()}
     if as_json:
         entries = [{"name": name, "description": text} for name, text in about.items()]
         print(json.dumps({"machines": entries}, indent=2))

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any, get_args
 
 from swsim.machine.description import PARAMETERS, Machine, Provenance, Status
-from swsim.support.errors import InputError, did_you_mean
-from swsim.support.files import check_format_version
-from swsim.support.settings import check_keys, flatten, read_toml, validate
+from swsim.support.errors import InputError, blaming, did_you_mean, shortened
+from swsim.support.files import user_path
+from swsim.support.limits import MOST_EXTENDS
+from swsim.support.settings import Section, check_keys, flatten, validate
+from swsim.support.toml_files import Origin, read_toml
 
 FORMAT_VERSION = 1
 DEFAULT_MACHINE = "sw26010"
@@ -18,17 +20,24 @@ _PACKAGE = Path(__file__).parent.parent
 # Inside the package when installed from a wheel, beside it in a checkout.
 MODELS = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
 
-_FILE_KEYS = ("format_version", "description", "extends", "approximate")
 _DETAILS = ("value", "unit", "status", "source")
 
 MachineLike = Machine | str | os.PathLike[str]
+
+
+class _Preamble(Section):
+    """What a machine file says besides its parameters."""
+
+    description: str = ""
+    extends: str | None = None
+    approximate: bool = False
 
 
 @dataclass(frozen=True)
 class _Entry:
     value: Any
     provenance: Provenance
-    file: Path | None = None
+    origin: Origin | None = None
 
 
 def load_machine(
@@ -42,7 +51,7 @@ def load_machine(
     if isinstance(machine, Machine):
         base = machine
     else:
-        path = _find(os.fspath(machine), beside=None)
+        path = find_machine(machine, Path())
         entries = _read_with_parents(path, children=())
         if missing := [key for key in PARAMETERS if key not in entries]:
             raise InputError(
@@ -50,84 +59,110 @@ def load_machine(
                 f'To list only what differs, start it with: extends = "{DEFAULT_MACHINE}"'
             )
         base = _build(path.stem, entries)
-    return _override(base, set) if set else base
+    return override(base, set) if set else base
 
 
 def built_in_machines() -> list[str]:
     return sorted(path.stem for path in MODELS.glob("*.toml"))
 
 
-def _find(name: str, beside: Path | None) -> Path:
+def describe_built_in(name: str) -> str:
+    return str(read_toml(MODELS / f"{name}.toml", FORMAT_VERSION)[0]["description"])
+
+
+def find_machine(machine: object, folder: Path) -> Path:
+    """The file of a built-in machine, or the user's, whose name counts from `folder`."""
+    name = os.fspath(machine) if isinstance(machine, os.PathLike) else str(machine)
     built_in = built_in_machines()
-    if name.lower() in built_in:
-        return MODELS / f"{name.lower()}.toml"
-    path = beside.parent / name if beside else Path(name)
+    if (folded := name.strip().lower()) in built_in:
+        return MODELS / f"{folded}.toml"
+    path = folder / user_path(name)
     if not path.is_file():
         raise InputError(
-            f"{f'{beside}: ' if beside else ''}no machine {name!r}: it is not a file, nor one "
+            f"no machine {shortened(name)!r}: it is not a file, nor one "
             f"of the built-in machines ({', '.join(built_in)}).{did_you_mean(name, built_in)}"
         )
     return path
 
 
 def _read_with_parents(path: Path, children: tuple[Path, ...]) -> dict[str, _Entry]:
-    if any(path.samefile(child) for child in children):
-        chain = " extends ".join(str(file) for file in (*children, path))
-        raise InputError(f"machine files extend each other in a loop: {chain}")
-    table = read_toml(path)
-    check_format_version(path, table.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
-    inherited: dict[str, _Entry] = {}
-    if "extends" in table:
-        parent = _find(str(table.pop("extends")), beside=path)
-        inherited = _read_with_parents(parent, (*children, path))
-    is_approximate = table.pop("approximate", False)
-    if not isinstance(is_approximate, bool):
-        raise InputError(f"{path}: approximate should be true or false")
-    if is_approximate:
+    values, origins = read_toml(path, FORMAT_VERSION)
+    given = {key: values.pop(key) for key in _Preamble.model_fields if key in values}
+    preamble, own = validate(_Preamble, given, origins), _read_entries(values, origins)
+    if preamble.extends is None:
+        return own
+    chain = (*children, path)
+    with blaming(origins["extends"]):
+        parent = find_machine(preamble.extends, path.parent)
+        if any(parent.samefile(file) for file in chain):
+            loop = " extends ".join(str(file) for file in (*chain, parent))
+            raise InputError(f"machine files extend each other in a loop: {loop}")
+        if len(chain) == MOST_EXTENDS:
+            raise InputError(
+                f"{chain[0]} starts a chain of over {MOST_EXTENDS} machine files, which is the "
+                "limit. Merge some of them."
+            )
+    inherited = _read_with_parents(parent, chain)
+    if preamble.approximate:
         inherited = {key: _carried_over(entry) for key, entry in inherited.items()}
-    table.pop("description", None)
-    return inherited | _read_entries(path, table)
+    return inherited | own
 
 
 def _carried_over(entry: _Entry) -> _Entry:
     """What was published for one chip is only an assumption about another."""
-    origin = entry.file.stem if entry.file else "its parent"
-    source = f"carried over from {origin} ({entry.provenance.source})"
-    return _Entry(entry.value, Provenance("assumed", source), entry.file)
+    parent = entry.origin.file.stem if entry.origin else "its parent"
+    source = f"carried over from {parent} ({entry.provenance.source})"
+    return _Entry(entry.value, Provenance("assumed", source), entry.origin)
 
 
-def _read_entries(path: Path, table: Mapping[str, Any]) -> dict[str, _Entry]:
+def _read_entries(values: Mapping[str, Any], origins: Mapping[str, Origin]) -> dict[str, _Entry]:
     """Each parameter is a bare value, or a table of its value, unit, status and source."""
-    details: dict[str, dict[str, Any]] = {}
-    for key, value in flatten(table).items():
+    details: dict[str, dict[str, tuple[Any, Origin]]] = {}
+    for key, value in values.items():
         parameter, _, detail = key.rpartition(".")
         if parameter in PARAMETERS:
-            check_keys([detail], _DETAILS, f"{path}: {parameter}")
-            details.setdefault(parameter, {})[detail] = value
+            with blaming(f"{origins[key]}: {parameter}"):
+                check_keys([detail], _DETAILS)
+            details.setdefault(parameter, {})[detail] = value, origins[key]
         else:
-            check_keys([key], [*PARAMETERS, *_FILE_KEYS], path)
-            details[key] = {"value": value}
-    return {key: _entry(path, key, given) for key, given in details.items()}
+            check_keys([key], [*PARAMETERS, *_Preamble.model_fields, "format_version"], origins)
+            details[key] = {"value": (value, origins[key])}
+    return {key: _entry(key, given) for key, given in details.items()}
 
 
-def _entry(path: Path, key: str, given: Mapping[str, Any]) -> _Entry:
-    unit = PARAMETERS[key].unit
-    status = given.get("status", "assumed")
+def _entry(key: str, given: Mapping[str, tuple[Any, Origin]]) -> _Entry:
     if "value" not in given:
-        raise InputError(f"{path}: {key} has no value")
-    if str(given.get("unit", unit)).lower() != unit.lower():
-        raise InputError(f"{path}: {key} must be given in {unit}, not in {given['unit']}")
+        _, origin = next(iter(given.values()))
+        raise InputError(f"{origin}: {key} has no value")
+    value, origin = given["value"]
+    unit, unit_origin = given.get("unit", (PARAMETERS[key].unit, origin))
+    # Case is free, except where it tells gigabits from gigabytes.
+    if str(unit).strip().lower() != PARAMETERS[key].unit.lower() or "Gb" in str(unit):
+        raise InputError(
+            f"{unit_origin}: {key} must be given in {PARAMETERS[key].unit}, not in {unit}"
+        )
+    typed, status_origin = given.get("status", ("assumed", origin))
+    status: Any = str(typed).strip().lower()
     if status not in get_args(Status):
-        raise InputError(f"{path}: {key}: status is published, fitted or assumed, not {status!r}")
-    return _Entry(given["value"], Provenance(status, str(given.get("source", path.name))), path)
+        raise InputError(
+            f"{status_origin}: {key}: status is published, fitted or assumed, not {typed!r}"
+        )
+    source, _ = given.get("source", (origin.file.name, origin))
+    return _Entry(value, Provenance(status, str(source)), origin)
 
 
-def _override(base: Machine, overrides: Mapping[str, Any]) -> Machine:
+def override(
+    base: Machine, overrides: Mapping[str, Any], origins: Mapping[str, Origin | None] | None = None
+) -> Machine:
+    """`origins` says which of the overrides stand in a file, and where."""
     entries = {key: _Entry(base[key], base.provenance[key]) for key in PARAMETERS}
-    values = {key.removeprefix("machine."): value for key, value in flatten(overrides).items()}
-    check_keys(values, PARAMETERS, "machine")
-    by_user = Provenance("assumed", "set for this run")
-    changed = _build(base.name, entries | {key: _Entry(values[key], by_user) for key in values})
+    by_user, values = Provenance("assumed", "set for this run"), {}
+    for typed, value in flatten(overrides).items():
+        key = typed.removeprefix("machine.").replace("-", "_")
+        values[key] = _Entry(value, by_user, (origins or {}).get(typed))
+    with blaming("machine"):
+        check_keys(values, PARAMETERS)
+    changed = _build(base.name, entries | values)
     # Compared after validation, since "64KB" and 65536 are one value.
     kept = {key: base.provenance[key] for key in values if changed[key] == base[key]}
     return changed.model_copy(update={"provenance": changed.provenance | kept})
@@ -136,5 +171,5 @@ def _override(base: Machine, overrides: Mapping[str, Any]) -> Machine:
 def _build(name: str, entries: Mapping[str, _Entry]) -> Machine:
     values = {key: entry.value for key, entry in entries.items()}
     provenance = {key: entries[key].provenance for key in PARAMETERS}
-    files = {key: entry.file for key, entry in entries.items()}
-    return validate(Machine, {"name": name, **values, "provenance": provenance}, files)
+    origins = {key: entry.origin for key, entry in entries.items()}
+    return validate(Machine, {"name": name, **values, "provenance": provenance}, origins)

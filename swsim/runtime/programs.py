@@ -1,6 +1,7 @@
 """From what the user wrote, a function or a file, to the main program of an MPE."""
 
 import inspect
+import io
 import linecache
 import os
 import sys
@@ -116,7 +117,7 @@ def _spawning(kernel: Kernel) -> Kernel:
 def load_module(path: Path, what: str = "the program") -> ModuleType:
     source, file = read_text(path), str(path.absolute())
     # Fault reports quote this text, whatever the file's encoding or later edits.
-    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    linecache.cache[file] = (len(source), None, io.StringIO(source).readlines(), file)
     module = sys.modules[_MODULE_NAME] = ModuleType(_MODULE_NAME)
     module.__file__ = file
     folder = str(Path(file).parent)

@@ -1,7 +1,10 @@
 """The two kinds of error that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+_MOST_QUOTED_CHARACTERS = 100
 
 
 class InputError(ValueError):
@@ -12,10 +15,29 @@ class ProgramFault(Exception):
     """The simulated program did something that would hang or corrupt the real chip."""
 
 
+@contextmanager
+def blaming(origin: object) -> Iterator[None]:
+    """Start the message of an InputError with the place of the value, if it has one."""
+    try:
+        yield
+    except InputError as error:
+        if origin:
+            error.args = (f"{origin}: {error}",)
+        raise
+
+
+def shortened(value: object) -> str:
+    """As much of a value as a message should quote."""
+    text = str(value)
+    return text if len(text) <= _MOST_QUOTED_CHARACTERS else f"{text[:_MOST_QUOTED_CHARACTERS]}..."
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence naming the nearest known word, after a space; empty if none is near."""
     candidates = list(known)
     # A dotted key typed without its section is a better match than any respelling.
     nearest = [name for name in candidates if name.endswith("." + word)]
+    # So is one typed under a section that it does not belong to.
+    nearest = nearest or [name for name in candidates if word.endswith("." + name)]
     nearest = nearest or get_close_matches(word.lower(), candidates, n=1)
     return f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""

@@ -6,42 +6,104 @@ import io
 import json
 import os
 import tempfile
+import tokenize
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from swsim.support.errors import InputError
+from swsim.support.limits import MOST_FILE_BYTES, MOST_STORED_BYTES
+
+# UTF-32's marks come first, since one of them starts as UTF-16's does.
+_ENCODINGS_BY_MARK = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+_SNIFFED_BYTES = 4096
 
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 or UTF-16 file, without its byte-order mark."""
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """No shell expands the `~` in a file or in `--out=~/run`."""
     try:
-        raw = path.read_bytes()
+        return Path(path).expanduser()
+    except RuntimeError:  # It names no user, so it is part of the name.
+        return Path(path)
+
+
+def read_text(path: Path, most_bytes: int = MOST_FILE_BYTES) -> str:
+    """The text of a Unicode file, with no byte-order mark and with LF ending each line."""
+    raw = _read_bytes(path, most_bytes)
+    encoding = _encoding_of(raw, is_python=path.suffix.lower() == ".py")
+    try:
+        text = raw.decode(encoding)
+    except UnicodeDecodeError as error:
+        if b"\0" in raw:
+            raise _not_text(path) from None
+        line = len(raw[: error.start + 1].splitlines())
+        raise InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
+    if "\0" in text:
+        raise _not_text(path)
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_bytes(path: Path, most_bytes: int) -> bytes:
+    try:
+        if path.is_dir():
+            raise InputError(f"cannot read {path}: it is a folder. Name a file.")
+        # A pipe has no size to ask for, so it is read only a little past the limit.
+        expected_bytes = path.stat().st_size or MOST_FILE_BYTES
+        if expected_bytes <= most_bytes:
+            with path.open("rb") as file:
+                if len(raw := file.read(expected_bytes + 1)) <= expected_bytes:
+                    return raw
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return raw.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
+    raise InputError(
+        f"{path} is over the limit of {most_bytes // 2**20:,} MiB. Is it the file you meant?"
+    )
 
 
-def check_format_version(path: Path, version: object, newest: int) -> None:
+def _encoding_of(raw: bytes, is_python: bool) -> str:
+    for mark, encoding in _ENCODINGS_BY_MARK.items():
+        if raw.startswith(mark):
+            return encoding
+    start = raw[:_SNIFFED_BYTES]
+    if b"\0" in start:  # In UTF-16, every ASCII character has a zero for its high byte.
+        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
+    if is_python:
+        with suppress(SyntaxError):  # It may declare its own, as in `# coding: gbk`.
+            return tokenize.detect_encoding(io.BytesIO(start).readline)[0]
+    return "utf-8"
+
+
+def _not_text(path: Path) -> InputError:
+    return InputError(
+        f"{path} is not a text file. If it is a workbook or a document, save it as CSV or as "
+        "plain text."
+    )
+
+
+def check_format_version(place: object, version: object, newest: int) -> None:
     if type(version) is not int or version < 1:
-        raise InputError(f"{path}: format_version should be a whole number from 1, not {version}")
+        raise InputError(
+            f"{place}: format_version should be a whole number from 1, not {version!r}"
+        )
     if version > newest:
         raise InputError(
-            f"{path} has format version {version}, and this swsim reads up to {newest}. "
+            f"{place} has format version {version}, and this swsim reads up to {newest}. "
             "Upgrade swsim to open it."
         )
 
 
 def read_versioned_json(path: Path, newest: int) -> dict[str, Any]:
+    text = read_text(path, MOST_STORED_BYTES)
     try:
-        content = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
+        content = json.loads(text)
+    except (RecursionError, ValueError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
     if not isinstance(content, dict) or "format_version" not in content:
         raise InputError(f"{path} is not a stored result: it has no format_version")

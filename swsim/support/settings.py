@@ -1,15 +1,13 @@
-"""Settings as flat dotted keys: read from TOML or `--set`, merged, then validated."""
+"""Settings as flat dotted keys: from a file or `--set`, merged, then validated."""
 
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.fields import FieldInfo
 
-from swsim.support.errors import InputError, did_you_mean
-from swsim.support.files import read_text
+from swsim.support.errors import InputError, did_you_mean, shortened
+from swsim.support.toml_files import parse_toml_value
 
 
 class Section(BaseModel):
@@ -23,13 +21,6 @@ class Section(BaseModel):
 Model = TypeVar("Model", bound=Section)
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
-
-
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     """Read the arguments of `--set`. Values stay text until their key gives them a type."""
     values: dict[str, Any] = {}
@@ -40,9 +31,9 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         values[key] = value
         if value[0] in "[\"'":
             try:
-                values[key] = tomllib.loads(f"value = {value}")["value"]
-            except tomllib.TOMLDecodeError:
-                raise InputError(f"--set {key}: cannot read the value {value}") from None
+                values[key] = parse_toml_value(value)
+            except ValueError as error:
+                raise InputError(f"--set {key}: {error}") from None
     return values
 
 
@@ -76,22 +67,27 @@ def dotted_fields(model: type[Section], prefix: str = "") -> Iterator[tuple[str,
             yield prefix + name, field
 
 
-def check_keys(keys: Iterable[str], known: Iterable[str], origin: object = None) -> None:
-    """Refuse the first unknown key, naming the file it came from and the nearest real key."""
+def check_keys(
+    keys: Iterable[str], known: Iterable[str], origins: Mapping[str, object] | None = None
+) -> None:
+    """Refuse the first unknown key, naming where it was written and the nearest real key."""
     known = list(known)
     for key in keys:
         if key in known:
             continue
-        where = f"{origin}: " if origin else ""
+        where = _where(key, origins)
         if inside := [name for name in known if name.startswith(key + ".")]:
             raise InputError(f"{where}{key!r} is a section. Its keys are {', '.join(inside)}.")
-        raise InputError(f"{where}unknown key {key!r}.{did_you_mean(key, known)}")
+        hint = did_you_mean(key, known)
+        if where and key.rpartition(".")[2] in known:
+            hint += " In a file, it goes above the first [section]."
+        raise InputError(f"{where}unknown key {shortened(key)!r}.{hint}")
 
 
 def validate(
     model: type[Model], flat: Mapping[str, Any], origins: Mapping[str, object] | None = None
 ) -> Model:
-    """Build `model` from dotted keys. `origins` says which file, if any, gave each value."""
+    """Build `model` from dotted keys. `origins` says where in a file each value stands."""
     try:
         return model.model_validate(nest(flat))
     except ValidationError as error:
@@ -100,10 +96,17 @@ def validate(
             path = ".".join(map(str, detail["loc"]))
             key = next((key for key in flat if f"{path}.".startswith(f"{key}.")), path)
             reason = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
-            where = f"{origins[key]}: " if origins and origins.get(key) else ""
+            where = _where(key, origins)
             if detail["type"] == "missing":
                 problem = f"{key} is missing"
-            else:
-                problem = f"{where}{key} = {flat[key]}: {reason}" if key in flat else reason
+            elif key in flat:
+                problem = f"{where}{key} = {shortened(flat[key])}: {reason}"
+            else:  # The keys of a section disagree.
+                inside = (_where(name, origins) for name in flat if name.startswith(f"{key}."))
+                problem = next(filter(None, inside), "") + reason
             problems.setdefault(key, problem)
         raise InputError("\n".join(problems.values())) from None
+
+
+def _where(key: str, origins: Mapping[str, object] | None) -> str:
+    return f"{origins[key]}: " if origins and origins.get(key) else ""

@@ -88,9 +88,7 @@ def read_sheet(path: Path, required: Columns, optional: Columns | None = None) -
 
     Lines above the header are a title. A row that starts with # and a space is a comment.
     """
-    lines = io.StringIO(read_text(path), newline=None).readlines()
-    if lines and "\0" in lines[0]:
-        raise InputError(f"{path}, line 1: not UTF-8 text. Save it as CSV in UTF-8.")
+    lines = io.StringIO(read_text(path)).readlines()
     header_line, delimiter, headings = _find_header(path, lines, required)
     places = {}
     for name, others in {**required, **(optional or {})}.items():

@@ -66,9 +66,9 @@ def test_a_run_file_finds_its_machine_beside_it(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("islnds = 3", "run.toml: unknown key 'islnds'"),
-        ("islands = -3", "run.toml: islands = -3"),
-        ("islands = ", "run.toml is not valid TOML"),
+        ("islnds = 3", "run.toml, line 1: unknown key 'islnds'"),
+        ("islands = -3", "run.toml, line 1: islands = -3"),
+        ("islands = ", "run.toml, line 1: .* is not valid TOML"),
         ("format_version = 99", "Upgrade swsim"),
     ],
 )

@@ -24,6 +24,7 @@ def read(tmp_path):
         PLAIN,
         PLAIN.encode("utf-8-sig"),
         PLAIN.encode("utf-16"),
+        PLAIN.encode("utf-16-le"),
         PLAIN.replace("\n", "\r\n"),
         PLAIN.replace("\n", "\r").rstrip(),
         PLAIN.replace(",", "\t"),
@@ -69,7 +70,7 @@ def test_text_cells_keep_their_lines(read):
         ("depth,speed\n\n", "line 1: there are no rows"),
         ("1,2\n3,4\n", "found no header. Start with the line depth,speed"),
         ("", "found no header"),
-        (PLAIN.encode("utf-16-le"), "line 1: not UTF-8"),
+        (b"PK\3\4\x14\0\0\0", "is not a text file. If it is a workbook"),
     ],
 )
 def test_what_is_ambiguous_or_wrong_names_file_line_and_cause(read, content, cause):

@@ -32,7 +32,7 @@ class FromFile:
 
     @property
     def digest(self) -> str:
-        return _digest(read_text(self.path).replace("\r\n", "\n"))
+        return _digest(read_text(self.path))
 
     @cached_property
     def problem(self) -> Problem:

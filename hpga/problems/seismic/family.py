@@ -16,6 +16,7 @@ from hpga.problems.seismic.settings import Seismic
 from hpga.problems.settings import ProblemSettings
 from swsim.machine.ops import Ops
 from swsim.support.errors import InputError
+from swsim.support.files import user_path
 
 _TITLE = "Seismic AVA inversion"
 # Of vp2 and vs2. They are assumed, and span sedimentary rock.
@@ -38,7 +39,7 @@ _ANGLE_OPS = (
 
 
 def _spell(file: str, folder: Path) -> str:
-    return str((folder / Path(file).expanduser()).resolve()) if file else ""
+    return str((folder / user_path(file)).resolve()) if file else ""
 
 
 def _build(file: str, settings: ProblemSettings) -> Objective:
