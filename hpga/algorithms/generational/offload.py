@@ -38,7 +38,7 @@ async def evaluate_in_teams(master: Master) -> None:
     weights = np.arange(1, 2 * wire.chromosome_bytes, 2, dtype=np.uint64).reshape(wire.genes, -1)
 
     def checksums(rows: Record, part: slice) -> NDArray[np.uint64]:
-        return np.asarray(np.tensordot(rows, weights[part]), np.uint64)
+        return np.asarray(rows.reshape(len(rows), -1) @ weights[part].ravel())
 
     sums = await _offload(master, checksums, bits, np.uint64)
     if (wrong := np.flatnonzero(sums != checksums(bits, slice(None)))).size:

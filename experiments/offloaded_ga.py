@@ -1,0 +1,182 @@
+"""The simple GA of Yoshimi et al., with its evaluations offloaded: speed, granularity, break-even.
+
+Times are for evaluating one generation. Teams are slow to simulate, so only --full tries them on
+every population. That takes some ten minutes.
+"""
+
+import argparse
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from itertools import product
+
+from common import options, publish
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+import hpga
+import swsim
+from hpga.problems.catalog import find_problem
+from hpga.problems.settings import ProblemSettings
+from swsim.reports.tables import Column, Table
+
+FUNCTIONS = ("rastrigin", "rosenbrock")
+GA = {"dim": 10, "bits_per_gene": 10, "islands": 1, "generations": 1, "preset": "paper"}
+MPE_ALONE = 0
+"""As a number of core groups."""
+MACHINE = swsim.load_machine()
+
+Problem = str | hpga.Problem
+
+
+def loaded(function: str, repeats: int = 1, cycles: int | None = None) -> Problem:
+    """Its evaluation takes as long as `repeats` of them, or else `cycles`."""
+    if repeats == 1 and cycles is None:
+        return function
+    objective = find_problem(ProblemSettings(problem=function, dim=GA["dim"], machine=MACHINE))
+    bounds = list(zip(objective.lower, objective.upper, strict=True))
+    cost = objective.cost.ops * repeats if cycles is None else cycles
+    return hpga.Problem(objective, bounds, cost=cost, vectorized=True)
+
+
+def phase_cycles(problem: Problem, population: int, groups: int, **grain: int) -> dict[str, int]:
+    """Unless `grain` says otherwise, each CPE has one task."""
+    settings = {"algorithm": "mpe-only"}
+    if groups != MPE_ALONE:
+        even = math.ceil(population / groups / MACHINE.mesh.size)
+        offload = {"core_groups": groups, "items_per_task": even} | grain
+        settings = {"algorithm": "master-slave", "offload": offload}
+    return dict(hpga.run(problem=problem, population=population, **GA, **settings).cycles.by_phase)
+
+
+def speed_table(cases: Sequence[tuple[str, int, int]], core_groups: Sequence[int]) -> Table:
+    rows = []
+    for function, repeats, population in cases:
+        problem = loaded(function, repeats)
+        alone, *others = (phase_cycles(problem, population, n) for n in (MPE_ALONE, *core_groups))
+        gains = [alone["evaluate"] / each["evaluate"] for each in others]
+        whole = [sum(each.values()) - each["setup"] - each["finish"] for each in (alone, others[0])]
+        milliseconds = 1e3 * alone["evaluate"] / MACHINE.clock_hz
+        rows.append((function, repeats, population, milliseconds, *gains, whole[0] / whole[1]))
+    columns = [*_case_columns(), Column("MPE (ms)", ",.2f")]
+    columns += [Column(f"{n} CG", ".1f") for n in core_groups]
+    columns.append(Column(f"{core_groups[0]} CG, with breeding", ".1f"))
+    return Table("Speed-up over the MPE alone, by core groups (CG)", columns, rows)
+
+
+def grain_table(cases: Sequence[tuple[str, int, int]], chosen: argparse.Namespace) -> Table:
+    grains = [(team, 1) for team in chosen.teams] + [(1, items) for items in chosen.items_per_task]
+    rows = []
+    for function, repeats, population in cases:
+        problem, gains = loaded(function, repeats), []
+        alone = phase_cycles(problem, population, MPE_ALONE)["evaluate"]
+        for team, items in grains:
+            if team > 1 and population > chosen.most_for_teams:
+                gains.append(None)
+                continue
+            cycles = phase_cycles(problem, population, 1, cpes_per_item=team, items_per_task=items)
+            gains.append(alone / cycles["evaluate"])
+        rows.append((function, repeats, population, *gains))
+    names = [f"1/{team}" if team > 1 else str(items) for team, items in grains]
+    columns = [*_case_columns(), *(Column(name, ".1f") for name in names)]
+    return Table("Speed-up on one core group, by individuals in a CPE's task", columns, rows)
+
+
+def least_population(function: str) -> int:
+    """With which one core group beats the MPE."""
+    return _least(range(2, 257), lambda population: _pays(function, population, 1))
+
+
+def least_cycles(population: int, groups: int) -> int:
+    """Of an evaluation, for `groups` to beat one core group fewer. It is rounded up to a ten."""
+    return _least(
+        range(0, 81_920, 10),
+        lambda cycles: _pays(loaded(FUNCTIONS[0], cycles=cycles), population, groups),
+    )
+
+
+def break_even_table(populations: Sequence[int]) -> Table:
+    columns = [Column("individuals", ",d")]
+    columns += [Column(name, ",d") for name in ("1 CG beats the MPE", "2 CG beat 1")]
+    # While each individual has a CPE of its own, a second core group has nothing to offer.
+    rows = [
+        (n, least_cycles(n, 1), least_cycles(n, 2) if n > MACHINE.mesh.size else None)
+        for n in populations
+    ]
+    return Table("The least cycles of an evaluation at which offloading pays", columns, rows)
+
+
+def _pays(problem: Problem, population: int, groups: int) -> bool:
+    more, fewer = (phase_cycles(problem, population, n)["evaluate"] for n in (groups, groups - 1))
+    return more < fewer
+
+
+def _least(candidates: range, is_enough: Callable[[int], bool]) -> int:
+    return candidates[bisect_left(candidates, True, key=is_enough)]
+
+
+def _case_columns() -> list[Column]:
+    return [Column("function"), Column("repeats", ",d"), Column("individuals", ",d")]
+
+
+def plot(speeds: Table, grains: Table, break_even: Table) -> Figure:
+    figure = Figure(figsize=(12, 7), dpi=80, layout="constrained")
+    panels = figure.subplot_mosaic([[f"{f} speed", f"{f} grain", "even"] for f in FUNCTIONS])
+    for function in FUNCTIONS:
+        _draw_gains(panels[f"{function} speed"], speeds, function, slice(4, -1), "core groups")
+        across = "individuals in a CPE's task"
+        _draw_gains(panels[f"{function} grain"], grains, function, slice(3, None), across)
+    even = panels["even"]
+    for place, column in enumerate(break_even.columns[1:], 1):
+        points = [(row[0], row[place]) for row in break_even.rows if row[place] is not None]
+        even.plot(*zip(*points, strict=True), "-o", color=f"C{2 + place}", label=column.name)
+    even.set(xscale="log", xlabel="individuals", ylabel="cycles of an evaluation")
+    even.set_yscale("symlog", linthresh=100)
+    even.set(title="Offloading pays above the line", ylim=(-10, None))
+    even.grid(alpha=0.3)
+    even.legend()
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
+    return figure
+
+
+def _draw_gains(axes: Axes, table: Table, function: str, gains: slice, across: str) -> None:
+    names = [column.name.removesuffix(" CG") for column in table.columns[gains]]
+    populations = sorted({row[2] for row in table.rows})
+    for row in table.rows:
+        name, repeats, population, *_ = row
+        if name == function:
+            style, colour = "--s" if repeats == 1 else "-o", f"C{populations.index(population)}"
+            label = f"{population:,} individuals, x {repeats:,}"
+            axes.semilogy(names, row[gains], style, color=colour, ms=4, label=label)
+    axes.axhline(1, color="black", linewidth=0.8)
+    axes.set(title=function.title(), xlabel=across, ylabel="speed-up over the MPE")
+    axes.grid(alpha=0.3)
+
+
+def main() -> None:
+    chosen = options(
+        __doc__,
+        populations=([400, 2000, 4000], [400, 2000, 4000]),
+        repeats=([1, 1000], [1, 1000]),
+        core_groups=([1, 2, 4], [1, 2, 4, 16, 64]),
+        teams=([10, 5, 2], [10, 5, 2]),
+        most_for_teams=(400, 4000),
+        items_per_task=([1, 4, 16, 50, 200], [1, 2, 4, 8, 16, 25, 50, 100, 200, 500]),
+    )
+    cases = list(product(FUNCTIONS, chosen.repeats, chosen.populations))
+    starts = [(function, least_population(function)) for function in FUNCTIONS]
+    columns = [Column("function"), Column("individuals", ",d")]
+    tables = {
+        "speed": speed_table(cases, chosen.core_groups),
+        "granularity": grain_table(cases, chosen),
+        "least_work": break_even_table(sorted({2, 8, 32, 128, *chosen.populations})),
+        "least_population": Table("The least population at which offloading pays", columns, starts),
+    }
+    for name, table in tables.items():
+        publish(table, chosen.out / f"offloaded_ga_{name}.csv")
+    figure = plot(tables["speed"], tables["granularity"], tables["least_work"])
+    figure.savefig(chosen.out / "offloaded_ga.png")
+
+
+if __name__ == "__main__":
+    main()
