@@ -1,7 +1,7 @@
 """The simple GA of Yoshimi et al., with its evaluations offloaded: speed, granularity, break-even.
 
 Times are for evaluating one generation. Teams are slow to simulate, so only --full tries them on
-every population. That takes some ten minutes.
+every population. That takes several minutes.
 """
 
 import argparse
@@ -120,7 +120,7 @@ def _case_columns() -> list[Column]:
 
 
 def plot(speeds: Table, grains: Table, break_even: Table) -> Figure:
-    figure = Figure(figsize=(12, 7), dpi=80, layout="constrained")
+    figure = Figure(figsize=(12, 7.5), dpi=80, layout="constrained")
     panels = figure.subplot_mosaic([[f"{f} speed", f"{f} grain", "even"] for f in FUNCTIONS])
     for function in FUNCTIONS:
         _draw_gains(panels[f"{function} speed"], speeds, function, slice(4, -1), "core groups")
@@ -132,10 +132,10 @@ def plot(speeds: Table, grains: Table, break_even: Table) -> Figure:
         even.plot(*zip(*points, strict=True), "-o", color=f"C{2 + place}", label=column.name)
     even.set(xscale="log", xlabel="individuals", ylabel="cycles of an evaluation")
     even.set_yscale("symlog", linthresh=100)
-    even.set(title="Offloading pays above the line", ylim=(-10, None))
+    even.set(title="Offloading pays above the line", ylim=(-10, 1e5))
     even.grid(alpha=0.3)
     even.legend()
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 
 

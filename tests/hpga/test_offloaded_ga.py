@@ -1,5 +1,9 @@
 """The offload's settings change cycles only, and alike on both engines."""
 
+import importlib
+import math
+from pathlib import Path
+
 import pytest
 
 import hpga
@@ -10,6 +14,7 @@ from swsim.hardware.ldm import Ldm
 from swsim.runtime.offload import kernel
 from traces import Trace
 
+ROOT = Path(__file__).parents[2]
 SMALL = {
     "problem": "rastrigin",
     "dim": 10,
@@ -18,6 +23,7 @@ SMALL = {
     "islands": 1,
     "population": 23,
     "generations": 1,
+    "preset": "paper",
     "machine.mesh.rows": 2,
     "machine.mesh.cols": 3,
 }
@@ -108,6 +114,67 @@ def test_scaling_counts_the_helpers():
 def test_a_team_sends_a_request_and_a_partial_result_for_each_member_and_task():
     result = run({"offload.cpes_per_item": 3, "generations": 0})
     assert sum(result.ledgers.packets_sent["row"]) == 23 * 2 * 2
+
+
+def evaluation_cycles(problem, population, groups):
+    """On the real chip, with one task for each CPE. With no core groups, the MPE works alone."""
+    settings = {key: value for key, value in SMALL.items() if "mesh" not in key}
+    settings |= {"problem": problem, "population": population}
+    if groups:
+        tasks = math.ceil(population / groups / 64)
+        settings |= {"offload.core_groups": groups, "offload.items_per_task": tasks}
+    else:
+        settings["algorithm"] = "mpe-only"
+    return hpga.run(set=settings).cycles.by_phase["evaluate"]
+
+
+def pays(problem, population, groups):
+    more, fewer = (evaluation_cycles(problem, population, n) for n in (groups, groups - 1))
+    return more < fewer
+
+
+# By hand, from models/sw26010.toml. A gene is ten loads and shifts, a scaling and a store.
+DECODING = 10 * (10 * (3 + 2) + 7)
+RASTRIGIN = 10 * (1 + 3 + 7 + 3 + 110) + 1
+DMA_COMMAND = 116
+# The spawn and join, and the latency of one get and one put.
+JOB = 35_000 + 2 * (DMA_COMMAND + 418)
+
+
+def test_offloading_starts_to_pay_at_the_population_estimated_by_hand():
+    each = DECODING + RASTRIGIN
+    estimate = (JOB + each) / (each - DMA_COMMAND)
+    assert not pays("rastrigin", math.floor(0.95 * estimate), 1)
+    assert pays("rastrigin", math.ceil(1.05 * estimate), 1)
+
+
+# 200 records of 112 bytes go out after a handshake at each end. Their values are copied back.
+MESSAGES = 2 * (3930 + 1810) + 2 * 12_000 + 200 * 112 * 1.45 / 9.9 + 2 * 200 * 8 / 0.739
+
+
+@pytest.mark.parametrize(
+    ("population", "groups", "overhead", "evaluations_saved"),
+    [(8, 1, JOB + 8 * DMA_COMMAND, 8 - 1), (400, 2, MESSAGES, 7 - 4)],
+    ids=["one core group", "a second"],
+)
+def test_offloading_starts_to_pay_at_the_work_estimated_by_hand(
+    population, groups, overhead, evaluations_saved
+):
+    estimate = overhead / evaluations_saved - DECODING
+    light, heavy = (
+        hpga.Problem(lambda x: x.sum(axis=1), [(0, 1)] * 10, cost=cycles, vectorized=True)
+        for cycles in (0.95 * estimate, 1.05 * estimate)
+    )
+    assert not pays(light, population, groups)
+    assert pays(heavy, population, groups)
+
+
+def test_the_documented_speed_up_is_what_the_experiment_gives(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "experiments")
+    script = importlib.import_module("offloaded_ga")
+    table = script.speed_table([("rosenbrock", 1000, 400)], [1, 2, 4])
+    page = (ROOT / "docs" / "companions.md").read_text(encoding="utf-8")
+    assert table.to_markdown().strip().splitlines()[-1] in page
 
 
 @pytest.mark.parametrize("what", ["genes", "partial result"])
