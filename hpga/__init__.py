@@ -6,6 +6,7 @@ from swsim.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from hpga import problems
+    from hpga.api.balancing import balance_evaluations, balance_shots
     from hpga.api.functions import minimize, resume, run
     from hpga.api.reporting import report
     from hpga.api.scaling_study import scaling
@@ -17,6 +18,7 @@ else:
     __getattr__ = lazy_names(
         __name__,
         {
+            "api.balancing": ["balance_evaluations", "balance_shots"],
             "api.functions": ["minimize", "resume", "run"],
             "api.reporting": ["report"],
             "api.scaling_study": ["scaling"],
@@ -31,6 +33,8 @@ else:
 __all__ = [
     "Problem",
     "Result",
+    "balance_evaluations",
+    "balance_shots",
     "compare",
     "load",
     "minimize",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import hpga
-from hpga.cli import studies
+from hpga.cli import balancing, studies
 from hpga.cli.options import LONG_RUNS, RESUME, RESUMED, SETTINGS
 from swsim.cli.common import Json, add_version_option, make_app, run_app, show
 from swsim.cli.flags import taking
@@ -69,6 +69,7 @@ def problems(as_json: Json = False) -> None:
 
 add_report_command(app, "hpga", lambda folder: hpga.report(folder))
 app.add_typer(studies.app)
+app.add_typer(balancing.app)
 
 
 def _carry_out(job: "Job", as_json: bool) -> None:

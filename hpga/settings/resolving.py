@@ -1,6 +1,6 @@
 """From a run file, flags and `--set`, in rising order of strength, to validated settings."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
@@ -9,7 +9,7 @@ from hpga.problems.settings import ProblemSettings
 from hpga.settings.graphs import is_graph
 from hpga.settings.model import HostOptions, Offload, Settings, fold
 from hpga.settings.presets import tuned
-from swsim.machine.description import PARAMETERS
+from swsim.machine.description import PARAMETERS, Machine
 from swsim.machine.loading import DEFAULT_MACHINE, find_machine, load_machine, override
 from swsim.support.errors import InputError, blaming
 from swsim.support.files import user_path
@@ -22,17 +22,16 @@ _MACHINE = "machine."
 _NOT_KEYS = (_MACHINE, "own_problem")
 _RUN_KEYS = [key for key, _ in dotted_fields(Settings) if not key.startswith(_NOT_KEYS)]
 _HOST_KEYS = list(HostOptions.model_fields)
-_KNOWN_KEYS = [*_RUN_KEYS, *_HOST_KEYS, "machine", *(_MACHINE + key for key in PARAMETERS)]
+MACHINE_KEYS: Final = ("machine", *(_MACHINE + key for key in PARAMETERS))
+_KNOWN_KEYS = [*_RUN_KEYS, *_HOST_KEYS, *MACHINE_KEYS]
 
 Origins = dict[str, Origin | None]
 
 
 def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, HostOptions]:
     """Later layers win. In each, a value of None leaves the setting as it was."""
-    values, origins = _merge(file, layers)
-    overrides = {key: value for key, value in values.items() if key.startswith(_MACHINE)}
-    machine = load_machine(values.get("machine", DEFAULT_MACHINE))
-    machine = override(machine, overrides, origins) if overrides else machine
+    values, origins = merge(file, layers, _KNOWN_KEYS)
+    machine = machine_of(values, origins)
     run_values = {key: values[key] for key in _RUN_KEYS if key in values}
     host_values = {key: values[key] for key in _HOST_KEYS if key in values}
     settings = _with_defaults(run_values | {"machine": machine}, origins)
@@ -45,7 +44,7 @@ def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, Ho
 
 def as_given(file: Path | None, *layers: Mapping[str, Any]) -> dict[str, Any]:
     """One layer of just what was asked for. A study resolves it afresh for each point."""
-    values, origins = _merge(file, layers)
+    values, origins = merge(file, layers, _KNOWN_KEYS)
     if origin := origins.get("problem"):
         values["problem"] = choose_problem(values["problem"], origin.file.parent).name
     return {key: value for key, value in values.items() if key not in _HOST_KEYS}
@@ -129,14 +128,20 @@ def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
     return settings
 
 
-def _merge(
-    file: Path | None, layers: Iterable[Mapping[str, Any]]
+def machine_of(values: Mapping[str, Any], origins: Origins) -> Machine:
+    overrides = {key: value for key, value in values.items() if key.startswith(_MACHINE)}
+    machine = load_machine(values.get("machine", DEFAULT_MACHINE))
+    return override(machine, overrides, origins) if overrides else machine
+
+
+def merge(
+    file: Path | None, layers: Iterable[Mapping[str, Any]], known_keys: Sequence[str]
 ) -> tuple[dict[str, Any], Origins]:
     """The values by dotted key, and where in the file each stands."""
-    values, origins = ({}, {}) if file is None else _read_run_file(user_path(file))
+    values, origins = ({}, {}) if file is None else _read_run_file(user_path(file), known_keys)
     for layer in layers:
         given = {key: value for key, value in _dotted(layer).items() if value is not None}
-        check_keys(given, _KNOWN_KEYS)
+        check_keys(given, known_keys)
         values |= given
         origins |= dict.fromkeys(given)
     return values, origins
@@ -147,13 +152,13 @@ def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
     return {key.replace("-", "_"): value for key, value in flatten(table).items()}
 
 
-def _read_run_file(file: Path) -> tuple[dict[str, Any], Origins]:
+def _read_run_file(file: Path, known_keys: Sequence[str]) -> tuple[dict[str, Any], Origins]:
     values, origins = read_toml(file, FORMAT_VERSION)
     # TOML cannot have both `machine = "..."` and a [machine.regbus] table.
     if "machine.extends" in values:
         values["machine"] = values.pop("machine.extends")
         origins["machine"] = origins.pop("machine.extends")
-    check_keys(values, _KNOWN_KEYS, origins)
+    check_keys(values, known_keys, origins)
     if "machine" in values:
         with blaming(origins["machine"]):
             values["machine"] = find_machine(values["machine"], file.parent)

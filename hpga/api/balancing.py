@@ -1,0 +1,65 @@
+"""`hpga.balance_evaluations` and `hpga.balance_shots`."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hpga.applications.evaluations import comparing as evaluations
+from hpga.applications.evaluations.result import EvaluationBalance
+from hpga.applications.evaluations.settings import EvaluationSettings
+from hpga.applications.saving import FILES, save
+from hpga.applications.settings import BalancerSettings
+from hpga.applications.shots import comparing as shots
+from hpga.applications.shots.result import ShotBalance
+from hpga.applications.shots.settings import ShotSettings
+from swsim.support.files import claim_folder
+from swsim.support.ranks import world
+
+Settings = TypeVar("Settings", bound=BalancerSettings)
+Balance = TypeVar("Balance", EvaluationBalance, ShotBalance)
+
+
+def balance_evaluations(
+    file: str | os.PathLike[str] | None = None,
+    *,
+    set: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> EvaluationBalance:
+    """Evaluate generations of uneven individuals in fixed groups, greedily, and as a GA plans.
+
+    Keywords are top-level settings, `out` and `overwrite`; `set` has dotted keys. `times` may
+    be a function from a size and a number of cores to seconds.
+    """
+    return _balance(EvaluationSettings, evaluations.compare_strategies, file, settings, set or {})
+
+
+def balance_shots(
+    file: str | os.PathLike[str] | None = None,
+    *,
+    set: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> ShotBalance:
+    """Share shots among servers statically, by polling, greedily, and as a GA plans.
+
+    Keywords are top-level settings, `out` and `overwrite`; `set` has dotted keys. `servers` and
+    `outages` are lists of dicts.
+    """
+    return _balance(ShotSettings, shots.compare_strategies, file, settings, set or {})
+
+
+def _balance(
+    model: type[Settings],
+    compare: Callable[[Settings], Balance],
+    file: str | os.PathLike[str] | None,
+    *layers: Mapping[str, Any],
+) -> Balance:
+    ranks = world()
+    with ranks.agreeing():
+        settings, options = model.resolve(None if file is None else Path(file), *layers)
+        if options.out and ranks.is_root:
+            claim_folder(options.out, FILES, overwrite=options.overwrite)
+    result = compare(settings)
+    if options.out and ranks.is_root:
+        save(result, options.out)
+    return result

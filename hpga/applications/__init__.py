@@ -1,0 +1,1 @@
+"""Two load balancers from the companion papers, and what they share."""

@@ -1,0 +1,1 @@
+"""Balanced master-worker evaluation, after Aizpurua and others."""

@@ -1,0 +1,1 @@
+"""Seismic shots on uneven servers that may fail, after Zhang and others (2014)."""

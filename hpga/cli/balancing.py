@@ -1,0 +1,62 @@
+"""`hpga balance-evaluations` and `balance-shots`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import hpga
+from hpga.cli.options import SETTINGS
+from swsim.cli.common import Json, show
+from swsim.cli.flags import taking
+from swsim.support.ranks import world
+
+app = typer.Typer()
+
+_OPTIONS = {
+    "file": Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE.toml", help="Settings, as in examples/balancing/."),
+    ],
+    **{name: SETTINGS[name] for name in ("seed", "machine", "assignments", "out", "overwrite")},
+}
+
+
+@app.command(
+    epilog="Example: hpga balance-evaluations --set times=mine.csv --set estimate_error=0.2"
+)
+@taking(_OPTIONS)
+def balance_evaluations(flags: dict[str, Any], as_json: Json = False) -> None:
+    """Schedule evaluations of uneven length on many cores.
+
+    Compares fixed groups, a greedy scheduler and a GA with a lower bound. The main settings are
+    cores, standard_cores, max_cores, times, estimate (law or learned) and estimate_error.
+    """
+    _carry_out(hpga.balance_evaluations, flags, as_json)
+
+
+@app.command(
+    epilog="Example: hpga balance-shots --set 'outages=[{server=1, start_hours=10, hours=12}]'"
+)
+@taking(_OPTIONS)
+def balance_shots(flags: dict[str, Any], as_json: Json = False) -> None:
+    """Share seismic shots among uneven servers that may fail.
+
+    Compares equal shares, polling, a greedy scheduler and a GA with a lower bound. The main
+    settings are shots, shots_per_task, servers and outages.
+    """
+    _carry_out(hpga.balance_shots, flags, as_json)
+
+
+def _carry_out(balance: Callable[..., Any], flags: dict[str, Any], as_json: bool) -> None:
+    from hpga.evolution.compiler import announcing_compilation
+
+    ranks = world()
+    ranks.abort_on_signals()
+    with announcing_compilation(ranks.notify):
+        result = balance(**flags)
+    if ranks.is_root:
+        print(result.to_json()) if as_json else show(result.table())
+    if "out" in flags:
+        ranks.notify(f"Saved in {flags['out']}")
