@@ -1,22 +1,26 @@
 """`hpga.scaling`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from hpga.reports.scaling import FILES, save_scaling
+from hpga.settings.limits import MOST_ISLANDS
+from hpga.settings.model import fold
 from hpga.settings.resolving import check_study_options, resolve
 from hpga.studies.scaling import Mode, Scaling, ScalingStudy
 from swsim import InputError
 from swsim.reports.progress import progress_bar
+from swsim.studies.grid import axes_of
 from swsim.support.files import claim_folder
 from swsim.support.ranks import world
+from swsim.support.units import whole_number
 
 
 def scaling(
     mode: Mode,
-    core_groups: Sequence[int],
+    core_groups: Iterable[int] | str,
     file: str | os.PathLike[str] | None = None,
     *,
     set: Mapping[str, Any] | None = None,
@@ -28,18 +32,20 @@ def scaling(
     Weak scaling has one island on each core group. Strong scaling spreads `islands` over them:
     by default, as many as the largest number of core groups.
     """
-    if mode not in get_args(Mode):
+    if (mode := cast(Mode, fold(mode))) not in get_args(Mode):
         raise InputError(f"mode = {mode}: should be 'weak' or 'strong'")
     if mode == "weak" and settings.get("islands"):
         raise InputError("weak scaling has one island on each core group, so it takes no islands")
+    (listed,) = axes_of({"core_groups": core_groups}).values()
+    sizes = [whole_number("core_groups", size, most=MOST_ISLANDS) for size in listed]
     ranks = world()
     with ranks.agreeing():
         base, options = resolve(None if file is None else Path(file), settings, set or {})
         check_study_options(options)
     if "islands" not in base.model_fields_set:
-        islands = max(1, max(core_groups, default=1) // base.placement.width)
+        islands = max(1, max(sizes) // base.placement.width)
         base = base.model_copy(update={"islands": islands})
-    study = ScalingStudy(mode, core_groups, base, options.threads, ranks)
+    study = ScalingStudy(mode, sizes, base, options.threads, ranks)
     with ranks.agreeing():
         if options.out and ranks.is_root:
             claim_folder(options.out, FILES, overwrite=options.overwrite)

@@ -8,7 +8,7 @@ from typing import Any
 from hpga.runs.result import Result
 from hpga.runs.storage import load
 from hpga.settings.resolving import as_given, check_study_options, resolve
-from hpga.studies.workload import HpgaWorkload, check_target, read_result
+from hpga.studies.workload import HpgaWorkload, checked_target, read_result
 from swsim.api.conducting import Conductor
 from swsim.records.studies import Comparison, Sensitivity, Sweep
 from swsim.studies.comparisons import compare_readings, named
@@ -22,7 +22,7 @@ def sweep(
     file: Place | None = None,
     *,
     vary: Vary,
-    repeats: int = 1,
+    repeats: int | str = 1,
     metric: str = "cycles",
     **settings: Any,
 ) -> Sweep:
@@ -41,10 +41,10 @@ def sensitivity(
 
 
 def compare(
-    *results: Result | Place, metric: str = "cycles", target: float | None = None
+    *results: Result | Place, metric: str = "cycles", target: float | str | None = None
 ) -> Comparison:
     """Set results, or the folders that hold them, beside the first."""
-    check_target(target)
+    target = checked_target(target)
     opened = (each if isinstance(each, Result) else load(each) for each in results)
     return compare_readings(named(results, [read_result(each, target) for each in opened]), metric)
 

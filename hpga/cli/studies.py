@@ -8,7 +8,6 @@ import hpga
 from hpga.cli.options import SETTINGS
 from swsim.cli.common import Json, show
 from swsim.cli.flags import taking
-from swsim.cli.options import whole
 from swsim.cli.study_options import (
     STUDY_RESUME_HELP,
     MetricName,
@@ -23,7 +22,7 @@ from swsim.support.ranks import world
 app = typer.Typer()
 
 Target = Annotated[
-    float | None,
+    str | None,
     typer.Option(metavar="VALUE", help="For seconds-to-target: the objective's value to reach."),
 ]
 _STUDYING = SETTINGS | {
@@ -55,8 +54,7 @@ def scaling(
     world().abort_on_signals()
     from hpga.reports.scaling import scaling_table
 
-    sizes = [whole("--core-groups", size) for size in core_groups.split(",")]
-    study = hpga.scaling(mode, sizes, progress=True, **flags)
+    study = hpga.scaling(mode, core_groups, progress=True, **flags)
     if world().is_root:
         print(study.to_json()) if as_json else show(scaling_table(study))
     if "out" in flags:
@@ -70,7 +68,7 @@ def scaling(
 def sweep(
     flags: dict[str, Any],
     vary: Vary,
-    repeats: Repeats = 1,
+    repeats: Repeats = "1",
     metric: MetricName = "cycles",
     form: TableFormat = None,
     as_json: Json = False,

@@ -1,9 +1,13 @@
 """The box that is searched, as people write it."""
 
 import math
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
+
+from swsim.support.units import plain_signs
+
+MOST_VARIABLES: Final = 100_000
 
 Pairs = tuple[tuple[float, float], ...]
 
@@ -11,15 +15,17 @@ Pairs = tuple[tuple[float, float], ...]
 def as_pairs(bounds: Any) -> Pairs:
     """Read "LO:HI,LO:HI", one pair, a sequence of pairs, or SciPy's Bounds."""
     if isinstance(bounds, str):
-        bounds = [pair.split(":") for pair in bounds.split(",")]
+        bounds = [pair.split(":") for pair in plain_signs(bounds).split(",")]
     elif hasattr(bounds, "lb") and hasattr(bounds, "ub"):
         bounds = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub))
     try:
         table = np.array(bounds, np.float64, ndmin=2)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         table = np.empty(0)
     if table.ndim != 2 or table.shape[1] != 2 or not len(table):
         raise ValueError("should be pairs of numbers, as in -5:5 or [(-5, 5), (0, 1)]")
+    if len(table) > MOST_VARIABLES:
+        raise ValueError(f"should be for at most {MOST_VARIABLES:,} variables")
     pairs = tuple((low, high) for low, high in table.tolist())
     for variable, (low, high) in enumerate(pairs):
         where = f" for x[{variable}]" * (len(pairs) > 1)

@@ -11,6 +11,7 @@ from hpga.algorithms.plan import Plan
 from hpga.settings.graphs import most_routes
 from hpga.settings.model import HostOptions, Settings
 from swsim import InputError
+from swsim.support.host import BYTES_PER_SIMULATED_CPE
 from swsim.support.ranks import Ranks
 from swsim.support.units import counted, format_bytes
 
@@ -21,8 +22,6 @@ _BYTES_PER_ISLAND: Final = 1000
 _BYTES_PER_ROUTE: Final = 500
 # A row of the history, as it is written out and plotted.
 _BYTES_PER_GENERATION: Final = 1500
-# A simulated CPE's coroutines, ports and ledger, beside its LDM.
-_BYTES_PER_SIMULATED_CPE: Final = 24_000
 
 
 def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: Ranks) -> int:
@@ -35,7 +34,7 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
     island_bytes = (plan.cells + migrants) * (gene_bytes * settings.dim + 8) + 24 * settings.dim
     copies = 1 + (options.resume or ranks.size > 1)
     total = _LIBRARIES_BYTES + hosted * island_bytes * copies
-    cpe_bytes = sum(plan.ldm.sizes.values()) + _BYTES_PER_SIMULATED_CPE
+    cpe_bytes = sum(plan.ldm.sizes.values()) + BYTES_PER_SIMULATED_CPE
     group_bytes, width = settings.machine.mesh.size * cpe_bytes, plan.placement.width
     if settings.engine == "packet" or options.trace:
         total += hosted * (width * group_bytes + 5 * island_bytes)

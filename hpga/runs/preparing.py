@@ -1,5 +1,6 @@
 """The checks that need more than the settings themselves. None of them loads Numba."""
 
+import math
 from typing import Final
 
 from hpga.algorithms.catalog import make_plan
@@ -8,7 +9,9 @@ from hpga.runs.footprint import check_fits, estimate_bytes
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import check_placement
 from swsim import InputError
+from swsim.machine.pricing import price
 from swsim.support.host import memory_share_bytes
+from swsim.support.limits import MOST_CYCLES
 from swsim.support.ranks import Ranks
 from swsim.tracing.options import TRACE, TraceRequest, trace_request
 
@@ -23,7 +26,20 @@ def prepare(settings: Settings, options: HostOptions, ranks: Ranks) -> Plan:
         plan = make_plan(settings)
         check_fits(estimate_bytes(settings, plan, options, ranks), free_bytes, settings)
         check_placement(settings)
+        _check_cycles(plan)
     return plan
+
+
+def _check_cycles(plan: Plan) -> None:
+    """The ledgers add up each core's cycles over all islands, in 64 bits."""
+    settings, cost = plan.settings, plan.objective.cost
+    cycles = cost.cycles + price(cost.ops, plan.machine, "cpe" if plan.uses_cpes else "mpe").cycles
+    turns = math.ceil(plan.cells / plan.machine.mesh.size) if plan.uses_cpes else plan.cells
+    if (total := cycles * turns * settings.islands * (settings.generations + 1)) > MOST_CYCLES:
+        raise InputError(
+            f"at {cycles:.3g} cycles an evaluation, the islands would take {total:.3g} cycles "
+            f"between them, and the limit is {MOST_CYCLES:.0e}. Use a lower cost or a smaller run."
+        )
 
 
 def prepare_trace(settings: Settings, options: HostOptions, ranks: Ranks) -> TraceRequest | None:

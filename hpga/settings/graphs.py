@@ -1,11 +1,14 @@
 """The `migration.topology` setting: a name, or edges between island numbers."""
 
 from collections import Counter
+from collections.abc import Sized
 from typing import Any, Final, NamedTuple
 
 import numpy as np
 
+from hpga.settings.limits import MOST_EDGES
 from swsim.support.errors import did_you_mean
+from swsim.support.toml_files import parse_toml_value
 
 TOPOLOGIES: Final = ("isolated", "ring", "broadcast", "bidirectional", "hypercube", "mesh")
 
@@ -33,11 +36,17 @@ def is_graph(value: object) -> bool:
 
 
 def as_topology(value: Any) -> Topology:
+    if isinstance(value, str) and value.startswith("["):  # As `--vary` gives it.
+        value = parse_toml_value(value)
     if isinstance(value, str):
         if (name := value.strip().lower()) in TOPOLOGIES:
             return name
         raise ValueError(
             f"should be one of {', '.join(TOPOLOGIES)}.{did_you_mean(name, TOPOLOGIES)}"
+        )
+    if _edge_count(value) > MOST_EDGES:
+        raise ValueError(
+            f"should have at most {MOST_EDGES:,} edges. Named topologies have no limit"
         )
     if is_graph(value):
         # Nodes with other labels than 0 to n - 1 are numbered in the graph's own order.
@@ -51,3 +60,10 @@ def as_topology(value: Any) -> Topology:
     if edges.shape[1:] != (2,) or edges.dtype.kind not in "iu" or (edges < 0).any():
         raise ValueError("should be a name, or pairs of island numbers such as [[0, 1], [1, 0]]")
     return tuple(sorted({(source, target) for source, target in edges.tolist()}))
+
+
+def _edge_count(value: Any) -> int:
+    """An undirected edge is a route each way."""
+    if is_graph(value):
+        return int(value.number_of_edges() * (1 if value.is_directed() else 2))
+    return len(value) if isinstance(value, Sized) else 0

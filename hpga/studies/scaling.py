@@ -9,7 +9,6 @@ from pydantic import Field
 from hpga.runs.preparing import prepare
 from hpga.runs.result import FORMAT_VERSION, Result
 from hpga.settings.model import HostOptions, Settings
-from swsim import InputError
 from swsim.records.results import Record
 from swsim.support.ranks import Ranks
 from swsim.support.stopping import Stopper
@@ -54,8 +53,6 @@ class ScalingStudy:
         threads: int | None,
         ranks: Ranks,
     ) -> None:
-        if not core_groups or min(core_groups) < 1:
-            raise InputError("core_groups should list numbers from 1, as in 2,16,128")
         self._mode, self._options, self._ranks = mode, HostOptions(threads=threads), ranks
         points = [_on_core_groups(base, size, mode) for size in sorted(set(core_groups))]
         plans = [prepare(settings, self._options, ranks) for settings in points]

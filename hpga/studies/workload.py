@@ -1,7 +1,6 @@
 """HPGA as a workload for sweeps, sensitivities and comparisons."""
 
 import hashlib
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final
@@ -13,10 +12,11 @@ from hpga.runs.preparing import prepare
 from hpga.runs.result import HISTORY_COLUMNS, Result
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import check_setting_keys, resolve
-from swsim import InputError
 from swsim.studies.workload import Case, Changes, Reading
 from swsim.support.ranks import Ranks
+from swsim.support.settings import Section, validate
 from swsim.support.stopping import Stopper
+from swsim.support.units import Real
 
 # The settings that change how long a run takes, and cannot change how it evolves.
 _TIMING_ONLY: Final[dict[str, Any]] = {
@@ -25,6 +25,10 @@ _TIMING_ONLY: Final[dict[str, Any]] = {
 }
 # A study keeps no histories: there may be thousands of points.
 _NO_HISTORY: Final = np.zeros(0, HISTORY_COLUMNS)
+
+
+class _Goal(Section):
+    target: Real | None
 
 
 def read_result(result: Result, target: float | None) -> Reading:
@@ -46,9 +50,8 @@ def read_result(result: Result, target: float | None) -> Reading:
     return Reading(result.model_copy(update={"history": _NO_HISTORY}), metrics, work)
 
 
-def check_target(target: float | None) -> None:
-    if target is not None and not math.isfinite(target):
-        raise InputError(f"target = {target}: should be a finite value of the objective")
+def checked_target(target: float | str | None) -> float | None:
+    return validate(_Goal, {"target": target}).target
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,9 @@ class HpgaWorkload:
 
     def check_keys(self, keys: Iterable[str]) -> None:
         check_setting_keys(keys)
+
+    def is_text(self, key: str) -> bool:
+        return key in ("problem", "bounds", "machine")
 
     def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
         return "seed", range(self.base.seed, self.base.seed + repeats)

@@ -18,7 +18,7 @@ from swsim.studies.workload import Workload, choose_metric
 from swsim.support.errors import InputError
 from swsim.support.files import claim_folder, write_text
 from swsim.support.ranks import world
-from swsim.support.units import counted
+from swsim.support.units import counted, whole_number
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,9 @@ class Conductor:
     threads: int | None
     progress: bool
 
-    def sweep(self, vary: Vary, repeats: int, metric_name: str) -> Sweep:
-        metric, axes = choose_metric(metric_name, self.workload.metrics), axes_of(vary)
+    def sweep(self, vary: Vary, repeats: int | str, metric_name: str) -> Sweep:
+        metric = choose_metric(metric_name, self.workload.metrics)
+        axes, repeats = axes_of(vary, self.workload.is_text), whole_number("repeats", repeats)
         with self._runner("sweep", len(plan_sweep(self.workload, axes, repeats))) as runner:
             sweep = run_sweep(runner, axes, repeats, metric)
         if path := self._save("sweep", sweep, sweep_runs_table(sweep)):
@@ -54,8 +55,6 @@ class Conductor:
     @contextmanager
     def _runner(self, kind: str, points: int) -> Iterator[Runner]:
         ranks, path = world(), None
-        if self.threads is not None and self.threads < 1:
-            raise InputError(f"threads = {self.threads}: should be at least 1")
         if self.resume and not self.out:
             raise InputError("--resume needs a folder: add --out DIR")
         with ranks.agreeing():

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from swsim.api.conducting import Conductor
@@ -14,6 +13,9 @@ from swsim.runtime.programs import ProgramLike
 from swsim.studies.comparisons import compare_readings, named
 from swsim.studies.grid import Vary
 from swsim.studies.programs import ProgramWorkload, read_result
+from swsim.support.files import user_path
+from swsim.support.limits import MOST_THREADS
+from swsim.support.units import whole_number
 
 Folder = str | os.PathLike[str]
 
@@ -22,7 +24,7 @@ def sweep(
     program: ProgramLike,
     *args: Any,
     vary: Vary,
-    repeats: int = 1,
+    repeats: int | str = 1,
     metric: str = "cycles",
     **options: Any,
 ) -> Sweep:
@@ -53,13 +55,16 @@ def _conductor(
     *,
     machine: MachineLike = DEFAULT_MACHINE,
     set: Mapping[str, Any] | None = None,
-    core_groups: int = 1,
-    max_cycles: float | None = None,
+    core_groups: int | str = 1,
+    max_cycles: float | str | None = None,
     out: Folder | None = None,
     overwrite: bool = False,
     resume: bool = False,
-    threads: int | None = None,
+    threads: int | str | None = None,
     progress: bool = False,
 ) -> Conductor:
     workload = ProgramWorkload(program, args, machine, set or {}, core_groups, max_cycles)
-    return Conductor(workload, Path(out) if out else None, overwrite, resume, threads, progress)
+    threads = None if threads is None else whole_number("threads", threads, most=MOST_THREADS)
+    return Conductor(
+        workload, user_path(out) if out else None, overwrite, resume, threads, progress
+    )

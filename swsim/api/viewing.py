@@ -11,15 +11,17 @@ from swsim.reports.viewer.reading import read_replay
 from swsim.runtime.programs import ProgramLike
 from swsim.runtime.running import run
 from swsim.support.errors import InputError, ProgramFault
+from swsim.support.units import whole_number
 from swsim.tracing.options import TRACE
 
 
-def view(source: ProgramLike, *args: Any, core_group: int = 0, **options: Any) -> View:
+def view(source: ProgramLike, *args: Any, core_group: int | str = 0, **options: Any) -> View:
     """Replay one core group. Nothing is written until you `save` the view.
 
     `source` is a program, which is run with `args` and the `options` of `swsim.run`; or the
     folder or the trace file of a traced run. A fault is not raised: the view shows it.
     """
+    core_group = whole_number("core_group", core_group, least=0)
     if is_traced_run(source):
         if args or options:
             given = next(iter(options), "an argument").replace("_", "-")

@@ -10,6 +10,7 @@ from swsim.machine.description import Machine
 from swsim.machine.ops import Ops
 from swsim.runtime.cpe import Cpe
 from swsim.support.errors import InputError
+from swsim.support.limits import MOST_BENCH_TRANSFER_BYTES
 
 StreamKernel = Literal["copy", "scale", "add", "triad"]
 Overlap = Literal["dma_only", "free_running", "with_sync", "with_regcomm"]
@@ -122,6 +123,7 @@ def _check_size(
     machine: Machine, name: str, size_bytes: int, most_bytes: int, unit_bytes: int = 1
 ) -> None:
     unit_bytes = math.lcm(unit_bytes, machine.dma.alignment_bytes)
+    most_bytes = min(most_bytes, MOST_BENCH_TRANSFER_BYTES)
     if not 0 < size_bytes <= most_bytes or size_bytes % unit_bytes:
         raise InputError(
             f"{name} = {size_bytes:,}: should be a multiple of {unit_bytes}, "

@@ -7,9 +7,9 @@ from swsim.machine.description import Machine
 from swsim.runtime.mpe import Mpe
 from swsim.runtime.running import run
 from swsim.support.errors import InputError
+from swsim.support.limits import MOST_BENCH_MESSAGE_BYTES
 
 _WINDOW_MESSAGES: Final = 64
-_MOST_BYTES: Final = 2**30
 
 
 def mpi_gb_per_s(
@@ -66,6 +66,8 @@ def _distance(machine: Machine, across_supernodes: bool) -> int:
 
 
 def _message(size_bytes: int) -> bytes:
-    if not 0 <= size_bytes <= _MOST_BYTES:
-        raise InputError(f"bytes = {size_bytes:,}: should be from 0 to {_MOST_BYTES:,}")
+    if not 0 <= size_bytes <= MOST_BENCH_MESSAGE_BYTES:
+        raise InputError(
+            f"bytes = {size_bytes:,}: should be from 0 to {MOST_BENCH_MESSAGE_BYTES:,}"
+        )
     return bytes(size_bytes)

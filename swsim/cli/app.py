@@ -21,7 +21,7 @@ from swsim.cli.common import (
     show,
 )
 from swsim.cli.flags import taking
-from swsim.cli.options import RUNNING, TRACING, ProgramFile, chosen_machine, running_options
+from swsim.cli.options import RUNNING, TRACING, ProgramFile, chosen_machine
 from swsim.cli.reporting import add_report_command
 
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.")
@@ -43,14 +43,13 @@ def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> N
     from swsim.tracing.options import TRACE
 
     out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
-    options = running_options(flags)
     if out:
         claim_folder(out, [RESULT, TRACE], overwrite=overwrite)
-    if is_saving_trace := out and options.get("trace"):
-        options["trace"] = out / TRACE
+    if is_saving_trace := out and flags.get("trace"):
+        flags["trace"] = out / TRACE
     try:
         with redirect_stdout(sys.stderr if as_json else sys.stdout):  # The program may print.
-            result = swsim.run(program, **options)
+            result = swsim.run(program, **flags)
     except swsim.ProgramFault:
         if is_saving_trace:
             for earlier in (RESULT, REPORT, VIEW):

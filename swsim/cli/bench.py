@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from swsim.cli.common import Assignments, Json, MachineName, make_app
-from swsim.cli.options import chosen_machine, whole
+from swsim.cli.options import chosen_machine
 
 app = make_app("Run a micro-benchmark on the simulator.")
 
@@ -30,7 +30,7 @@ def dma(
         str, typer.Option("--bytes", metavar="N", help="Bytes in each command.")
     ] = "32KB",
     cpes: Annotated[
-        int | None,
+        str | None,
         typer.Option(metavar="K", help="The first K CPEs take part.", show_default="all"),
     ] = None,
     block: Annotated[
@@ -42,11 +42,13 @@ def dma(
 ) -> None:
     """The total rate when CPEs repeat a blocking transfer."""
     from swsim.benchmarks.memory import dma_gb_per_s
+    from swsim.support.units import size_in_bytes, whole_number
 
     chosen = chosen_machine(machine, assignments)
-    cpes = chosen.mesh.size if cpes is None else cpes
-    block_bytes = None if block is None else whole("--block", block)
-    _print(as_json, gb_per_s=dma_gb_per_s(chosen, op, whole("--bytes", size), cpes, block_bytes))
+    count = chosen.mesh.size if cpes is None else whole_number("cpes", cpes)
+    size_bytes = size_in_bytes("bytes", size)
+    block_bytes = None if block is None else size_in_bytes("block", block)
+    _print(as_json, gb_per_s=dma_gb_per_s(chosen, op, size_bytes, count, block_bytes))
 
 
 @app.command(epilog="Example: swsim bench stream --kernel triad --chunk 8KB")
@@ -64,9 +66,10 @@ def stream(
 ) -> None:
     """STREAM on all CPEs, with blocking DMA."""
     from swsim.benchmarks.memory import stream_gb_per_s
+    from swsim.support.units import size_in_bytes
 
     chosen = chosen_machine(machine, assignments)
-    _print(as_json, gb_per_s=stream_gb_per_s(chosen, kernel, whole("--chunk", chunk)))
+    _print(as_json, gb_per_s=stream_gb_per_s(chosen, kernel, size_in_bytes("chunk", chunk)))
 
 
 @app.command(epilog="Example: swsim bench mpi --bytes 64KB --across-supernodes")
@@ -82,8 +85,9 @@ def mpi(
 ) -> None:
     """One-way streaming rate and ping-pong latency between two chips."""
     from swsim.benchmarks.messages import mpi_gb_per_s, mpi_latency_us
+    from swsim.support.units import size_in_bytes
 
-    case = chosen_machine(machine, assignments), whole("--bytes", size), across_supernodes
+    case = chosen_machine(machine, assignments), size_in_bytes("bytes", size), across_supernodes
     _print(as_json, gb_per_s=mpi_gb_per_s(*case), latency_us=mpi_latency_us(*case))
 
 

@@ -99,4 +99,6 @@ def run_app(app: typer.Typer) -> NoReturn:
             cause = re.sub(r"^\[Errno \d+\] ", "", str(error))
             print(prefix + cause, file=sys.stderr)
         sys.exit(exit_status(error))
+    except MemoryError:
+        sys.exit("Error: the host ran out of memory. Try a smaller run.")
     sys.exit(0)

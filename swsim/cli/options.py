@@ -1,12 +1,11 @@
 """The swsim command's shared options, and turning them into values."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from swsim.cli.common import Assignments, MachineName, Overwrite
-from swsim.support.errors import InputError
 
 if TYPE_CHECKING:
     from swsim.machine.description import Machine
@@ -21,7 +20,7 @@ RUNNING = {
     "machine": MachineName,
     "assignments": Assignments,
     "core_groups": Annotated[
-        int | None,
+        str | None,
         typer.Option(
             metavar="N", help="Run the program on each of N core groups.", show_default="1"
         ),
@@ -56,28 +55,9 @@ TRACING = {
 }
 
 
-def running_options(flags: dict[str, Any]) -> dict[str, Any]:
-    """The flags, as the keywords of `swsim.run` and the studies."""
-    if "max_cycles" in flags:
-        return flags | {"max_cycles": whole("--max-cycles", flags["max_cycles"])}
-    return flags
-
-
 def chosen_machine(name: str | None, assignments: list[str] | None) -> "Machine":
     from swsim.machine.loading import DEFAULT_MACHINE, load_machine
     from swsim.support.settings import parse_assignments
 
     overrides = parse_assignments(assignments or [])
     return load_machine(overrides.pop("machine", name or DEFAULT_MACHINE), set=overrides)
-
-
-def whole(option: str, text: str) -> int:
-    """A count or a size, which may be typed as `1e6` or `64KB`."""
-    from pydantic import TypeAdapter, ValidationError
-
-    from swsim.support.units import Size
-
-    try:
-        return TypeAdapter(Size).validate_python(text)
-    except ValidationError:
-        raise InputError(f"{option} {text}: should be a whole number, as in 2048 or 2KB") from None

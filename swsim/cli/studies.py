@@ -7,7 +7,7 @@ import typer
 import swsim
 from swsim.cli.common import Json
 from swsim.cli.flags import taking
-from swsim.cli.options import RUNNING, ProgramFile, running_options
+from swsim.cli.options import RUNNING, ProgramFile
 from swsim.cli.study_options import (
     STUDY_RESUME_HELP,
     MetricName,
@@ -24,7 +24,7 @@ app = typer.Typer()
 _STUDYING = RUNNING | {
     "resume": Annotated[bool, typer.Option("--resume", help=STUDY_RESUME_HELP)],
     "threads": Annotated[
-        int | None, typer.Option(metavar="T", help="Host cores to use.", show_default="all")
+        str | None, typer.Option(metavar="T", help="Host cores to use.", show_default="all")
     ],
 }
 
@@ -37,7 +37,7 @@ def sweep(
     flags: dict[str, Any],
     program: ProgramFile,
     vary: Vary,
-    repeats: Repeats = 1,
+    repeats: Repeats = "1",
     metric: MetricName = "cycles",
     form: TableFormat = None,
     as_json: Json = False,
@@ -46,9 +46,8 @@ def sweep(
     from swsim.studies.grid import parse_vary
 
     world().abort_on_signals()
-    grid, options = parse_vary(vary), running_options(flags)
     study = swsim.sweep(
-        program, vary=grid, repeats=repeats, metric=metric, progress=True, **options
+        program, vary=parse_vary(vary), repeats=repeats, metric=metric, progress=True, **flags
     )
     print_study(study, as_json, form, flags.get("out"))
 
@@ -64,7 +63,7 @@ def sensitivity(
 ) -> None:
     """Rank the machine's parameters by their effect."""
     world().abort_on_signals()
-    study = swsim.sensitivity(program, metric=metric, progress=True, **running_options(flags))
+    study = swsim.sensitivity(program, metric=metric, progress=True, **flags)
     print_study(study, as_json, form, flags.get("out"))
 
 

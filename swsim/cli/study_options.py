@@ -20,7 +20,7 @@ Vary = Annotated[
         "machine=a.toml,b.toml varies whole machines, and KEY1+KEY2=A,B moves keys together.",
     ),
 ]
-Repeats = Annotated[int, typer.Option(metavar="N", help="Run each point with N seeds in a row.")]
+Repeats = Annotated[str, typer.Option(metavar="N", help="Run each point with N seeds in a row.")]
 MetricName = Annotated[
     str,
     typer.Option(

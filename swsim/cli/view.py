@@ -11,7 +11,7 @@ import typer
 import swsim
 from swsim.cli.common import Json
 from swsim.cli.flags import taking
-from swsim.cli.options import RUNNING, TRACING, running_options
+from swsim.cli.options import RUNNING, TRACING
 from swsim.support.errors import InputError, ProgramFault
 
 app = typer.Typer()
@@ -28,7 +28,7 @@ Cpes = Annotated[
     typer.Option(metavar="LIST", help="The table's CPEs, as in 0-1,9.", show_default="4 busy ones"),
 ]
 Window = Annotated[str | None, typer.Option(metavar="START:END", help="The table's cycles.")]
-CoreGroup = Annotated[int, typer.Option(metavar="N", help="The core group to show.")]
+CoreGroup = Annotated[str, typer.Option(metavar="N", help="The core group to show.")]
 _OUT = Annotated[
     Path | None,
     typer.Option(
@@ -48,7 +48,7 @@ def view(
     text: Text = False,
     cpes: Cpes = None,
     window: Window = None,
-    core_group: CoreGroup = 0,
+    core_group: CoreGroup = "0",
     as_json: Json = False,
 ) -> None:
     """Step through a run on the mesh, in a browser or as text."""
@@ -64,7 +64,7 @@ def view(
         )
     page = None if text else _claim_page(source, out, overwrite)
     with redirect_stdout(sys.stderr if text or as_json else sys.stdout):  # The program may print.
-        made = swsim.view(source, core_group=core_group, **running_options(flags))
+        made = swsim.view(source, core_group=core_group, **flags)
     table = made.table(cpes, window) if text else None
     if page:
         made.save(page)

@@ -1,9 +1,9 @@
 """Counted work. The machine description turns the counts into cycles."""
 
-import math
 from dataclasses import dataclass, fields
 
 from swsim.support.errors import InputError
+from swsim.support.limits import MOST_CYCLES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +36,11 @@ class Ops:
 
     def __post_init__(self) -> None:
         for kind, count in vars(self).items():
-            if not 0 <= count < math.inf:
-                raise InputError(f"Ops({kind}={count}): a count must be finite and not negative")
+            if not 0 <= count <= MOST_CYCLES:
+                raise InputError(
+                    f"Ops({kind}={count}): a count must be finite and not negative, "
+                    f"and at most {MOST_CYCLES:.0e}"
+                )
 
     def __add__(self, other: "Ops") -> "Ops":
         return Ops(**{kind: count + getattr(other, kind) for kind, count in vars(self).items()})

@@ -3,9 +3,9 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from typing import Any
 
+from swsim.machine.description import Machine
 from swsim.machine.loading import DEFAULT_MACHINE, MachineLike, load_machine
 from swsim.records.events import Observer
 from swsim.records.results import ProgramSettings, Result
@@ -14,7 +14,11 @@ from swsim.runtime.simulation import Simulation
 from swsim.runtime.slips import catching_dropped_calls
 from swsim.runtime.tallies import core_ledgers, cycles_of, ldm_peak
 from swsim.support.errors import InputError
+from swsim.support.host import BYTES_PER_SIMULATED_CPE, memory_share_bytes
+from swsim.support.limits import MOST_CORE_GROUPS
+from swsim.support.ranks import Ranks
 from swsim.support.settings import flatten
+from swsim.support.units import format_bytes, whole_number
 from swsim.tracing.critical_path import summarise
 from swsim.tracing.options import trace_request
 from swsim.tracing.tracer import tracing
@@ -25,8 +29,8 @@ def run(
     *args: Any,
     machine: MachineLike = DEFAULT_MACHINE,
     set: Mapping[str, Any] | None = None,
-    core_groups: int = 1,
-    max_cycles: float | None = None,
+    core_groups: int | str = 1,
+    max_cycles: float | str | None = None,
     observer: Observer | None = None,
     trace: bool | str | os.PathLike[str] = False,
     trace_cores: str | Sequence[int | str] | None = None,
@@ -44,16 +48,12 @@ def run(
     loaded, changes = Program.of(program, len(args)), flatten(set or {})
     arguments = Program.take_arguments(loaded.defaults, changes)
     machine = load_machine(changes.pop("machine", machine), set=changes)
-    if not (isinstance(core_groups, Integral) and 1 <= core_groups <= machine.core_groups):
-        raise InputError(
-            f"core_groups = {core_groups}: {machine.name} has from 1 to {machine.core_groups:,}"
-        )
-    if max_cycles is not None and not max_cycles >= 1:
-        raise InputError(f"max_cycles = {max_cycles}: should be at least 1")
+    core_groups = _checked_core_groups(core_groups, machine, spawns_on_all=not loaded.is_main)
+    budget_cycles = cycle_budget(max_cycles)
     # An offload may reach core groups that run no program, so a filter may name any.
     filters = trace_cores, trace_window, trace_limit
     request = trace_request(trace, *filters, machine.core_groups, machine.mesh.size)
-    simulation = Simulation(machine, core_groups=core_groups, max_cycles=max_cycles or math.inf)
+    simulation = Simulation(machine, core_groups=core_groups, max_cycles=budget_cycles)
     with tracing(request, machine, loaded.name, observer) as tracer:
         simulation.clock.observer = tracer.observe if tracer else observer
         for number in range(core_groups):
@@ -77,3 +77,28 @@ def run(
         critical_path=critical_path,
         value=simulation.groups[0].returned,
     )
+
+
+def cycle_budget(max_cycles: float | str | None) -> float:
+    if max_cycles is None:
+        return math.inf
+    if isinstance(max_cycles, float) and max_cycles >= 1:  # It may be infinite, or computed.
+        return max_cycles
+    return whole_number("max_cycles", max_cycles)
+
+
+def _checked_core_groups(given: object, machine: Machine, spawns_on_all: bool) -> int:
+    count = whole_number("core_groups", given, most=MOST_CORE_GROUPS)
+    if count > machine.core_groups:
+        raise InputError(
+            f"core_groups = {count}: {machine.name} has from 1 to {machine.core_groups:,}"
+        )
+    # A main program may never spawn, and CPEs take no memory until it does.
+    if spawns_on_all and count > 1:
+        needed_bytes = count * machine.mesh.size * BYTES_PER_SIMULATED_CPE
+        if needed_bytes > (free_bytes := memory_share_bytes(Ranks())):
+            raise InputError(
+                f"core_groups = {count}: their CPEs need about {format_bytes(needed_bytes)} of "
+                f"memory, and {format_bytes(free_bytes)} is free. Use fewer."
+            )
+    return count

@@ -4,16 +4,20 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any, Final
 
 import numpy as np
 
-from swsim.support.errors import InputError
+from swsim.support.errors import InputError, shortened
+from swsim.support.limits import MOST_POINTS
 from swsim.support.units import number_in
 
-MOST_POINTS: Final = 10_000
+# A comma inside quotes or brackets separates nothing.
+_LIST_TOKEN: Final = re.compile(r""""[^"]*"|(?<!\w)'[^']*'|.""", re.DOTALL)
+# Nobody starts a value with a zero, so this is 1,000 or 0,05.
+_COMMA_IN_NUMBER: Final = re.compile(r"\d+,0\d+")
 
 Vary = Mapping[str, str | Iterable[Any]]
 Axes = dict[str, list[Any]]
@@ -31,9 +35,15 @@ def parse_vary(options: Iterable[str]) -> dict[str, str]:
     return vary
 
 
-def axes_of(vary: Vary) -> Axes:
-    """Each axis is named by a key, or by several joined with `+`, which move together."""
-    axes = {name: _values(name, values) for name, values in vary.items()}
+def axes_of(vary: Vary, is_text: Callable[[str], bool] = lambda _: False) -> Axes:
+    """Each axis is named by a key, or by several joined with `+`, which move together.
+
+    `is_text` picks the keys for which `-5:5` or `007` is no range and no number.
+    """
+    axes = {
+        name: _values(name, values, any(map(is_text, keys_of([name]))))
+        for name, values in vary.items()
+    }
     if not axes:
         raise InputError("there is nothing to vary: add --vary KEY=A,B,C")
     if twice := [key for key, count in Counter(keys_of(axes)).items() if count > 1]:
@@ -55,16 +65,42 @@ def points_of(axes: Axes) -> list[dict[str, Any]]:
     ]
 
 
-def _values(name: str, given: str | Iterable[Any]) -> list[Any]:
+def _values(name: str, given: str | Iterable[Any], is_text: bool) -> list[Any]:
     if isinstance(given, str):
-        values = [value for item in given.split(",") for value in _expand(name, item.strip())]
+        values = list(itertools.islice(_typed_values(name, given, is_text), MOST_POINTS + 1))
     elif isinstance(given, Iterable):
         values = [_plain(name, value) for value in itertools.islice(given, MOST_POINTS + 1)]
     else:
         values = [_plain(name, given)]
     if not values or "" in values:
-        raise InputError(f"{name}: a value is missing from {given!r}")
+        raise InputError(f"{name}: a value is missing from {shortened(given)!r}")
+    if len(values) > MOST_POINTS:
+        raise InputError(f"{name}: {shortened(given)} has over {MOST_POINTS:,} values")
     return values
+
+
+def _typed_values(name: str, typed: str, is_text: bool) -> Iterator[Any]:
+    if not is_text and (grouped := _COMMA_IN_NUMBER.search(typed)):
+        raise InputError(
+            f"{name}: commas separate the values, so {grouped[0]} is not one number. "
+            "Write thousands as in 1000, and fractions as in 0.05"
+        )
+    for item in _items(typed):
+        if len(item) > 1 and item[0] == item[-1] and item[0] in "\"'":
+            yield item[1:-1]
+        else:
+            yield from [item] if is_text else _expand(name, item)
+
+
+def _items(typed: str) -> list[str]:
+    items, depth = [""], 0
+    for token in _LIST_TOKEN.findall(typed):
+        depth += (token == "[") - (token == "]")
+        if token == "," and depth <= 0:
+            items.append("")
+        else:
+            items[-1] += token
+    return [item.strip() for item in items]
 
 
 def _plain(name: str, value: Any) -> Any:
@@ -77,11 +113,11 @@ def _plain(name: str, value: Any) -> Any:
     return value
 
 
-def _expand(name: str, item: str) -> list[Any]:
+def _expand(name: str, item: str) -> Iterable[Any]:
     """`1:4` is 1, 2, 3, 4; `0:1:0.25` adds; and `8KB:64KB:x2` multiplies. `..` is as `:`."""
     if item.lower() in ("false", "true"):
         return [item.lower() == "true"]
-    first, *rest = re.split(r":|\.\.", item)
+    first, *rest = (part.strip() for part in re.split(r":|\.\.", item.lower()))
     is_geometric = len(rest) == 2 and rest[1].startswith(("x", "*"))
     numbers = [
         number_in(part.lstrip("x*") if n == 2 else part) for n, part in enumerate([first, *rest])
@@ -97,13 +133,13 @@ def _expand(name: str, item: str) -> list[Any]:
     value, last, step = [*(number or Decimal(0) for number in numbers), Decimal(1)][:3]
     if last < value or (step <= 1 or value <= 0 if is_geometric else step <= 0):
         raise InputError(f"{name}: the range {item} never rises from its first value to its last")
-    values: list[Any] = []
+    return _steps(value, last, step, is_geometric)
+
+
+def _steps(value: Decimal, last: Decimal, step: Decimal, is_geometric: bool) -> Iterator[Any]:
     while value <= last:
-        if len(values) == MOST_POINTS:
-            raise InputError(f"{name}: the range {item} has over {MOST_POINTS:,} values")
-        values.append(_native(value))
+        yield _native(value)
         value = value * step if is_geometric else value + step
-    return values
 
 
 def _native(number: Decimal) -> int | float:

@@ -15,11 +15,12 @@ from swsim.machine.description import PARAMETERS
 from swsim.machine.loading import MachineLike, load_machine
 from swsim.records.results import ProgramSettings, Result
 from swsim.runtime.programs import ARGUMENT_PREFIX, Program, ProgramLike
-from swsim.runtime.running import run
+from swsim.runtime.running import cycle_budget, run
 from swsim.studies.workload import Case, Changes, Reading
 from swsim.support.errors import InputError
 from swsim.support.files import read_text
 from swsim.support.settings import check_keys, flatten
+from swsim.support.units import whole_number
 
 
 def read_result(result: Result) -> Reading:
@@ -35,15 +36,15 @@ class ProgramWorkload:
     args: tuple[Any, ...]
     machine: MachineLike
     changes: Changes
-    core_groups: int
-    max_cycles: float | None
+    core_groups: int | str
+    max_cycles: float | str | None
     metrics = ("cycles", "seconds")
 
     def __post_init__(self) -> None:
         with redirect_stdout(sys.stderr):
             loaded = Program.of(self.program, len(self.args))
         self.title, self._defaults = loaded.name, loaded.defaults
-        self.changes = flatten(self.changes)
+        self.changes, self.max_cycles = flatten(self.changes), cycle_budget(self.max_cycles)
         self.check_keys(self.changes)
         self.case({})
 
@@ -51,6 +52,10 @@ class ProgramWorkload:
         known = [f"machine.{key}" for key in PARAMETERS] + ["machine", "core_groups"]
         known += [ARGUMENT_PREFIX + name for name in self._defaults]
         check_keys((key for key in keys if key not in PARAMETERS), known)
+
+    def is_text(self, key: str) -> bool:
+        default = self._defaults.get(key.removeprefix(ARGUMENT_PREFIX))
+        return key == "machine" or (key.startswith(ARGUMENT_PREFIX) and isinstance(default, str))
 
     def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
         key = f"{ARGUMENT_PREFIX}seed"
@@ -65,9 +70,7 @@ class ProgramWorkload:
     def case(self, changes: Changes) -> Case[ProgramSettings]:
         values = {**self.changes, **changes}
         arguments = Program.take_arguments(self._defaults, values)
-        core_groups = values.pop("core_groups", self.core_groups)
-        if not isinstance(core_groups, int):
-            raise InputError(f"core_groups = {core_groups}: should be a whole number")
+        core_groups = whole_number("core_groups", values.pop("core_groups", self.core_groups))
         machine = load_machine(values.pop("machine", self.machine), set=values)
         settings = ProgramSettings(
             program=self.title, arguments=arguments, core_groups=core_groups, machine=machine

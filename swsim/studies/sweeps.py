@@ -7,10 +7,11 @@ from typing import Final
 
 from swsim.records.bottleneck import bottleneck
 from swsim.records.studies import Point, Sweep
-from swsim.studies.grid import MOST_POINTS, Axes, keys_of, points_of
+from swsim.studies.grid import Axes, keys_of, points_of
 from swsim.studies.runner import Runner
 from swsim.studies.workload import Changes, Metric, Reading, Workload, work_difference
 from swsim.support.errors import InputError
+from swsim.support.limits import MOST_POINTS
 from swsim.support.units import counted
 
 FLAT_SPREAD: Final = 0.01
@@ -18,8 +19,8 @@ FLAT_SPREAD: Final = 0.01
 
 def plan_sweep(workload: Workload, axes: Axes, repeats: int) -> list[Changes]:
     workload.check_keys(keys_of(axes))
-    if not 1 <= repeats <= MOST_POINTS // len(points := points_of(axes)):
-        raise InputError(f"repeats = {repeats}: from 1, and {MOST_POINTS:,} runs at most in all")
+    if (runs := repeats * len(points := points_of(axes))) > MOST_POINTS:
+        raise InputError(f"repeats = {repeats}: {runs:,} runs, and the limit is {MOST_POINTS:,}")
     if repeats == 1:
         return list(points)
     key, seeds = workload.seeds(repeats)

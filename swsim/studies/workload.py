@@ -72,6 +72,9 @@ class Workload(Protocol):
 
     def check_keys(self, keys: Iterable[str]) -> None: ...
 
+    def is_text(self, key: str) -> bool:
+        """Whether its values stay as typed, even if they look like numbers or ranges."""
+
     def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
         """The key that picks random numbers, and values for it."""
 

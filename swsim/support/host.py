@@ -11,6 +11,9 @@ import psutil
 
 from swsim.support.ranks import Ranks
 
+BYTES_PER_SIMULATED_CPE = 24_000
+"""Its coroutines, ports and ledger, beside its LDM: a measured peak, rounded up."""
+
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 # `ulimit -v` counts what libraries and threads map and never touch.
 _UNTOUCHED_BYTES = 250_000_000

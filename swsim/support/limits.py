@@ -14,3 +14,9 @@ MOST_MESH_SIDE: Final = 64
 MOST_POINTS: Final = 10_000
 """Runs of a sweep, its repeats included."""
 MOST_THREADS: Final = 4096
+MOST_CORE_GROUPS: Final = 2**18
+"""That run one program."""
+MOST_CYCLES: Final = 10**18
+"""Of a declared cost, or a sum of them, so that it fits 64 bits."""
+MOST_BENCH_TRANSFER_BYTES: Final = 2**20
+MOST_BENCH_MESSAGE_BYTES: Final = 2**30

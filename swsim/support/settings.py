@@ -96,6 +96,8 @@ def validate(
             path = ".".join(map(str, detail["loc"]))
             key = next((key for key in flat if f"{path}.".startswith(f"{key}.")), path)
             reason = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            if detail["type"] == "less_than_equal":
+                reason = f"should be at most {detail['ctx']['le']:,}"
             where = _where(key, origins)
             if detail["type"] == "missing":
                 problem = f"{key} is missing"

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from swsim.support.errors import InputError
 from swsim.support.files import read_text
+from swsim.support.units import plain_signs
 
 Columns = Mapping[str, Sequence[str]]
 """Each column's name, with the other headings that it may have."""
@@ -57,14 +58,14 @@ class Sheet:
         marks: dict[str, int] = {}
         for row in range(len(self.lines)):
             for column in columns:
-                text = _plain(self.cells[column][row])
+                text = plain_signs(self.cells[column][row])
                 if (mark := _mark_of(text)) and not _MAYBE_THOUSANDS.fullmatch(text):
                     marks.setdefault(mark, row)
         return marks
 
     def _number(self, row: int, column: str, decimal_mark: str | None) -> float:
         typed = self.cells[column][row]
-        text = _plain(typed)
+        text = plain_signs(typed)
         if not text:
             raise self.error(row, f"{column} is empty. Fill it in, or delete the row.")
         if not _NUMBER.fullmatch(text) or math.isinf(number := float(text.replace(",", "."))):
@@ -171,10 +172,6 @@ def _places_of(headings: Sequence[str], name: str, others: Sequence[str]) -> lis
 def _letters(heading: str) -> str:
     """So that "Angle (deg)" is angle_deg. A percent sign changes the meaning, and stays."""
     return re.sub(r"[^\w%]|_", "", heading.casefold())
-
-
-def _plain(typed: str) -> str:
-    return typed.replace("\N{MINUS SIGN}", "-")
 
 
 def _mark_of(text: str) -> str | None:

@@ -1,44 +1,70 @@
 """Numbers as people type them, and as people read them."""
 
 import re
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Annotated
 
 from pydantic import AllowInfNan, BeforeValidator, Field
 
-_SIZE = re.compile(r"(.+?)\s*(?:([KMGT])i?)?B", re.IGNORECASE)
+from swsim.support.errors import InputError, shortened
+
+_SIZE = re.compile(r"(.+?)\s*(?:([KMGT])i?)?B", re.IGNORECASE | re.ASCII)
 _TIME = r"(\d+(?:\.\d+)?) *(d|h|min|m|sec|s) *"
 _UNIT_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _MAX_DIGITS = 30
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_ASCII_SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{FULLWIDTH FULL STOP}", "--.")
 
 
-def _real(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return value
+def plain_signs(text: str) -> str:
+    """A number pasted from a paper has another minus, and one typed in Chinese another point."""
+    return text.translate(_ASCII_SIGNS)
 
 
-def _count(value: object) -> object:
-    """Read `1e3` and `1_000` exactly. Anything else is left for pydantic to judge."""
-    if isinstance(value, str):
-        try:
-            number = Decimal(value)
-        except InvalidOperation:
-            return value
-        if number.is_finite() and number.adjusted() < _MAX_DIGITS and number == int(number):
-            return int(number)
-    return _real(value)
+def _real(value: object) -> float:
+    try:
+        if not isinstance(value, bool):
+            return float(plain_signs(value) if isinstance(value, str) else value)  # type: ignore[arg-type]
+    except (OverflowError, TypeError, ValueError):
+        pass
+    raise ValueError("should be a number, as in 0.5 or 2e9, with no comma and no unit")
 
 
-def _size(value: object) -> object:
-    """Read `64KB` or `64 KiB`. Both are 65,536 bytes, as memory sizes are usually meant."""
-    if isinstance(value, str) and (match := _SIZE.fullmatch(value.strip())):
-        number, prefix = match.groups()
-        try:
-            value = str(Decimal(number) * 1024 ** " KMGT".index((prefix or " ").upper()))
-        except ArithmeticError:
-            raise ValueError("should be a size such as 65536 or 64KB") from None
+def _count(value: object) -> int:
+    """Read `1e3` and `1_000` exactly."""
+    text = str(value).strip()
+    if isinstance(value, str) and _MAYBE_THOUSANDS.fullmatch(text):
+        raise ValueError(f"should have no point: for thousands, write {text.replace('.', '')}")
+    return _whole(_decimal(text), "a whole number, as in 2000, 2e3 or 2_000")
+
+
+def _size(value: object) -> int:
+    if _SIZE.fullmatch(str(value).strip()) or _decimal(str(value)) is None:
+        return _whole(_scaled(str(value)), "a size in whole bytes, as in 65536, 64KB or 64 KiB")
     return _count(value)
+
+
+def _whole(number: Decimal | None, wanted: str) -> int:
+    if number is not None and number.adjusted() >= _MAX_DIGITS:
+        raise ValueError("is far too large")
+    if number is None or number != int(number):
+        raise ValueError(f"should be {wanted}")
+    return int(number)
+
+
+def _decimal(text: str, factor: int = 1) -> Decimal | None:
+    try:
+        number = Decimal(plain_signs(text)) * factor
+    except ArithmeticError:
+        return None
+    return number if number.is_finite() else None
+
+
+def _scaled(text: str) -> Decimal | None:
+    """Read `64KB` or `64 KiB`. Both are 65,536 bytes, as memory sizes are usually meant."""
+    if match := _SIZE.fullmatch(text.strip()):
+        return _decimal(match[1], 1024 ** " KMGT".index((match[2] or " ").upper()))
+    return _decimal(text)
 
 
 def _seconds(value: object) -> object:
@@ -65,11 +91,29 @@ Duration = Annotated[float, AllowInfNan(False), Field(gt=0), BeforeValidator(_se
 
 def number_in(text: str) -> Decimal | None:
     """The finite number or size that `text` spells, if it spells one."""
+    number = _scaled(text)
+    return number if number is not None and number.adjusted() < _MAX_DIGITS else None
+
+
+def whole_number(name: str, value: object, least: int = 1, most: int | None = None) -> int:
+    """An argument or a flag that counts something, which may be typed as `1e3`."""
     try:
-        number = Decimal(str(_size(text)))
-    except (ValueError, ArithmeticError):
-        return None
-    return number if number.is_finite() and number.adjusted() < _MAX_DIGITS else None
+        number = _count(value)
+        if number < least:
+            raise ValueError(f"should be at least {least:,}")
+        if most is not None and number > most:
+            raise ValueError(f"should be at most {most:,}")
+    except ValueError as error:
+        raise InputError(f"{name} = {shortened(value)}: {error}") from None
+    return number
+
+
+def size_in_bytes(name: str, value: object) -> int:
+    """An argument or a flag that may be typed as `64KB`."""
+    try:
+        return _size(value)
+    except ValueError as error:
+        raise InputError(f"{name} = {shortened(value)}: {error}") from None
 
 
 def format_bytes(size_bytes: float) -> str:

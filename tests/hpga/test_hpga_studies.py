@@ -4,6 +4,7 @@ import pytest
 
 import hpga
 from commands import command, json_of
+from helpers import FOUR_CPES
 from hpga.engines.island import SimulatedIsland
 from hpga.engines.stopwatch import known_costs
 from hpga.runs.loop import Evolution
@@ -101,6 +102,14 @@ def test_seconds_to_a_target():
     assert "1 point never reached the target." in sweep.findings
     with pytest.raises(InputError, match="--target"):
         hpga.compare(long, short, metric="seconds-to-target")
+
+
+def test_bounds_and_topologies_are_varied_as_typed():
+    vary = {"bounds": '-5:5,"0:1,2:3"', "migration.topology": "[[0, 1]]"}
+    sweep = hpga.sweep(vary=vary, dim=2, islands=2, generations=1, machine=FOUR_CPES, threads=1)
+    settings = [point.result.settings for point in sweep.points]
+    assert [each.bounds for each in settings] == [((-5, 5),), ((0, 1), (2, 3))]
+    assert settings[0].migration.topology == ((0, 1),)
 
 
 def test_host_options_cannot_be_varied():

@@ -7,9 +7,12 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import hpga
 from commands import command
+from hpga.runs.checkpoints import read_header
 from swsim import InputError
 
 SMALL = {"dim": 10, "islands": 5, "generations": 9}
@@ -112,6 +115,26 @@ def test_any_damage_is_named(checkpoint):
         checkpoint.write_bytes(content)
         with pytest.raises(InputError, match=r"checkpoint\.npz is damaged"):
             hpga.resume(checkpoint.parent)
+
+
+def test_any_bytes_put_in_or_cut_out_are_named(checkpoint):
+    whole = checkpoint.read_bytes()
+    tables = whole.index(b"PK\1\2")
+
+    @settings(derandomize=True, database=None, deadline=None, max_examples=200)
+    @given(
+        st.integers(0, len(whole)) | st.integers(tables, tables + 60),
+        st.binary(max_size=8),
+        st.none() | st.integers(0, 2000),
+    )
+    def check(place, inserted, removed):
+        damaged = whole[:place] + inserted + whole[place + (removed or len(inserted)) :]
+        if damaged != whole:
+            checkpoint.write_bytes(damaged)
+            with pytest.raises(InputError, match=r"checkpoint\.npz is damaged"):
+                read_header(checkpoint)
+
+    check()
 
 
 @pytest.mark.parametrize("ranks", [None, 2])

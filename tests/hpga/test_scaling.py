@@ -78,7 +78,7 @@ def test_the_command_saves_a_table_and_a_plot_whatever_the_ranks(tmp_path):
     ("mode", "core_groups", "settings", "message"),
     [
         ("strong", [2, 8], {"islands": 4}, "4 islands cannot use that many"),
-        ("weak", [0, 2], {}, "numbers from 1"),
+        ("weak", [0, 2], {}, "at least 1"),
         ("weak", [2], {"islands": 4}, "takes no islands"),
         ("weak", [2, 200_000], {"dim": 2}, "sw26010 has 163,840"),
     ],

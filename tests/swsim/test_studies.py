@@ -46,6 +46,8 @@ def ping(tmp_path):
         ("0.1:0.5:0.2", [0.1, 0.3, 0.5]),
         ("16KB:64KB:x2", [16384, 32768, 65536]),
         ("1e3,2.5", [1000, 2.5]),
+        ("1 KiB : 2kb : X2,1_000,TRUE", [1024, 2048, 1000, True]),
+        ("ring,[[0, 1], [1, 0]],'1,2'", ["ring", "[[0, 1], [1, 0]]", "1,2"]),
         ("cec2013:1,../b.toml,packed", ["cec2013:1", "../b.toml", "packed"]),
     ],
 )
@@ -66,6 +68,7 @@ def test_a_grid_and_keys_that_move_together():
         ([], "nothing to vary"),
         (["a"], "KEY=A,B,C"),
         (["a=1,,2"], "a value is missing"),
+        (["a=500,1,000"], "1,000 is not one number"),
         (["a=5:1"], "never rises"),
         (["a=1:5:0"], "never rises"),
         (["a=0:8:x2"], "never rises"),

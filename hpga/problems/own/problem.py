@@ -1,6 +1,5 @@
 """`hpga.Problem`."""
 
-import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from hpga.problems.bounds import as_pairs
 from swsim.machine.ops import Ops
 from swsim.support.errors import InputError
+from swsim.support.limits import MOST_CYCLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,11 @@ class Problem:
                 object.__setattr__(self, "bounds", as_pairs(self.bounds))
             except ValueError as error:
                 raise InputError(f"bounds {error}") from None
-        is_cycles = isinstance(self.cost, Real) and 0 <= float(self.cost) < math.inf
+        is_cycles = isinstance(self.cost, Real) and 0 <= float(self.cost) <= MOST_CYCLES
         if not (self.cost is None or isinstance(self.cost, Ops) or is_cycles):
-            raise InputError(f"cost = {self.cost!r}: should be swsim.Ops(...), or cycles from 0")
+            raise InputError(
+                f"cost = {self.cost!r}: should be swsim.Ops(...), "
+                f"or cycles from 0 to {MOST_CYCLES:.0e}"
+            )
         if self.integrality is not None and not np.isin(self.integrality, (0, 1)).all():
             raise InputError(f"integrality = {self.integrality!r}: should hold True and False")

@@ -1,0 +1,9 @@
+"""The largest run that may be asked for. docs/limits.md lists these."""
+
+from typing import Final
+
+MOST_ISLANDS: Final = 10**7
+MOST_POPULATION: Final = 10**7
+MOST_GENERATIONS: Final = 10**8
+MOST_EDGES: Final = 10**6
+"""Of a topology that is given as a list or a graph."""
