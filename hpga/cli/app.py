@@ -22,7 +22,10 @@ from swsim.support.stopping import Stopper
 if TYPE_CHECKING:
     from hpga.api.job import Job
 
-app = make_app("Run HPGA, an island and cellular genetic algorithm, on a simulated SW26010.")
+app = make_app(
+    "Run HPGA, an island and cellular genetic algorithm, on a simulated SW26010.",
+    example="hpga run --dim 30 --generations 200",
+)
 add_version_option(app)
 
 

@@ -24,7 +24,7 @@ from swsim.cli.flags import taking
 from swsim.cli.options import RUNNING, TRACING, ProgramFile, chosen_machine
 from swsim.cli.reporting import add_report_command
 
-app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.")
+app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.", example="swsim lesson 1")
 add_version_option(app)
 app.add_typer(view.app)
 app.add_typer(studies.app)

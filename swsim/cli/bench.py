@@ -9,7 +9,7 @@ import typer
 from swsim.cli.common import Assignments, Json, MachineName, make_app
 from swsim.cli.options import chosen_machine
 
-app = make_app("Run a micro-benchmark on the simulator.")
+app = make_app("Run a micro-benchmark on the simulator.", example="swsim bench regbus")
 
 _UNITS = {"gb_per_s": "GB/s", "latency_us": "µs latency", "latency_cycles": "cycles latency"}
 

@@ -3,6 +3,7 @@
 Nothing heavy is imported here, so that `--help` is quick.
 """
 
+import os
 import re
 import signal
 import sys
@@ -38,9 +39,10 @@ Overwrite = Annotated[
 ]
 
 
-def make_app(help_text: str) -> typer.Typer:
+def make_app(help_text: str, example: str) -> typer.Typer:
     return typer.Typer(
         help=help_text,
+        epilog=f"Example: {example}",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -88,7 +90,9 @@ def run_app(app: typer.Typer) -> NoReturn:
     else:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+        # Windows would give a file or a pipe its code page, which loses most scripts.
+        encoding = None if stream.isatty() or "PYTHONIOENCODING" in os.environ else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     collect_less_often()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:

@@ -8,7 +8,10 @@ import typer
 from swsim.cli.common import Assignments, Json, make_app, show
 from swsim.cli.options import chosen_machine
 
-app = make_app("List the built-in machines, or show one's parameters.")
+app = make_app(
+    "List the built-in machines, or show one's parameters.",
+    example="swsim machine show sw26010-pro",
+)
 
 
 @app.command("list", epilog="Example: swsim machine list")

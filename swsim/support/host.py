@@ -51,7 +51,7 @@ def _cgroup_limits_bytes() -> list[int]:
     """The limits that a container or a batch job sets on Linux, in either version of cgroups."""
     files = []
     with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
+        for line in Path("/proc/self/cgroup").read_text("utf-8", "replace").splitlines():
             _, controllers, place = line.split(":", 2)
             if controllers in ("", "memory"):
                 group = Path(place.lstrip("/"))
@@ -60,5 +60,5 @@ def _cgroup_limits_bytes() -> list[int]:
     limits = []
     for file in files:
         with suppress(OSError, ValueError):  # It may be missing, or say "max".
-            limits.append(int(file.read_text()))
+            limits.append(int(file.read_bytes()))
     return limits

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -21,6 +22,13 @@ async def kernel(cpe):
 def ping(tmp_path):
     (tmp_path / "ping.py").write_text(PING)
     return tmp_path / "ping.py"
+
+
+def test_a_pipe_gets_utf_8_whatever_the_locale(ping):
+    ping.write_text(PING.replace("[bold]listen", "接收"), encoding="utf-8")
+    in_ascii = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    printed = json_of("swsim", "run", ping, env=in_ascii, encoding="utf-8")
+    assert "接收" in printed["cycles"]["by_phase"]
 
 
 def test_json_is_alone_on_standard_output_and_ledgers_sum_to_the_total(ping):
