@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test test-all lint format setup clean
+.PHONY: run test test-all test-wheel lint format setup clean
 
 # Pass more options as in: make run ARGS="--problem cec2013:12 --out results"
 run: setup
@@ -13,6 +13,9 @@ test: setup
 
 test-all: setup
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+test-wheel: setup
+	bash .ci/check-wheel $(BIN)/python
 
 lint: setup
 	$(BIN)/ruff check .
