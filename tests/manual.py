@@ -176,6 +176,8 @@ def _cut_down(words):
     if "--set" in flags_of(command) and (words[0] == "hpga" or is_example) and "mesh." not in line:
         side = 2 if is_example or command.name == "sensitivity" else 4
         small += ["--set", f"machine.mesh.rows={side}", "--set", f"machine.mesh.cols={side}"]
+    if command.name.startswith("balance-"):
+        small += ["--set", f"ga.generations={MOST['--generations']}"]
     if command.name == "validate" and not given["series"]:
         small.append("regbus_latency")
     return small
