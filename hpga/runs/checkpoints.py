@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Final
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
@@ -166,12 +166,15 @@ def _read(
 def _opened(path: Path) -> Iterator[ZipFile]:
     try:
         with ZipFile(path) as archive:
+            # Each decompressor has errors of its own, so none is let near the bytes.
+            if any(member.compress_type != ZIP_STORED for member in archive.infolist()):
+                raise ValueError("it claims to be compressed")
             yield archive
     except InputError:
         raise
     except PermissionError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (*_DAMAGE, zlib.error) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"the checkpoint {path} is damaged ({error}). Restore a copy of it, or start again "
             "with --overwrite and no --resume."

@@ -43,8 +43,10 @@ class _BadLine(ValueError):
 
 def read_toml(path: Path, newest_version: int) -> tuple[dict[str, Any], dict[str, Origin]]:
     """The values by dotted key, and where each stands. A hyphen in a key reads as `_`."""
+    if not (text := read_text(path)).strip():
+        raise InputError(f"{path} is empty. Has it been saved?")
     try:
-        table, lines = _parse(read_text(path))
+        table, lines = _parse(text)
     except _BadLine as error:
         raise InputError(f"{Origin(path, error.line)}: {error}") from None
     values: dict[str, Any] = {}

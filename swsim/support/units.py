@@ -13,7 +13,9 @@ _TIME = r"(\d+(?:\.\d+)?) *(d|h|min|m|sec|s) *"
 _UNIT_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _MAX_DIGITS = 30
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-_ASCII_SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{FULLWIDTH FULL STOP}", "--.")
+_ASCII_SIGNS = str.maketrans(
+    "\N{MINUS SIGN}\N{EN DASH}\N{FULLWIDTH HYPHEN-MINUS}\N{FULLWIDTH FULL STOP}", "---."
+)
 
 
 def plain_signs(text: str) -> str:

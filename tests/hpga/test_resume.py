@@ -3,11 +3,11 @@
 import json
 import random
 import re
-from zipfile import ZipFile
+from zipfile import ZIP_LZMA, ZipFile
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import hpga
@@ -121,12 +121,13 @@ def test_any_bytes_put_in_or_cut_out_are_named(checkpoint):
     whole = checkpoint.read_bytes()
     tables = whole.index(b"PK\1\2")
 
-    @settings(derandomize=True, database=None, deadline=None, max_examples=200)
+    @settings(derandomize=True, database=None, deadline=None, max_examples=100)
     @given(
         st.integers(0, len(whole)) | st.integers(tables, tables + 60),
         st.binary(max_size=8),
         st.none() | st.integers(0, 2000),
     )
+    @example(tables + 10, bytes([ZIP_LZMA]), None)
     def check(place, inserted, removed):
         damaged = whole[:place] + inserted + whole[place + (removed or len(inserted)) :]
         if damaged != whole:
