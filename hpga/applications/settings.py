@@ -22,7 +22,7 @@ class Search(Section):
     """The scheduling GA. Neither paper gives its size, so the defaults are assumed."""
 
     population: Annotated[Count, Field(ge=2, le=1024)] = 32
-    generations: Annotated[Count, Field(ge=0)] = 2000
+    generations: Annotated[Count, Field(ge=0, le=10**8)] = 2000
 
 
 class BalancerSettings(Section):

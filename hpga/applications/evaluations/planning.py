@@ -3,6 +3,7 @@
 `seconds` has a row for each individual, and a column for each number of cores from 1.
 """
 
+from bisect import bisect_left
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -79,11 +80,14 @@ def genetic_plan(seconds: Floats, cores: int, search: Search, seed: int, stream:
 def lower_bound_seconds(seconds: Floats, cores: int) -> float:
     """To end by a deadline, each individual must meet it, and their core-seconds must fit in it."""
     core_seconds = seconds * np.arange(1, seconds.shape[1] + 1)
-    deadlines = np.unique(seconds[seconds >= seconds.min(axis=1).max()])
-    return min(
-        float(max(end, np.where(seconds <= end, core_seconds, np.inf).min(axis=1).sum() / cores))
-        for end in deadlines
-    )
+    deadlines: list[float] = np.unique(seconds[seconds >= seconds.min(axis=1).max()]).tolist()
+
+    def shared_seconds(deadline: float) -> float:
+        return float(np.where(seconds <= deadline, core_seconds, np.inf).min(axis=1).sum() / cores)
+
+    # A later deadline allows cheaper choices, so the least of the two lies where they cross.
+    crossing = bisect_left(deadlines, True, key=lambda end: end >= shared_seconds(end))
+    return min(max(end, shared_seconds(end)) for end in deadlines[max(crossing - 1, 0) :][:2])
 
 
 def makespans(seconds: Floats, cores: int, orders: Numbers, widths: Numbers) -> Floats:

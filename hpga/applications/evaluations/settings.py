@@ -34,7 +34,7 @@ class EvaluationSettings(BalancerSettings):
     """The standard deviation of the logarithm of a random factor on each estimate."""
     population: Annotated[Positive, Field(le=_MOST_INDIVIDUALS)] = 24
     """Assumed: the examples do not say, and the paper's Fig. 2 has 24."""
-    generations: Annotated[Count, Field(ge=0)] = 5
+    generations: Annotated[Count, Field(ge=0, le=10_000)] = 5
     """After the initial evaluation."""
     size_range: tuple[Real, Real] | None = None
     """By default, that of the table."""
