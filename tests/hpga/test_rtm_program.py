@@ -23,7 +23,7 @@ CASES = {
     "ragged on every axis": (SMALL_MESH, Shape(52, 13, 7), Shape(20, 9, 4), {"tile_lines": 2}),
     "thinner than the halo": (SMALL_MESH, Shape(8, 3, 3), Shape(4, 1, 1), {}),
     "larger than the volume": (SMALL_MESH, Shape(12, 5, 4), Shape(500, 90, 90), {"order": 2}),
-    "a full LDM": (SMALL_MESH, Shape(192, 61, 3), Shape(192, 56, 3), {}),
+    "a full LDM": (SMALL_MESH, Shape(192, 61, 3), Shape(192, 56, 3), {"tile_lines": 99}),
     "other memory": (SMALL_MESH | ODD_MEMORY, Shape(100, 40, 5), Shape(76, 40, 3), {"order": 4}),
 }
 
@@ -50,7 +50,7 @@ def test_values_equal_numpy_and_cycles_equal_the_sum_of_pieces(changes, size, bl
 
 
 def test_the_tallest_tile_fits_the_ldm_and_one_more_line_would_not():
-    machine, rtm = swsim.load_machine("sw26010", set=SMALL_MESH), Rtm()
+    machine, rtm = swsim.load_machine("sw26010", set=SMALL_MESH), Rtm(tile_lines=99)
     lines = most_tile_lines(192, rtm, machine)
     volume = Wavefield(*np.zeros((3, 1, 2 * lines, 192), np.float32))
     result = swsim.run(time_step, volume, Shape(192, 1000, 1), rtm, machine=machine)
