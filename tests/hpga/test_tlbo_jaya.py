@@ -4,6 +4,8 @@ import functools
 import itertools
 import math
 import operator
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -190,3 +192,16 @@ def test_the_least_ldm_that_the_planner_accepts_is_enough(algorithm):
 def test_what_cannot_run_is_refused(settings, cause):
     with pytest.raises(InputError, match=cause):
         hpga.run(algorithm="tlbo", **settings)
+
+
+def test_the_experiment_averages_only_the_runs_that_reach_the_error(monkeypatch):
+    folder = Path(__file__).parents[2] / "experiments"
+    monkeypatch.syspath_prepend(folder)
+    measure = runpy.run_path(str(folder / "tlbo_jaya.py"))["measure"]
+    settings = {"algorithm": "tlbo", "problem": "sphere", "population": 8, "islands": 1}
+    histories = [hpga.run(seed=seed, generations=99, **settings).history for seed in (1, 2)]
+    sooner, later = sorted(int(np.argmax(each["best_value"] <= 1e-10)) for each in histories)
+    assert 0 < sooner < later
+    means = measure("sphere", 8, "tlbo", runs=2, limit=sooner)
+    assert (means.reached, means.iterations, means.evaluations) == (1, sooner, 8 + 16 * sooner)
+    assert sum(means.shares.values()) == pytest.approx(100)
