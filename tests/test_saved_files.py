@@ -4,6 +4,7 @@ import codecs
 
 import pytest
 
+import hpga
 import swsim
 from helpers import small_machine
 from hpga.settings.resolving import resolve
@@ -130,6 +131,20 @@ def test_a_run_file_s_mistake_has_its_line(tmp_path, text, line, cause):
         resolve(tmp_path / "run.toml")
     assert f"run.toml, line {2 + line}: " in str(refusal.value)
     assert cause in str(refusal.value)
+
+
+def test_settings_that_do_not_suit_each_other_have_their_lines(tmp_path):
+    (tmp_path / "run.toml").write_text("seed = 2\ndim = 64")
+    with pytest.raises(InputError, match=r"dimension 64.*\n.*run\.toml, line 2 sets dim\.$"):
+        hpga.run(tmp_path / "run.toml")
+    with pytest.raises(InputError, match=r"dimension 65.*$"):
+        hpga.run(tmp_path / "run.toml", dim=65)
+
+
+def test_an_empty_run_file_does_not_run_the_defaults(tmp_path):
+    (tmp_path / "run.toml").touch()
+    with pytest.raises(InputError, match=r"run\.toml is empty"):
+        resolve(tmp_path / "run.toml")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hpga.runs import checkpoints, storage
 from hpga.runs.preparing import prepare, prepare_trace
 from hpga.runs.result import Result
 from hpga.settings.model import Settings
-from hpga.settings.resolving import as_layer, resolve
+from hpga.settings.resolving import as_layer, citing_lines, resolve
 from swsim import InputError
 from swsim.reports.progress import progress_bar
 from swsim.support.files import claim_folder
@@ -30,7 +30,8 @@ class Job:
             self.settings, self.options = resolve(file, *layers)
             self._trace = prepare_trace(self.settings, self.options, self.ranks)
         stopper.max_wall_seconds = self.options.max_wall
-        self._plan = prepare(self.settings, self.options, self.ranks)
+        with citing_lines(file, *layers):
+            self._plan = prepare(self.settings, self.options, self.ranks)
         with self.ranks.agreeing():
             if self._plan.objective.is_foreign and self.ranks.is_root:
                 warn_if_unsteady(self._plan.objective)

@@ -1,6 +1,8 @@
 """From a run file, flags and `--set`, in rising order of strength, to validated settings."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Final
 
@@ -48,6 +50,22 @@ def as_given(file: Path | None, *layers: Mapping[str, Any]) -> dict[str, Any]:
     if origin := origins.get("problem"):
         values["problem"] = choose_problem(values["problem"], origin.file.parent).name
     return {key: value for key, value in values.items() if key not in _HOST_KEYS}
+
+
+@contextmanager
+def citing_lines(file: Path | None, *layers: Mapping[str, Any]) -> Iterator[None]:
+    """For checks of settings against each other: add where the file sets those that they name."""
+    try:
+        yield
+    except InputError as error:
+        if file and file.is_file():  # A pipe cannot be read again.
+            citations = [
+                f"\n  {origin} sets {key}."
+                for key, origin in merge(file, layers, _KNOWN_KEYS)[1].items()
+                if origin and re.search(rf"\b{re.escape(key.removeprefix(_MACHINE))}", str(error))
+            ]
+            error.args = (f"{error}{''.join(citations)}",)
+        raise
 
 
 def check_study_options(options: HostOptions, *also_allowed: str) -> None:

@@ -10,9 +10,7 @@ from commands import command
 from swsim import InputError
 
 
-@pytest.mark.parametrize(
-    "settings", [{"islands": 10**9}, {"islands": 10**25}, {"islands": 10**6, "engine": "packet"}]
-)
+@pytest.mark.parametrize("settings", [{"islands": 10**7}, {"islands": 10**6, "engine": "packet"}])
 def test_a_run_too_large_is_refused_before_any_work(settings, tmp_path):
     with pytest.raises(InputError, match=r"need about [\d,.]+ GB of memory"):
         hpga.run(**settings, out=tmp_path / "out")

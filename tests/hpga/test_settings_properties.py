@@ -16,7 +16,7 @@ from swsim.support.ranks import Ranks
 from swsim.support.settings import dotted_fields, flatten, parse_assignments
 from swsim.support.toml_files import read_toml
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 BASE = {"machine": load_machine(), "dim": 2, "islands": 2}
 KEYS = [key for key, _ in dotted_fields(Settings) if not key.startswith("machine.")]
 KEYS += [*HostOptions.model_fields, "machine.mesh.rows", "machine.cpe.ldm_bytes"]

@@ -153,7 +153,7 @@ def test_the_bench_commands():
         ("dma --bytes 130", "a multiple of 4"),
         ("dma --bytes 1MB", "to 65,536"),
         ("dma --cpes 65", "from 1 to 64"),
-        ("stream --chunk lots", "--chunk lots"),
+        ("stream --chunk lots", "chunk = lots"),
     ],
 )
 def test_a_benchmark_that_cannot_run_is_refused(arguments, message):
