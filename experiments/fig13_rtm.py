@@ -71,14 +71,13 @@ def outcome_table(searches: Mapping[str, Sequence[Search]], generations: int) ->
 def save_figure(
     searches: Mapping[str, Sequence[Search]], optimum_seconds: float | None, path: Path
 ) -> None:
-    figure = Figure(figsize=(7, 4), dpi=90, layout="constrained")
+    figure = Figure(figsize=(7, 4.4), dpi=90, layout="constrained")
     axes = figure.subplots()
     for method, by_seed in searches.items():
         milliseconds = 1000 * np.array([search.best_seconds for search in by_seed])
         style = {"color": COLOURS[method], "drawstyle": "steps-post"}
         axes.plot(milliseconds.T, alpha=0.25, linewidth=0.8, **style)
-        label = f"{method}, median of {len(by_seed)} seeds"
-        axes.plot(np.median(milliseconds, axis=0), linewidth=2, label=label, **style)
+        axes.plot(np.median(milliseconds, axis=0), linewidth=2, label=method, **style)
     if optimum_seconds:
         axes.axhline(1000 * optimum_seconds, color="black", linestyle="--", label="optimum")
     axes.axvline(PAPERS_GENERATION, color="gray", linestyle=":", label="the paper's last gain")
@@ -87,7 +86,8 @@ def save_figure(
     axes.xaxis.set_major_formatter("{x:.0f}")
     axes.set(xlabel="generation, or as many evaluations", ylabel="best time step, simulated ms")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend()
+    axes.set_title(f"Each seed, and the median of {len(milliseconds)}", fontsize="medium")
+    figure.legend(loc="outside lower center", ncols=3)
     figure.savefig(path)
 
 
