@@ -22,7 +22,7 @@ from swsim.reports.tables import Column, Table
 from swsim.support.files import write_csv
 
 TRUE_SPEEDS = np.array([BUILT_IN_VP2_M_PER_S, BUILT_IN_VS2_M_PER_S])
-SHOWN_GENERATIONS = (0, 3, 10, 1000)
+EARLY_GENERATIONS = (0, 3, 10)
 ISLANDS = (1, 8, 128)
 # The nearest false minimum is 420 m/s away.
 FOUND_M_PER_S = 20
@@ -34,14 +34,14 @@ def miss_m_per_s(run: hpga.Result) -> float:
     return float(np.abs(run.x - TRUE_SPEEDS).max())
 
 
-def reliability_table(seeds: range) -> Table:
+def reliability_table(seeds: range, generations: int) -> Table:
     columns = [Column("Preset"), Column("Islands", "d"), Column("Runs", "d")]
     columns += [Column(f"Within {FOUND_M_PER_S} m/s", "d")]
     columns += [Column("Median miss, m/s", ".2f"), Column("Worst miss, m/s", ".2f")]
     rows = []
     for preset in ("paper", "tuned"):
         for islands in ISLANDS:
-            settings = {"preset": preset, "islands": islands, "generations": SHOWN_GENERATIONS[-1]}
+            settings = {"preset": preset, "islands": islands, "generations": generations}
             runs = (hpga.run(problem="seismic", seed=seed, **settings) for seed in seeds)
             misses = list(map(miss_m_per_s, runs))
             found = sum(miss <= FOUND_M_PER_S for miss in misses)
@@ -82,11 +82,11 @@ def save_figure(runs: Sequence[hpga.Result], misfit: Objective, path: Path) -> N
 
 
 def main() -> None:
-    chosen = options(__doc__, seeds=(5, 30))
+    chosen = options(__doc__, seeds=(5, 30), generations=(1000, 1000))
     # A generation never depends on how many follow, so these are moments of one run.
     runs = [
         hpga.run(problem="seismic", generations=generations, save_population=True)
-        for generations in SHOWN_GENERATIONS
+        for generations in sorted([*EARLY_GENERATIONS, chosen.generations])
     ]
     last, misfit = runs[-1], find_problem(runs[-1].settings)
     print(f"vp2 = {last.x[0]:.2f} m/s, vs2 = {last.x[1]:.2f} m/s, misfit {last.fun:.2g}\n")
@@ -97,7 +97,8 @@ def main() -> None:
         ([run.generations, *speeds] for run in runs for speeds in speeds_of(run, misfit).tolist()),
     )
     save_figure(runs, misfit, chosen.out / "fig11.png")
-    publish(reliability_table(range(1, chosen.seeds + 1)), chosen.out / "fig11.csv")
+    seeds = range(1, chosen.seeds + 1)
+    publish(reliability_table(seeds, chosen.generations), chosen.out / "fig11.csv")
 
 
 if __name__ == "__main__":

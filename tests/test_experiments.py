@@ -16,9 +16,9 @@ EXPERIMENTS = Path(__file__).parent.parent / "experiments"
 def experiment(tmp_path, monkeypatch):
     """Runs a script, checks its figure, and gives the rows of its table."""
 
-    def run(script, name, arguments):
+    def run(script, name, arguments, functions=("--functions", "1")):
         monkeypatch.syspath_prepend(EXPERIMENTS)
-        words = [script, "--out", str(tmp_path), "--functions", "1", *arguments.split()]
+        words = [script, "--out", str(tmp_path), *functions, *arguments.split()]
         monkeypatch.setattr(sys, "argv", words)
         runpy.run_path(str(EXPERIMENTS / script), run_name="__main__")
         assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
@@ -52,3 +52,17 @@ def test_fig_10(experiment):
     arguments = "--islands 2 --generations 60 --dims 10 100"
     low, high = experiment("fig10_dimensions.py", "fig10", arguments)
     assert int(low["levels off at generation"]) < int(high["levels off at generation"])
+
+
+def test_fig_11(experiment):
+    rows = experiment("fig11_seismic.py", "fig11", "--seeds 1 --generations 12", functions=())
+    vp2, vs2 = hpga.run(problem="seismic", islands=1, generations=12).x
+    assert float(rows[0]["Worst miss, m/s"]) == max(abs(vp2 - 4050), abs(vs2 - 2526))
+
+
+def test_fig_13(experiment):
+    arguments = "--seeds 1 --generations 1 --population 4"
+    paper, _, random = experiment("fig13_rtm.py", "fig13", arguments, functions=())
+    best_seconds = hpga.run(problem="rtm", generations=1, population=4).fun
+    assert float(paper["ms at 1"]) == pytest.approx(1000 * best_seconds)
+    assert float(random["ms at 1"]) <= float(random["ms at 0"])
