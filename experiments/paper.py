@@ -26,8 +26,11 @@ def mean_errors(function: int, runs: int, **settings: object) -> np.ndarray:
 
 
 def seconds_a_generation(result: hpga.Result) -> float:
+    """Without the set-up and the finish. A sweep's results keep no history, only their phases."""
     cycles, phases = result.cycles, result.cycles.by_phase
     looping = cycles.total - phases["setup"] - phases["finish"]
+    if len(result.history):
+        looping = result.history["cycles"][-1] - result.history["cycles"][0]
     return looping / result.generations / result.settings.machine.clock_hz
 
 

@@ -2,6 +2,7 @@
 
 The score is the geometric mean of the final error over all 28 functions and the seeds, relative
 to that of `tuned`. Lower is better. Errors below CEC2013's threshold of 1e-8 count as that.
+It takes about five minutes.
 """
 
 import statistics
@@ -48,7 +49,7 @@ def main() -> None:
         dims=([10, 30], [10, 30, 100]),
         islands=(4, 16),
         generations=(300, 2000),
-        seeds=([1], [1, 2, 3]),
+        seeds=([1, 2], [1, 2, 3]),
     )
     errors = [
         [
