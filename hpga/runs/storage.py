@@ -49,6 +49,9 @@ def load(folder: str | os.PathLike[str]) -> Result:
     if "population_sha256" not in content:
         raise InputError(f"{folder / RESULT} is not a result of hpga: try the swsim command")
     content["history"] = _read_history(folder / HISTORY)
+    # JSON's null stands for NaN and both infinities, which the history tells apart.
+    if isinstance(best := content.get("best"), dict) and best.get("value") is None:
+        best["value"] = next(reversed(content["history"]["best_value"]), None)
     if (folder / POPULATION).exists():
         content["population"] = _read_population(folder / POPULATION)
     return validate_stored(Result, content, folder / RESULT)

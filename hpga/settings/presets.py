@@ -1,20 +1,31 @@
-"""What each preset changes in the defaults, which are the paper's algorithm read literally."""
+"""What `tuned` changes in the defaults, which are the paper's algorithm read literally.
 
-from typing import Any, Final
+experiments/tune_preset.py has the evidence.
+"""
 
-# Chosen by experiments/tune_preset.py.
-_TUNED_FLIPS_PER_CHILD: Final = 2.0
+from typing import Final
+
+from hpga.settings.model import Settings
+
+TUNED: Final = {
+    "encoding": "gray",
+    "selection.weights": "window",
+    "bits_per_gene": 24,
+    "crossover.kind": "uniform",
+    "crossover.rate": 1.0,
+    "migration.every": 10,
+    "mutation.when": "before",
+    "mutation.per": "gene",
+    # This changes no gene. It lets five times as many variables fit the LDM.
+    "wire": "packed",
+}
+_FLIPS_PER_CHILD: Final = 2
+_MOST_RATE: Final = 0.5
 
 
-def tuned(dim: int) -> dict[str, Any]:
-    return {
-        "encoding": "gray",
-        "selection.weights": "window",
-        "bits_per_gene": 24,
-        "crossover.kind": "uniform",
-        "crossover.rate": 1.0,
-        "migration.every": 10,
-        "mutation.when": "before",
-        "mutation.per": "gene",
-        "mutation.rate": min(0.5, _TUNED_FLIPS_PER_CHILD / dim),
-    }
+def with_tuned_rate(settings: Settings) -> Settings:
+    """The mutation rate depends on how many units there are to mutate."""
+    genes, mutation = settings.dim, settings.mutation
+    units = {"individual": 1, "gene": genes, "bit": genes * settings.bits_per_gene}[mutation.per]
+    rate = min(_MOST_RATE, _FLIPS_PER_CHILD / units)
+    return settings.model_copy(update={"mutation": mutation.model_copy(update={"rate": rate})})

@@ -10,7 +10,7 @@ from hpga.problems.catalog import choose_problem
 from hpga.problems.settings import ProblemSettings
 from hpga.settings.graphs import is_graph
 from hpga.settings.model import HostOptions, Offload, Settings, fold
-from hpga.settings.presets import tuned
+from hpga.settings.presets import TUNED, with_tuned_rate
 from swsim.machine.description import PARAMETERS, Machine
 from swsim.machine.loading import DEFAULT_MACHINE, find_machine, load_machine, override
 from swsim.support.errors import InputError, blaming
@@ -138,12 +138,12 @@ def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
         defaults.setdefault("dim", len(known.bounds))
     elif choice.source and known.bounds and "dim" not in given:
         raise InputError("one pair of bounds does not say how many variables there are: add --dim")
-    dim = known.dim if "dim" in given else defaults.get("dim", known.dim)
-    preset = tuned(dim) if fold(values.get("preset")) == "tuned" else choice.paper_settings
+    is_tuned = fold(values.get("preset")) == "tuned"
+    preset = TUNED if is_tuned else choice.paper_settings
     settings = validate(Settings, {**defaults, **preset, **given}, origins)
     if is_graph(graph) and len(graph) != settings.islands:
         raise InputError(f"the topology has {len(graph)} nodes for {settings.islands} islands")
-    return settings
+    return with_tuned_rate(settings) if is_tuned and "mutation.rate" not in given else settings
 
 
 def machine_of(values: Mapping[str, Any], origins: Origins) -> Machine:

@@ -1,9 +1,13 @@
 """Counted work. The machine description turns the counts into cycles."""
 
 from dataclasses import dataclass, fields
+from numbers import Real
 
 from swsim.support.errors import InputError
 from swsim.support.limits import MOST_CYCLES
+
+# The plain types come first, since the check against Real is slow.
+_NUMBERS = int, float, Real
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +40,9 @@ class Ops:
 
     def __post_init__(self) -> None:
         for kind, count in vars(self).items():
-            if not 0 <= count <= MOST_CYCLES:
+            if not (isinstance(count, _NUMBERS) and 0 <= count <= MOST_CYCLES):
                 raise InputError(
-                    f"Ops({kind}={count}): a count must be finite and not negative, "
+                    f"Ops({kind}={count!r}): a count must be finite and not negative, "
                     f"and at most {MOST_CYCLES:.0e}"
                 )
 

@@ -11,6 +11,8 @@ from scipy.optimize import Bounds
 import hpga
 import swsim
 from commands import command
+from hpga.algorithms.catalog import make_plan
+from hpga.settings.resolving import resolve
 from swsim import InputError
 
 MESH = {"machine.mesh.rows": 2, "machine.mesh.cols": 3}
@@ -105,11 +107,12 @@ def test_nan_ranks_last_and_is_counted(algorithm):
     assert (packet.population_sha256, packet.counts) == (fast.population_sha256, fast.counts)
 
 
-def test_nothing_but_nan_still_gives_a_result_that_can_be_stored(tmp_path):
-    result = hpga.minimize(lambda x: math.nan, BOX, out=tmp_path, **SMALL)
-    assert result.counts.nan_evaluations == result.nfev
-    assert math.isnan(hpga.load(tmp_path).fun)
-    assert "nan" in hpga.report(tmp_path).to("md")
+@pytest.mark.parametrize("value", [math.nan, -math.inf])
+def test_a_best_value_that_is_not_finite_can_be_stored(value, tmp_path):
+    result = hpga.minimize(lambda x: value, BOX, out=tmp_path, **SMALL)
+    assert result.counts.nan_evaluations == result.nfev * math.isnan(value)
+    assert str(hpga.load(tmp_path).fun) == str(value)
+    assert str(value) in hpga.report(tmp_path).to("md")
 
 
 def fails_at_three(x):
@@ -212,6 +215,14 @@ def test_a_function_in_memory_is_resumed_by_repeating_the_call(tmp_path):
     longer = SMALL | {"generations": 9}
     resumed = hpga.minimize(bowl, BOX, out=tmp_path, resume=True, **longer)
     assert resumed == hpga.minimize(bowl, BOX, **longer)
+
+
+@pytest.mark.parametrize(("unit", "rate"), [("gene", 2 / 1400), ("bit", 2 / 1400 / 24)])
+def test_the_tuned_preset_fits_many_variables_and_flips_two_bits(unit, rate):
+    settings, _ = resolve(
+        None, {"problem": bowl, "bounds": "0:1", "dim": 1400, "mutation.per": unit}
+    )
+    assert make_plan(settings).rules.mutation_rate == pytest.approx(rate)
 
 
 def test_a_sweep_applies_the_preset_to_each_point(file):

@@ -6,6 +6,7 @@ from pydantic import Field, field_serializer, model_validator
 
 from hpga.applications.evaluations.laws import Law, TimeTable, law_from
 from hpga.applications.settings import BalancerSettings, Positive
+from hpga.settings.model import AnyCase
 from swsim.support.units import Count, Real
 
 # Aizpurua and others, Table 1: pipes, cores, seconds.
@@ -29,7 +30,7 @@ class EvaluationSettings(BalancerSettings):
     max_cores: Positive = 8
     """The most that a scheduler may give one individual."""
     times: Law
-    estimate: Literal["law", "learned"] = "law"
+    estimate: Annotated[Literal["law", "learned"], AnyCase] = "law"
     estimate_error: Annotated[Real, Field(ge=0, le=5)] = 0.0
     """The standard deviation of the logarithm of a random factor on each estimate."""
     population: Annotated[Positive, Field(le=_MOST_INDIVIDUALS)] = 24
