@@ -40,7 +40,7 @@ class Ops:
 
     def __post_init__(self) -> None:
         for kind, count in vars(self).items():
-            if not (isinstance(count, _NUMBERS) and 0 <= count <= MOST_CYCLES):
+            if not (isinstance(count, _NUMBERS) and 0 <= float(count) <= MOST_CYCLES):
                 raise InputError(
                     f"Ops({kind}={count!r}): a count must be finite and not negative, "
                     f"and at most {MOST_CYCLES:.0e}"

@@ -75,18 +75,18 @@ def test_integer_variables_take_every_whole_value_and_no_other():
 
 @pytest.mark.parametrize("algorithm", ["cellular", "master-slave", "mpe-only"])
 def test_a_declared_cost_is_paid_for_each_round(algorithm):
-    free, dear, counted, guessed = (
+    cheap, dear, counted, guessed = (
         hpga.minimize(bowl, BOX, cost=cost, algorithm=algorithm, **SMALL)
-        for cost in (0, 7000, swsim.Ops(divides=10), None)
+        for cost in (3000, 10_000, swsim.Ops(divides=200), None)
     )
     rounds = 5 * (6 if algorithm == "mpe-only" else 1)
-    core = free.settings.machine["mpe" if algorithm == "mpe-only" else "cpe"]
+    core = cheap.settings.machine["mpe" if algorithm == "mpe-only" else "cpe"]
     added = [
-        r.cycles.by_phase["evaluate"] - free.cycles.by_phase["evaluate"] for r in (dear, counted)
+        r.cycles.by_phase["evaluate"] - cheap.cycles.by_phase["evaluate"] for r in (dear, counted)
     ]
-    assert added == [rounds * 7000, rounds * 10 * core.divide_cycles]
+    assert added == [rounds * 7000, rounds * (200 * core.divide_cycles - 3000)]
     assert [r.problem.cost_is_assumed for r in (dear, guessed)] == [False, True]
-    assert guessed.cycles.assumed_share > free.cycles.assumed_share
+    assert guessed.cycles.assumed_share > cheap.cycles.assumed_share
     assert "is assumed to be 10 flops" in guessed._repr_html_()
 
 
