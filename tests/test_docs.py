@@ -11,6 +11,7 @@ import pytest
 
 import hpga
 import swsim
+from hpga.settings.model import HostOptions, Settings
 from manual import (
     COMMANDS,
     PAGES,
@@ -23,6 +24,7 @@ from manual import (
     follow,
     prose,
 )
+from swsim.support.settings import dotted_fields
 
 DOCS = ROOT / "docs"
 
@@ -119,6 +121,15 @@ def test_every_key_of_a_result_is_described(package, page):
     section = prose(DOCS / page).partition("\n## The result\n")[2].partition("\n## ")[0]
     keys = {key for key, field in package.Result.model_fields.items() if not field.exclude}
     assert keys - set(re.findall(r"`(\w+)", section)) == set()
+
+
+def test_every_setting_is_described():
+    text = "".join(map(prose, PAGES))
+    keys = [key for model in (Settings, HostOptions) for key, _ in dotted_fields(model)]
+    keys = [key for key in keys if not key.startswith(("machine.", "own_problem"))]
+    assert [
+        key for key in keys if not re.search(rf"`(--)?{key.replace('_', '[_-]')}\b", text)
+    ] == []
 
 
 def test_the_page_of_parameters_is_current():
