@@ -5,7 +5,7 @@ Times are for a generation, without the set-up and the finish. --full takes hour
 
 from common import options, publish
 from matplotlib.figure import Figure
-from paper import GENERATIONS, ISLANDS, SIX, seconds_a_generation
+from paper import GENERATIONS, ISLANDS, SIX
 
 import hpga
 from swsim.reports.tables import Column, Table
@@ -15,9 +15,9 @@ TAIHULIGHT_CORE_GROUPS = 163_840
 
 
 def microseconds(function: int, **settings: object) -> float:
-    return 1e6 * seconds_a_generation(
-        hpga.run(problem=f"cec2013:{function}", progress=True, **settings)
-    )
+    result = hpga.run(problem=f"cec2013:{function}", progress=True, **settings)
+    seconds = result.history["simulated_seconds"]
+    return 1e6 * (seconds[-1] - seconds[0]) / result.generations
 
 
 def plot(times: dict[tuple[int, str], list[float]], islands: list[int]) -> Figure:

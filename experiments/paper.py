@@ -25,15 +25,6 @@ def mean_errors(function: int, runs: int, **settings: object) -> np.ndarray:
     return np.mean([each.history["best_value"] - each.fun + each.best.error for each in results], 0)
 
 
-def seconds_a_generation(result: hpga.Result) -> float:
-    """Without the set-up and the finish. A sweep's results keep no history, only their phases."""
-    cycles, phases = result.cycles, result.cycles.by_phase
-    looping = cycles.total - phases["setup"] - phases["finish"]
-    if len(result.history):
-        looping = result.history["cycles"][-1] - result.history["cycles"][0]
-    return looping / result.generations / result.settings.machine.clock_hz
-
-
 def function_panels(functions: Sequence[int], title: str) -> tuple[Figure, dict[int, Axes]]:
     cols = min(len(functions), 4 if len(functions) > 6 else 3)
     rows = math.ceil(len(functions) / cols)

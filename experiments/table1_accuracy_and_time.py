@@ -1,13 +1,13 @@
 """Table 1: accuracy under both decoders, and time under three ways to organise migration.
 
-By default the times are those of a few generations on all 8,192 islands, scaled to 2,000.
+By default the times are those of the second generation on all 8,192 islands, scaled to 2,000.
 --full runs everything to the end, which takes about a day on two cores. Nothing is fitted.
 """
 
 import numpy as np
 from common import options, publish
 from matplotlib.figure import Figure
-from paper import GENERATIONS, ISLANDS, TWELVE, seconds_a_generation
+from paper import GENERATIONS, ISLANDS, TWELVE
 
 import hpga
 from swsim.reports.tables import Column, Table
@@ -73,10 +73,14 @@ def main() -> None:
     rows = []
     for function in chosen.functions:
         runs = [by_mode(function, each, chosen.islands, chosen.generations) for each in DECODERS]
-        timed = runs[0]
-        if chosen.islands != chosen.timed_islands:
-            timed = by_mode(function, DECODERS[0], chosen.timed_islands, generations=2)
-        seconds = [seconds_a_generation(result) * GENERATIONS for result in timed]
+        seconds = [result.simulated_seconds for result in runs[0]]
+        if (chosen.islands, chosen.generations) != (chosen.timed_islands, GENERATIONS):
+            # The first generation is unlike the rest: it overlaps with none before it.
+            one, two = (by_mode(function, DECODERS[0], chosen.timed_islands, n) for n in (1, 2))
+            seconds = [
+                (longer.simulated_seconds - shorter.simulated_seconds) * GENERATIONS
+                for shorter, longer in zip(one, two, strict=True)
+            ]
         accuracy, *their_seconds = PUBLISHED[TWELVE.index(function)]
         errors = [results[0].best.error for results in runs]
         rows.append((f"F{function}", accuracy, *errors, *their_seconds, *seconds))
