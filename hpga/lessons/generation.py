@@ -12,6 +12,7 @@ from swsim import InputError
 from swsim.hardware.blame import fault_behind
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
+from swsim.support.errors import Terminated
 
 _SPEEDUP = 3
 # Checked before the run, which a large value would make endless.
@@ -24,7 +25,9 @@ def _simulate(submission: Submission) -> None:
     with submission.watched():
         try:
             program.show(result)
-        except Exception as error:
+        except Terminated:
+            raise
+        except (Exception, SystemExit) as error:
             raise fault_behind(error) from error
 
 

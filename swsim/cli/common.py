@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from swsim.support.errors import InputError, ProgramFault
+from swsim.support.errors import InputError, ProgramFault, Terminated
 from swsim.support.garbage import collect_less_often
 from swsim.support.ranks import exit_status, is_first_process, is_one_of_many
 
@@ -82,13 +82,17 @@ def show(renderable: object) -> None:
     print("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise Terminated(128 + number)
+
+
 def run_app(app: typer.Typer) -> NoReturn:
     """Bad input and simulated faults print their cause, and not our traceback."""
     if is_one_of_many():
         # A launcher ends the job if a signal kills a rank. If one exits, the rest wait for ever.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     else:
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        signal.signal(signal.SIGTERM, _terminate)
     for stream in (sys.stdout, sys.stderr):
         # Windows would give a file or a pipe its code page, which loses most scripts.
         encoding = None if stream.isatty() or "PYTHONIOENCODING" in os.environ else "utf-8"

@@ -14,6 +14,7 @@ from swsim.machine.pricing import Cost
 from swsim.records.events import CoreId, Moment, Site, Span
 from swsim.records.faults import BadCall, CoreFault, ForgottenAwait
 from swsim.records.ledger import CAUSES, COMPUTE, IDLE, Ledger
+from swsim.support.errors import Terminated
 
 Result = TypeVar("Result")
 
@@ -126,6 +127,8 @@ class Core:
         except StopIteration as end:
             self._finish(end.value)
             return
+        except Terminated:
+            raise
         except (Exception, SystemExit) as error:
             # Using the result of a dropped operation raises an error that hides the real one.
             self.check_awaited()

@@ -1,7 +1,6 @@
 """A student's file, and the watch that is kept while it runs."""
 
 import dis
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +14,6 @@ from swsim.records.events import Site
 from swsim.records.faults import OverBudget, quote
 from swsim.runtime import collectives
 from swsim.runtime.programs import load_module
-from swsim.support.errors import InputError
 
 Hook = Callable[[FrameType, str, Any], Any]
 
@@ -77,11 +75,6 @@ class Submission:
                 f"  {quote(stop.args[0])}\n"
                 "Fix: see that the loop around this line ends, or give it less to do."
             ) from None
-        except SystemExit as stop:
-            if stop.code == 128 + signal.SIGTERM:  # The command was told to stop.
-                raise
-            # Its own status 0 would pass for a right answer.
-            raise InputError(f"{self.file} exits as it is loaded. Remove that call.") from None
         finally:
             sys.settrace(debugger)
 

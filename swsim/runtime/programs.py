@@ -20,7 +20,7 @@ from swsim.records.faults import quote
 from swsim.runtime.core_group import Kernel
 from swsim.runtime.mpe import Mpe
 from swsim.runtime.slips import is_async
-from swsim.support.errors import InputError
+from swsim.support.errors import InputError, Terminated
 from swsim.support.files import read_text
 from swsim.support.settings import check_keys
 from swsim.support.units import Real, Size
@@ -124,7 +124,9 @@ def load_module(path: Path, what: str = "the program") -> ModuleType:
     sys.path.insert(0, folder)
     try:
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))
-    except Exception as error:
+    except Terminated:
+        raise
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == file]
         if isinstance(error, SyntaxError) and not lines:

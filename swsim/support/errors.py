@@ -1,4 +1,4 @@
-"""The two kinds of error that users are meant to see."""
+"""The two kinds of error that users are meant to see, and the exit that a signal asks for."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +13,10 @@ class InputError(ValueError):
 
 class ProgramFault(Exception):
     """The simulated program did something that would hang or corrupt the real chip."""
+
+
+class Terminated(SystemExit):
+    """SIGTERM came. It may strike inside the user's code, whose own exits are errors."""
 
 
 @contextmanager

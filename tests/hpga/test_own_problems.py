@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 
 import numba
 import numpy as np
@@ -136,6 +137,14 @@ def test_an_exception_names_the_point(how):
     with pytest.raises(InputError, match=r"(?s)ValueError: no such.*at x = \[3.0, 7.0\]") as caught:
         hpga.minimize(**arguments, islands=9, generations=20, set=MESH)
     assert isinstance(caught.value.__cause__, ValueError)
+
+
+def test_an_exit_is_an_error_and_not_a_finished_run(file):
+    with pytest.raises(InputError, match=r"(?s)raised SystemExit: 0.*at x = "):
+        hpga.minimize(lambda x: sys.exit(0), BOX, **SMALL)
+    file.write_text(SOURCE + "raise SystemExit(0)")
+    with pytest.raises(InputError, match=r"cannot load.*SystemExit"):
+        hpga.run(problem=f"{file}:boxed")
 
 
 def test_unsteady_functions_get_a_warning():

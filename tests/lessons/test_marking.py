@@ -176,7 +176,7 @@ WRONG = {
     "9 another lesson": ("generation", starter("packet"), "`SETTINGS`"),
     "another lesson": ("memory", starter("packet"), "`async def add_up(cpe, table)`"),
     "other parameters": (*solved("diagonals", "mine: bytes", "mine, more"), "shift(cpe, mine)"),
-    "exits": ("packet", "raise SystemExit", "exits as it is loaded"),
+    "exits": ("packet", "raise SystemExit", "packet.py:1: raise SystemExit"),
     "loops as it loads": ("packet", "while True: pass", "packet.py:1: while True: pass"),
     "loops in no time": (
         "diagonals",

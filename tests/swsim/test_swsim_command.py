@@ -87,3 +87,10 @@ def test_an_approximate_machine_assumes_what_it_inherits():
     pro = swsim.load_machine("sw26010-pro")
     assert (pro.cpe.ldm_bytes, pro.cpe.divide_cycles) == (256 * 1024, 34)
     assert (pro.assumes("cpe.ldm_bytes"), pro.assumes("cpe.divide_cycles")) == (False, True)
+
+
+@pytest.mark.parametrize("place", ["", "async def kernel(cpe): "], ids=["loading", "kernel"])
+def test_sigterm_in_the_users_code_is_no_fault_of_the_program(place, tmp_path):
+    file = tmp_path / "stopped.py"
+    file.write_text(f"import signal\n{place}signal.raise_signal(signal.SIGTERM)")
+    assert not command("swsim", "run", file, status=143).stderr

@@ -10,6 +10,7 @@ import numpy as np
 from hpga.evolution.rules import Floats
 from hpga.problems.own.sources import FromFile
 from swsim import InputError
+from swsim.support.errors import Terminated
 from swsim.support.files import user_path
 from swsim.support.spreadsheets import read_sheet
 
@@ -93,7 +94,9 @@ def _ask(law: Law, size: float, cores: int) -> float:
         seconds = law(size, cores)
     except InputError:
         raise
-    except Exception as error:
+    except Terminated:
+        raise
+    except (Exception, SystemExit) as error:
         raise InputError(f"{call} raised {type(error).__name__}: {error}") from error
     if problem := _problem_with(seconds):
         raise InputError(f"{call}: {problem}")

@@ -10,7 +10,7 @@ import numpy as np
 
 from hpga.problems.objective import Floats
 from hpga.problems.own.sources import Source
-from swsim.support.errors import InputError
+from swsim.support.errors import InputError, Terminated
 
 _MOST_COORDINATES_SHOWN: Final = 200
 
@@ -72,7 +72,9 @@ class Caller:
     def _call(self, argument: Floats, point: Floats | None) -> Any:
         try:
             return self._source.problem.fun(argument.copy())
-        except Exception as error:
+        except Terminated:
+            raise
+        except (Exception, SystemExit) as error:
             what = "".join(traceback.format_exception_only(error)).strip()
             frames = traceback.extract_tb(error.__traceback__)[1:]
             lines = [f"\n  {each.filename}:{each.lineno}: {each.line}" for each in frames[:1]]
