@@ -42,6 +42,11 @@ def scaling(
     with ranks.agreeing():
         base, options = resolve(None if file is None else Path(file), settings, set or {})
         check_study_options(options)
+    if mode == "weak" and base.target is not None:
+        raise InputError(
+            "weak scaling needs equal generations at every size, so it takes no target. For the "
+            "time to a target, use hpga sweep --vary islands=... --metric seconds-to-target."
+        )
     if "islands" not in base.model_fields_set:
         islands = max(1, max(sizes) // base.placement.width)
         base = base.model_copy(update={"islands": islands})

@@ -3,6 +3,7 @@
 import io
 from pathlib import Path
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
@@ -12,6 +13,8 @@ from hpga.runs.result import Result
 from swsim.support.files import replacing
 
 _CURVES = (("best_value", "best ever seen", "-"), ("mean_value", "population mean", "--"))
+# Penalties near the largest float overflow Matplotlib's axes. They are left out, as infinity is.
+_LARGEST_DRAWN = 1e150
 
 
 def save_convergence_plot(result: Result, path: Path) -> None:
@@ -42,11 +45,12 @@ def _convergence(result: Result, height_inches: float) -> Figure:
     marker = "o" if len(history) < 20 else None
     for axes, (label, across) in zip(panels, measures.items(), strict=True):
         for column, name, style in _CURVES:
-            axes.plot(across, history[column] - optimum, style, label=name, marker=marker)
+            values = np.where(abs(history[column]) <= _LARGEST_DRAWN, history[column], np.nan)
+            axes.plot(across, values - optimum, style, label=name, marker=marker)
         axes.set_xlabel(label)
         axes.grid(alpha=0.3)
     by_generation, by_evaluations, by_time = panels
-    if (history["best_value"] > optimum).all():
+    if (history["best_value"] > optimum).all() and best.value <= _LARGEST_DRAWN:
         by_generation.set_yscale("log")
     by_generation.set_ylabel("value" if best.error is None else "error (value - optimum)")
     for axes in (by_generation, by_evaluations):

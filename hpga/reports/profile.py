@@ -6,7 +6,7 @@ from typing import Any, Final
 import numpy as np
 
 from hpga.problems.catalog import is_own_problem
-from hpga.reports.summary import ASSUMED_COST, headline
+from hpga.reports.summary import ASSUMED_COST, best_point, headline, uses_cpes
 from hpga.runs.result import Result
 from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer, resolve
@@ -21,16 +21,39 @@ from swsim.support.units import counted, format_seconds
 
 _PHASE_MEANINGS: Final = {
     "setup": "Broadcasting the settings, the spawn, loading constants, the random generation.",
-    "exchange": "Passing chromosomes and fitness to neighbours; or the best, worst and partners.",
-    "breed": "Roulette and crossover; or the equations of TLBO or Jaya.",
+    "exchange": "Passing chromosomes and fitness to neighbours.",
+    "breed": "Roulette and crossover.",
     "evaluate": "Decoding, the objective and keeping the better; again if there is a mutant.",
     "mutate": "Mutation, and the reduction that finds out whether there was any.",
-    "reduce": "Finding the island's best and worst, and for TLBO its mean.",
+    "reduce": "Finding the island's best and worst.",
     "migrate": "Moving migrants between CPE and MPE; the MPE's work to send and receive them.",
     "migration_wait": "Waiting for a migrant to arrive.",
     "swap": "Moving islands out of and into the LDM, to take turns or to go to a master.",
     "spawn": "Saving the LDM, joining, spawning again, and loading the LDM.",
     "finish": "Handing in the population, the join, gathering the best, and waiting for the end.",
+}
+_ON_THE_MPE: Final = {
+    "setup": "Broadcasting the settings; making and evaluating the random generation.",
+    "evaluate": "Decoding and the objective.",
+    "mutate": "Mutation of the children.",
+    "migrate": "The MPE's work to choose, copy, send and receive migrants.",
+    "finish": "Gathering the best, and waiting for the end.",
+}
+_OFFLOADED: Final = "The offload: a spawn, DMA, decoding and the objective on the CPEs, and a join."
+_OWN_MEANINGS: Final = {
+    "mpe-only": _ON_THE_MPE,
+    "master-slave": _ON_THE_MPE,
+    "tlbo": {
+        "exchange": "Broadcasting the best, and passing partners.",
+        "breed": "The teacher's and the learner's equations.",
+        "evaluate": "The objective and keeping the better, after each of the two stages.",
+        "reduce": "Ranking the island, and finding its mean.",
+    },
+    "jaya": {
+        "exchange": "Broadcasting the best and the worst.",
+        "breed": "Jaya's equation.",
+        "evaluate": "The objective and keeping the better.",
+    },
 }
 _FLAGS: Final = ("problem", "dim", "islands", "generations", "seed", "algorithm", "preset")
 _HISTORY_ROWS: Final = 11
@@ -51,9 +74,9 @@ def run_report(result: Result) -> Report:
         machine=settings.machine,
         cycles=result.cycles,
         critical_path=result.critical_path,
-        phase_meanings=_PHASE_MEANINGS,
+        phase_meanings=_phase_meanings(result),
         mpe=mean(ledgers.mpe),
-        cpes=[mean(cpe) for cpe in ledgers.cpes],
+        cpes=[mean(cpe) for cpe in ledgers.cpes if uses_cpes(result)],
         packets_sent={
             bus: [packets / core_groups for packets in sent]
             for bus, sent in ledgers.packets_sent.items()
@@ -72,6 +95,14 @@ def run_report(result: Result) -> Report:
     return assemble(profile, *([_convergence(result)] if len(result.history) else []))
 
 
+def _phase_meanings(result: Result) -> dict[str, str]:
+    algorithm = result.settings.algorithm
+    meanings = _PHASE_MEANINGS | _OWN_MEANINGS.get(algorithm, {})
+    if algorithm == "master-slave" and uses_cpes(result):
+        meanings["evaluate"] = _OFFLOADED
+    return meanings
+
+
 def _outcome(result: Result) -> str:
     settings, best = result.settings, result.best
     generations = counted(result.generations, "generation")
@@ -80,6 +111,8 @@ def _outcome(result: Result) -> str:
     reached = (
         f"a value of {best.value:,.6g}" if best.error is None else f"an error of {best.error:,.6g}"
     )
+    if point := best_point(result):
+        reached += f" at ({point})"
     return (
         f"The run reaches {reached} after {generations}, in {result.cycles.total:,} cycles, or "
         f"{format_seconds(result.simulated_seconds)}, on "

@@ -43,12 +43,13 @@ def save_scaling(study: Scaling, folder: Path) -> None:
 
 def _title(study: Scaling) -> str:
     settings = study.settings
-    work = (
-        "one island a core group" if study.mode == "weak" else counted(settings.islands, "island")
-    )
+    width = settings.placement.width
+    each = "a core group" if width == 1 else f"for every {width:,} core groups"
+    work = f"one island {each}" if study.mode == "weak" else counted(settings.islands, "island")
+    at_most = "at most " * (settings.target is not None)
     return (
         f"{study.mode.capitalize()} scaling of {settings.problem} at D = {settings.dim}: "
-        f"{work}, {counted(settings.generations, 'generation')}"
+        f"{work}, {at_most}{counted(settings.generations, 'generation')}"
     )
 
 

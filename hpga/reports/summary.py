@@ -18,6 +18,17 @@ from swsim.support.units import counted, format_seconds
 ASSUMED_COST = (
     f"assumed to be {ASSUMED_FLOPS_PER_VARIABLE} flops a variable, since the problem declares none"
 )
+_MOST_COORDINATES_SHOWN = 4
+
+
+def uses_cpes(result: Result) -> bool:
+    return any(result.ldm_bytes.values())
+
+
+def best_point(result: Result) -> str:
+    """Empty if it is too long to read."""
+    is_short = result.settings.dim <= _MOST_COORDINATES_SHOWN
+    return ", ".join(f"{each:.7g}" for each in result.best.x) if is_short else ""
 
 
 def headline(result: Result) -> str:
@@ -39,10 +50,11 @@ def summary(result: Result) -> RenderableType:
     elif "resident matrices" in result.ldm_bytes:
         matrices = "; matrices are resident"
     moved = f"{counted(counts.exchange_packets, 'packet')}, {counted(counts.migrants, 'migrant')}"
-    worker = "mean CPE" if used_bytes else "mean MPE"
+    worker = "mean CPE" if uses_cpes(result) else "mean MPE"
     engine = "packet" if result.critical_path else settings.engine
     facts = {
         "Best value": f"{best.value:,.10g}{error}",
+        **({"Best point": point} if (point := best_point(result)) else {}),
         **time_facts(result.cycles, result.simulated_seconds),
         "Work": f"{counted(counts.evaluations, 'evaluation')}, {moved}",
         "LDM": f"{used_bytes:,} of {settings.machine.cpe.ldm_bytes:,} bytes{matrices}",
@@ -63,7 +75,7 @@ def summary(result: Result) -> RenderableType:
         facts["NaN"] = f"from {counted(counts.nan_evaluations, 'evaluation')}, and ranked last"
     if result.problem.cost_is_assumed:
         facts["Evaluation cost"] = ASSUMED_COST
-    if not used_bytes:
+    if not uses_cpes(result):
         del facts["LDM"]
     if settings.placement.is_shared:
         facts["Core groups"] = f"{settings.core_groups:,}, on which the islands take turns"

@@ -94,3 +94,26 @@ def test_a_point_of_a_sweep_has_no_history_and_still_displays():
     assert f"{result.cycles.total:,} cycles" in result._repr_html_()
     with pytest.raises(swsim.InputError, match=r"not a hpga\.Result"):
         swsim.report(result)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "said", "unsaid"),
+    [
+        ("mpe-only", "Cycles of the mean MPE", "mean CPE"),
+        ("master-slave", "The offload: a spawn", "keeping the better"),
+        ("jaya", "Broadcasting the best and the worst", "mutant"),
+    ],
+)
+def test_the_words_fit_the_algorithm(algorithm, said, unsaid):
+    text = hpga.report(hpga.run(algorithm=algorithm, generations=1, set=SMALL)).to("md")
+    assert said in text
+    assert unsaid not in text
+
+
+def test_a_short_best_point_is_shown_and_huge_penalties_can_be_plotted():
+    def penalised(x):
+        return np.finfo(float).max * (2 * x[0] - 1)
+
+    bounds, tiny = [(0, 1), (7, 7)], SMALL | {"dim": 2}
+    result = hpga.minimize(penalised, bounds, integrality=True, generations=1, set=tiny)
+    assert " at (0, 7) after" in hpga.report(result).to("html")

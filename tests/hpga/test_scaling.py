@@ -86,3 +86,8 @@ def test_the_command_saves_a_table_and_a_plot_whatever_the_ranks(tmp_path):
 def test_a_bad_study_is_refused(mode, core_groups, settings, message):
     with pytest.raises(InputError, match=message):
         hpga.scaling(mode, core_groups, **settings)
+
+
+def test_weak_scaling_refuses_a_target_since_the_work_would_differ():
+    with pytest.raises(InputError, match="takes no target"):
+        hpga.scaling("weak", [1, 2], target=0, **SMALL)
