@@ -33,7 +33,7 @@ class Viewer:
         self.tab, self.file = tab, folder / "view.html"
 
     def open(self, page, fragment="", size=(1280, 720)):
-        self.file.write_text(page if isinstance(page, str) else page.html(), encoding="utf-8")
+        self.file.write_text(page if isinstance(page, str) else page.to_html(), encoding="utf-8")
         self.tab.open(self.file, *size, fragment)
 
     def text(self, selector="#details"):

@@ -63,6 +63,6 @@ def simulate(
     return Outcome(
         seconds=seconds,
         scheduling_seconds=seconds_spent(schedule, "schedule"),
-        utilisation=seconds_spent(schedule, "work") / (workers * seconds),
+        utilization=seconds_spent(schedule, "work") / (workers * seconds),
         schedule=schedule,
     )

@@ -28,7 +28,7 @@ class Outcome(Record):
     seconds: float
     """Until the master has the last result, scheduling included. Infinite if it never does."""
     scheduling_seconds: float
-    utilisation: float
+    utilization: float
     """The share of the workers' time that went into results."""
     schedule: list[InstanceOf[Stretch]] = Field(exclude=True, repr=False)
 

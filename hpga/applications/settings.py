@@ -26,7 +26,7 @@ class Search(Section):
 
 
 class BalancerSettings(Section):
-    file_keys: ClassVar[tuple[str, ...]] = ()
+    _file_keys: ClassVar[tuple[str, ...]] = ()
     """The settings whose text names a file. In a TOML file, it counts from that file's folder."""
 
     seed: Annotated[Count, Field(ge=0, lt=2**63)] = 1
@@ -38,7 +38,7 @@ class BalancerSettings(Section):
         """Later layers win, as for a run."""
         own_keys = [key for key, _ in dotted_fields(cls) if not key.startswith("machine.")]
         values, origins = merge(file, layers, [*own_keys, *_HOST_KEYS, *MACHINE_KEYS])
-        for key in cls.file_keys:
+        for key in cls._file_keys:
             if (origin := origins.get(key)) and isinstance(values[key], str):
                 values[key] = str(origin.file.parent / user_path(values[key]))
         own = {key: values[key] for key in own_keys if key in values}
@@ -46,7 +46,7 @@ class BalancerSettings(Section):
         settings = validate(cls, own | {"machine": machine_of(values, origins)}, origins)
         return settings, validate(HostOptions, host, origins)
 
-    def check_room_for(self, workers: int, noun: str) -> None:
+    def _check_room_for(self, workers: int, noun: str) -> None:
         if workers >= self.machine.core_groups:
             raise ValueError(
                 f"{workers:,} {noun} and their master need a core group each, and "

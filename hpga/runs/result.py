@@ -138,7 +138,7 @@ class Result(Record, arbitrary_types_allowed=True):
     def _repr_html_(self) -> str:
         from hpga.reports.profile import run_report
 
-        return run_report(self).overview_html()
+        return run_report(self)._overview_html()
 
     def _essence(self) -> tuple[Any, ...]:
         return self.model_dump_json(exclude={"host", "critical_path"}), self.history.tobytes()

@@ -59,7 +59,7 @@ class CoreLedger(Record):
     """The CPE's id, or None for the MPE."""
     ledger: Mapping[str, int]
     """Cycles by cause, summing to the total."""
-    phases: Mapping[str, int]
+    by_phase: Mapping[str, int]
     """Cycles by phase, summing to the total."""
     ldm_peak_bytes: int | None
     packets_sent: Mapping[str, int]
@@ -115,4 +115,4 @@ class Result(Record):
     def _repr_html_(self) -> str:
         from swsim.reports.profiles.programs import program_report
 
-        return program_report(self).overview_html()
+        return program_report(self)._overview_html()

@@ -74,7 +74,7 @@ def _core_ledger(core: Core, peak_bytes: int | None, packets_sent: dict[str, int
         core_group=core.id.core_group,
         cpe=core.id.cpe,
         ledger=dict(zip(CAUSES, core.ledger.by_cause(), strict=True)),
-        phases=core.ledger.by_phase(),
+        by_phase=core.ledger.by_phase(),
         ldm_peak_bytes=peak_bytes,
         packets_sent=packets_sent,
     )

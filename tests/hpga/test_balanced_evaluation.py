@@ -68,7 +68,7 @@ def test_a_case_worked_on_paper():
     standard, greedy, _ = generation.strategies.values()
     # Two groups of two need two turns of 20 s. All four cores need three of 10 s.
     assert standard.seconds == pytest.approx(40, abs=MESSAGES_SECONDS)
-    assert standard.utilisation == pytest.approx(0.75, abs=1e-4)
+    assert standard.utilization == pytest.approx(0.75, abs=1e-4)
     assert greedy.seconds == pytest.approx(30, abs=MESSAGES_SECONDS)
     assert generation.lower_bound_seconds == pytest.approx(30)
 

@@ -81,7 +81,7 @@ def test_ledgers_sum_to_the_elapsed_time(seed):
     result = run_busy(seed)
     assert len(result.cores) == 2 * 7
     for core in result.cores:
-        assert sum(core.ledger.values()) == sum(core.phases.values()) == result.cycles.total
+        assert sum(core.ledger.values()) == sum(core.by_phase.values()) == result.cycles.total
         assert min(core.ledger.values()) >= 0
     for means in (result.cycles.by_cause, result.cycles.by_phase):
         assert sum(means.values()) == pytest.approx(result.cycles.total)
@@ -99,7 +99,7 @@ def test_spans_tile_each_cores_time_and_observing_changes_nothing(seed):
         for span in spans:
             causes[span.cause] += span.end - span.start
             phases[span.phase] += span.end - span.start
-        assert (causes, phases) == (Counter(core.ledger), Counter(core.phases))
+        assert (causes, phases) == (Counter(core.ledger), Counter(core.by_phase))
         assert {span.site.file for span in spans if span.site} == {__file__}
 
 

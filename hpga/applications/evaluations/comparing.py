@@ -37,8 +37,8 @@ def _standard(settings: EvaluationSettings, true_seconds: Floats) -> Outcome:
     plan = planning.standard_plan(len(true_seconds), settings.standard_cores)
     grouped_cores = settings.cores - settings.cores % settings.standard_cores
     outcome = execute(plan, true_seconds, grouped_cores, settings.machine)
-    utilisation = outcome.utilisation * grouped_cores / settings.cores
-    return outcome.model_copy(update={"utilisation": utilisation})
+    utilization = outcome.utilization * grouped_cores / settings.cores
+    return outcome.model_copy(update={"utilization": utilization})
 
 
 class _Balancer:

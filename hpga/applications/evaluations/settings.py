@@ -22,7 +22,7 @@ Batch = Annotated[list[Real], Field(min_length=1, max_length=_MOST_INDIVIDUALS)]
 class EvaluationSettings(BalancerSettings):
     """The defaults have the cores and times of the paper's first example."""
 
-    file_keys = ("times",)
+    _file_keys = ("times",)
 
     cores: Positive = 32
     standard_cores: Positive = 4
@@ -60,7 +60,7 @@ class EvaluationSettings(BalancerSettings):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        self.check_room_for(self.cores, "cores")
+        self._check_room_for(self.cores, "cores")
         if not self.standard_cores <= self.max_cores <= self.cores:
             raise ValueError(
                 f"standard_cores = {self.standard_cores}, max_cores = {self.max_cores} and "

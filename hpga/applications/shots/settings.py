@@ -76,7 +76,7 @@ class ShotSettings(BalancerSettings):
     def _check_together(self) -> Self:
         if not self.servers:
             raise ValueError("servers is empty: list at least one")
-        self.check_room_for(self.server_count, "servers")
+        self._check_room_for(self.server_count, "servers")
         if (least := math.ceil(self.shots / _MOST_TASKS)) > self.shots_per_task:
             raise ValueError(
                 f"{self.shots:,} shots make more than {_MOST_TASKS:,} tasks: "

@@ -40,11 +40,11 @@ class Report:
     """What repeats the run."""
     machine_file: Listing | None = field(repr=False)
     """A file that the command needs, if the machine is not a built-in one."""
-    sections: Sequence[Section] = field(repr=False)
+    _sections: Sequence[Section] = field(repr=False)
 
     @property
     def tables(self) -> list[Table]:
-        blocks = (block for section in self.sections for block in _without_figures(section))
+        blocks = (block for section in self._sections for block in _without_figures(section))
         return [block for block in blocks if isinstance(block, Table)]
 
     def to(self, form: Format | Literal["html"]) -> str:
@@ -54,7 +54,7 @@ class Report:
             return self._render("page.html")
         parts = [_heading(self.title, form, level=1)]
         parts += [_written(finding, form) for finding in self.findings]
-        for section in self.sections:
+        for section in self._sections:
             parts.append(_heading(section.title, form, level=2))
             parts += [_written(block, form) for block in _without_figures(section)]
         return "\n".join(parts)
@@ -85,17 +85,17 @@ class Report:
         }
         return json.dumps(content, indent=2)
 
-    def overview_html(self) -> str:
+    def _overview_html(self) -> str:
         """As much as suits the output of a notebook's cell."""
-        summary, cycles, *_ = self.sections
+        summary, cycles, *_ = self._sections
         chart = replace(cycles, blocks=cycles.blocks[:2])
-        return replace(self, sections=[summary, chart])._repr_html_()
+        return replace(self, _sections=[summary, chart])._repr_html_()
 
     def _repr_html_(self) -> str:
         return self._render("article.html")
 
     def _render(self, template: str) -> str:
-        return _templates().get_template(template).render(report=self)
+        return _templates().get_template(template).render(report=self, sections=self._sections)
 
 
 @cache

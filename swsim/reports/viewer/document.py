@@ -28,7 +28,7 @@ class View:
         """Those that it shows: from the CPEs' first operation to their last."""
         return range(self._replay.first_cycle, self._replay.last_cycle + 1)
 
-    def html(self) -> str:
+    def to_html(self) -> str:
         return page_of(self._replay)
 
     def table(self, cpes: Cpes = None, window: Window = None) -> str:
@@ -41,7 +41,7 @@ class View:
         if file.suffix.lower() != ".html":
             raise InputError(f"cannot save a page as {file}: name a file that ends in .html")
         claim_folder(file.parent, [], overwrite=True)
-        write_text(file, self.html())
+        write_text(file, self.to_html())
 
     def __repr__(self) -> str:
         return f"<View of {self._replay.title}, cycles {self.cycles[0]} to {self.cycles[-1]}>"
@@ -49,4 +49,6 @@ class View:
     def _repr_html_(self) -> str:
         # In a frame, the page's keys and styles leave the notebook's alone.
         style = "width:100%;height:620px;border:0"
-        return f'<div><iframe style="{style}" srcdoc="{html.escape(self.html())}"></iframe></div>'
+        return (
+            f'<div><iframe style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe></div>'
+        )
