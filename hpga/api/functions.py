@@ -15,6 +15,7 @@ from hpga.problems.objective import Objective
 from hpga.problems.own.problem import Problem
 from hpga.runs.result import Result
 from swsim import InputError, Ops
+from swsim.support.files import user_path
 from swsim.support.ranks import world
 from swsim.support.stopping import Stopper
 
@@ -63,7 +64,7 @@ def minimize(
 def resume(folder: str | os.PathLike[str], *, progress: bool = False, **options: Any) -> Result:
     """Continue the run in `folder`, or extend it to a larger total of `generations`."""
     with Stopper(world()).holding_signals() as stopper:
-        return _carry_out(Job.resuming(stopper, Path(folder), options), progress)
+        return _carry_out(Job.resuming(stopper, user_path(folder), options), progress)
 
 
 def _carry_out(job: Job, progress: bool) -> Result:

@@ -10,7 +10,14 @@ import numpy as np
 from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
 from swsim import InputError
 from swsim.records.storage import REPORT, VIEW, folder_of, validate_stored
-from swsim.support.files import read_text, read_versioned_json, replacing, write_csv, write_text
+from swsim.support.files import (
+    check_format_version,
+    read_text,
+    read_versioned_json,
+    replacing,
+    write_csv,
+    write_text,
+)
 from swsim.support.limits import MOST_STORED_BYTES
 from swsim.tracing.options import TRACE
 
@@ -70,6 +77,9 @@ def _read_history(path: Path) -> np.ndarray:
 def _read_population(path: Path) -> Population:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            check_format_version(path, arrays["format_version"].item(), FORMAT_VERSION)
             return Population(arrays["genes"], arrays["fitness"])
+    except InputError:
+        raise
     except (BadZipFile, EOFError, KeyError, OSError, ValueError):
         raise InputError(f"{path} is damaged") from None

@@ -11,6 +11,7 @@ from swsim.reports.viewer.reading import read_replay
 from swsim.runtime.programs import ProgramLike
 from swsim.runtime.running import run
 from swsim.support.errors import InputError, ProgramFault
+from swsim.support.files import user_path
 from swsim.support.units import whole_number
 from swsim.tracing.options import TRACE
 
@@ -37,4 +38,5 @@ def view(source: ProgramLike, *args: Any, core_group: int | str = 0, **options: 
 def is_traced_run(source: object) -> bool:
     if not isinstance(source, str | os.PathLike):
         return False
-    return Path(source).is_dir() or Path(source).suffix == ".json"
+    path = user_path(source)
+    return path.is_dir() or path.suffix == ".json"

@@ -86,10 +86,11 @@ def validate(
     from swsim.benchmarks import validation
     from swsim.reports.progress import progress_bar
     from swsim.reports.validation import save_validation_plot, validation_table
-    from swsim.support.files import claim_folder, write_text
+    from swsim.support.files import claim_folder, user_path, write_text
 
     chosen, wanted = chosen_machine(machine, assignments), validation.choose_series(series or [])
     if out:
+        out = user_path(out)
         claim_folder(out, ["validation.json", "validation.png"], overwrite=overwrite)
     with progress_bar("Series", len(wanted)) as on_series:
         result = validation.validate(chosen, wanted, on_series)

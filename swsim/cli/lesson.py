@@ -38,7 +38,9 @@ def lesson_command(
 ) -> None:
     """Take the course on register communication."""
     from swsim.lessons.catalog import find, lessons
+    from swsim.support.files import user_path
 
+    out, check = (path and user_path(path) for path in (out, check))
     if name is None and check and check.stem in (lesson.name for lesson in lessons()):
         name = check.stem
     if name is None and (out or check):

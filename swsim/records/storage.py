@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from swsim.records.results import FORMAT_VERSION, Record, Result
 from swsim.support.errors import InputError
-from swsim.support.files import read_versioned_json
+from swsim.support.files import read_versioned_json, user_path
 
 RESULT: Final = "result.json"
 REPORT: Final = "report.html"
@@ -31,7 +31,7 @@ def folder_of(place: str | os.PathLike[str]) -> Path:
     if not isinstance(place, str | os.PathLike):
         kind = f"{type(place).__module__.partition('.')[0]}.{type(place).__name__}"
         raise InputError(f"expected a folder or a result of this package, not a {kind}")
-    path = Path(place)
+    path = user_path(place)
     return path.parent if path.name == RESULT and path.is_file() else path
 
 

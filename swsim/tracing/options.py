@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 
 from swsim.records.events import CoreId
 from swsim.support.errors import InputError
+from swsim.support.files import user_path
 from swsim.support.units import number_in
 
 TRACE: Final = "trace.json"
@@ -57,7 +58,7 @@ def trace_request(
     """Check the four trace options, as typed or as Python values. None means no tracing."""
     if not isinstance(trace, bool | str | os.PathLike | None):
         raise InputError(f"trace = {trace!r}: should be True, or the name of a file to write")
-    file = None if not trace or trace is True else Path(trace)
+    file = None if not trace or trace is True else user_path(trace)
     for name, value in {"cores": cores, "window": window, "limit": limit}.items():
         if value is not None and file is None:
             raise InputError(

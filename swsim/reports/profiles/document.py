@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 from typing import Final, Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -17,7 +16,7 @@ from swsim.records.results import FORMAT_VERSION
 from swsim.reports.profiles.blocks import HeatMaps, Listing, Section
 from swsim.reports.tables import Cell, Column, Format, Table, latex_text, markdown_text
 from swsim.support.errors import InputError
-from swsim.support.files import write_text
+from swsim.support.files import claim_folder, user_path, write_text
 
 _SUFFIXES: Final[dict[str, Format | Literal["html"]]] = {
     ".html": "html",
@@ -61,9 +60,10 @@ class Report:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """The file's suffix picks the form."""
-        file = Path(path)
+        file = user_path(path)
         if file.suffix.lower() not in _SUFFIXES:
             raise InputError(f"cannot save {file}: end its name with one of {', '.join(_SUFFIXES)}")
+        claim_folder(file.parent, [], overwrite=True)
         write_text(file, self.to(_SUFFIXES[file.suffix.lower()]))
 
     def to_json(self) -> str:

@@ -3,13 +3,12 @@
 import html
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
 from swsim.reports.viewer.page import page_of
 from swsim.reports.viewer.replay import Replay
 from swsim.reports.viewer.text import Cpes, Window, table_of
 from swsim.support.errors import InputError
-from swsim.support.files import claim_folder, write_text
+from swsim.support.files import claim_folder, user_path, write_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,7 +36,7 @@ class View:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page, replacing a file that is there."""
-        file = Path(path)
+        file = user_path(path)
         if file.suffix.lower() != ".html":
             raise InputError(f"cannot save a page as {file}: name a file that ends in .html")
         claim_folder(file.parent, [], overwrite=True)
