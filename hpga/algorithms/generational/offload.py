@@ -15,6 +15,7 @@ from hpga.evolution import operators
 from hpga.evolution.rules import Floats
 from hpga.evolution.wire import Record
 from swsim.machine.pricing import Cost, price, whole_cycles
+from swsim.runtime.offload.calls import submit_routine
 from swsim.runtime.offload.work import Meter, Routine
 from swsim.runtime.processor import spend
 
@@ -51,11 +52,11 @@ async def _offload(
     master: Master, function: Callable[..., Any], items: Record, result_dtype: DTypeLike
 ) -> NDArray[Any]:
     offload = master.plan.settings.offload
-    job = await swsim.submit(
+    job = await submit_routine(
         master.mpe,
         function,
         items,
-        cost=_Evaluation(master),
+        _Evaluation(master),
         result_dtype=result_dtype,
         items_per_task=offload.items_per_task,
         cpes_per_item=offload.cpes_per_item,

@@ -37,7 +37,7 @@ def submit(
     function: Callable[..., ArrayLike],
     items: ArrayLike | Job,
     *constants: ArrayLike | Job,
-    cost: Ops | float | Routine,
+    cost: Ops | float,
     result_shape: int | Sequence[int] = (),
     result_dtype: DTypeLike = np.float64,
     items_per_task: int | None = None,
@@ -59,25 +59,33 @@ def submit(
     the results stay on those groups, and the job can be the `items` of later ones.
     """
     _check_mpe(mpe)
-    caller = sys._getframe(1)
-    site = Site(caller.f_code.co_filename, caller.f_lineno)
-    work = Work(_checked_function(function), _checked_cost(cost), combine, site)
-    operands = [split_operand(mpe, items, core_groups)]
-    source = operands[0].resident
-    operands += [shared_operand(mpe, constant, list(source._pieces)) for constant in constants]
-    if items_per_task is not None:
-        items_per_task = whole_number("items_per_task", items_per_task, 1)
-    most_cpes = min(mpe.machine.mesh.size, source._layout.length)
-    cpes_per_item = whole_number("cpes_per_item", cpes_per_item, 1, most_cpes)
+    work = Work(_checked_function(function), _checked_cost(cost), combine, _callers_site())
+    source = split_operand(mpe, items, core_groups)
+    numbers = list(source.resident._pieces)
+    operands = [source, *(shared_operand(mpe, constant, numbers) for constant in constants)]
     shape, _ = array_size(result_shape, result_dtype)
     results = Layout(shape, np.dtype(result_dtype), mpe.machine)
-    layouts = [operand.resident._layout for operand in operands[1:]]
-    grain = items_per_task, cpes_per_item
-    reserved_bytes = cost.ldm_bytes if isinstance(cost, Routine) else 0
-    plan = Plan(mpe.machine, source._layout, results, layouts, *grain, reserved_bytes)
-    job = Job(mpe, results, source._split)
-    job._stays = keep
-    return mpe._core.issue(_submit(job, work, plan, operands))
+    plan = _plan(mpe, operands, results, items_per_task, cpes_per_item, reserved_bytes=0)
+    return mpe._core.issue(_submit(mpe, work, plan, operands, keep))
+
+
+def submit_routine(
+    mpe: Mpe,
+    function: Callable[..., ArrayLike],
+    items: ArrayLike,
+    routine: Routine,
+    *,
+    result_dtype: DTypeLike,
+    items_per_task: int,
+    cpes_per_item: int,
+    core_groups: int,
+) -> Awaitable[Job]:
+    """As `submit`, for items of one result each, whose time a CPE program spends. Not public."""
+    work = Work(function, routine, np.add, _callers_site())
+    operands = [split_operand(mpe, items, core_groups)]
+    results = Layout((), np.dtype(result_dtype), mpe.machine)
+    plan = _plan(mpe, operands, results, items_per_task, cpes_per_item, routine.ldm_bytes)
+    return mpe._core.issue(_submit(mpe, work, plan, operands, keep=False))
 
 
 def place(
@@ -96,8 +104,31 @@ def place(
     return mpe._core.issue(_place(mpe, operand))
 
 
-async def _submit(job: Job, work: Work, plan: Plan, operands: Sequence[Operand]) -> Job:
-    mpe, station = job._mpe, job._mpe._group.station
+def _callers_site() -> Site:
+    """The line that called the function that calls this."""
+    caller = sys._getframe(2)
+    return Site(caller.f_code.co_filename, caller.f_lineno)
+
+
+def _plan(
+    mpe: Mpe,
+    operands: Sequence[Operand],
+    results: Layout,
+    items_per_task: int | None,
+    cpes_per_item: int,
+    reserved_bytes: int,
+) -> Plan:
+    items, *constants = (operand.resident._layout for operand in operands)
+    if items_per_task is not None:
+        items_per_task = whole_number("items_per_task", items_per_task, 1)
+    most_cpes = min(mpe.machine.mesh.size, items.length)
+    grain = items_per_task, whole_number("cpes_per_item", cpes_per_item, 1, most_cpes)
+    return Plan(mpe.machine, items, results, constants, *grain, reserved_bytes)
+
+
+async def _submit(mpe: Mpe, work: Work, plan: Plan, operands: Sequence[Operand], keep: bool) -> Job:
+    job, station = Job(mpe, plan.results, operands[0].resident._split), mpe._group.station
+    job._stays = keep
     station.uncollected.pop(operands[0].resident, None)
     station.uncollected[job] = work.site
     for operand in operands:
@@ -138,8 +169,8 @@ def _checked_function(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def _checked_cost(cost: object) -> Ops | float | Routine:
-    if isinstance(cost, Ops | Routine):
+def _checked_cost(cost: object) -> Ops | float:
+    if isinstance(cost, Ops):
         return cost
     if isinstance(cost, Real) and 0 <= float(cost) < math.inf:
         return float(cost)
