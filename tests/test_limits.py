@@ -20,7 +20,7 @@ from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import resolve
 from swsim import InputError, load_machine
 from swsim.cli.app import app as swsim_app
-from swsim.runtime.packet import MAX_CPES
+from swsim.runtime.packet import MOST_CPES
 from swsim.support import limits
 from swsim.support.settings import dotted_fields
 
@@ -38,7 +38,7 @@ def test_the_table_states_the_limits_of_the_code():
     stated = re.findall(r"^\| (.*) \| ([\d,e]+) \|$", page, re.MULTILINE)
     in_code = {
         "mesh.rows": limits.MOST_MESH_SIDE,
-        "CPEs": MAX_CPES,
+        "CPEs": MOST_CPES,
         "Core groups": limits.MOST_CORE_GROUPS,
         "islands": run_limits.MOST_ISLANDS,
         "dim": MOST_VARIABLES,

@@ -11,7 +11,6 @@ from hpga.algorithms.ldm_plan import FLOAT_BYTES
 from hpga.evolution.rules import PER_INDIVIDUAL, TWO_POINT, UNIFORM, Grid, Rules
 from hpga.evolution.wire import Wire
 from swsim import Ops
-from swsim.hardware.regbus import PACKET_BYTES
 
 # A hash of three multiplies and seven shifts, adds and xors; and its scaling to a range.
 _HASH: Final = Ops(int_multiplies=3, int_ops=7)
@@ -19,8 +18,6 @@ DRAW: Final = _HASH + Ops(int_ops=2, chained_flops=1)
 # The generation, the purpose and the cell are hashed in.
 OPEN_STREAM: Final = _HASH * 3
 
-# A vector load or store, two operations on the header, and the loop's branch.
-PACKET: Final = Ops(vector_bytes=PACKET_BYTES, int_ops=3)
 # Two values and their ids, each compared and selected.
 COMPARE_RANKS: Final = Ops(accesses=4, flops=2, int_ops=6)
 COMPARE_VALUES: Final = Ops(accesses=1, flops=1, int_ops=3)

@@ -13,20 +13,20 @@ from hpga.evolution.selection import outranks
 _RANKS = np.dtype([("best", "f8"), ("worst", "f8"), ("best_cell", "i4"), ("worst_cell", "i4")])
 
 
-class Ranks(NamedTuple):
+class Ranking(NamedTuple):
     best: float
     worst: float
     best_cell: int
     worst_cell: int
 
 
-async def rank(cpe: swsim.Cpe, value: float | None) -> Ranks:
+async def rank(cpe: swsim.Cpe, value: float | None) -> Ranking:
     """Ties go to the lowest id. The last CPEs may give None, and then only help."""
     ranks = cpe.ldm.alloc(1, _RANKS)
     best, worst = (np.nan, -np.inf) if value is None else (value, value)
     ranks[0] = best, worst, cpe.id, cpe.id
     await swsim.reduce(cpe, ranks, _merge, ops=COMPARE_RANKS)
-    found = Ranks(*ranks.item())
+    found = Ranking(*ranks.item())
     cpe.ldm.free(ranks)
     return found
 

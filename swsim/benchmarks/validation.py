@@ -5,7 +5,7 @@ from statistics import fmean
 
 from swsim.benchmarks.series import SERIES, Series
 from swsim.machine.description import Machine
-from swsim.records.validation import Comparison, SeriesErrors, Validation
+from swsim.records.validation import SeriesErrors, SeriesPoint, Validation
 from swsim.support.errors import InputError, did_you_mean
 
 
@@ -32,7 +32,7 @@ def validate(
 def compare(machine: Machine, series: Series) -> SeriesErrors:
     try:
         values = [
-            Comparison(
+            SeriesPoint(
                 curve=point.curve,
                 bytes=point.size_bytes,
                 measured=point.measured,

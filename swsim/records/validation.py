@@ -6,7 +6,7 @@ from swsim.machine.description import Machine
 from swsim.records.results import FORMAT_VERSION, Record
 
 
-class Comparison(Record):
+class SeriesPoint(Record):
     curve: str
     bytes: int
     measured: float
@@ -28,7 +28,7 @@ class SeriesErrors(Record):
     target: float | None
     unit: str
     bytes_of: str
-    values: list[Comparison] = Field(repr=False)
+    values: list[SeriesPoint] = Field(repr=False)
 
 
 class Validation(Record):

@@ -12,8 +12,8 @@ from swsim.records.faults import Deadlock, OverBudget, UnfinishedWork, quote
 from swsim.runtime.core_group import CoreGroup
 from swsim.support.units import counted
 
-_MAX_GROUPS = 8
-_MAX_RANGES = 10
+_MOST_GROUPS = 8
+_MOST_RANGES = 10
 
 
 def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
@@ -93,8 +93,8 @@ def name_cores(ids: Iterable[CoreId]) -> str:
 def _numbered(noun: str, numbers: Sequence[int]) -> str:
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
     texts = [f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
-    if len(texts) > _MAX_RANGES:
-        texts[_MAX_RANGES:] = [f"... ({len(numbers)} in all)"]
+    if len(texts) > _MOST_RANGES:
+        texts[_MOST_RANGES:] = [f"... ({len(numbers)} in all)"]
     return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(texts)}"
 
 
@@ -104,10 +104,10 @@ def _look_alikes(states: Mapping[Core, str]) -> list[str]:
     for core, state in states.items():
         groups.setdefault((core.wait.action, state, quote(core.site)), []).append(core.id)
     lines = []
-    for (action, state, place), ids in list(groups.items())[:_MAX_GROUPS]:
+    for (action, state, place), ids in list(groups.items())[:_MOST_GROUPS]:
         lines += [f"  {name_cores(ids)} in {action}{f': {state}' if state else ''}", f"    {place}"]
-    if len(groups) > _MAX_GROUPS:
-        lines.append(f"  and {counted(len(groups) - _MAX_GROUPS, 'more group')}")
+    if len(groups) > _MOST_GROUPS:
+        lines.append(f"  and {counted(len(groups) - _MOST_GROUPS, 'more group')}")
     return lines
 
 

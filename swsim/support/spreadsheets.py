@@ -16,7 +16,7 @@ Columns = Mapping[str, Sequence[str]]
 """Each column's name, with the other headings that it may have."""
 
 _DELIMITERS = ",;\t|"
-_MAX_TITLE_LINES = 100
+_MOST_TITLE_LINES = 100
 _NUMBER = re.compile(r"[+-]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _COMMENT = re.compile(r"#+(\s|$)")  # but not a spreadsheet's #N/A
@@ -111,7 +111,7 @@ def read_sheet(path: Path, required: Columns, optional: Columns | None = None) -
 def _find_header(path: Path, lines: Sequence[str], required: Columns) -> tuple[int, str, list[str]]:
     """The first line that names every required column: its number, delimiter and headings."""
     fewest_missing, nearest_line = list(required), 0
-    for number, line in enumerate(lines[: _MAX_TITLE_LINES + 1], start=1):
+    for number, line in enumerate(lines[: _MOST_TITLE_LINES + 1], start=1):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             # Line by line, so that a stray quote in a title cannot swallow the header.
             clipped = [line[: csv.field_size_limit()]]

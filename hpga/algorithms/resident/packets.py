@@ -3,13 +3,13 @@
 from collections.abc import Awaitable, Sequence
 from functools import cache
 
-from hpga.algorithms.costs import PACKET
 from hpga.algorithms.resident.state import Resident
 from hpga.evolution.wire import FITNESS_BYTES, Record, Wire
 from swsim.hardware.regbus import Lane
 from swsim.records.faults import BadPayload
 from swsim.runtime.packet import DATA_BYTES, LAYOUT
 from swsim.runtime.pipelining import put_and_get
+from swsim.runtime.streams import PACKET_OPS
 
 
 def pack(wire: Wire, record: Record, owner: int, receiver: int) -> list[bytes]:
@@ -32,7 +32,7 @@ def trade(
     gets = len(_pieces(cell.plan.wire)) * receives
     # Putting ahead of the gets hides the latency.
     lag = min(len(packets), regbus.send_slots + regbus.receive_slots - 1)
-    return put_and_get(cpe, lane, packets, place, gets, lag, PACKET)
+    return put_and_get(cpe, lane, packets, place, gets, lag, PACKET_OPS)
 
 
 def unpack(packets: Sequence[bytes], record: Record, owner: int | None, receiver: int) -> None:

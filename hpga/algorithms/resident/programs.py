@@ -1,7 +1,7 @@
 """What the CPEs run to evaluate, rank, swap and hand in their individuals."""
 
 from hpga.algorithms.costs import judging_ops
-from hpga.algorithms.ranking import Ranks, rank
+from hpga.algorithms.ranking import Ranking, rank
 from hpga.algorithms.resident.plan import CHAMPION_CELL, LEAVING_CELL, REPLACED_CELL
 from hpga.algorithms.resident.state import Resident
 from hpga.evolution.selection import is_better
@@ -28,7 +28,7 @@ async def evaluate(cell: Resident, record: Record, counts: bool = True) -> None:
     cell.memory.count_evaluation(value)
 
 
-async def rank_individuals(cell: Resident, value: float) -> Ranks:
+async def rank_individuals(cell: Resident, value: float) -> Ranking:
     return await rank(cell.cpe, None if cell.is_vacant else value)
 
 
