@@ -7,7 +7,6 @@ from typing import Any, cast, get_args
 
 from hpga.reports.scaling import FILES, save_scaling
 from hpga.settings.limits import MOST_ISLANDS
-from hpga.settings.model import fold
 from hpga.settings.resolving import check_study_options, resolve
 from hpga.studies.scaling import Mode, Scaling, ScalingStudy
 from swsim import InputError
@@ -15,7 +14,7 @@ from swsim.reports.progress import progress_bar
 from swsim.studies.grid import axes_of
 from swsim.support.files import claim_folder
 from swsim.support.ranks import world
-from swsim.support.units import whole_number
+from swsim.support.units import fold, whole_number
 
 
 def scaling(

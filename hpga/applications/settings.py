@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
+from hpga.settings.layers import MACHINE_KEYS, machine_of, merge
 from hpga.settings.model import HostOptions
-from hpga.settings.resolving import MACHINE_KEYS, machine_of, merge
 from swsim import Machine
 from swsim.support.files import user_path
 from swsim.support.settings import Section, dotted_fields, validate

@@ -1,4 +1,4 @@
-"""The checks that need more than the settings themselves. None of them loads Numba."""
+"""The checks of settings against each other and the host. None of them loads Numba."""
 
 import math
 from typing import Final
@@ -6,8 +6,7 @@ from typing import Final
 from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.plan import Plan
 from hpga.runs.footprint import check_fits, estimate_bytes
-from hpga.settings.model import HostOptions, Settings
-from hpga.settings.resolving import check_placement
+from hpga.settings.model import HostOptions, Offload, Settings
 from swsim import InputError
 from swsim.machine.pricing import price
 from swsim.support.host import memory_share_bytes
@@ -25,9 +24,41 @@ def prepare(settings: Settings, options: HostOptions, ranks: Ranks) -> Plan:
     with ranks.agreeing():
         plan = make_plan(settings)
         check_fits(estimate_bytes(settings, plan, options, ranks), free_bytes, settings)
-        check_placement(settings)
+        _check_placement(settings)
         _check_cycles(plan)
     return plan
+
+
+def _check_placement(settings: Settings) -> None:
+    machine, core_groups = settings.machine, settings.placement.core_groups
+    topology = settings.migration.topology
+    last = 0 if isinstance(topology, str) else max(map(max, topology), default=0)
+    if last >= settings.islands:
+        raise InputError(
+            f"migration.topology names island {last}, and they are 0 to {settings.islands - 1}"
+        )
+    width = settings.offload.core_groups
+    if settings.offload != Offload() and settings.algorithm != "master-slave":
+        raise InputError(
+            f"the algorithm {settings.algorithm} offloads nothing. Leave out the offload settings, "
+            "or use --algorithm master-slave."
+        )
+    if core_groups % width:
+        raise InputError(
+            f"core_groups = {core_groups:,}: should be a multiple of "
+            f"offload.core_groups = {width:,}"
+        )
+    if core_groups > settings.islands * width:
+        raise InputError(
+            f"core_groups = {core_groups:,}: {settings.islands:,} islands cannot use that many"
+        )
+    if core_groups > machine.core_groups:
+        each = f" (offload.core_groups = {width:,} for an island)" * (width > 1)
+        raise InputError(
+            f"the run needs {core_groups:,} core groups{each}, and {machine.name} has "
+            f"{machine.core_groups:,}. Raise machine.network.supernodes, or let islands take "
+            "turns by setting core_groups."
+        )
 
 
 def _check_cycles(plan: Plan) -> None:

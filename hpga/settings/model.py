@@ -12,14 +12,8 @@ from hpga.settings.placement import Placement
 from swsim.support.files import user_path
 from swsim.support.limits import MOST_THREADS
 from swsim.support.settings import Section
-from swsim.support.units import Count, Duration, Real
+from swsim.support.units import AnyCase, Count, Duration, Real
 
-
-def fold(word: object) -> object:
-    return word.strip().lower().replace("_", "-") if isinstance(word, str) else word
-
-
-AnyCase = BeforeValidator(fold)
 Probability = Annotated[Real, Field(ge=0, le=1)]
 UserPath = Annotated[Path, AfterValidator(user_path)]
 

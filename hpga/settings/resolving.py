@@ -1,33 +1,25 @@
 """From a run file, flags and `--set`, in rising order of strength, to validated settings."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Final
+from typing import Any
 
 from hpga.problems.catalog import choose_problem
 from hpga.problems.settings import ProblemSettings
 from hpga.settings.graphs import is_graph
-from hpga.settings.model import HostOptions, Offload, Settings, fold
+from hpga.settings.layers import MACHINE_KEYS, MACHINE_PREFIX, Origins, dotted, machine_of, merge
+from hpga.settings.model import HostOptions, Settings
 from hpga.settings.presets import TUNED, with_tuned_rate
-from swsim.machine.description import PARAMETERS, Machine
-from swsim.machine.loading import DEFAULT_MACHINE, find_machine, load_machine, override
 from swsim.support.errors import InputError, blaming
-from swsim.support.files import user_path
 from swsim.support.settings import check_keys, dotted_fields, flatten, validate
-from swsim.support.toml_files import Origin, read_toml
+from swsim.support.units import fold
 
-FORMAT_VERSION: Final = 1
-
-_MACHINE = "machine."
-_NOT_KEYS = (_MACHINE, "own_problem")
+_NOT_KEYS = (MACHINE_PREFIX, "own_problem")
 _RUN_KEYS = [key for key, _ in dotted_fields(Settings) if not key.startswith(_NOT_KEYS)]
 _HOST_KEYS = list(HostOptions.model_fields)
-MACHINE_KEYS: Final = ("machine", *(_MACHINE + key for key in PARAMETERS))
 _KNOWN_KEYS = [*_RUN_KEYS, *_HOST_KEYS, *MACHINE_KEYS]
-
-Origins = dict[str, Origin | None]
 
 
 def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, HostOptions]:
@@ -62,7 +54,8 @@ def citing_lines(file: Path | None, *layers: Mapping[str, Any]) -> Iterator[None
             citations = [
                 f"\n  {origin} sets {key}."
                 for key, origin in merge(file, layers, _KNOWN_KEYS)[1].items()
-                if origin and re.search(rf"\b{re.escape(key.removeprefix(_MACHINE))}", str(error))
+                if origin
+                and re.search(rf"\b{re.escape(key.removeprefix(MACHINE_PREFIX))}", str(error))
             ]
             error.args = (f"{error}{''.join(citations)}",)
         raise
@@ -77,44 +70,12 @@ def check_study_options(options: HostOptions, *also_allowed: str) -> None:
 
 def check_setting_keys(keys: Iterable[str]) -> None:
     """Only what decides a result, and no host option, may be varied."""
-    check_keys(_dotted(dict.fromkeys(keys)), [key for key in _KNOWN_KEYS if key not in _HOST_KEYS])
+    check_keys(dotted(dict.fromkeys(keys)), [key for key in _KNOWN_KEYS if key not in _HOST_KEYS])
 
 
 def as_layer(settings: Settings) -> dict[str, Any]:
     """What `resolve` turns back into these settings."""
     return flatten(settings.model_dump(exclude={"machine"})) | {"machine": settings.machine}
-
-
-def check_placement(settings: Settings) -> None:
-    machine, core_groups = settings.machine, settings.placement.core_groups
-    topology = settings.migration.topology
-    last = 0 if isinstance(topology, str) else max(map(max, topology), default=0)
-    if last >= settings.islands:
-        raise InputError(
-            f"migration.topology names island {last}, and they are 0 to {settings.islands - 1}"
-        )
-    width = settings.offload.core_groups
-    if settings.offload != Offload() and settings.algorithm != "master-slave":
-        raise InputError(
-            f"the algorithm {settings.algorithm} offloads nothing. Leave out the offload settings, "
-            "or use --algorithm master-slave."
-        )
-    if core_groups % width:
-        raise InputError(
-            f"core_groups = {core_groups:,}: should be a multiple of "
-            f"offload.core_groups = {width:,}"
-        )
-    if core_groups > settings.islands * width:
-        raise InputError(
-            f"core_groups = {core_groups:,}: {settings.islands:,} islands cannot use that many"
-        )
-    if core_groups > machine.core_groups:
-        each = f" (offload.core_groups = {width:,} for an island)" * (width > 1)
-        raise InputError(
-            f"the run needs {core_groups:,} core groups{each}, and {machine.name} has "
-            f"{machine.core_groups:,}. Raise machine.network.supernodes, or let islands take "
-            "turns by setting core_groups."
-        )
 
 
 def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
@@ -144,40 +105,3 @@ def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
     if is_graph(graph) and len(graph) != settings.islands:
         raise InputError(f"the topology has {len(graph)} nodes for {settings.islands} islands")
     return with_tuned_rate(settings) if is_tuned and "mutation.rate" not in given else settings
-
-
-def machine_of(values: Mapping[str, Any], origins: Origins) -> Machine:
-    overrides = {key: value for key, value in values.items() if key.startswith(_MACHINE)}
-    machine = load_machine(values.get("machine", DEFAULT_MACHINE))
-    return override(machine, overrides, origins) if overrides else machine
-
-
-def merge(
-    file: Path | None, layers: Iterable[Mapping[str, Any]], known_keys: Sequence[str]
-) -> tuple[dict[str, Any], Origins]:
-    """The values by dotted key, and where in the file each stands."""
-    values, origins = ({}, {}) if file is None else _read_run_file(user_path(file), known_keys)
-    for layer in layers:
-        given = {key: value for key, value in _dotted(layer).items() if value is not None}
-        check_keys(given, known_keys)
-        values |= given
-        origins |= dict.fromkeys(given)
-    return values, origins
-
-
-def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
-    """A key may be spelled as its flag is, with hyphens."""
-    return {key.replace("-", "_"): value for key, value in flatten(table).items()}
-
-
-def _read_run_file(file: Path, known_keys: Sequence[str]) -> tuple[dict[str, Any], Origins]:
-    values, origins = read_toml(file, FORMAT_VERSION)
-    # TOML cannot have both `machine = "..."` and a [machine.regbus] table.
-    if "machine.extends" in values:
-        values["machine"] = values.pop("machine.extends")
-        origins["machine"] = origins.pop("machine.extends")
-    check_keys(values, known_keys, origins)
-    if "machine" in values:
-        with blaming(origins["machine"]):
-            values["machine"] = find_machine(values["machine"], file.parent)
-    return values, dict(origins)

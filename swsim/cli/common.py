@@ -12,9 +12,9 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from swsim.support.errors import InputError, ProgramFault, Terminated
+from swsim.support.errors import InputError, ProgramFault, Terminated, exit_status
 from swsim.support.garbage import collect_less_often
-from swsim.support.ranks import exit_status, is_first_process, is_one_of_many
+from swsim.support.ranks import is_first_process, is_one_of_many
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 MachineName = Annotated[

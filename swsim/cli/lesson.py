@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from swsim.cli.common import Json
-from swsim.support.errors import InputError
-from swsim.support.ranks import exit_status
+from swsim.support.errors import InputError, exit_status
 
 if TYPE_CHECKING:
     from swsim.lessons.lesson import Lesson

@@ -7,6 +7,7 @@ from typing import Any, Final, Generic, Protocol, TypeVar
 from swsim.machine.description import Machine
 from swsim.records.results import Cycles
 from swsim.support.errors import InputError, did_you_mean
+from swsim.support.units import fold
 
 Changes = Mapping[str, Any]
 Subject = TypeVar("Subject")
@@ -88,7 +89,7 @@ class Workload(Protocol):
 
 
 def choose_metric(name: str, offered: Iterable[str]) -> Metric:
-    key = name.strip().lower().replace("_", "-")
+    key = str(fold(name))
     if key not in METRICS:
         hint = did_you_mean(key, METRICS) or f" There are {', '.join(METRICS)}."
         raise InputError(f"no metric is called {name!r}.{hint}")

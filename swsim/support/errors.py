@@ -19,6 +19,11 @@ class Terminated(SystemExit):
     """SIGTERM came. It may strike inside the user's code, whose own exits are errors."""
 
 
+def exit_status(error: BaseException) -> int:
+    statuses = {InputError: 2, ProgramFault: 3, KeyboardInterrupt: 130}
+    return next((status for kind, status in statuses.items() if isinstance(error, kind)), 1)
+
+
 @contextmanager
 def blaming(origin: object) -> Iterator[None]:
     """Start the message of an InputError with the place of the value, if it has one."""

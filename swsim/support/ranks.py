@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from swsim.support.errors import InputError, ProgramFault
+from swsim.support.errors import InputError, exit_status
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -147,11 +147,6 @@ class MpiRanks(Ranks):
     def abort_on_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda caught, _: self._communicator.Abort(128 + caught))
-
-
-def exit_status(error: BaseException) -> int:
-    statuses = {InputError: 2, ProgramFault: 3, KeyboardInterrupt: 130}
-    return next((status for kind, status in statuses.items() if isinstance(error, kind)), 1)
 
 
 def is_one_of_many() -> bool:

@@ -1,4 +1,4 @@
-"""Numbers as people type them, and as people read them."""
+"""Numbers and words as people type them, and as people read them."""
 
 import re
 from decimal import Decimal
@@ -21,6 +21,11 @@ _ASCII_SIGNS = str.maketrans(
 def plain_signs(text: str) -> str:
     """A number pasted from a paper has another minus, and one typed in Chinese another point."""
     return text.translate(_ASCII_SIGNS)
+
+
+def fold(word: object) -> object:
+    """One spelling of a choice, whatever its case, and with `-` for `_`."""
+    return word.strip().lower().replace("_", "-") if isinstance(word, str) else word
 
 
 def _real(value: object) -> float:
@@ -85,6 +90,7 @@ def _seconds(value: object) -> object:
         raise ValueError("should be a time such as 90s, 45m, 1h30m or 01:30:00") from None
 
 
+AnyCase = BeforeValidator(fold)
 Count = Annotated[int, BeforeValidator(_count)]
 Size = Annotated[int, BeforeValidator(_size)]
 Real = Annotated[float, AllowInfNan(False), BeforeValidator(_real)]

@@ -6,8 +6,7 @@ from pydantic import Field, field_serializer, model_validator
 
 from hpga.applications.evaluations.laws import Law, TimeTable, law_from
 from hpga.applications.settings import BalancerSettings, Positive
-from hpga.settings.model import AnyCase
-from swsim.support.units import Count, Real
+from swsim.support.units import AnyCase, Count, Real
 
 # Aizpurua and others, Table 1: pipes, cores, seconds.
 _TABLE_1: Final = (

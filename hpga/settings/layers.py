@@ -1,0 +1,55 @@
+"""A file, flags and `--set` as one table of dotted keys, for a run or for a load balancer."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Final
+
+from swsim.machine.description import PARAMETERS, Machine
+from swsim.machine.loading import DEFAULT_MACHINE, find_machine, load_machine, override
+from swsim.support.errors import blaming
+from swsim.support.files import user_path
+from swsim.support.settings import check_keys, flatten
+from swsim.support.toml_files import Origin, read_toml
+
+FORMAT_VERSION: Final = 1
+MACHINE_PREFIX: Final = "machine."
+MACHINE_KEYS: Final = ("machine", *(MACHINE_PREFIX + key for key in PARAMETERS))
+
+Origins = dict[str, Origin | None]
+
+
+def machine_of(values: Mapping[str, Any], origins: Origins) -> Machine:
+    overrides = {key: value for key, value in values.items() if key.startswith(MACHINE_PREFIX)}
+    machine = load_machine(values.get("machine", DEFAULT_MACHINE))
+    return override(machine, overrides, origins) if overrides else machine
+
+
+def merge(
+    file: Path | None, layers: Iterable[Mapping[str, Any]], known_keys: Sequence[str]
+) -> tuple[dict[str, Any], Origins]:
+    """The values by dotted key, and where in the file each stands."""
+    values, origins = ({}, {}) if file is None else _read_run_file(user_path(file), known_keys)
+    for layer in layers:
+        given = {key: value for key, value in dotted(layer).items() if value is not None}
+        check_keys(given, known_keys)
+        values |= given
+        origins |= dict.fromkeys(given)
+    return values, origins
+
+
+def dotted(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A key may be spelled as its flag is, with hyphens."""
+    return {key.replace("-", "_"): value for key, value in flatten(table).items()}
+
+
+def _read_run_file(file: Path, known_keys: Sequence[str]) -> tuple[dict[str, Any], Origins]:
+    values, origins = read_toml(file, FORMAT_VERSION)
+    # TOML cannot have both `machine = "..."` and a [machine.regbus] table.
+    if "machine.extends" in values:
+        values["machine"] = values.pop("machine.extends")
+        origins["machine"] = origins.pop("machine.extends")
+    check_keys(values, known_keys, origins)
+    if "machine" in values:
+        with blaming(origins["machine"]):
+            values["machine"] = find_machine(values["machine"], file.parent)
+    return values, dict(origins)
