@@ -74,7 +74,7 @@ class Job:
         folder = self.options.out
         with self.ranks.agreeing():
             if folder and self.ranks.is_root and not result.stopped:
-                from hpga.reports.convergence import save_convergence_plot  # As is Matplotlib.
+                from hpga.reports.convergence import save_convergence_plot  # Slow to load.
 
                 storage.save(result, folder)
                 save_convergence_plot(result, folder / storage.PLOT)

@@ -7,7 +7,8 @@ from typing import Final
 from hpga.applications.evaluations.result import EvaluationBalance
 from hpga.applications.records import Comparison
 from hpga.applications.shots.result import ShotBalance
-from swsim.support.files import replacing, write_csv, write_text
+from swsim.records.storage import write_record
+from swsim.support.files import write_csv, write_png
 
 FILES: Final = ("balance.json", "schedule.csv", "gantt.png")
 
@@ -19,7 +20,7 @@ _HEADER: Final = (
 
 def save(result: EvaluationBalance | ShotBalance, folder: Path) -> None:
     figures, schedule, chart = (folder / name for name in FILES)
-    write_text(figures, result.to_json())
+    write_record(figures, result)
     loads: Sequence[Comparison] = (
         [result] if isinstance(result, ShotBalance) else result.generations
     )
@@ -30,5 +31,5 @@ def save(result: EvaluationBalance | ShotBalance, folder: Path) -> None:
         for *stretch, items in outcome.schedule
     )
     write_csv(schedule, _HEADER, rows)
-    with replacing(chart) as file:
-        result.gantt().savefig(file, format="png")
+    figure = result.gantt()
+    write_png(chart, figure, figure.dpi)

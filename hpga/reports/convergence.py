@@ -10,7 +10,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from hpga.reports.summary import headline
 from hpga.runs.result import Result
-from swsim.support.files import replacing
+from swsim.support.files import write_png
 
 _CURVES = (("best_value", "best ever seen", "-"), ("mean_value", "population mean", "--"))
 # Penalties near the largest float overflow Matplotlib's axes. They are left out, as infinity is.
@@ -20,8 +20,7 @@ _LARGEST_DRAWN = 1e150
 def save_convergence_plot(result: Result, path: Path) -> None:
     figure = _convergence(result, height_inches=3.8)
     figure.suptitle(headline(result))
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=120)
+    write_png(path, figure, dpi=120)
 
 
 def convergence_svg(result: Result) -> bytes:

@@ -7,8 +7,9 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hpga.studies.scaling import Scaling, ScalingPoint
+from swsim.records.storage import write_record
 from swsim.reports.terminal import plain_table
-from swsim.support.files import replacing, write_csv, write_text
+from swsim.support.files import write_csv, write_png
 from swsim.support.units import counted, format_seconds
 
 FILES = _JSON, _CSV, _PLOT = "scaling.json", "scaling.csv", "scaling.png"
@@ -35,7 +36,7 @@ def scaling_table(study: Scaling) -> RenderableType:
 
 
 def save_scaling(study: Scaling, folder: Path) -> None:
-    write_text(folder / _JSON, study.to_json() + "\n")
+    write_record(folder / _JSON, study)
     rows = (point.model_dump().values() for point in study.points)
     write_csv(folder / _CSV, ScalingPoint.model_fields, rows)
     _save_plot(study, folder / _PLOT)
@@ -69,9 +70,10 @@ def _save_plot(study: Scaling, path: Path) -> None:
     times, speedups, shares = figure.subplots(1, 3)
     times.plot(sizes, [point.simulated_seconds * 1e3 for point in points], "o-")
     times.set_ylabel("simulated time (ms)")
-    times.set_yscale("log") if study.mode == "strong" else times.set_ylim(
-        0, times.get_ylim()[1] * 1.1
-    )
+    if study.mode == "strong":
+        times.set_yscale("log")
+    else:
+        times.set_ylim(0, times.get_ylim()[1] * 1.1)
     speedups.plot(sizes, [size / sizes[0] for size in sizes], "--", color="grey", label="ideal")
     speedups.plot(sizes, [point.speedup for point in points], "o-", label="simulated")
     speedups.set(ylabel="scaled speed-up" if study.mode == "weak" else "speed-up", yscale="log")
@@ -96,5 +98,4 @@ def _save_plot(study: Scaling, path: Path) -> None:
                 axes.text(size, 0.55, name, place, rotation=90, color="grey")
     speedups.legend()
     shares.legend()
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=100)
+    write_png(path, figure, dpi=100)

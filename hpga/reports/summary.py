@@ -96,7 +96,7 @@ def summary(result: Result) -> RenderableType:
 
 
 def problems_table() -> RenderableType:
-    table = plain_table("problem", "name", "kind", "optimum", "matrices", "D", numbers=(3, 4))
+    table = plain_table("name", "title", "category", "optimum", "matrices", "D", numbers=(3, 4))
     for each in list_problems():
         optimum = "" if each.optimum is None else f"{each.optimum:g}"
         dims = [str(dim) for dim in each.dims]

@@ -9,14 +9,13 @@ import numpy as np
 
 from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
 from swsim import InputError
-from swsim.records.storage import REPORT, VIEW, folder_of, validate_stored
+from swsim.records.storage import REPORT, VIEW, folder_of, validate_stored, write_record
 from swsim.support.files import (
     check_format_version,
     read_text,
     read_versioned_json,
     replacing,
     write_csv,
-    write_text,
 )
 from swsim.support.limits import MOST_STORED_BYTES
 from swsim.tracing.options import TRACE
@@ -44,7 +43,7 @@ def save(result: Result, folder: Path) -> None:
     if result.population is not None:
         with replacing(folder / POPULATION) as file:
             np.savez(file, format_version=FORMAT_VERSION, **vars(result.population))
-    write_text(folder / RESULT, result.to_json() + "\n")
+    write_record(folder / RESULT, result)
 
 
 def load(folder: str | os.PathLike[str]) -> Result:

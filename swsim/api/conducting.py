@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from swsim.records.storage import write_record
 from swsim.records.studies import Sensitivity, Study, Sweep
 from swsim.reports.progress import progress_bar
 from swsim.reports.studies import sensitivity_table, sweep_runs_table
@@ -75,5 +76,5 @@ class Conductor:
         if not (self.out and world().is_root):
             return None
         write_text(self.out / f"{kind}.csv", table.to_csv())
-        write_text(self.out / f"{kind}.json", study.to_json() + "\n")
+        write_record(self.out / f"{kind}.json", study)
         return self.out / f"{kind}.png"

@@ -37,9 +37,9 @@ app.add_typer(bench.app, name="bench")
 @taking(RUNNING | TRACING)
 def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> None:
     """Run a program, and show where its cycles went."""
-    from swsim.records.storage import REPORT, RESULT, VIEW
+    from swsim.records.storage import REPORT, RESULT, VIEW, write_record
     from swsim.reports.summary import summary
-    from swsim.support.files import claim_folder, write_text
+    from swsim.support.files import claim_folder
     from swsim.tracing.options import TRACE
 
     out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
@@ -62,7 +62,7 @@ def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> N
             (out / earlier).unlink(missing_ok=True)
         if not is_saving_trace:
             (out / TRACE).unlink(missing_ok=True)
-        write_text(out / RESULT, result.to_json() + "\n")
+        write_record(out / RESULT, result)
         print(f"Saved in {out}", file=sys.stderr)
 
 
@@ -84,9 +84,10 @@ def validate(
 ) -> None:
     """Compare with measurements of the real chip."""
     from swsim.benchmarks import validation
+    from swsim.records.storage import write_record
     from swsim.reports.progress import progress_bar
     from swsim.reports.validation import save_validation_plot, validation_table
-    from swsim.support.files import claim_folder, user_path, write_text
+    from swsim.support.files import claim_folder, user_path
 
     chosen, wanted = chosen_machine(machine, assignments), validation.choose_series(series or [])
     if out:
@@ -96,7 +97,7 @@ def validate(
         result = validation.validate(chosen, wanted, on_series)
     print(result.to_json()) if as_json else show(validation_table(result))
     if out:
-        write_text(out / "validation.json", result.to_json() + "\n")
+        write_record(out / "validation.json", result)
         save_validation_plot(result, out / "validation.png")
     print(f"Saved in {out}" if out else "For the plots, add --out DIR.", file=sys.stderr)
 

@@ -1,4 +1,4 @@
-"""Opening a stored result."""
+"""Storing a result, and opening it again."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from swsim.records.results import FORMAT_VERSION, Record, Result
 from swsim.support.errors import InputError
-from swsim.support.files import read_versioned_json, user_path
+from swsim.support.files import read_versioned_json, user_path, write_text
 
 RESULT: Final = "result.json"
 REPORT: Final = "report.html"
@@ -24,6 +24,10 @@ def load(folder: str | os.PathLike[str]) -> Result:
     if "population_sha256" in content:
         raise InputError(f"{path} is a result of hpga: open it with the hpga command or package")
     return validate_stored(Result, content, path)
+
+
+def write_record(path: Path, record: Record) -> None:
+    write_text(path, record.to_json() + "\n")
 
 
 def folder_of(place: str | os.PathLike[str]) -> Path:

@@ -15,7 +15,7 @@ from swsim.records.studies import Sensitivity, Sweep
 from swsim.studies.grid import keys_of
 from swsim.studies.sweeps import mean_of, settings_of
 from swsim.studies.workload import METRICS
-from swsim.support.files import replacing
+from swsim.support.files import write_png
 
 _MOST_LEGEND_ENTRIES: Final = 12
 _MOST_TICKS: Final = 12
@@ -115,8 +115,7 @@ def _draw_phases(axes: Axes, sweep: Sweep) -> None:
 
 def _save(figure: Figure, findings: list[str], path: Path) -> None:
     figure.supxlabel(_literal(textwrap.fill(" ".join(findings), 120)), fontsize="small")
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=100)
+    write_png(path, figure, dpi=100)
 
 
 def _short(name: str) -> str:

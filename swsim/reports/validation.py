@@ -8,7 +8,7 @@ from rich.console import RenderableType
 
 from swsim.records.validation import SeriesErrors, Validation
 from swsim.reports.terminal import plain_table
-from swsim.support.files import replacing
+from swsim.support.files import write_png
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,8 +39,7 @@ def save_validation_plot(validation: Validation, path: Path) -> None:
     figure.suptitle(f"{validation.machine.name}: simulated (lines), measured (circles)")
     for place, series in enumerate(validation.series, start=1):
         _draw(figure.add_subplot(rows, cols, place), series)
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=90)
+    write_png(path, figure, dpi=90)
 
 
 def _draw(axes: "Axes", series: SeriesErrors) -> None:
@@ -85,10 +84,6 @@ def _scale_sizes(axes: "Axes", sizes: list[int]) -> None:
 
 
 def _short(size: float) -> str:
-    return (
-        f"{size / 2**20:g}M"
-        if size >= 2**20
-        else f"{size / 1024:g}K"
-        if size >= 1024
-        else f"{size:g}"
-    )
+    if size >= 2**20:
+        return f"{size / 2**20:g}M"
+    return f"{size / 1024:g}K" if size >= 1024 else f"{size:g}"

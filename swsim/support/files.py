@@ -10,10 +10,13 @@ import tokenize
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from swsim.support.errors import InputError
 from swsim.support.limits import MOST_FILE_BYTES, MOST_STORED_BYTES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # UTF-32's marks come first, since one of them starts as UTF-16's does.
 _ENCODINGS_BY_MARK = {
@@ -130,6 +133,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode())
+
+
+def write_png(path: Path, figure: "Figure", dpi: float) -> None:
+    with replacing(path) as file:
+        figure.savefig(file, format="png", dpi=dpi)
 
 
 def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
