@@ -12,7 +12,8 @@ import hpga
 import swsim
 from browser import browser_tab
 from helpers import PACKET, run_small
-from swsim.reports.viewer.page import viewer_page
+from swsim.reports.viewer.page import page_of
+from swsim.reports.viewer.reading import read_replay
 from viewed import (
     fetching,
     late_broadcast,
@@ -268,7 +269,7 @@ def test_the_second_island_of_an_hpga_run(viewer, tmp_path):
     hpga.run(dim=2, islands=2, generations=1, set=settings, **traced)
     events = json.loads((tmp_path / "run" / "trace.json").read_text())["traceEvents"]
     packets = [each["args"] for each in events if each.get("cat") == "packet"]
-    viewer.open(viewer_page(tmp_path / "run", core_group=1))
+    viewer.open(swsim.view(tmp_path / "run", core_group=1))
     assert f"{len(packets)} packets" in viewer.text()
     first_put = min(packet["put"] for packet in packets)
     viewer.tab.evaluate(f"""new Promise((done) => {{
@@ -284,7 +285,7 @@ def test_markup_in_titles_and_sources_is_shown_as_text(viewer, tmp_path):
     program = tmp_path / "program.py"
     program.write_text(f"async def kernel(cpe):\n    await cpe.compute(5)  # {MARKUP}\n")
     run_small(program, trace=tmp_path / "trace.json")
-    viewer.open(viewer_page(tmp_path / "trace.json", title=MARKUP))
+    viewer.open(page_of(read_replay(tmp_path / "trace.json"), title=MARKUP))
     assert viewer.tab.evaluate("document.querySelectorAll('img, #mine').length") == 0
     assert viewer.text("h1") == MARKUP
     assert MARKUP in viewer.text("#lines")

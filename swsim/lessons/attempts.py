@@ -11,7 +11,8 @@ from typing import Final
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
 from swsim.records.faults import OverBudget
-from swsim.reports.viewer.page import viewer_page
+from swsim.reports.viewer.page import page_of
+from swsim.reports.viewer.reading import read_replay
 from swsim.support.errors import InputError, ProgramFault
 from swsim.support.files import claim_folder, read_text, write_text
 from swsim.tracing.options import TRACE
@@ -97,7 +98,7 @@ def _trace_file() -> Iterator[Path]:
 def _write_page(lesson: Lesson, trace: Path, page: Path) -> Path | None:
     if not trace.exists():  # The program was refused before it was simulated.
         return None
-    write_text(page, viewer_page(trace, title=f"Lesson {lesson.number}: {lesson.title}"))
+    write_text(page, page_of(read_replay(trace), title=f"Lesson {lesson.number}: {lesson.title}"))
     return page
 
 

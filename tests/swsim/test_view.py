@@ -1,6 +1,5 @@
 """The cycle table, `swsim.view` and the command."""
 
-import json
 import re
 from collections import Counter
 from pathlib import Path
@@ -10,7 +9,6 @@ import pytest
 import swsim
 from commands import command, json_of
 from helpers import SMALL_MACHINE, run_small
-from swsim.reports.viewer.text import cycle_table
 from viewed import late_broadcast, of_every_kind, ring, stream, view_small
 
 SWAP = """\
@@ -91,11 +89,10 @@ def test_a_window_that_closes_before_the_spawn_is_explained():
 def test_a_partial_trace_shows_only_what_it_covers(tmp_path):
     trace = tmp_path / "part.json"
     run_small(stream, trace=trace, trace_cores="1", trace_window=(20, 31))
-    assert rows_of(cycle_table(trace, cpes=[1, 2])) == {
+    assert rows_of(swsim.view(trace).table(cpes=[1, 2])) == {
         "20-29": ["compute 3/3", "not traced", ""],
         "30": ["get 3/3", "not traced", ""],
     }
-    assert cycle_table(json.loads(trace.read_text())) == cycle_table(trace)
 
 
 @pytest.mark.parametrize(

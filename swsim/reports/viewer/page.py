@@ -6,7 +6,6 @@ from typing import Any, Final
 
 from jinja2 import Environment, StrictUndefined
 
-from swsim.reports.viewer.reading import TraceLike, read_replay
 from swsim.reports.viewer.replay import Activity, Replay, Stretch
 from swsim.runtime.packet import DATA_BYTES, HEADER_BITS
 
@@ -15,11 +14,6 @@ _SCRIPTS: Final = (
     "basics", "replay", "waits", "layout", "cards", "chips", "arrows", "mesh", "timeline",
     "source", "packet", "panel", "player", "controls",
 )  # fmt: skip
-
-
-def viewer_page(trace: TraceLike, *, core_group: int = 0, title: str | None = None) -> str:
-    """The page of one core group. `trace` is a trace file, its folder or its parsed JSON."""
-    return page_of(read_replay(trace, core_group), title)
 
 
 def page_of(replay: Replay, title: str | None = None) -> str:

@@ -16,23 +16,19 @@ from swsim.tracing.chrome import FORMAT_VERSION
 from swsim.tracing.options import TRACE
 from swsim.tracing.tracks import Entry
 
-TraceLike = str | os.PathLike[str] | Mapping[str, Any]
-"""A trace file, the folder that holds one, or the file's parsed JSON."""
-
 _NOBODY_BUSY: Final = "no CPE does anything in the cycles and cores that were traced."
 
 
-def read_replay(trace: TraceLike, core_group: int = 0) -> Replay:
-    name = "the trace"
-    if not isinstance(trace, Mapping):
-        path = _trace_file(folder_of(trace))
-        name, trace = str(path), read_versioned_json(path, FORMAT_VERSION)
+def read_replay(place: str | os.PathLike[str], core_group: int = 0) -> Replay:
+    """`place` is a trace file, or the folder that holds one."""
+    path = _trace_file(folder_of(place))
+    trace = read_versioned_json(path, FORMAT_VERSION)
     if "traceEvents" not in trace:
-        raise InputError(f"{name} is not a trace: name the {TRACE} that --trace --out DIR saves")
+        raise InputError(f"{path} is not a trace: name the {TRACE} that --trace --out DIR saves")
     try:
         return _replay(trace["traceEvents"], trace["otherData"], core_group)
     except (KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{name} is damaged ({error!r}). Trace the run again.") from None
+        raise InputError(f"{path} is damaged ({error!r}). Trace the run again.") from None
 
 
 def _trace_file(place: Path) -> Path:

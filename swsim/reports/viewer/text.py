@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Final, NamedTuple
 
-from swsim.reports.viewer.reading import TraceLike, read_replay
 from swsim.reports.viewer.replay import Replay
 from swsim.support.errors import InputError
 from swsim.tracing.options import cycle_window
@@ -31,16 +30,8 @@ class _Column(NamedTuple):
         return self.texts[bisect_right(self.cycles, cycle) - 1]
 
 
-def cycle_table(trace: TraceLike, *, cpes: Cpes = None, window: Window = None) -> str:
-    """A row for each cycle; cycles in which nothing changes share one.
-
-    `cpes` is ids or text such as "0-2,9", and by default the first four that are busy. `window`
-    is (start, end) or "START:END" in the run's cycles, without its end.
-    """
-    return table_of(read_replay(trace), cpes, window)
-
-
-def table_of(replay: Replay, cpes: Cpes = None, window: Window = None) -> str:
+def table_of(replay: Replay, cpes: Cpes, window: Window) -> str:
+    """A row for each cycle; cycles in which nothing changes share one."""
     busy = replay.busy_cpes or [0]
     chosen = busy[:_DEFAULT_CPES] if cpes is None else _chosen(cpes, replay.rows * replay.cols)
     first, last = _cycles(replay, window)
