@@ -10,6 +10,7 @@ from common import options, publish
 from matplotlib.figure import Figure
 
 import hpga
+from hpga.applications.evaluations.result import EvaluationBalance
 from swsim.reports.tables import Column, Table
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "balancing"
@@ -42,7 +43,7 @@ def beside_the_paper(example: str, ours: Table) -> Table:
     return Table(f"{example}: {ours.title}", columns, rows)
 
 
-def saving(result, strategy: str) -> float:
+def saving(result: EvaluationBalance, strategy: str) -> float:
     seconds, standard = (
         sum(generation.strategies[name].seconds for generation in result.generations)
         for name in (strategy, "standard")

@@ -6,7 +6,8 @@ python experiments/exchange_study.py --out DIR
 from collections.abc import Mapping
 from typing import Any
 
-from common import PROBLEMS, RUN, options, publish, save_phase_bars
+from common import options, publish
+from worked import PROBLEMS, RUN, save_phase_bars
 
 import hpga
 import swsim

@@ -4,7 +4,7 @@
 """
 
 import numpy as np
-from common import options, publish
+from common import options, publish, save_csv
 from paper import GENERATIONS, ISLANDS, TWELVE, function_panels, mean_errors, save_panels
 
 from swsim.reports.tables import Column, Table
@@ -44,7 +44,7 @@ def main() -> None:
         for generation in range(0, len(errors), 50)
     ]
     history = Table("", [*columns, Column("generation"), Column("error")], rows)
-    (chosen.out / "fig08_curves.csv").write_text(history.to_csv(), encoding="utf-8")
+    save_csv(history, chosen.out / "fig08_curves.csv")
     # The fewest islands' whole run is the budget. The mutants' 0.5% is left out.
     budget = min(chosen.islands) * len(generations)
     rows = [

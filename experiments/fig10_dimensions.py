@@ -4,7 +4,7 @@ A run has levelled off once 99% of its whole fall in error is behind it. --full 
 """
 
 import numpy as np
-from common import options, publish
+from common import options, publish, save_csv
 from paper import GENERATIONS, SIX, function_panels, mean_errors, save_panels
 
 from swsim.reports.tables import Column, Table
@@ -37,7 +37,7 @@ def main() -> None:
     save_panels(figure, "generation", "error", chosen.out / "fig10.png")
     columns = [Column("function"), Column("D")]
     curves = Table("", [*columns, Column("generation"), Column("error")], history)
-    (chosen.out / "fig10_curves.csv").write_text(curves.to_csv(), encoding="utf-8")
+    save_csv(curves, chosen.out / "fig10_curves.csv")
     columns += [Column("levels off at generation", ",d"), Column("final error", ",.4g")]
     publish(Table("Fig. 10", columns, rows), chosen.out / "fig10.csv")
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from common import PROBLEMS, RUN, options, panels, publish
+from common import options, publish
+from worked import PROBLEMS, RUN, panels
 
 import hpga
 import swsim

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -37,7 +38,7 @@ def function_panels(functions: Sequence[int], title: str) -> tuple[Figure, dict[
     return figure, panels
 
 
-def save_panels(figure: Figure, across: str, up: str, path: object) -> None:
+def save_panels(figure: Figure, across: str, up: str, path: Path) -> None:
     figure.supxlabel(across)
     figure.supylabel(up)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")

@@ -5,9 +5,10 @@ python experiments/pro_study.py --out DIR
 
 from collections.abc import Mapping
 
-from common import PROBLEMS, options, publish, save_phase_bars
+from common import options, publish
 from exchange_study import Results, measure
 from next_chip_study import gains, gains_table, run_each, upgrades
+from worked import PROBLEMS, save_phase_bars
 
 import hpga
 import swsim
