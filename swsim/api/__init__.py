@@ -1,1 +1,1 @@
-"""The public functions that run a study and save it."""
+"""The public functions for studies, reports and the viewer."""
