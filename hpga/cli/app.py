@@ -11,7 +11,7 @@ import typer
 import hpga
 from hpga.cli import balancing, studies
 from hpga.cli.options import LONG_RUNS, RESUME, RESUMED, SETTINGS
-from swsim.cli.common import Json, add_version_option, make_app, run_app, show
+from swsim.cli.common import Json, add_version_option, make_app, prints_aside, run_app, show
 from swsim.cli.flags import taking
 from swsim.cli.options import TRACING
 from swsim.cli.reporting import add_report_command
@@ -37,7 +37,8 @@ def run(flags: dict[str, Any], as_json: Json = False) -> None:
         from hpga.api.job import Job
 
         file, assignments = flags.pop("file", None), flags.pop("set", {})
-        job = Job(stopper, file, flags, assignments)
+        with prints_aside(as_json):
+            job = Job(stopper, file, flags, assignments)
         if job.options.save_population and not job.options.out:
             raise InputError("--save-population needs a folder: add --out DIR")
         _carry_out(job, as_json)
@@ -54,7 +55,9 @@ def resume(
     with Stopper(world()).holding_signals() as stopper:
         from hpga.api.job import Job
 
-        _carry_out(Job.resuming(stopper, folder, flags), as_json)
+        with prints_aside(as_json):
+            job = Job.resuming(stopper, folder, flags)
+        _carry_out(job, as_json)
 
 
 @app.command(epilog="Example: hpga problems")
@@ -78,7 +81,8 @@ app.add_typer(balancing.app)
 def _carry_out(job: "Job", as_json: bool) -> None:
     from hpga.reports.summary import summary
 
-    result, folder = job.execute(progress=True), job.options.out
+    with prints_aside(as_json):
+        result, folder = job.execute(progress=True), job.options.out
     try:
         job.save(result)
     finally:  # Even if the disk is full, the result is not lost.

@@ -6,7 +6,7 @@ import typer
 
 import hpga
 from hpga.cli.options import SETTINGS
-from swsim.cli.common import Json, show
+from swsim.cli.common import Json, prints_aside, show
 from swsim.cli.flags import taking
 from swsim.cli.study_options import (
     STUDY_RESUME_HELP,
@@ -54,7 +54,8 @@ def scaling(
     world().abort_on_signals()
     from hpga.reports.scaling import scaling_table
 
-    study = hpga.scaling(mode, core_groups, progress=True, **flags)
+    with prints_aside(as_json):
+        study = hpga.scaling(mode, core_groups, progress=True, **flags)
     if world().is_root:
         print(study.to_json()) if as_json else show(scaling_table(study))
     if "out" in flags:
@@ -77,9 +78,10 @@ def sweep(
     from swsim.studies.grid import parse_vary
 
     world().abort_on_signals()
-    study = hpga.sweep(
-        vary=parse_vary(vary), repeats=repeats, metric=metric, progress=True, **flags
-    )
+    with prints_aside(as_json or bool(form)):
+        study = hpga.sweep(
+            vary=parse_vary(vary), repeats=repeats, metric=metric, progress=True, **flags
+        )
     print_study(study, as_json, form, flags.get("out"))
 
 
@@ -93,7 +95,8 @@ def sensitivity(
 ) -> None:
     """Rank the machine's parameters by their effect."""
     world().abort_on_signals()
-    study = hpga.sensitivity(metric=metric, progress=True, **flags)
+    with prints_aside(as_json or bool(form)):
+        study = hpga.sensitivity(metric=metric, progress=True, **flags)
     print_study(study, as_json, form, flags.get("out"))
 
 

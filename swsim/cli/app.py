@@ -1,7 +1,6 @@
 """The swsim command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +16,7 @@ from swsim.cli.common import (
     Overwrite,
     add_version_option,
     make_app,
+    prints_aside,
     run_app,
     show,
 )
@@ -48,7 +48,7 @@ def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> N
     if is_saving_trace := out and flags.get("trace"):
         flags["trace"] = out / TRACE
     try:
-        with redirect_stdout(sys.stderr if as_json else sys.stdout):  # The program may print.
+        with prints_aside(as_json):
             result = swsim.run(program, **flags)
     except swsim.ProgramFault:
         if is_saving_trace:

@@ -8,6 +8,7 @@ import re
 import signal
 import sys
 import warnings
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import Annotated, NoReturn
 
 import typer
@@ -69,6 +70,11 @@ def add_version_option(app: typer.Typer) -> None:
         ] = False,
     ) -> None:
         pass
+
+
+def prints_aside(is_for_a_machine: bool) -> AbstractContextManager[object]:
+    """Keep what the user's own code prints out of JSON and tables that a program will read."""
+    return redirect_stdout(sys.stderr if is_for_a_machine else sys.stdout)
 
 
 def show(renderable: object) -> None:

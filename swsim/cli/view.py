@@ -2,14 +2,13 @@
 
 import json
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import swsim
-from swsim.cli.common import Json
+from swsim.cli.common import Json, prints_aside
 from swsim.cli.flags import taking
 from swsim.cli.options import RUNNING, TRACING
 from swsim.support.errors import InputError, ProgramFault
@@ -63,7 +62,7 @@ def view(
             "--trace-cores or --trace-window when the program is run."
         )
     page = None if text else _claim_page(source, out, overwrite)
-    with redirect_stdout(sys.stderr if text or as_json else sys.stdout):  # The program may print.
+    with prints_aside(text or as_json):
         made = swsim.view(source, core_group=core_group, **flags)
     table = made.table(cpes, window) if text else None
     if page:

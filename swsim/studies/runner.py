@@ -1,8 +1,10 @@
 """Running a study's points: together where that is cheaper, on all cores, and never twice."""
 
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any, Final
 
@@ -91,7 +93,9 @@ def _on_workers(workload: Workload, batches: list[Batch], workers: int) -> Itera
 
 def _run_batch(workload: Workload, batch: Batch, threads: int) -> Finished:
     try:
-        readings = workload.run(batch, threads) if batch else []
+        # The user's code may print, and a worker shares the command's standard output.
+        with redirect_stdout(sys.stderr):
+            readings = workload.run(batch, threads) if batch else []
     except (InputError, ProgramFault) as error:
         if len(batch) == 1:
             return [(batch[0].fingerprint, str(error))]

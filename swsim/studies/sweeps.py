@@ -89,7 +89,7 @@ def _shape(
     where = ", ".join(f"{name} = {best.set[keys_of([name])[0]]}" for name in axes)
     findings = [
         f"Best: {where}, with {value:{metric.number_format}} {metric.label} "
-        f"({value / (values[0] or 1) - 1:+.1%} against the first point).",
+        f"({value / (values[0] or 1) - 1:+.1%} against the first point with a value).",
         f"There: {bottleneck(best.result.cycles)}".replace("There: T", "There, t"),
     ]
     for name in axes:

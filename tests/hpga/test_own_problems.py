@@ -8,11 +8,13 @@ import numba
 import numpy as np
 import pytest
 from scipy.optimize import Bounds
+from typer.testing import CliRunner
 
 import hpga
 import swsim
-from commands import command
+from commands import command, flags
 from hpga.algorithms.catalog import make_plan
+from hpga.cli.app import app
 from hpga.settings.resolving import resolve
 from swsim import InputError
 
@@ -204,6 +206,15 @@ def test_the_command_and_its_report_without_the_file(file):
     assert stored["population_sha256"] == same.population_sha256
     file.unlink()
     assert "--bounds -5.0:5.0" in hpga.report(file.parent / "r").to("md")
+
+
+@pytest.mark.parametrize("words", ["run", "sweep --vary seed=1", "scaling --core-groups 1"])
+def test_what_the_file_prints_stays_out_of_the_json(words, file):
+    file.write_text("print('loading')\ndef loud(x): return print(x) or 0")
+    more = ["--problem", f"{file}:loud", "--bounds=0:1", "--dim=1", "--generations=0", "--json"]
+    done = CliRunner().invoke(app, [*words.split(), *more, *flags(MESH)])
+    assert json.loads(done.stdout)
+    assert "loading" in done.stderr
 
 
 def test_resume_goes_on_with_the_same_file_and_refuses_a_changed_one(file, tmp_path):

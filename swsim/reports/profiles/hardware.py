@@ -15,7 +15,7 @@ _LDM_PAINTS: Final = 8
 def mesh_section(profile: Profile) -> Section:
     title = "Stalls and bus use on the mesh"
     if not profile.cpes:
-        return Section(title, ["The program spawns no kernel, so it uses no CPE, bus or LDM."])
+        return Section(title, ["The run itself spawns no kernel, so its cycles are all the MPE's."])
     stalls = [
         _mesh_table(profile, spoken(cause), [cpe[cause] for cpe in profile.cpes])
         for cause in _STALLS
