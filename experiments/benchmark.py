@@ -79,7 +79,7 @@ def evolution() -> None:
         return seconds_of(lambda: pygmo.algorithm(sga).evolve(population)) / generations / CELLS
 
     def our_seconds(function: int, generations: int, islands: int = 128) -> float:
-        """The whole call: checks, timing the steps, evolution, pricing and the result."""
+        """The whole call: checks, evolution, pricing, the result. A process times steps once."""
         settings = {"problem": f"cec2013:{function}", "islands": islands, "threads": 1}
         work = partial(hpga.run, generations=generations, **settings)
         return seconds_of(work) / generations / islands / CELLS
@@ -91,7 +91,7 @@ def evolution() -> None:
         rough = sga_seconds(function, 5)
         # About half a second of sga, and a few seconds of ours.
         theirs = partial(sga_seconds, function, max(10, int(0.5 / rough / CELLS)))
-        ours = partial(our_seconds, function, min(2000, max(50, int(4e-3 / rough))))
+        ours = partial(our_seconds, function, min(2000, max(50, int(2e-3 / rough))))
         sga, fast = best_by_turns(2, theirs, ours)
         ratios[function] = sga / fast
         print(

@@ -8,6 +8,7 @@ from common import options, publish, save_csv
 from paper import GENERATIONS, ISLANDS, TWELVE, function_panels, mean_errors, save_panels
 
 from swsim.reports.tables import Column, Table
+from swsim.support.units import counted
 
 CELLS = 64
 
@@ -29,7 +30,7 @@ def main() -> None:
     }
     generations = np.arange(chosen.generations + 1)
     for across, name in (("generation", "fig08"), ("evaluations", "fig08_evaluations")):
-        title = f"Best error at D = 100, paper preset, mean of {chosen.runs}"
+        title = f"Best error at D = 100, paper preset, mean of {counted(chosen.runs, 'run')}"
         figure, panels = function_panels(chosen.functions, title)
         for (function, islands), errors in curves.items():
             steps = generations if across == "generation" else (generations + 1) * islands * CELLS

@@ -1,6 +1,7 @@
 """What the scripts for the HPGA paper's figures share."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,10 +31,11 @@ def function_panels(functions: Sequence[int], title: str) -> tuple[Figure, dict[
     cols = min(len(functions), 4 if len(functions) > 6 else 3)
     rows = math.ceil(len(functions) / cols)
     figure = Figure(figsize=(11, 0.9 + 2.3 * rows), dpi=80, layout="constrained")
-    figure.suptitle(title)
+    figure.suptitle(title, x=0.01, ha="left")
     panels = {each: figure.add_subplot(rows, cols, n) for n, each in enumerate(functions, 1)}
     for function, axes in panels.items():
-        axes.set_title(f"F{function}, {hpga.problems.cec2013(function, 2).title}", fontsize=10)
+        name = f"F{function}, {hpga.problems.cec2013(function, 2).title}"
+        axes.set_title(textwrap.shorten(name, 30, placeholder="..."), fontsize=10)
         axes.grid(alpha=0.3)
     return figure, panels
 
@@ -41,5 +43,6 @@ def function_panels(functions: Sequence[int], title: str) -> tuple[Figure, dict[
 def save_panels(figure: Figure, across: str, up: str, path: Path) -> None:
     figure.supxlabel(across)
     figure.supylabel(up)
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper right", ncols=5, fontsize=9, frameon=False)
     figure.savefig(path)
