@@ -1,0 +1,75 @@
+"""What each release stored must open, whole, in every later one. Never remake these files."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hpga
+import swsim
+
+RELEASE = Path(__file__).parent / "data" / "release_1"
+
+
+def stored(folder):
+    return json.loads((RELEASE / folder / "result.json").read_text(encoding="utf-8"))
+
+
+def assert_holds(now, then, place=""):
+    """Later releases may add keys, and may lose or change none."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value, f"{place}.{key}")
+    elif isinstance(then, list):
+        for one, other in zip(now, then, strict=True):
+            assert_holds(one, other, place)
+    else:
+        assert now == then, place
+
+
+@pytest.mark.parametrize(
+    ("package", "folder"), [(hpga, "hpga_run"), (hpga, "tlbo_run"), (swsim, "swsim_run")]
+)
+def test_a_result_opens_whole(package, folder):
+    assert_holds(json.loads(package.load(RELEASE / folder).to_json()), stored(folder))
+    assert f"{stored(folder)['cycles']['total']:,}" in package.report(RELEASE / folder).to("md")
+
+
+def test_the_history_and_the_population_open():
+    result = hpga.load(RELEASE / "hpga_run")
+    assert result.history["best_value"][4] == result.fun
+    assert result.population.genes.shape == (3, 6, 5)
+
+
+def test_a_trace_opens():
+    assert "put_row" in swsim.view(RELEASE / "swsim_run").to_html()
+
+
+@pytest.mark.parametrize(
+    ("folder", "changes"), [("hpga_run", {}), ("tlbo_run", {"algorithm": "tlbo", "population": 4})]
+)
+def test_a_checkpoint_goes_on_as_the_unbroken_run(folder, changes, tmp_path):
+    shutil.copy(RELEASE / folder / "checkpoint.npz", tmp_path)
+    resumed = hpga.resume(tmp_path, generations=7)
+    unbroken = hpga.run(RELEASE / "run.toml", generations=7, **changes)
+    assert resumed.population_sha256 == unbroken.population_sha256
+    assert np.array_equal(resumed.history[:5], hpga.load(RELEASE / folder).history)
+
+
+def test_a_settings_file_means_the_same_evolution():
+    result, then = hpga.run(RELEASE / "run.toml"), stored("hpga_run")
+    del then["settings"]["machine"]  # Its parent, sw26010, may be recalibrated.
+    assert_holds(json.loads(result.settings.model_dump_json()), then["settings"])
+    assert result.population_sha256 == then["population_sha256"]
+
+
+def test_a_machine_file_opens():
+    machine = swsim.load_machine(RELEASE / "machine.toml")
+    assert (machine.mesh.size, machine.cpe.ldm_bytes, machine.regbus.latency_cycles) == (
+        6,
+        32768,
+        20,
+    )
+    assert machine.provenance["regbus.latency_cycles"].status == "fitted"
