@@ -1,6 +1,6 @@
 """Measure the host's speed and memory, each beside a peer in the same run. Leave the machine idle.
 
-    python experiments/benchmark.py                  all but `largest`: about 10 minutes
+    python experiments/benchmark.py                  all but `largest`: about 20 minutes
     python experiments/benchmark.py packet largest   only these
 
 It needs the `benchmark` extra (pygmo), and the `mpi` extra for two ranks.
@@ -38,10 +38,17 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def best_by_turns(turns: int, *rivals: Callable[[], float]) -> list[float]:
-    """Each one's least time. They take turns, so that a busy spell falls on all alike."""
+def by_turns(turns: int, *rivals: Callable[[], float]) -> list[list[float]]:
+    """Each one's times. They take turns, so that a busy spell falls on all alike."""
     times = [[rival() for rival in rivals] for _ in range(turns)]
-    return [min(column) for column in zip(*times, strict=True)]
+    return [list(column) for column in zip(*times, strict=True)]
+
+
+def speedup(slow: list[float], fast: list[float]) -> str:
+    """The median of each turn's ratio, and the quartiles."""
+    ratios = [a / b for a, b in zip(slow, fast, strict=True)]
+    low, median, high = statistics.quantiles(ratios, method="inclusive")
+    return f"{median:.2f} ({low:.2f} to {high:.2f})"
 
 
 def command(*words: object, ranks: int = 1) -> tuple[str, float, int]:
@@ -92,7 +99,7 @@ def evolution() -> None:
         # About half a second of sga, and a few seconds of ours.
         theirs = partial(sga_seconds, function, max(10, int(0.5 / rough / CELLS)))
         ours = partial(our_seconds, function, min(2000, max(50, int(2e-3 / rough))))
-        sga, fast = best_by_turns(2, theirs, ours)
+        sga, fast = map(min, by_turns(2, theirs, ours))
         ratios[function] = sga / fast
         print(
             f"{f'F{function}':8} {sga * 1e9:7.0f} {fast * 1e9:8.0f} {sga / fast:6.1f}", flush=True
@@ -117,9 +124,10 @@ def parallel() -> None:
 
     for case in (("cec2013:1", 1024, 400), ("cec2013:12", 256, 200)):
         hosts = [partial(loop_seconds, case, *host) for host in ((1, 1), (2, 1), (1, 2))]
-        one, threads, ranks, apart = best_by_turns(4, *hosts, partial(unrelated_seconds, case))
-        print(f"{case}: 2 threads {one / threads:.2f}, 2 ranks {one / ranks:.2f} (target 1.7)")
-        print(f"    two unrelated runs at once {one / apart:.2f}", flush=True)
+        one, threads, ranks, apart = by_turns(9, *hosts, partial(unrelated_seconds, case))
+        print(f"{case}, target 1.7")
+        print(f"    2 threads {speedup(one, threads)}, 2 ranks {speedup(one, ranks)}")
+        print(f"    two unrelated runs at once {speedup(one, apart)}", flush=True)
 
 
 def growth() -> None:
@@ -149,9 +157,10 @@ def packet() -> None:
         packets = plain_simpy.exchange()
         assert exchange().exchange_packets == packets
         rivals = (partial(seconds_of, work) for work in (plain_simpy.exchange, exchange))
-        plain, ours = best_by_turns(15, *rivals)
-    print(f"plain SimPy {packets / plain:,.0f} packets/s, packet engine {packets / ours:,.0f}")
-    print(f"ratio {plain / ours:.1f} (target 5)")
+        plain, ours = by_turns(41, *rivals)
+    plain_rate, our_rate = (packets / statistics.median(each) for each in (plain, ours))
+    print(f"plain SimPy {plain_rate:,.0f} packets/s, packet engine {our_rate:,.0f}")
+    print(f"ratio {speedup(plain, ours)}, target 5")
 
 
 def startup() -> None:
@@ -199,9 +208,13 @@ def main() -> None:
     names = parser.parse_args().parts or [name for name in parts if name != "largest"]
     if unknown := set(names) - set(parts):
         parser.error(f"no part is called {unknown.pop()}")
+    if len(names) == 1:
+        print(f"\n== {names[0]}: {parts[names[0]].__doc__}", flush=True)
+        parts[names[0]]()
+        return
+    # A child's peak memory starts from its parent's, so no part may swell the process of another.
     for name in names:
-        print(f"\n== {name}: {parts[name].__doc__}", flush=True)
-        parts[name]()
+        subprocess.run([sys.executable, __file__, name], check=True)
 
 
 if __name__ == "__main__":
