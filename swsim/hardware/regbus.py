@@ -146,12 +146,11 @@ class Port:
             core.assumed_cycles = assumed_cycles
         else:
             core.assumed_cycles += self.buses.assumed_issue_cycles
-        if self.blocked_senders:
-            for sender in self.blocked_senders:
-                if sender.out_free_tick < core.since * TICKS_PER_CYCLE:
-                    sender.assumed_by_holder = core.assumed_cycles
-            self.buses[core.since].extend(self.blocked_senders)
-            self.blocked_senders.clear()
+        while self.blocked_senders:
+            sender = self.blocked_senders.pop()
+            if sender.out_free_tick < core.since * TICKS_PER_CYCLE:
+                sender.assumed_by_holder = core.assumed_cycles
+            self.buses[core.since].append(sender)
         return data
 
     def obstacle(self, core: Core) -> Obstacle:

@@ -34,6 +34,8 @@ def _shift(cell: Cell, shift: Shift) -> Awaitable[list[bytes]]:
 
 def _store(cell: Cell, shift: Shift, packets: list[bytes]) -> None:
     owner = cell.plan.neighborhood.cell_at(cell.cpe.id, shift.delivers)
-    unpack(packets, cell.records[shift.delivers], owner, cell.cpe.id)
+    if owner is None:
+        return
+    unpack(cell.plan.wire, packets, cell.records[shift.delivers], owner, cell.cpe.id)
     if shift.delivers in cell.neighbors:
         cell.exchange_packets += len(packets)

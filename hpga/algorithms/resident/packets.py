@@ -1,7 +1,10 @@
 """An individual's record in the paper's packets, from one CPE to another in its line."""
 
+import struct
 from collections.abc import Awaitable, Sequence
 from functools import cache
+from itertools import repeat
+from typing import NamedTuple
 
 from hpga.algorithms.resident.state import Resident
 from hpga.evolution.wire import FITNESS_BYTES, Record, Wire
@@ -12,11 +15,19 @@ from swsim.runtime.pipelining import put_and_get
 from swsim.runtime.streams import PACKET_OPS
 
 
+class _Cuts(NamedTuple):
+    """Where a record is cut into packets: the chromosome's, then one for the fitness."""
+
+    respos: tuple[int, ...]
+    cva: tuple[int, ...]
+    pieces: struct.Struct
+    """Cuts or joins a whole record in one call."""
+
+
 def pack(wire: Wire, record: Record, owner: int, receiver: int) -> list[bytes]:
-    raw = record.tobytes()
-    return [
-        LAYOUT.pack(raw[at : at + cva], at, owner, receiver, cva, 0) for at, cva in _pieces(wire)
-    ]
+    respos, cva, pieces = _cuts(wire)
+    data = pieces.unpack(record.data)
+    return list(map(LAYOUT.pack, data, respos, repeat(owner), repeat(receiver), cva, repeat(0)))
 
 
 def trade(
@@ -29,24 +40,24 @@ def trade(
     cpe, regbus, place = cell.cpe, cell.plan.machine.regbus, None
     if packets and receiver is not None:
         place = receiver % cpe.cols if lane == "row" else receiver // cpe.cols
-    gets = len(_pieces(cell.plan.wire)) * receives
+    gets = len(_cuts(cell.plan.wire).respos) * receives
     # Putting ahead of the gets hides the latency.
     lag = min(len(packets), regbus.send_slots + regbus.receive_slots - 1)
     return put_and_get(cpe, lane, packets, place, gets, lag, PACKET_OPS)
 
 
-def unpack(packets: Sequence[bytes], record: Record, owner: int | None, receiver: int) -> None:
-    buffer = bytearray(len(record))
-    for data, respos, src, dst, cva, _ in map(LAYOUT.unpack, packets):
-        if src != owner or dst != receiver:
-            raise BadPayload(f"expected a packet of CPE {owner}, not {src} for {dst}")
-        buffer[respos : respos + cva] = data[:cva]
-    record.data[:] = buffer
+def unpack(wire: Wire, packets: Sequence[bytes], record: Record, owner: int, receiver: int) -> None:
+    data, respos, src, dst, cva, _ = zip(*map(LAYOUT.unpack, packets), strict=True)
+    cuts = _cuts(wire)
+    if ({*src}, {*dst}, respos, cva) != ({owner}, {receiver}, cuts.respos, cuts.cva):
+        raise BadPayload(f"expected CPE {owner}'s record in order, and got packets of {set(src)}")
+    cuts.pieces.pack_into(record.data, 0, *data)
 
 
 @cache
-def _pieces(wire: Wire) -> list[tuple[int, int]]:
-    """The respos and cva of each packet: the chromosome's, then one for the fitness."""
-    size = wire.chromosome_bytes
-    chromosome = [(start, min(DATA_BYTES, size - start)) for start in range(0, size, DATA_BYTES)]
-    return [*chromosome, (wire.record_bytes - FITNESS_BYTES, FITNESS_BYTES)]
+def _cuts(wire: Wire) -> _Cuts:
+    size, fitness_at = wire.chromosome_bytes, wire.record_bytes - FITNESS_BYTES
+    starts = range(0, size, DATA_BYTES)
+    sizes = [min(DATA_BYTES, size - start) for start in starts]
+    layout = "".join(f"{each}s" for each in sizes) + f"{fitness_at - size}x{FITNESS_BYTES}s"
+    return _Cuts((*starts, fitness_at), (*sizes, FITNESS_BYTES), struct.Struct(layout))

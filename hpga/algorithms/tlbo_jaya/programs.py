@@ -92,5 +92,5 @@ async def _shift(cell: Learner, lane: Lane, shift: Shift, source: Record, target
     receiver = leaving.receiver if leaving else None
     received = await trade(cell, lane, packets, receiver, arriving is not None)
     if arriving:
-        unpack(received, target, arriving.owner, own_id)
+        unpack(cell.plan.wire, received, target, arriving.owner, own_id)
         cell.exchange_packets += len(received) * (target is cell.partner)
