@@ -34,7 +34,7 @@ PLANNERS = ("greedy", "ga")
 def beside_the_paper(example: str, ours: Table) -> Table:
     paper = PAPER[example]
     totals = [None if None in column else sum(column) for column in zip(*paper, strict=True)]
-    columns = [Column(f"paper's {name}", ",.2f") for name in ("standard", "balanced", "planning")]
+    columns = [Column(f"paper's {name}", ",.2f") for name in ("standard", "balanced", "scheduling")]
     rows = [
         (*row, *theirs, 1 - theirs[1] / theirs[0])
         for row, theirs in zip(ours.rows, [*paper, totals], strict=True)

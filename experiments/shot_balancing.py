@@ -56,8 +56,8 @@ def main() -> None:
             ]
             seconds = [mean(r.strategies[name].seconds for r in results) for name in STRATEGIES]
             hours = [each / 3600 for each in (*seconds, results[0].lower_bound_seconds)]
-            planning = mean(result.strategies["ga"].scheduling_seconds for result in results)
-            rows.append((task_size, case, *hours, planning))
+            scheduling = mean(result.strategies["ga"].scheduling_seconds for result in results)
+            rows.append((task_size, case, *hours, scheduling))
             if (case, task_size) == DRAWN:
                 results[0].gantt().savefig(chosen.out / "shots_gantt.png")
     columns = [Column("shots a task", "d"), Column("case")]

@@ -32,7 +32,7 @@ class EvaluationBalance(Record):
         groups = {str(number): [each] for number, each in enumerate(self.generations)}
         groups["all"] = self.generations
         rows: list[list[Cell]] = [[name, *_cells(group)] for name, group in groups.items()]
-        title = f"Simulated seconds on {self.settings.cores} cores, planning included"
+        title = f"Simulated seconds on {self.settings.cores} cores, scheduling included"
         return Table(title, columns, rows)
 
     def gantt(self, generation: int = -1) -> "Figure":

@@ -23,7 +23,7 @@ class ShotBalance(Comparison):
     def table(self) -> Table:
         settings = self.settings
         columns = [Column("strategy"), Column("hours", ",.2f"), Column("over the bound", ".1%")]
-        columns += [Column("utilization", ".1%"), Column("planning (s)", ".2g")]
+        columns += [Column("utilization", ".1%"), Column("scheduling (s)", ".2g")]
         columns.append(Column("shots done", ",d"))
         rows = [[name, *self._cells(outcome)] for name, outcome in self.strategies.items()]
         rows.append(["lower bound", self.lower_bound_seconds / HOUR_SECONDS, *[None] * 4])
