@@ -9,7 +9,14 @@ import numpy as np
 
 from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
 from swsim import InputError
-from swsim.records.storage import REPORT, VIEW, folder_of, validate_stored, write_record
+from swsim.records.storage import (
+    REPORT,
+    VIEW,
+    folder_of,
+    result_file,
+    validate_stored,
+    write_record,
+)
 from swsim.support.files import (
     check_format_version,
     read_text,
@@ -51,7 +58,7 @@ def load(folder: str | os.PathLike[str]) -> Result:
     folder = folder_of(folder)
     if (folder / CHECKPOINT).exists() and not (folder / RESULT).exists():
         raise InputError(f"{folder} holds an unfinished run. Finish it with: hpga resume {folder}")
-    content = read_versioned_json(folder / RESULT, FORMAT_VERSION)
+    content = read_versioned_json(result_file(folder), FORMAT_VERSION)
     if "population_sha256" not in content:
         raise InputError(f"{folder / RESULT} is not a result of hpga: try the swsim command")
     content["history"] = _read_history(folder / HISTORY)

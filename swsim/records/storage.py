@@ -19,7 +19,7 @@ Stored = TypeVar("Stored", bound=Record)
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open the result that `swsim run --out` saved in `folder`."""
-    path = folder_of(folder) / RESULT
+    path = result_file(folder_of(folder))
     content = read_versioned_json(path, FORMAT_VERSION)
     if "population_sha256" in content:
         raise InputError(f"{path} is a result of hpga: open it with the hpga command or package")
@@ -37,6 +37,18 @@ def folder_of(place: str | os.PathLike[str]) -> Path:
         raise InputError(f"expected a folder or a result of this package, not a {kind}")
     path = user_path(place)
     return path.parent if path.name == RESULT and path.is_file() else path
+
+
+def result_file(folder: Path) -> Path:
+    """A study, a balancer and a run that faulted all leave a folder with no result in it."""
+    path = folder / RESULT
+    if folder.is_dir() and not path.exists():
+        others = ", ".join(sorted(each.name for each in folder.glob("*.json"))[:3])
+        raise InputError(
+            f"{folder} has no {RESULT}{f', only {others}' if others else ''}. "
+            "Name the --out folder of one `run` that finished."
+        )
+    return path
 
 
 def validate_stored(model: type[Stored], content: dict[str, Any], path: Path) -> Stored:

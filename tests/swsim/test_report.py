@@ -209,8 +209,10 @@ def test_a_long_latex_table_is_continued():
 
 def test_bad_input_is_named(tmp_path):
     report = swsim.report(run_small(chatter))
+    (tmp_path / "sweep.json").touch()
     for slip, message in [
-        (lambda: swsim.report(tmp_path), r"cannot read .*result\.json"),
+        (lambda: swsim.report(tmp_path), r"has no result\.json, only sweep\.json"),
+        (lambda: swsim.report(tmp_path / "nowhere"), r"cannot read .*result\.json"),
         (lambda: swsim.report(report.tables), "expected a folder or a result"),
         (lambda: report.to("pdf"), "choose from html"),
         (lambda: report.save(Path(tmp_path, "report.pdf")), r"\.tex"),
