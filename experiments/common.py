@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+import hpga
 from swsim.reports.tables import Table
 
 
@@ -34,6 +35,12 @@ def options(
             setattr(chosen, name, full if has_full and chosen.full else quick)
     chosen.out.mkdir(parents=True, exist_ok=True)
     return chosen
+
+
+def seconds_a_generation(result: hpga.Result) -> float:
+    """The mean, without the set-up and the finish."""
+    seconds = result.history["simulated_seconds"]
+    return (seconds[-1] - seconds[0]) / result.generations
 
 
 def save_csv(table: Table, path: Path) -> None:

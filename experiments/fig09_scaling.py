@@ -3,7 +3,7 @@
 Times are for a generation, without the set-up and the finish. --full takes hours.
 """
 
-from common import options, publish
+from common import options, publish, seconds_a_generation
 from matplotlib.figure import Figure
 from paper import GENERATIONS, ISLANDS, SIX
 
@@ -16,8 +16,7 @@ TAIHULIGHT_CORE_GROUPS = 163_840
 
 def microseconds(function: int, **settings: object) -> float:
     result = hpga.run(problem=f"cec2013:{function}", progress=True, **settings)
-    seconds = result.history["simulated_seconds"]
-    return 1e6 * (seconds[-1] - seconds[0]) / result.generations
+    return 1e6 * seconds_a_generation(result)
 
 
 def plot(times: dict[tuple[int, str], list[float]], islands: list[int]) -> Figure:

@@ -7,9 +7,8 @@ the runs that do. --full takes about six minutes.
 from dataclasses import dataclass
 
 import numpy as np
-from common import options, publish
+from common import options, publish, seconds_a_generation
 from matplotlib.figure import Figure
-from paper import seconds_a_generation
 
 import hpga
 from swsim.reports.tables import Column, Table
