@@ -43,7 +43,10 @@ class FastEngine:
     def follow(self, leg: Leg, generation: int) -> None:
         steps = self._algorithm.steps
         work = [step.on_batch for part in leg for step in steps[part] if step.on_batch]
-        self._crew.run(work, generation, is_light=not {Part.SETUP, Part.GENERATION} & {*leg})
+        if Part.SETUP in leg or Part.GENERATION in leg:
+            self._crew.run(work, generation)
+        else:
+            self._crew.run_alone(work, generation)
         self._legs.append(leg)
         for fact, values in self._live_facts.items():
             self._facts[fact].append(values.copy())
