@@ -1,6 +1,6 @@
 """Measure the host's speed and memory, each beside a peer in the same run. Leave the machine idle.
 
-    python experiments/benchmark.py                  all but `largest`: about 20 minutes
+    python experiments/benchmark.py                  all but `largest`: about 25 minutes
     python experiments/benchmark.py packet largest   only these
 
 It needs the `benchmark` extra (pygmo), and the `mpi` extra for two ranks.
@@ -122,7 +122,7 @@ def parallel() -> None:
         with ThreadPoolExecutor(2) as pool:
             return statistics.fmean(pool.map(loop_seconds, [case] * 2, [1, 1], [1, 1])) / 2
 
-    for case in (("cec2013:1", 1024, 400), ("cec2013:12", 256, 200)):
+    for case in (("cec2013:1", 1024, 400), ("cec2013:1", 8192, 100), ("cec2013:12", 256, 200)):
         hosts = [partial(loop_seconds, case, *host) for host in ((1, 1), (2, 1), (1, 2))]
         one, threads, ranks, apart = by_turns(9, *hosts, partial(unrelated_seconds, case))
         print(f"{case}, target 1.7")
