@@ -1,6 +1,6 @@
 """Fig. 10: convergence at D = 10, 30, 50 and 100.
 
-A run has levelled off once 99% of its whole fall in error is behind it. --full takes about an hour.
+A run has levelled off once 99% of its whole fall in error is behind it. --full takes 12 minutes.
 """
 
 import numpy as np
