@@ -11,6 +11,7 @@ from hpga.runs.result import Result
 from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer, citing_lines, resolve
 from swsim import InputError
+from swsim.records.storage import RESULT
 from swsim.reports.progress import progress_bar
 from swsim.support.files import claim_folder
 from swsim.support.ranks import world
@@ -102,7 +103,7 @@ class Job:
                         f"cannot resume {folder}: {self.settings.problem} has changed since its "
                         "checkpoint. Put the old one back, or start again in another folder."
                     )
-            elif not overwrite and not (folder / storage.RESULT).exists():
+            elif not overwrite and not (folder / RESULT).exists():
                 raise InputError(
                     f"{folder} already holds an unfinished run. Continue it with --resume, "
                     "or start again with --overwrite."

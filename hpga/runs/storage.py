@@ -11,6 +11,7 @@ from hpga.runs.result import FORMAT_VERSION, HISTORY_COLUMNS, Population, Result
 from swsim import InputError
 from swsim.records.storage import (
     REPORT,
+    RESULT,
     VIEW,
     folder_of,
     result_file,
@@ -27,8 +28,7 @@ from swsim.support.files import (
 from swsim.support.limits import MOST_STORED_BYTES
 from swsim.tracing.options import TRACE
 
-RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT = (
-    "result.json",
+HISTORY, PLOT, POPULATION, CHECKPOINT = (
     "history.csv",
     "convergence.png",
     "population.npz",
