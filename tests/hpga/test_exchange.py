@@ -159,5 +159,7 @@ def test_flipping_a_bit_in_flight_changes_the_outcome(monkeypatch):
 
 def test_a_corrupt_header_is_a_fault(monkeypatch):
     flip_in_flight(monkeypatch, byte=26)
-    with pytest.raises(ProgramFault, match=r"expected CPE 0's record in order, and got .*1"):
+    with pytest.raises(
+        ProgramFault, match=r"expected CPE 0's record in order, and got packets of \{0, 1\}"
+    ):
         two_cells(seed=1)
