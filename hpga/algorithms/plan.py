@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Final, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hpga.algorithms.costs import operator_costs
 from hpga.algorithms.ldm_plan import FLOAT_BYTES, LdmPlan, padding
 from hpga.algorithms.state import CoreState, MpeState, Snapshot
 from hpga.algorithms.steps import Part, Step
-from hpga.evolution.rules import CHOICES, CROSSOVERS, MUTATION_UNITS, Grid, Rules, levels
+from hpga.evolution.rules import CHOICES, CROSSOVERS, MUTATION_UNITS, Floats, Grid, Rules, levels
 from hpga.evolution.wire import Wire
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
@@ -81,6 +82,10 @@ class Plan(ABC):
     def blank_snapshot(self, islands: int) -> Snapshot:
         return Snapshot.blank(islands, self.cells, self.objective.dim, self.gene_type)
 
+    def points_of(self, genes: NDArray[Any]) -> Floats:
+        """The point that each row of genes stands for."""
+        return genes.astype(np.float64)
+
     @abstractmethod
     def algorithm(self) -> "Algorithm":
         """This loads Numba."""
@@ -107,6 +112,14 @@ class BinaryPlan(Plan):
         )
         self.wire = Wire(objective.dim, bits, is_packed, self.machine.dma.alignment_bytes)
         self.costs = operator_costs(self.wire, self.rules, self.grid)
+
+    def points_of(self, genes: NDArray[Any]) -> Floats:
+        from hpga.evolution.operators import decode  # Numba is slow to load.
+
+        points = np.empty(genes.shape)
+        for individual, point in zip(genes.copy(), points, strict=True):
+            decode(self.grid, individual, point)
+        return points
 
 
 class Algorithm(Protocol):

@@ -13,7 +13,7 @@ from hpga.applications.settings import BalancerSettings
 from hpga.applications.shots import comparing as shots
 from hpga.applications.shots.result import ShotBalance
 from hpga.applications.shots.settings import ShotSettings
-from swsim.support.files import claim_folder
+from swsim.support.folders import holding_folder, replacing_result
 from swsim.support.ranks import world
 
 Settings = TypeVar("Settings", bound=BalancerSettings)
@@ -57,9 +57,9 @@ def _balance(
     ranks = world()
     with ranks.agreeing():
         settings, options = model.resolve(None if file is None else Path(file), *layers)
-        if options.out and ranks.is_root:
-            claim_folder(options.out, FILES, overwrite=options.overwrite)
-    result = compare(settings)
-    if options.out and ranks.is_root:
-        save(result, options.out)
+    with holding_folder(options.out, FILES, overwrite=options.overwrite, ranks=ranks) as folder:
+        result = compare(settings)
+        if folder:
+            with replacing_result(folder, FILES, result) as stage:
+                save(result, stage)
     return result

@@ -68,6 +68,7 @@ def resume(folder: str | os.PathLike[str], *, progress: bool = False, **options:
 
 
 def _carry_out(job: Job, progress: bool) -> Result:
-    result = job.execute(progress)
-    job.save(result)
+    with job:
+        result = job.execute(progress)
+        job.save(result)
     return result

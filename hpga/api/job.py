@@ -1,137 +1,175 @@
 """One run from end to end: check everything, then evolve, then save."""
 
-from collections.abc import Mapping
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hpga.problems.own.objectives import warn_if_unsteady
-from hpga.runs import checkpoints, storage
+from hpga.problems.own.calling import Caller
+from hpga.problems.own.probing import probe
+from hpga.runs import storage
 from hpga.runs.preparing import prepare, prepare_trace
 from hpga.runs.result import Result
-from hpga.settings.model import Settings
-from hpga.settings.resolving import as_layer, citing_lines, resolve
+from hpga.runs.resuming import Earlier, find_earlier, stored_layers
+from hpga.runs.sameness import check_same_best, check_same_run
+from hpga.settings.resolving import citing_lines, resolve
 from swsim import InputError
-from swsim.records.storage import RESULT
 from swsim.reports.progress import progress_bar
-from swsim.support.files import claim_folder
+from swsim.support.folders import holding_folder
 from swsim.support.ranks import world
 from swsim.support.stopping import Stopper
+from swsim.support.watchdog import Abandoned, Watchdog
 from swsim.tracing.tracer import tracing
 
-# What may differ from the checkpoint, since it changes no result so far.
-_FREE_ON_RESUME = ("generations", "engine", "machine")
+if TYPE_CHECKING:
+    from hpga.runs.keeping import Keeper
 
 
 class Job:
-    """A run that has passed every check, on every rank."""
+    """A run that has passed every check, on every rank, and has its folder to itself.
 
-    def __init__(self, stopper: Stopper, file: Path | None, *layers: Mapping[str, Any]) -> None:
-        self.ranks, self._stopper = world(), stopper
-        with self.ranks.agreeing():
-            self.settings, self.options = resolve(file, *layers)
-            self._trace = prepare_trace(self.settings, self.options, self.ranks)
-        stopper.max_wall_seconds = self.options.max_wall
-        with citing_lines(file, *layers):
-            self._plan = prepare(self.settings, self.options, self.ranks)
-        with self.ranks.agreeing():
-            if self._plan.objective.is_foreign and self.ranks.is_root:
-                warn_if_unsteady(self._plan.objective)
-            resumed = self._check_folder() if self.ranks.is_root else None
-        self._resumed: checkpoints.Header | None = self.ranks.broadcast(resumed)
-        self._save_error: OSError | None = None
+    It is a context manager, which lets go of the folder. A command owns its process, which may
+    then be ended if the objective hangs past `max_wall` where it cannot be interrupted.
+    """
+
+    def __init__(
+        self,
+        stopper: Stopper,
+        file: Path | None,
+        *layers: Mapping[str, Any],
+        owns_process: bool = False,
+    ) -> None:
+        self.ranks, self._stopper, self._owns_process = world(), stopper, owns_process
+        self._watchdog = Watchdog(stopper.is_late, self._on_stuck)
+        self._keeper: Keeper | None = None
+        with ExitStack() as stack:
+            stack.enter_context(self._watchdog.watching())
+            self._check(file, layers)
+            folder = holding_folder(
+                self.options.out, storage.FILES, overwrite=True, ranks=self.ranks
+            )
+            self._folder = stack.enter_context(folder)
+            with self._agreeing():
+                earlier = find_earlier(self._plan, self.options) if self._folder else Earlier()
+            shared = self.ranks.broadcast(earlier.without_population())
+            self._earlier = earlier if self.ranks.is_root else shared
+            self._resources = stack.pop_all()
 
     @classmethod
-    def resuming(cls, stopper: Stopper, folder: Path, changes: Mapping[str, Any]) -> "Job":
-        ranks, path = world(), folder / storage.CHECKPOINT
+    def resuming(
+        cls, stopper: Stopper, folder: Path, changes: Mapping[str, Any], owns_process: bool = False
+    ) -> "Job":
+        """The run in `folder` with its own settings, but for `changes`."""
+        ranks = world()
         with ranks.agreeing():
-            if ranks.is_root and not path.is_file():
-                raise InputError(f"{folder} holds no {storage.CHECKPOINT} to resume from")
-            found = checkpoints.read_header(path) if ranks.is_root else None
-        header = ranks.broadcast(found)
-        options = header.model_dump(include={"checkpoint_every", "save_population"})
-        place = {"out": folder, "resume": True}
-        return cls(stopper, None, as_layer(header.settings), options, changes, place)
+            found = stored_layers(folder) if ranks.is_root else None
+        layers, place = ranks.broadcast(found), {"out": folder, "resume": True}
+        return cls(stopper, None, *layers, changes, place, owns_process=owns_process)
+
+    def __enter__(self) -> "Job":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    @property
+    def was_done(self) -> bool:
+        """Whether the folder already holds the result, so that nothing is run or replaced."""
+        return self._earlier.result is not None
 
     def execute(self, progress: bool) -> Result:
-        visible = progress and self.ranks.is_root
-        with self.ranks.agreeing():
-            if self.options.out and self.ranks.is_root and not self._is_done():
-                storage.clear(self.options.out, keep_checkpoint=self._resumed is not None)
+        """Evolve, with checkpoints. The result is not yet saved."""
+        if done := self._earlier.result:
+            self.ranks.notify(
+                f"Resuming from generation {done.generations:,}, where the run has already ended."
+            )
+            return done
+        from hpga.runs.execution import Execution  # Numba is slow to load.
+        from hpga.runs.keeping import Keeper
+
+        plan, ranks, (resumed, generations, _) = self._plan, self.ranks, self._earlier
+        with ranks.agreeing():
+            if self._folder and not resumed:
+                storage.clear(self._folder, keep_checkpoint=False)
+        calls = self._watchdog.calls if plan.objective.is_foreign else None
+        self._keeper = Keeper(plan, self.options, ranks, resumed, generations, self._probes, calls)
+        visible = progress and ranks.is_root
         with (
-            self.ranks.ending_together(),
+            ranks.ending_together(),
             tracing(self._trace, self.settings.machine, self.settings.problem) as tracer,
             progress_bar("Generation", self.settings.generations, visible=visible) as on_generation,
         ):
-            from hpga.runs.execution import Execution  # Numba is slow to load.
-
-            context = self.options, self.ranks, self._stopper, on_generation
-            execution = Execution([self._plan], *context, self._resumed, tracer)
-            (result,) = execution.run()
-        self._save_error = execution.save_error
+            context = self.options, ranks, self._stopper, on_generation
+            (result,) = Execution([plan], *context, self._keeper, tracer).run()
+        if not result.stopped:
+            check_same_best(result, plan.objective, ranks)
         return result
 
     def save(self, result: Result) -> None:
-        """A run that stopped short leaves only its checkpoint: result.json means done."""
-        folder = self.options.out
+        """A run that stopped short leaves only its checkpoint: result.json means done.
+
+        Raises `OSError` if any file could not be written.
+        """
         with self.ranks.agreeing():
-            if folder and self.ranks.is_root and not result.stopped:
+            if self._folder and self.was_done:
+                if result.population and not (self._folder / storage.POPULATION).exists():
+                    storage.save_population(result.population, self._folder)
+            elif self._folder and not result.stopped:
                 from hpga.reports.convergence import save_convergence_plot  # Slow to load.
 
-                storage.save(result, folder)
-                save_convergence_plot(result, folder / storage.PLOT)
-            if self._save_error:
-                raise self._save_error
+                storage.save(result, self._folder)
+                save_convergence_plot(result, self._folder / storage.PLOT)
+            if self._keeper and self._keeper.error:
+                raise self._keeper.error
 
-    def _is_done(self) -> bool:
-        """Whether the folder's own run has ended, and is not being extended."""
-        if (header := self._resumed) is None:
-            return False
-        return header.generation == header.settings.generations == self.settings.generations
+    def _check(self, file: Path | None, layers: tuple[Mapping[str, Any], ...]) -> None:
+        ranks, calls = self.ranks, self._watchdog.calls
+        with self._agreeing(), suppress(Abandoned):
+            try:  # This runs the file of the user's own problem.
+                calls.running[threading.get_ident()] = lambda: "loading the problem"
+                self.settings, self.options = settings, options = resolve(file, *layers)
+            finally:
+                calls.running.clear()
+            self._trace = prepare_trace(settings, options, ranks)
+        self._stopper.max_wall_seconds = options.max_wall
+        with citing_lines(file, *layers):
+            self._plan = prepare(settings, options, ranks)
+        objective, self._probes = self._plan.objective, None
+        if isinstance(objective.evaluate_into, Caller):
+            self._watchdog.watch(objective.evaluate_into.calls)
+        with self._agreeing():
+            if objective.is_foreign and ranks.is_root:
+                self._probes = probe(objective)
+        saving = {"whether there is an out folder": bool(options.out)}
+        saving |= options.model_dump(include={"checkpoint_every"})
+        with self._minding_hangs():
+            check_same_run(settings, ranks, objective, **saving)
 
-    def _check_folder(self) -> checkpoints.Header | None:
-        """The checkpoint to go on from, if there is one and it is wanted."""
-        folder, overwrite = self.options.out, self.options.overwrite
-        if folder is None:
-            return None
-        header = None
-        if (folder / storage.CHECKPOINT).exists():
-            if self.options.resume:
-                header = checkpoints.read_header(folder / storage.CHECKPOINT)
-                _check_unchanged(header, self.settings, folder)
-                if header.problem_digest != self._plan.objective.digest:
-                    raise InputError(
-                        f"cannot resume {folder}: {self.settings.problem} has changed since its "
-                        "checkpoint. Put the old one back, or start again in another folder."
-                    )
-            elif not overwrite and not (folder / RESULT).exists():
-                raise InputError(
-                    f"{folder} already holds an unfinished run. Continue it with --resume, "
-                    "or start again with --overwrite."
-                )
-        claim_folder(folder, storage.FILES, overwrite=overwrite or header is not None)
-        return header
+    @contextmanager
+    def _agreeing(self) -> Iterator[None]:
+        with self.ranks.agreeing(), self._minding_hangs():
+            yield
 
+    @contextmanager
+    def _minding_hangs(self) -> Iterator[None]:
+        """Whatever was made of the values after a hang, the hang is the cause."""
+        try:
+            yield
+        finally:
+            if hang := self._watchdog.calls.hang:
+                raise InputError(f"{hang}\nThe run had not begun, so nothing is saved.")
 
-def _check_unchanged(header: checkpoints.Header, settings: Settings, folder: Path) -> None:
-    before, now = _decisive(header.settings), _decisive(settings)
-    if changes := [
-        f"{key} was {before[key]}, not {now[key]}" for key in now if before[key] != now[key]
-    ]:
-        raise InputError(
-            f"cannot resume {folder} with changed settings: {'; '.join(changes)}. "
-            f"Use `hpga resume {folder}` to keep its own, or choose another folder."
-        )
-    if settings.generations < header.generation:
-        raise InputError(
-            f"generations = {settings.generations:,}: {folder} has already done "
-            f"{header.generation:,}. Give the total, not the number to add."
-        )
-
-
-def _decisive(settings: Settings) -> dict[str, Any]:
-    values = {key: value for key, value in as_layer(settings).items() if key not in _FREE_ON_RESUME}
-    machine = settings.machine
-    return values | {
-        f"machine.{key}": f"{machine[key]} ({source.status})"
-        for key, source in machine.provenance.items()
-    }
+    def _on_stuck(self, heard: int | None) -> None:
+        """On the watchdog's thread, while the run's own can do nothing."""
+        generation = self._keeper.save_while_stuck() if self._keeper else None
+        saved = "Only an earlier checkpoint, if there is one, is kept."
+        if generation is not None:
+            saved = f"Generation {generation:,} is saved in {self.options.out}."
+        hang = self._watchdog.calls.hang
+        print(f"Error: {hang}\nIt cannot be interrupted. {saved}", file=sys.stderr, flush=True)
+        if self._owns_process or heard == signal.SIGTERM or self.ranks.size > 1:
+            os._exit(128 + heard if heard else 1)

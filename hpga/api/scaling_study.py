@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from hpga.reports.scaling import FILES, save_scaling
+from hpga.runs.sameness import check_same_run
 from hpga.settings.limits import MOST_ISLANDS
 from hpga.settings.resolving import check_study_options, resolve
 from hpga.studies.scaling import Mode, Scaling, ScalingStudy
 from swsim import InputError
 from swsim.reports.progress import progress_bar
 from swsim.studies.grid import axes_of
-from swsim.support.files import claim_folder
+from swsim.support.folders import holding_folder, replacing_result
 from swsim.support.ranks import world
 from swsim.support.units import fold, whole_number
 
@@ -49,12 +50,13 @@ def scaling(
     if "islands" not in base.model_fields_set:
         islands = max(1, max(sizes) // base.placement.width)
         base = base.model_copy(update={"islands": islands})
+    check_same_run(base, ranks, mode=mode, core_group_counts=sizes)
     study = ScalingStudy(mode, sizes, base, options.threads, ranks)
-    with ranks.agreeing():
-        if options.out and ranks.is_root:
-            claim_folder(options.out, FILES, overwrite=options.overwrite)
-    with progress_bar("Island-generation", study.work, visible=progress and ranks.is_root) as bar:
-        result = study.run(bar)
-    if options.out and ranks.is_root:
-        save_scaling(result, options.out)
+    visible = progress and ranks.is_root
+    with holding_folder(options.out, FILES, overwrite=options.overwrite, ranks=ranks) as folder:
+        with progress_bar("Island-generation", study.work, visible=visible) as bar:
+            result = study.run(bar)
+        if folder:
+            with replacing_result(folder, FILES, result) as stage:
+                save_scaling(result, stage)
     return result

@@ -1,13 +1,11 @@
 """What both balancers report: who did what and when, under each strategy."""
 
 from collections.abc import Iterable, Mapping
-from typing import Final, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import Field, InstanceOf
 
 from swsim.records.results import Record
-
-FORMAT_VERSION: Final = 1
 
 Activity = Literal["schedule", "work", "lost", "down"]
 

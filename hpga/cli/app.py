@@ -38,10 +38,11 @@ def run(flags: dict[str, Any], as_json: Json = False) -> None:
 
         file, assignments = flags.pop("file", None), flags.pop("set", {})
         with prints_aside(as_json):
-            job = Job(stopper, file, flags, assignments)
-        if job.options.save_population and not job.options.out:
-            raise InputError("--save-population needs a folder: add --out DIR")
-        _carry_out(job, as_json)
+            job = Job(stopper, file, flags, assignments, owns_process=True)
+        with job:
+            if job.options.save_population and not job.options.out:
+                raise InputError("--save-population needs a folder: add --out DIR")
+            _carry_out(job, as_json)
 
 
 @app.command(epilog="Example: hpga resume results --generations 4000")
@@ -56,8 +57,9 @@ def resume(
         from hpga.api.job import Job
 
         with prints_aside(as_json):
-            job = Job.resuming(stopper, folder, flags)
-        _carry_out(job, as_json)
+            job = Job.resuming(stopper, folder, flags, owns_process=True)
+        with job:
+            _carry_out(job, as_json)
 
 
 @app.command(epilog="Example: hpga problems")
@@ -95,7 +97,7 @@ def _carry_out(job: "Job", as_json: bool) -> None:
         job.ranks.notify(
             f"Stopped by {result.stopped} at generation {result.generations:,}. {advice}"
         )
-    elif folder:
+    elif folder and not job.was_done:
         job.ranks.notify(f"Saved in {folder}")
 
 

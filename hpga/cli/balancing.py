@@ -8,7 +8,7 @@ import typer
 
 import hpga
 from hpga.cli.options import SETTINGS
-from swsim.cli.common import Json, prints_aside, show
+from swsim.cli.common import Json, printing_unsaved, prints_aside, show
 from swsim.cli.flags import taking
 from swsim.support.ranks import world
 
@@ -54,9 +54,17 @@ def _carry_out(balance: Callable[..., Any], flags: dict[str, Any], as_json: bool
 
     ranks = world()
     ranks.abort_on_signals()
-    with announcing_compilation(ranks.notify), prints_aside(as_json):
+
+    def print_result(result: Any) -> None:
+        if ranks.is_root:
+            print(result.to_json()) if as_json else show(result.table())
+
+    with (
+        printing_unsaved(print_result),
+        announcing_compilation(ranks.notify),
+        prints_aside(as_json),
+    ):
         result = balance(**flags)
-    if ranks.is_root:
-        print(result.to_json()) if as_json else show(result.table())
+    print_result(result)
     if "out" in flags:
         ranks.notify(f"Saved in {flags['out']}")

@@ -42,7 +42,7 @@ SETTINGS = {
     "overwrite": Overwrite,
 }
 LONG_RUNS = {
-    "checkpoint_every": _text("G", "Save a checkpoint every G generations."),
+    "checkpoint_every": _text("G", "Save a checkpoint every G generations.", "about every 10 s"),
     "max_wall": _text("TIME", "Save and stop after this long, as in 90s, 45m or 01:30:00."),
     "save_population": _switch("--save-population", "Save population.npz too."),
 }

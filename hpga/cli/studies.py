@@ -1,12 +1,12 @@
 """`hpga scaling`, `sweep`, `sensitivity` and `compare`."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import hpga
 from hpga.cli.options import SETTINGS
-from swsim.cli.common import Json, prints_aside, show
+from swsim.cli.common import Json, printing_unsaved, prints_aside, show
 from swsim.cli.flags import taking
 from swsim.cli.study_options import (
     STUDY_RESUME_HELP,
@@ -15,9 +15,13 @@ from swsim.cli.study_options import (
     Results,
     TableFormat,
     Vary,
+    carry_out_study,
     print_study,
 )
 from swsim.support.ranks import world
+
+if TYPE_CHECKING:
+    from hpga.studies.scaling import Scaling
 
 app = typer.Typer()
 
@@ -54,10 +58,13 @@ def scaling(
     world().abort_on_signals()
     from hpga.reports.scaling import scaling_table
 
-    with prints_aside(as_json):
+    def print_result(study: "Scaling") -> None:
+        if world().is_root:
+            print(study.to_json()) if as_json else show(scaling_table(study))
+
+    with printing_unsaved(print_result), prints_aside(as_json):
         study = hpga.scaling(mode, core_groups, progress=True, **flags)
-    if world().is_root:
-        print(study.to_json()) if as_json else show(scaling_table(study))
+    print_result(study)
     if "out" in flags:
         world().notify(f"Saved in {flags['out']}")
 
@@ -77,12 +84,8 @@ def sweep(
     """Run a grid of machines and settings."""
     from swsim.studies.grid import parse_vary
 
-    world().abort_on_signals()
-    with prints_aside(as_json or bool(form)):
-        study = hpga.sweep(
-            vary=parse_vary(vary), repeats=repeats, metric=metric, progress=True, **flags
-        )
-    print_study(study, as_json, form, flags.get("out"))
+    options = {"vary": parse_vary(vary), "repeats": repeats, "metric": metric}
+    carry_out_study(hpga.sweep, flags | options, as_json, form)
 
 
 @app.command(epilog="Example: hpga sensitivity --problem cec2013:11 --generations 200")
@@ -94,10 +97,7 @@ def sensitivity(
     as_json: Json = False,
 ) -> None:
     """Rank the machine's parameters by their effect."""
-    world().abort_on_signals()
-    with prints_aside(as_json or bool(form)):
-        study = hpga.sensitivity(metric=metric, progress=True, **flags)
-    print_study(study, as_json, form, flags.get("out"))
+    carry_out_study(hpga.sensitivity, flags | {"metric": metric}, as_json, form)
 
 
 @app.command(epilog="Example: hpga compare before after --metric seconds-to-target --target 0")

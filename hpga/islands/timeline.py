@@ -5,7 +5,7 @@ receives in order of source. It waits only for its own. Links serve messages by 
 then send time, then source.
 """
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ from hpga.algorithms.state import Integers
 from hpga.evolution.compiler import compiled
 from swsim import Machine
 from swsim.hardware.tariffs import LINK_KINDS, tariff
+
+LAST_CYCLE: Final = 2**62
+"""A clock that gets this far stays there, so that it cannot wrap round unseen."""
 
 
 class Round(NamedTuple):
@@ -105,7 +108,7 @@ def _advance(
     assumed = np.empty_like(stage)
     for leg in range(len(legs)):
         for island in range(len(clocks.cycles)):
-            clocks.cycles[island] += legs[leg, 0, island]
+            clocks.cycles[island] = min(clocks.cycles[island] + legs[leg, 0, island], LAST_CYCLE)
             clocks.assumed_cycles[island] += legs[leg, 1, island]
         start = 0
         for end in messages.stage_ends:
@@ -140,8 +143,8 @@ def _run_stage(
         for kind, link in enumerate(messages.links[message]):
             if link >= 0:
                 start = max(start, link_free_cycle[link])
-                link_free_cycle[link] = start + messages.link_cycles[kind]
-        times[message] = start + messages.flight_cycles[message]
+                link_free_cycle[link] = min(start + messages.link_cycles[kind], LAST_CYCLE)
+        times[message] = min(start + messages.flight_cycles[message], LAST_CYCLE)
     for message in stage:
         target = messages.targets[message]
         if times[message] > cycles[target]:

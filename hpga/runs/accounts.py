@@ -12,14 +12,19 @@ from hpga.algorithms.steps import PHASES, RARE_PHASES
 from hpga.engines.engine import Bill
 from hpga.islands.migration import Flags
 from hpga.islands.modes import migration_traffic
-from hpga.islands.timeline import Messaging, Timeline
+from hpga.islands.timeline import LAST_CYCLE, Messaging, Timeline
 from hpga.islands.topologies import broadcast_rounds, gather_rounds
 from hpga.runs.result import Ledgers
+from swsim import InputError
+from swsim.hardware.tariffs import LINK_KINDS
 from swsim.records.ledger import BUSES, CAUSES, COMPUTE, IDLE, NETWORK
 from swsim.records.results import Cycles
+from swsim.support.units import counted
 
 # Core group 0 starts a run by broadcasting its settings, as eight 64-bit words.
 _SETTINGS_BYTES: Final = 64
+# The ledgers add up each core's cycles over all core groups, in 64 bits.
+_MOST_SUMMED_CYCLES: Final = 2**63 - 1
 
 
 class Accounts:
@@ -47,7 +52,9 @@ class Accounts:
 
     def arrays(self) -> dict[str, Integers]:
         """All that has been added up so far. Writing to these restores a checkpoint."""
-        return self._timeline.clocks._asdict() | {
+        clocks = self._timeline.clocks
+        return clocks._asdict() | {
+            "link_free_cycle": clocks.link_free_cycle.reshape(-1, LINK_KINDS),
             "by_phase": self._by_phase,
             "ledger": self._ledger,
             "packets_sent": self._packets_sent,
@@ -120,6 +127,7 @@ class Accounts:
 
     def _add_messaging(self, spent: Messaging, busy_phase: str, waiting_phase: str) -> None:
         """While the MPE deals with the network, its CPEs are held up too. Its helpers idle."""
+        self._check_sums_fit()
         for name, cycles in (
             (busy_phase, spent.busy_cycles),
             (waiting_phase, spent.waiting_cycles),
@@ -127,6 +135,16 @@ class Accounts:
             self._by_phase[PHASES.index(name)] += cycles
             self._ledger[PHASES.index(name), :, NETWORK] += cycles.sum()
             self._ledger[PHASES.index(name), :, IDLE] += cycles.sum() * (self._placement.width - 1)
+
+    def _check_sums_fit(self) -> None:
+        """Waiting has no useful bound beforehand, so this is known only as the clocks advance."""
+        latest, core_groups = int(self._timeline.clocks.cycles.max()), self._placement.core_groups
+        if latest >= LAST_CYCLE or latest * core_groups > _MOST_SUMMED_CYCLES:
+            raise InputError(
+                f"the run passes {latest:.3g} cycles on {counted(core_groups, 'core group')}, and "
+                f"the limit is {_MOST_SUMMED_CYCLES:.2g} between them. Use a smaller run, or "
+                "check the machine's clock_hz, latencies and rates."
+            )
 
 
 def _by_cause(counts: NDArray[Any]) -> dict[str, Any]:

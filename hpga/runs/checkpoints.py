@@ -3,13 +3,16 @@
 It is a NumPy `.npz` archive of plain arrays, with a JSON header, so nothing is unpickled. Its
 comment, which ends the file, is a checksum of all before it. Only the first rank touches it,
 and holds one rank's share at a time.
+
+The header names what lies along each array's axes, so that a later release, with other phases,
+causes or counters, puts every sum in its right place.
 """
 
 import json
 import math
 import os
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,17 +22,33 @@ from zipfile import ZIP_STORED, BadZipFile, ZipFile
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
-from pydantic import ValidationError
+from pydantic import Field
 
 from hpga.algorithms.state import Integers, Snapshot
-from hpga.runs.result import HISTORY_COLUMNS
+from hpga.algorithms.steps import PHASES
+from hpga.problems.own.probing import Sample
+from hpga.runs.result import HISTORY_COLUMNS, ModelChange
 from hpga.settings.model import Settings
 from swsim import InputError
-from swsim.records.results import Record
-from swsim.support.files import check_format_version, replacing
+from swsim.hardware.tariffs import LINKS
+from swsim.records.ledger import BUSES, CAUSES
+from swsim.records.results import Versioned
+from swsim.records.storage import restored
+from swsim.support.files import replacing
+from swsim.support.formats import Content, Format
 from swsim.support.ranks import Ranks
 
-FORMAT_VERSION: Final = 1
+_LABELS: Final = {"phase": PHASES, "cause": CAUSES, "bus": BUSES, "link": LINKS}
+_AXES: Final = {
+    "genes": ("island", "cell", "gene"),
+    "fitness": ("island", "cell"),
+    "best_x": ("island", "gene"),
+    "by_phase": ("phase", "home"),
+    "ledger": ("phase", "core", "cause"),
+    "packets_sent": ("bus", "cpe"),
+    "link_free_cycle": ("core_group", "link"),
+}
+"""Of each array of the state that has several."""
 
 _HEADER: Final = "header.json"
 _CHECKSUM_BYTES: Final = 8
@@ -38,13 +57,43 @@ _CHUNK_BYTES: Final = 2**20
 _DAMAGE: Final = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError)
 
 
-class Header(Record):
-    format_version: int = FORMAT_VERSION
+def _label_the_axes(header: Content) -> Content:
+    """Version 1 relied on these orders, and did not store them."""
+    labels = {
+        "phase": "setup exchange breed evaluate mutate reduce migrate migration_wait swap spawn "
+        "finish",
+        "cause": "compute send_stall receive_stall dma_wait barrier network idle",
+        "bus": "row col diagonal",
+        "link": "on_chip out_port up_link down_link in_port",
+    }
+    axes = {
+        "by_phase": "phase home",
+        "ledger": "phase core cause",
+        "packets_sent": "bus cpe",
+        "link_free_cycle": "core_group link",
+    }
+    return header | {
+        "labels": {axis: words.split() for axis, words in labels.items()},
+        "axes": {array: words.split() for array, words in axes.items()},
+    }
+
+
+CHECKPOINT_FORMAT: Final = Format(_label_the_axes)
+
+
+class Header(Versioned):
+    format_version: int = CHECKPOINT_FORMAT.version
+    model_changes: list[ModelChange] = Field(default=[])
     generation: int
     host_seconds: float
     checkpoint_every: int | None
     save_population: bool
     problem_digest: str
+    declared_cost: Mapping[str, float] | None = None
+    """Of an evaluation of the user's own objective. None where it is not known."""
+    axes: Mapping[str, tuple[str, ...]] = _AXES
+    labels: Mapping[str, tuple[str, ...]] = _LABELS
+    """What lies along those axes that are not simply numbered."""
     settings: Settings
 
 
@@ -56,8 +105,11 @@ class State:
     history: NDArray[np.void]
 
 
-def save(path: Path, header: Header, state: State, ranks: Ranks) -> None:
+def save(path: Path, header: Header, state: State, probes: Sample | None, ranks: Ranks) -> None:
     """All ranks call this. If the first cannot write, it raises, and the old file stays."""
+    common: dict[str, NDArray[Any]] = {**state.accounts, "history": state.history}
+    if probes:
+        common |= {"probe_x": probes.points, "probe_value": probes.values}
     pieces = (
         (name, rank, piece)
         for name, array in state.islands._asdict().items()
@@ -67,7 +119,7 @@ def save(path: Path, header: Header, state: State, ranks: Ranks) -> None:
         if ranks.is_root:
             with _new_archive(path) as archive:
                 archive.writestr(_HEADER, header.to_json())
-                for name, array in {**state.accounts, "history": state.history}.items():
+                for name, array in common.items():
                     with _new_member(archive, name, array.shape, array.dtype) as member:
                         member.write(array.tobytes())
                 _write_islands(archive, pieces, header.settings.islands, ranks.size)
@@ -77,38 +129,76 @@ def save(path: Path, header: Header, state: State, ranks: Ranks) -> None:
 
 
 def read_header(path: Path) -> Header:
-    """Check every byte of the file, too."""
+    """Check every byte of the file, too. Raises `InputError` if it cannot be resumed."""
     with _opened(path) as archive:
         content = json.loads(archive.read(_HEADER))
-        check_format_version(path, content["format_version"], FORMAT_VERSION)
+        if "format_version" not in content:
+            raise ValueError("its header is not that of a checkpoint")
+        content = CHECKPOINT_FORMAT.upgrade(content, path)
         with path.open("rb") as file:
             if _checksum(file) != file.read():
                 raise ValueError("it fails its checksum")
-        try:
-            return Header.model_validate(content)
-        except ValidationError:
-            raise ValueError("its header is not that of a checkpoint") from None
+    # It is as it was written, so what is refused from here on is no damage.
+    header = restored(Header, content, path)
+    for axis, labels in header.labels.items():
+        if unknown := [label for label in labels if label not in _LABELS.get(axis, ())]:
+            raise InputError(
+                f"{path} has the {axis} {unknown[0]!r}, which this swsim does not know. "
+                "Upgrade swsim to open it."
+            )
+    return header
+
+
+def read_arrays(
+    path: Path, names: Iterable[str], most_rows: int | None = None
+) -> dict[str, NDArray[Any]]:
+    """Those of the arrays that the checkpoint has, or only their first rows. They are read-only."""
+    arrays = {}
+    with _opened(path) as archive:
+        for name in names:
+            if f"{name}.npy" in archive.namelist():
+                with archive.open(f"{name}.npy") as member:
+                    (rows, *shape), dtype = _read_description(member)
+                    arrays[name] = _read_piece(
+                        member, (min(rows, most_rows or rows), *shape), dtype
+                    )
+    return arrays
 
 
 def load(path: Path, header: Header, blank: State, ranks: Ranks) -> State:
-    """All ranks call this. The arrays of `blank` give the shapes to expect, and are filled."""
-    settings = header.settings
-    common: dict[str, Any] = {
-        name: (array.shape, array.dtype) for name, array in blank.accounts.items()
+    """All ranks call this. The arrays of `blank` give the shapes to expect, and are filled.
+
+    What is newer than the checkpoint, be it an array, a label or a column, starts from zero.
+    """
+    stored = ranks.broadcast(
+        read_arrays(path, [*blank.accounts, "history"]) if ranks.is_root else None
+    )
+    accounts = {
+        name: _relabelled(stored.get(name), header, name, like)
+        for name, like in blank.accounts.items()
     }
-    common["history"] = ((header.generation + 1,), HISTORY_COLUMNS)
-    arrays = {
-        name: ranks.broadcast(
-            next(_read(path, name, shape, dtype, shape[:1])) if ranks.is_root else None
-        )
-        for name, (shape, dtype) in common.items()
-    }
-    shares = [len(ranks.share(settings.islands, rank)) for rank in range(ranks.size)]
+    history, rows = np.zeros(header.generation + 1, HISTORY_COLUMNS), stored["history"]
+    for column in set(HISTORY_COLUMNS.names or ()) & set(rows.dtype.names or ()):
+        history[column] = rows[column]
+    islands = header.settings.islands
+    shares = [len(ranks.share(islands, rank)) for rank in range(ranks.size)]
     for name, array in blank.islands._asdict().items():
-        shape = (settings.islands, *array.shape[1:])
-        array[...] = ranks.hand_out(_read(path, name, shape, array.dtype, shares))
-    history = arrays.pop("history")
-    return State(blank.islands, arrays, history)
+        array[...] = ranks.hand_out(_read_shares(path, name, array, shares))
+    return State(blank.islands, accounts, history)
+
+
+def _relabelled(stored: Integers | None, header: Header, name: str, like: Integers) -> Integers:
+    """The stored sums, each moved to where this release keeps its labels."""
+    array = np.zeros_like(like)
+    if stored is not None:
+        places = [
+            [_LABELS[axis].index(label) for label in header.labels[axis]]
+            if axis in header.labels
+            else list(range(length))
+            for axis, length in zip(header.axes.get(name, ("",)), like.shape, strict=True)
+        ]
+        array[np.ix_(*places)] = stored.reshape([len(each) for each in places])
+    return array
 
 
 @contextmanager
@@ -149,17 +239,29 @@ def _new_member(
         yield member
 
 
-def _read(
-    path: Path, name: str, shape: tuple[int, ...], dtype: np.dtype[Any], lengths: Sequence[int]
+def _read_shares(
+    path: Path, name: str, like: NDArray[Any], shares: Sequence[int]
 ) -> Iterator[NDArray[Any]]:
-    """An array in pieces of these lengths."""
-    with _opened(path) as archive, archive.open(f"{name}.npy") as member:
-        npy.read_magic(member)
-        if npy.read_array_header_1_0(member) != (shape, False, dtype):
-            raise ValueError(f"{name} does not have the shape and type that its settings imply")
-        for length in lengths:
-            raw = member.read(length * math.prod(shape[1:]) * dtype.itemsize)
-            yield np.frombuffer(raw, dtype).reshape(length, *shape[1:])
+    """An array by island, in pieces of these lengths."""
+    with _opened(path) as archive:
+        if f"{name}.npy" not in archive.namelist():
+            yield from (np.zeros((islands, *like.shape[1:]), like.dtype) for islands in shares)
+            return
+        with archive.open(f"{name}.npy") as member:
+            if _read_description(member) != ((sum(shares), *like.shape[1:]), like.dtype):
+                raise ValueError(f"{name} does not have the shape and type that its settings imply")
+            for islands in shares:
+                yield _read_piece(member, (islands, *like.shape[1:]), like.dtype)
+
+
+def _read_description(member: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    npy.read_magic(member)
+    shape, _, dtype = npy.read_array_header_1_0(member)
+    return shape, dtype
+
+
+def _read_piece(member: IO[bytes], shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    return np.frombuffer(member.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
 
 
 @contextmanager
@@ -177,5 +279,5 @@ def _opened(path: Path) -> Iterator[ZipFile]:
     except _DAMAGE as error:
         raise InputError(
             f"the checkpoint {path} is damaged ({error}). Restore a copy of it, or start again "
-            "with --overwrite and no --resume."
+            "in another folder."
         ) from None

@@ -8,7 +8,7 @@ import numpy as np
 from hpga.algorithms.plan import Plan
 from hpga.algorithms.state import Snapshot
 from hpga.runs.loop import Evolution
-from hpga.runs.result import Best, Counts, Host, Population, ProblemFacts, Result
+from hpga.runs.result import Best, Counts, Host, Population, ProblemFacts, Result, gene_bytes
 from swsim.support.ranks import Ranks
 from swsim.support.stopping import Reason
 
@@ -73,7 +73,7 @@ def _population(final: Snapshot, ranks: Ranks, keep: bool) -> tuple[str, Populat
     digest, kept = hashlib.sha256(), []
     for genes, fitness in ranks.one_by_one((final.genes, final.fitness)):
         for island in genes:
-            digest.update(island.astype("<f8" if island.dtype.kind == "f" else "<u8"))
+            digest.update(gene_bytes(island))
         kept += [(genes, fitness)] * keep
     arrays = (np.concatenate(pieces) for pieces in zip(*kept, strict=True))
     return digest.hexdigest(), Population(*arrays) if kept else None

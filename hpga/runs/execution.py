@@ -16,10 +16,11 @@ from hpga.evolution.compiler import announcing_compilation
 from hpga.islands.migration import Ferry
 from hpga.runs import checkpoints
 from hpga.runs.collecting import collect
+from hpga.runs.keeping import Keeper
 from hpga.runs.loop import Evolution
 from hpga.runs.result import HISTORY_COLUMNS, Host, Result
-from hpga.runs.storage import CHECKPOINT
 from hpga.settings.model import HostOptions
+from swsim import InputError
 from swsim.support.host import thread_share
 from swsim.support.ranks import Ranks
 from swsim.support.stopping import Stopper
@@ -28,20 +29,20 @@ from swsim.tracing.tracer import Tracer
 
 @dataclass
 class Execution:
-    """The `plans` must evolve alike. Only a single one can use `packet`, checkpoints or tracing."""
+    """The `plans` must evolve alike. Only a single one can use `packet`, a keeper or a tracer."""
 
     plans: Sequence[Plan]
     options: HostOptions
     ranks: Ranks
     stopper: Stopper
     on_generation: Callable[[int], None]
-    resumed: checkpoints.Header | None = None
+    keeper: Keeper | None = None
     tracer: Tracer | None = None
-    save_error: OSError | None = None
-    """Why the latest checkpoint could not be written."""
 
     def run(self) -> list[Result]:
+        """A result for each plan. All ranks call this, and all get them."""
         variants = [plan.algorithm() for plan in self.plans]
+        keeper = self.keeper or Keeper(self.plans[0], self.options, self.ranks)
         ferry = Ferry(self.plans[0], self.ranks)
         with (
             announcing_compilation(self.ranks.notify),
@@ -49,17 +50,20 @@ class Execution:
         ):
             timeline = engine.timeline if isinstance(engine, TracedEngine) else None
             evolution = Evolution(variants, engine, ferry, self.ranks, timeline)
-            self._begin(evolution, engine)
-            seconds = self._evolve(evolution)
-            self._save(evolution, seconds)
+            self._begin(evolution, engine, keeper)
+            seconds = self._evolve(evolution, keeper)
+            if hang := keeper.hang():
+                self._undo(hang, keeper)
+            keeper.save(evolution, seconds)
             evolution.finish()
             final = engine.snapshot()
         host = Host(seconds=seconds, ranks=self.ranks.size, threads=engine.threads)
         stopped, keep = self.stopper.reason, self.options.save_population
         results = collect(evolution, self.plans, final, self.ranks, host, stopped, keep)
-        if timeline:
-            return [results[0].model_copy(update={"critical_path": timeline.critical_path()})]
-        return results
+        # The path cannot be taken back, as the clocks can.
+        path = timeline.critical_path() if timeline and not hang else None
+        extras = {"critical_path": path, "model_changes": keeper.model_changes}
+        return [result.model_copy(update=extras) for result in results]
 
     def _engine(self, variants: Sequence[Algorithm], capacity: int) -> Engine:
         plan = self.plans[0]
@@ -73,50 +77,32 @@ class Execution:
         threads = self.options.threads or (1 if plan.objective.is_foreign else share)
         return FastEngine(variants, islands, capacity, threads)
 
-    def _begin(self, evolution: Evolution, engine: Engine) -> None:
-        if self.resumed and self.options.out:
+    def _begin(self, evolution: Evolution, engine: Engine, keeper: Keeper) -> None:
+        if keeper.resumed and keeper.path:
             no_history = np.zeros(0, HISTORY_COLUMNS)
             blank = checkpoints.State(engine.snapshot(), evolution.sums(), no_history)
-            path = self.options.out / CHECKPOINT
-            evolution.restore(checkpoints.load(path, self.resumed, blank, self.ranks))
+            evolution.restore(checkpoints.load(keeper.path, keeper.resumed, blank, self.ranks))
             self.ranks.notify(f"Resuming from generation {evolution.generation:,}.")
         else:
             evolution.start()
         self.on_generation(evolution.generation)
 
-    def _evolve(self, evolution: Evolution) -> float:
+    def _evolve(self, evolution: Evolution, keeper: Keeper) -> float:
         """Returns the host's seconds in this loop, those before a resume included."""
-        began = time.perf_counter() - (self.resumed.host_seconds if self.resumed else 0)
-        last, every = self.plans[0].settings.generations, self.options.checkpoint_every
+        began = time.perf_counter() - (keeper.resumed.host_seconds if keeper.resumed else 0)
         while (
-            evolution.generation < last
+            evolution.generation < self.plans[0].settings.generations
             and not evolution.has_reached_target()
             and not self.stopper.should_stop()
         ):
+            keeper.keep(evolution, time.perf_counter() - began, self.stopper.agreed_seconds)
             evolution.next_generation()
-            if every and evolution.generation % every == 0 and evolution.generation < last:
-                had_failed = self.save_error is not None
-                self._save(evolution, time.perf_counter() - began)
-                if self.save_error and not had_failed:
-                    reason = self.save_error.strerror
-                    self.ranks.notify(f"Warning: {reason}. The run goes on, and will try again.")
             self.on_generation(evolution.generation)
         evolution.end_block()
         return time.perf_counter() - began
 
-    def _save(self, evolution: Evolution, seconds: float) -> None:
-        if not self.options.out:
-            return
-        header = checkpoints.Header(
-            generation=evolution.generation,
-            host_seconds=seconds,
-            checkpoint_every=self.options.checkpoint_every,
-            save_population=self.options.save_population,
-            problem_digest=self.plans[0].objective.digest,
-            settings=self.plans[0].settings,
-        )
-        try:
-            checkpoints.save(self.options.out / CHECKPOINT, header, evolution.capture(), self.ranks)
-            self.save_error = None
-        except OSError as error:
-            self.save_error = error
+    def _undo(self, hang: str, keeper: Keeper) -> None:
+        self.stopper.poll()  # The loop may have ended before it next asked.
+        if not keeper.go_back():
+            raise InputError(f"{hang}\nNo generation was complete, so nothing is saved.")
+        self.ranks.notify(f"Warning: {hang}\nThe run goes back to a generation before that call.")

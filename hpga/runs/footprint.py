@@ -22,6 +22,11 @@ _BYTES_PER_ISLAND: Final = 1000
 _BYTES_PER_ROUTE: Final = 500
 # A row of the history, as it is written out and plotted.
 _BYTES_PER_GENERATION: Final = 1500
+# The same, for each further machine or placement that one evolution is priced for.
+_BYTES_PER_VARIANT: Final = 5_000_000
+_VARIANT_BYTES_PER_ISLAND: Final = 400
+_VARIANT_BYTES_PER_ROUTE: Final = 200
+_VARIANT_BYTES_PER_GENERATION: Final = 150
 
 
 def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: Ranks) -> int:
@@ -32,7 +37,8 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
     migrants = size + min(routes.into_one * size, plan.most_immigrants)
     # Genes and fitness, of the population and the migrants; then the best point.
     island_bytes = (plan.cells + migrants) * (gene_bytes * settings.dim + 8) + 24 * settings.dim
-    copies = 1 + (options.resume or ranks.size > 1)
+    # One is on its way to or from a checkpoint, and one is kept in case the objective hangs.
+    copies = 1 + (options.resume or ranks.size > 1) + plan.objective.is_foreign
     total = _LIBRARIES_BYTES + hosted * island_bytes * copies
     cpe_bytes = sum(plan.ldm.sizes.values()) + BYTES_PER_SIMULATED_CPE
     group_bytes, width = settings.machine.mesh.size * cpe_bytes, plan.placement.width
@@ -46,6 +52,20 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
         total += settings.islands * island_bytes * min(2, ranks.size)
     total += settings.islands * _BYTES_PER_ISLAND + routes.in_all * _BYTES_PER_ROUTE
     return total + settings.generations * _BYTES_PER_GENERATION
+
+
+def variant_bytes(settings: Settings, plan: Plan) -> int:
+    """What a plan adds to another that evolves alike: its own clocks, prices and history."""
+    routes = most_routes(settings.migration.topology, settings.islands)
+    cpe_bytes = sum(plan.ldm.sizes.values()) + BYTES_PER_SIMULATED_CPE
+    timed_island_bytes = plan.placement.width * settings.machine.mesh.size * cpe_bytes
+    return (
+        _BYTES_PER_VARIANT
+        + timed_island_bytes
+        + settings.islands * plan.placement.width * _VARIANT_BYTES_PER_ISLAND
+        + routes.in_all * _VARIANT_BYTES_PER_ROUTE
+        + settings.generations * _VARIANT_BYTES_PER_GENERATION
+    )
 
 
 def check_fits(needed_bytes: int, free_bytes: int, settings: Settings) -> None:

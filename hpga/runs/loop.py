@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hpga.algorithms.plan import Algorithm
-from hpga.algorithms.state import Integers
+from hpga.algorithms.state import Integers, Snapshot
 from hpga.algorithms.steps import Leg, Part
 from hpga.engines.engine import Engine
 from hpga.evolution.rules import Floats
@@ -25,6 +25,14 @@ _MOST_GENERATIONS_PER_BLOCK: Final = 512
 _TURNS_PER_RECORD: Final = 8
 
 _SWAP: Final = (Part.SWAP_OUT, Part.SWAP_IN)
+
+
+class Mark(NamedTuple):
+    """A run as it was after one generation. The history up to there is the run's own."""
+
+    generation: int
+    islands: Snapshot
+    sums: dict[str, Integers]
 
 
 class Evolution:
@@ -92,10 +100,29 @@ class Evolution:
         """Take the place of `start`."""
         self._engine.follow((Part.START,), 0)
         self._engine.bills()  # The checkpoint has paid for that already.
+        self._adopt(state)
+
+    def _adopt(self, state: State) -> None:
         self._engine.restore(state.islands)
         for name, array in self.sums().items():
             array[...] = state.accounts[name]
         self._histories, self.generation = [[state.history]], len(state.history) - 1
+
+    def mark(self) -> Mark:
+        """A copy of the state, to go back to."""
+        self.end_block()
+        islands = Snapshot._make(array.copy() for array in self._engine.snapshot())
+        return Mark(self.generation, islands, {name: a.copy() for name, a in self.sums().items()})
+
+    def state_at(self, mark: Mark) -> State:
+        """This changes nothing, so it may be called while a generation is stuck."""
+        history = np.concatenate(self._histories[0])[: mark.generation + 1]
+        return State(mark.islands, mark.sums, history)
+
+    def go_back(self, mark: Mark) -> None:
+        """Forget the generations since then."""
+        self.end_block()
+        self._adopt(self.state_at(mark))
 
     def next_generation(self) -> None:
         self.generation += 1

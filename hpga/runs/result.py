@@ -1,19 +1,18 @@
 """The result of a run. `host` is the only part that may differ between equal runs."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from hpga.settings.model import Settings
-from swsim.records.results import CriticalPath, Cycles, Record
+from swsim.records.ledger import BUSES
+from swsim.records.results import CriticalPath, Cycles, CyclesByCause, Record, Versioned
 from swsim.support.stopping import Reason
-
-FORMAT_VERSION: Final = 1
 
 # JSON has null for a number that is not finite.
 Value = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
@@ -43,6 +42,22 @@ class Best(Record):
     """How far above the optimum, where that is known."""
     x: Point = Field(repr=False)
 
+    def __eq__(self, other: object) -> bool:
+        """One NaN equals another here, so that equal runs have equal bests."""
+        if not isinstance(other, Best):
+            return NotImplemented
+        mine, theirs = ([each.value, *each.x] for each in (self, other))
+        return np.array_equal(mine, theirs, equal_nan=True) and str(self.error) == str(other.error)
+
+
+class ModelChange(Record):
+    """A run was resumed by a release whose timing model is not that of its checkpoint."""
+
+    generation: int
+    """The first that the newer model timed."""
+    from_version: int
+    to_version: int
+
 
 class ProblemFacts(Record):
     title: str
@@ -62,13 +77,19 @@ class Counts(Record):
     """As sent. An island that gets more than half its size keeps the best."""
 
 
+def _with_every_bus(packets: Mapping[str, list[int]]) -> dict[str, list[int]]:
+    """A result that is older than a bus sent nothing on it."""
+    cpes = max(map(len, packets.values()), default=0)
+    return {**{bus: [0] * cpes for bus in BUSES}, **packets}
+
+
 class Ledgers(Record):
     """Cycles by cause, summed over all core groups. One that has finished is idle."""
 
-    mpe: Mapping[str, int]
-    cpes: list[dict[str, int]]
+    mpe: CyclesByCause
+    cpes: Sequence[CyclesByCause]
     """By CPE id. Each, like the MPE's, sums to the total times the number of core groups."""
-    packets_sent: Mapping[str, list[int]]
+    packets_sent: Annotated[Mapping[str, list[int]], AfterValidator(_with_every_bus)]
     """By register bus and CPE id. Every hop counts, and a broadcast counts once."""
 
 
@@ -80,15 +101,27 @@ class Host(Record):
     """On the first rank."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Population:
     genes: NDArray[Any]
     """By island, cell and gene."""
     fitness: NDArray[np.float64]
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Population):
+            return NotImplemented
+        is_same_fitness = np.array_equal(self.fitness, other.fitness, equal_nan=True)
+        return is_same_fitness and np.array_equal(self.genes, other.genes)
 
-class Result(Record, arbitrary_types_allowed=True):
-    format_version: int = FORMAT_VERSION
+
+def gene_bytes(island: NDArray[Any]) -> bytes:
+    """One island's genes, as they go into `population_sha256`."""
+    return island.astype("<f8" if island.dtype.kind == "f" else "<u8").tobytes()
+
+
+class Result(Versioned, arbitrary_types_allowed=True):
+    model_changes: list[ModelChange] = Field(default=[], repr=False)
+    """Empty if `model_version` timed every generation."""
     generations: int
     """How many are done."""
     stopped: Reason | None = None

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
-from swsim.machine.description import PARAMETERS, Machine
+from swsim.machine.description import SETTABLE_KEYS, Machine
 from swsim.machine.loading import DEFAULT_MACHINE, find_machine, load_machine, override
 from swsim.support.errors import blaming
 from swsim.support.files import user_path
+from swsim.support.formats import Format
 from swsim.support.settings import check_keys, flatten
 from swsim.support.toml_files import Origin, read_toml
 
-FORMAT_VERSION: Final = 1
+RUN_FILE_FORMAT: Final = Format()
 MACHINE_PREFIX: Final = "machine."
-MACHINE_KEYS: Final = ("machine", *(MACHINE_PREFIX + key for key in PARAMETERS))
+MACHINE_KEYS: Final = ("machine", *(MACHINE_PREFIX + key for key in SETTABLE_KEYS))
 
 Origins = dict[str, Origin | None]
 
@@ -43,7 +44,7 @@ def dotted(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _read_run_file(file: Path, known_keys: Sequence[str]) -> tuple[dict[str, Any], Origins]:
-    values, origins = read_toml(file, FORMAT_VERSION)
+    values, origins = read_toml(file, RUN_FILE_FORMAT)
     # TOML cannot have both `machine = "..."` and a [machine.regbus] table.
     if "machine.extends" in values:
         values["machine"] = values.pop("machine.extends")

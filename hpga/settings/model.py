@@ -141,7 +141,7 @@ class HostOptions(Section):
     save_population: bool = False
     """Keep the final population too, as population.npz."""
     checkpoint_every: Annotated[Count, Field(ge=1)] | None = None
-    """Generations between checkpoints in `out`. One is always saved when the run ends or stops."""
+    """Generations between checkpoints in `out`. By default they go by the host's time."""
     resume: bool = False
     """Continue from the checkpoint in `out` if there is one, and start otherwise."""
     max_wall: Duration | None = None

@@ -6,10 +6,13 @@ from typing import Literal
 
 from pydantic import Field
 
+from hpga.algorithms.plan import Plan
+from hpga.runs.footprint import estimate_bytes, variant_bytes
 from hpga.runs.preparing import prepare
-from hpga.runs.result import FORMAT_VERSION, Result
+from hpga.runs.result import Result
 from hpga.settings.model import HostOptions, Settings
-from swsim.records.results import Record
+from swsim.records.results import Record, Versioned
+from swsim.support.host import memory_share_bytes
 from swsim.support.ranks import Ranks
 from swsim.support.stopping import Stopper
 
@@ -34,8 +37,7 @@ class ScalingPoint(Record):
     best_value: float
 
 
-class Scaling(Record):
-    format_version: int = FORMAT_VERSION
+class Scaling(Versioned):
     mode: Mode
     points: list[ScalingPoint]
     settings: Settings = Field(repr=False)
@@ -58,7 +60,8 @@ class ScalingStudy:
         plans = [prepare(settings, self._options, ranks) for settings in points]
         # Where islands run cannot change how they evolve, so strong scaling evolves them once.
         is_one_evolution = mode == "strong" and base.engine == "fast"
-        self._evolutions = [plans] if is_one_evolution else [[plan] for plan in plans]
+        at_once = _most_at_once(plans, self._options, ranks) if is_one_evolution else 1
+        self._evolutions = [plans[n : n + at_once] for n in range(0, len(plans), at_once)]
         self.work = sum(plans[0].settings.islands * base.generations for plans in self._evolutions)
         """In island-generations."""
 
@@ -79,6 +82,13 @@ class ScalingStudy:
             done += settings.islands * settings.generations
         points = [_point(result, results[0]) for result in results]
         return Scaling(mode=self._mode, points=points, settings=results[-1].settings)
+
+
+def _most_at_once(plans: Sequence[Plan], options: HostOptions, ranks: Ranks) -> int:
+    """How many of them one evolution can be priced for, in the memory that every rank has."""
+    alone_bytes = max(estimate_bytes(plan.settings, plan, options, ranks) for plan in plans)
+    spare_bytes = min(ranks.gather(memory_share_bytes(ranks) - alone_bytes))
+    return 1 + max(0, spare_bytes) // max(variant_bytes(plan.settings, plan) for plan in plans)
 
 
 def _on_core_groups(base: Settings, size: int, mode: Mode) -> Settings:

@@ -2,16 +2,22 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Final
 
 import numpy as np
 
 from hpga.algorithms.plan import Plan
+from hpga.problems.own.probing import Sample, first_difference, probe_points
+from hpga.runs.footprint import estimate_bytes, variant_bytes
 from hpga.runs.preparing import prepare
 from hpga.runs.result import HISTORY_COLUMNS, Result
+from hpga.runs.sameness import check_same_run, declared_cost
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import check_setting_keys, resolve
+from swsim.machine.stored import as_first_released
+from swsim.records.results import RESULT_FORMAT
+from swsim.records.storage import restored
 from swsim.studies.workload import Case, Changes, Reading
 from swsim.support.ranks import Ranks
 from swsim.support.settings import Section, validate
@@ -85,12 +91,15 @@ class HpgaWorkload:
     def case(self, changes: Changes) -> Case[Plan]:
         settings, _ = resolve(None, self.given, changes)
         plan, mesh = prepare(settings, HostOptions(), Ranks()), settings.machine.mesh
-        text = f"{plan.objective.digest} {settings.model_dump_json()}"
+        exclude = {"machine": as_first_released(settings.machine)}
+        text = f"{plan.objective.digest} {settings.model_dump_json(exclude=exclude)}"
         fingerprint = family = hashlib.sha256(text.encode()).hexdigest()
         # Where the objective is a simulated time, the machine steers the evolution too.
         if settings.engine == "fast" and plan.objective.cost.cycles_per_value is None:
             family = f"{mesh} {settings.model_dump_json(exclude=_TIMING_ONLY)}"
-        return Case(plan, settings.machine, fingerprint, family)
+        alone_bytes = estimate_bytes(settings, plan, HostOptions(), Ranks())
+        sizes = alone_bytes, variant_bytes(settings, plan)
+        return Case(plan, settings.machine, fingerprint, family, *sizes)
 
     def run(self, cases: Sequence[Case[Plan]], threads: int) -> list[Reading]:
         """One evolution, priced for every case."""
@@ -100,7 +109,32 @@ class HpgaWorkload:
         execution = Execution(
             plans, HostOptions(threads=threads), alone, Stopper(alone), lambda _: None
         )
-        return [read_result(result, result.settings.target) for result in execution.run()]
+        readings = [read_result(result, result.settings.target) for result in execution.run()]
+        if not (objective := plans[0].objective).is_foreign:
+            return readings
+        values = objective(probe_points(objective)).tolist()
+        evidence = {"probes": values, "cost": declared_cost(objective)}
+        return [replace(reading, evidence=evidence) for reading in readings]
 
     def load(self, stored: Mapping[str, Any]) -> Result:
-        return Result.model_validate({**stored, "history": _NO_HISTORY})
+        content = RESULT_FORMAT.upgrade(stored, "a point")
+        return restored(Result, content | {"history": _NO_HISTORY}, "a point")
+
+    def still_holds(self, case: Case[Plan], reading: Reading) -> bool:
+        """The user's own objective is evaluated again, at the best point and at the probes."""
+        objective, result = case.subject.objective, reading.result
+        if not objective.is_foreign:
+            return True
+        assert isinstance(result, Result)
+        if reading.evidence.get("cost") not in (None, declared_cost(objective)):
+            return False
+        values = reading.evidence.get("probes", [])
+        points = list(probe_points(objective)[: len(values)])
+        if not np.isnan(result.fun):  # JSON's null stands for both infinities too.
+            points, values = [*points, result.x], [*values, result.fun]
+        return not (
+            points and first_difference(objective, Sample(np.array(points), np.array(values)))
+        )
+
+    def check_same_on(self, ranks: Ranks) -> None:
+        check_same_run(self.base, ranks)

@@ -1,9 +1,10 @@
 """Carrying out a study of any workload: check it, run it with a journal, and save it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from swsim.records.storage import write_record
 from swsim.records.studies import Sensitivity, Study, Sweep
@@ -16,10 +17,14 @@ from swsim.studies.runner import Runner
 from swsim.studies.sensitivities import SENSITIVITY_POINTS, run_sensitivity
 from swsim.studies.sweeps import plan_sweep, run_sweep
 from swsim.studies.workload import Workload, choose_metric
+from swsim.support.agreement import check_ranks_agree
 from swsim.support.errors import InputError
-from swsim.support.files import claim_folder, write_text
+from swsim.support.files import write_text
+from swsim.support.folders import holding_folder, replacing_result
 from swsim.support.ranks import world
 from swsim.support.units import counted, whole_number
+
+Saved = TypeVar("Saved", bound=Study)
 
 
 @dataclass(frozen=True)
@@ -34,47 +39,65 @@ class Conductor:
     def sweep(self, vary: Vary, repeats: int | str, metric_name: str) -> Sweep:
         metric = choose_metric(metric_name, self.workload.metrics)
         axes, repeats = axes_of(vary, self.workload.is_text), whole_number("repeats", repeats)
-        with self._runner("sweep", len(plan_sweep(self.workload, axes, repeats))) as runner:
-            sweep = run_sweep(runner, axes, repeats, metric)
-        if path := self._save("sweep", sweep, sweep_runs_table(sweep)):
-            from swsim.reports.study_plots import save_sweep_plot  # Matplotlib is slow to load.
+        points = len(plan_sweep(self.workload, axes, repeats))
+        check_ranks_agree(world(), {"vary": str(axes), "repeats": repeats})
+        with self._holding("sweep") as folder:
+            with self._runner("sweep", points, folder) as runner:
+                sweep = run_sweep(runner, axes, repeats, metric)
+            has_run = not all(point.error for point in sweep.points)
+            if folder and not has_run and (folder / "sweep.json").exists():
+                world().notify(f"No point ran, so {folder} keeps its earlier sweep.")
+            elif folder:
+                from swsim.reports.study_plots import save_sweep_plot  # Slow to load.
 
-            save_sweep_plot(sweep, path)
+                _save(folder, "sweep", sweep, sweep_runs_table(sweep), save_sweep_plot)
         return sweep
 
     def sensitivity(self, metric_name: str) -> Sensitivity:
         metric = choose_metric(metric_name, self.workload.metrics)
-        with self._runner("sensitivity", SENSITIVITY_POINTS) as runner:
-            study = run_sensitivity(runner, metric)
-        table = sensitivity_table(study, len(study.parameters))
-        if path := self._save("sensitivity", study, table):
-            from swsim.reports.study_plots import save_sensitivity_plot
+        check_ranks_agree(world(), {"metric": metric.name})
+        with self._holding("sensitivity") as folder:
+            with self._runner("sensitivity", SENSITIVITY_POINTS, folder) as runner:
+                study = run_sensitivity(runner, metric)
+            if folder:
+                from swsim.reports.study_plots import save_sensitivity_plot
 
-            save_sensitivity_plot(study, path)
+                table = sensitivity_table(study, len(study.parameters))
+                _save(folder, "sensitivity", study, table, save_sensitivity_plot)
         return study
 
-    @contextmanager
-    def _runner(self, kind: str, points: int) -> Iterator[Runner]:
-        ranks, path = world(), None
+    def _holding(self, kind: str) -> AbstractContextManager[Path | None]:
         if self.resume and not self.out:
             raise InputError("--resume needs a folder: add --out DIR")
-        with ranks.agreeing():
-            if self.out and ranks.is_root:
-                names = [f"{kind}.{suffix}" for suffix in ("json", "csv", "png")]
-                claim_folder(self.out, names, overwrite=self.overwrite or self.resume)
-                path = self.out / f"{kind}.points.jsonl"
-                if self.overwrite and not self.resume:
-                    path.unlink(missing_ok=True)
-        journal = Journal(path)
+        self.workload.check_same_on(world())
+        may_replace = self.overwrite or self.resume
+        return holding_folder(self.out, _files(kind), overwrite=may_replace, ranks=world())
+
+    @contextmanager
+    def _runner(self, kind: str, points: int, folder: Path | None) -> Iterator[Runner]:
+        ranks, name = world(), f"{kind}.points.jsonl"
+        replaced = (*_files(kind), name) if self.overwrite and not self.resume else ()
+        journal = Journal(path := folder and folder / name, replaced)
         with progress_bar("Point", points, visible=self.progress and ranks.is_root) as bar:
             yield Runner(self.workload, ranks, journal, self.threads, bar)
         if journal.recalled and self.progress:
             ranks.notify(f"Continued from {counted(journal.recalled, 'point')} in {path}.")
+        if journal.outdated and self.progress:
+            ranks.notify(
+                f"Ran {counted(len(journal.outdated), 'point')} of {path} again, since the timing "
+                "model or the objective has changed."
+            )
 
-    def _save(self, kind: str, study: Study, table: Table) -> Path | None:
-        """Returns where the plot belongs, on the rank that saves."""
-        if not (self.out and world().is_root):
-            return None
-        write_text(self.out / f"{kind}.csv", table.to_csv())
-        write_record(self.out / f"{kind}.json", study)
-        return self.out / f"{kind}.png"
+
+def _files(kind: str) -> tuple[str, str, str]:
+    return f"{kind}.json", f"{kind}.csv", f"{kind}.png"
+
+
+def _save(
+    folder: Path, kind: str, study: Saved, table: Table, save_plot: Callable[[Saved, Path], None]
+) -> None:
+    names = figures, rows, plot = _files(kind)
+    with replacing_result(folder, names, study) as stage:
+        write_record(stage / figures, study)
+        write_text(stage / rows, table.to_csv())
+        save_plot(study, stage / plot)

@@ -16,6 +16,7 @@ from swsim.cli.common import (
     Overwrite,
     add_version_option,
     make_app,
+    printing_unsaved,
     prints_aside,
     run_app,
     show,
@@ -37,33 +38,47 @@ app.add_typer(bench.app, name="bench")
 @taking(RUNNING | TRACING)
 def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> None:
     """Run a program, and show where its cycles went."""
-    from swsim.records.storage import REPORT, RESULT, VIEW, write_record
     from swsim.reports.summary import summary
-    from swsim.support.files import claim_folder
-    from swsim.tracing.options import TRACE
+
+    def print_result(result: "swsim.Result") -> None:
+        print(result.to_json()) if as_json else show(summary(result))
 
     out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
+    with printing_unsaved(print_result), prints_aside(as_json):
+        result = _run_into(out, overwrite, program, flags) if out else swsim.run(program, **flags)
+    print_result(result)
     if out:
-        claim_folder(out, [RESULT, TRACE], overwrite=overwrite)
-    if is_saving_trace := out and flags.get("trace"):
-        flags["trace"] = out / TRACE
-    try:
-        with prints_aside(as_json):
-            result = swsim.run(program, **flags)
-    except swsim.ProgramFault:
-        if is_saving_trace:
-            for earlier in (RESULT, REPORT, VIEW):
-                (out / earlier).unlink(missing_ok=True)
-            print(f"The trace up to the fault is in {out / TRACE}", file=sys.stderr)
-        raise
-    print(result.to_json()) if as_json else show(summary(result))
-    if out:
-        for earlier in (REPORT, VIEW):
-            (out / earlier).unlink(missing_ok=True)
-        if not is_saving_trace:
-            (out / TRACE).unlink(missing_ok=True)
-        write_record(out / RESULT, result)
         print(f"Saved in {out}", file=sys.stderr)
+
+
+def _run_into(out: Path, overwrite: bool, program: Path, flags: dict[str, Any]) -> "swsim.Result":
+    """A run that ends early leaves its trace alone in the folder, or else changes nothing."""
+    from swsim.records.storage import PAGES, RESULT, write_record
+    from swsim.support.errors import Terminated, Unsaved
+    from swsim.support.folders import holding_folder, replacing_result
+    from swsim.tracing.options import TRACE
+
+    result: swsim.Result | None = None
+    with holding_folder(out, [RESULT, TRACE], overwrite=overwrite):
+        try:
+            with replacing_result(out, [RESULT, TRACE, *PAGES]) as stage:
+                trace = stage / TRACE if flags.pop("trace", False) else False
+                try:
+                    result = swsim.run(program, trace=trace, **flags)
+                except (swsim.ProgramFault, KeyboardInterrupt, Terminated) as error:
+                    if not (stage / TRACE).exists():
+                        raise
+                    ending = error
+                else:
+                    write_record(stage / RESULT, result)
+        except Unsaved as error:
+            error.result = result
+            raise
+    if result is None:
+        end = "the fault" if isinstance(ending, swsim.ProgramFault) else "the interruption"
+        print(f"The trace up to {end} is in {out / TRACE}", file=sys.stderr)
+        raise ending
+    return result
 
 
 add_report_command(app, "swsim", lambda folder: swsim.report(folder))
@@ -87,18 +102,19 @@ def validate(
     from swsim.records.storage import write_record
     from swsim.reports.progress import progress_bar
     from swsim.reports.validation import save_validation_plot, validation_table
-    from swsim.support.files import claim_folder, user_path
+    from swsim.support.files import user_path
+    from swsim.support.folders import holding_folder, replacing_result
 
     chosen, wanted = chosen_machine(machine, assignments), validation.choose_series(series or [])
-    if out:
-        out = user_path(out)
-        claim_folder(out, ["validation.json", "validation.png"], overwrite=overwrite)
-    with progress_bar("Series", len(wanted)) as on_series:
-        result = validation.validate(chosen, wanted, on_series)
-    print(result.to_json()) if as_json else show(validation_table(result))
-    if out:
-        write_record(out / "validation.json", result)
-        save_validation_plot(result, out / "validation.png")
+    names = figures, plot = "validation.json", "validation.png"
+    with holding_folder(out and user_path(out), names, overwrite=overwrite) as out:
+        with progress_bar("Series", len(wanted)) as on_series:
+            result = validation.validate(chosen, wanted, on_series)
+        print(result.to_json()) if as_json else show(validation_table(result))
+        if out:
+            with replacing_result(out, names) as stage:
+                write_record(stage / figures, result)
+                save_validation_plot(result, stage / plot)
     print(f"Saved in {out}" if out else "For the plots, add --out DIR.", file=sys.stderr)
 
 

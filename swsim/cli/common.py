@@ -8,12 +8,13 @@ import re
 import signal
 import sys
 import warnings
-from contextlib import AbstractContextManager, redirect_stdout
-from typing import Annotated, NoReturn
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from typing import Annotated, Any, NoReturn
 
 import typer
 
-from swsim.support.errors import InputError, ProgramFault, Terminated, exit_status
+from swsim.support.errors import InputError, ProgramFault, Terminated, Unsaved, exit_status
 from swsim.support.garbage import collect_less_often
 from swsim.support.ranks import is_first_process, is_one_of_many
 
@@ -75,6 +76,17 @@ def add_version_option(app: typer.Typer) -> None:
 def prints_aside(is_for_a_machine: bool) -> AbstractContextManager[object]:
     """Keep what the user's own code prints out of JSON and tables that a program will read."""
     return redirect_stdout(sys.stderr if is_for_a_machine else sys.stdout)
+
+
+@contextmanager
+def printing_unsaved(print_result: Callable[[Any], None]) -> Iterator[None]:
+    """Even if the disk is full, the result is not lost."""
+    try:
+        yield
+    except Unsaved as error:
+        if error.result is not None:
+            print_result(error.result)
+        raise
 
 
 def show(renderable: object) -> None:

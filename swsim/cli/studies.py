@@ -15,9 +15,9 @@ from swsim.cli.study_options import (
     Results,
     TableFormat,
     Vary,
+    carry_out_study,
     print_study,
 )
-from swsim.support.ranks import world
 
 app = typer.Typer()
 
@@ -45,11 +45,8 @@ def sweep(
     """Run a program over a grid of machines and settings."""
     from swsim.studies.grid import parse_vary
 
-    world().abort_on_signals()
-    study = swsim.sweep(
-        program, vary=parse_vary(vary), repeats=repeats, metric=metric, progress=True, **flags
-    )
-    print_study(study, as_json, form, flags.get("out"))
+    options = {"program": program, "vary": parse_vary(vary), "repeats": repeats, "metric": metric}
+    carry_out_study(swsim.sweep, flags | options, as_json, form)
 
 
 @app.command(epilog="Example: swsim sensitivity examples/stencil.py --out sensitivity")
@@ -62,9 +59,9 @@ def sensitivity(
     as_json: Json = False,
 ) -> None:
     """Rank the machine's parameters by their effect."""
-    world().abort_on_signals()
-    study = swsim.sensitivity(program, metric=metric, progress=True, **flags)
-    print_study(study, as_json, form, flags.get("out"))
+    carry_out_study(
+        swsim.sensitivity, flags | {"program": program, "metric": metric}, as_json, form
+    )
 
 
 @app.command(epilog="Example: swsim compare before after --format md")

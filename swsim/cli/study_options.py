@@ -1,11 +1,14 @@
 """The options and the output that both commands' studies share."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from swsim.cli.common import show
+from swsim.cli.common import printing_unsaved, prints_aside, show
+from swsim.support.errors import InputError, ProgramFault
 from swsim.support.ranks import world
 
 if TYPE_CHECKING:
@@ -32,8 +35,9 @@ MetricName = Annotated[
 Results = Annotated[
     list[Path], typer.Argument(metavar="BASE_DIR DIR...", help="The --out folders of runs.")
 ]
+Form = Literal["md", "csv", "latex"]
 TableFormat = Annotated[
-    Literal["md", "csv", "latex"] | None,
+    Form | None,
     typer.Option("--format", case_sensitive=False, help="Print the tables in this form."),
 ]
 STUDY_RESUME_HELP = (
@@ -41,9 +45,26 @@ STUDY_RESUME_HELP = (
 )
 
 
-def print_study(
-    study: "Study", as_json: bool, form: Literal["md", "csv", "latex"] | None, out: object = None
+def carry_out_study(
+    make: Callable[..., "Study"], options: dict[str, Any], as_json: bool, form: Form | None
 ) -> None:
+    """Run and print a study. If none of its points ran, it then fails as the first of them did."""
+    from swsim.records.studies import Sweep
+
+    world().abort_on_signals()
+    print_result = partial(print_study, as_json=as_json, form=form)
+    with printing_unsaved(print_result), prints_aside(as_json or bool(form)):
+        study = make(progress=True, **options)
+    print_result(study)
+    if isinstance(study, Sweep) and all(point.error for point in study.points):
+        first = study.points[0]
+        kind = ProgramFault if first.is_fault else InputError
+        raise kind(f"No point could be run. The first gave this:\n{first.error}")
+    if "out" in options:
+        world().notify(f"Saved in {options['out']}")
+
+
+def print_study(study: "Study", as_json: bool, form: Form | None) -> None:
     from swsim.reports.studies import study_tables, study_text
 
     if not world().is_root:
@@ -54,5 +75,3 @@ def print_study(
         print("\n".join(table.to(form) for table in study_tables(study)), end="")
     else:
         show(study_text(study))
-    if out:
-        world().notify(f"Saved in {out}")

@@ -13,7 +13,8 @@ Integers = NDArray[np.int64]
 
 NO_LINK: Final = -1
 # Link number LINK_KINDS * n + kind belongs to core group, chip or group of chips n.
-LINK_KINDS: Final = 5
+LINKS: Final = ("on_chip", "out_port", "up_link", "down_link", "in_port")
+LINK_KINDS: Final = len(LINKS)
 _ON_CHIP, _OUT_PORT, _UP_LINK, _DOWN_LINK, _IN_PORT = range(LINK_KINDS)
 
 

@@ -19,6 +19,14 @@ class Unit:
     name: str
 
 
+@dataclass(frozen=True)
+class Retired:
+    """Marks a parameter that the model has stopped using. Its field stays, with a default."""
+
+    reason: str
+    """Ends the notice that a user gets for setting it."""
+
+
 # The bounds are far from any real chip. They keep sums of cycles within 64 bits.
 Cycles = Annotated[Count, Field(ge=0, le=10**8), Unit("cycles")]
 Latency = Annotated[Count, Field(ge=1, le=10**8), Unit("cycles")]
@@ -245,9 +253,16 @@ class Parameter:
     meaning: str
 
 
+RETIRED = {
+    key: mark.reason
+    for key, field in dotted_fields(Machine)
+    for mark in field.metadata
+    if isinstance(mark, Retired)
+}
 PARAMETERS = {
     key: Parameter(unit.name, field.description or "")
     for key, field in dotted_fields(Machine)
     for unit in field.metadata
-    if isinstance(unit, Unit)
+    if isinstance(unit, Unit) and key not in RETIRED
 }
+SETTABLE_KEYS = (*PARAMETERS, *RETIRED)

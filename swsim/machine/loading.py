@@ -1,26 +1,31 @@
 """Machine files: find one, follow its `extends`, apply overrides, validate."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from swsim.machine.description import PARAMETERS, Machine, Provenance, Status
+from swsim.machine.description import PARAMETERS, RETIRED, Machine, Provenance, Status
+from swsim.machine.versions import LATER_PARAMETERS
 from swsim.support.errors import InputError, blaming, did_you_mean, shortened
 from swsim.support.files import user_path
+from swsim.support.formats import Format
 from swsim.support.limits import MOST_EXTENDS
 from swsim.support.settings import Section, check_keys, flatten, validate
 from swsim.support.toml_files import Origin, read_toml
 
-FORMAT_VERSION = 1
+MACHINE_FILE_FORMAT = Format()
 DEFAULT_MACHINE = "sw26010"
+SET_BY_USER = Provenance("assumed", "set for this run")
 
 _PACKAGE = Path(__file__).parent.parent
 # Inside the package when installed from a wheel, beside it in a checkout.
 MODELS = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
 
 _DETAILS = ("value", "unit", "status", "source")
+_DEFAULTED = "not in the file; taken from"
 
 MachineLike = Machine | str | os.PathLike[str]
 
@@ -53,13 +58,18 @@ def load_machine(
     else:
         path = find_machine(machine, Path())
         entries = _read_with_parents(path, children=())
-        if missing := [key for key in PARAMETERS if key not in entries]:
-            raise InputError(
-                f"{path} lacks {len(missing)} of the parameters, such as {missing[0]}. "
-                f'To list only what differs, start it with: extends = "{DEFAULT_MACHINE}"'
-            )
-        base = _build(path.stem, entries)
+        base = _build(path.stem, entries | _defaults_for(path, entries))
     return override(base, set) if set else base
+
+
+def default_provenance(base_name: str) -> Provenance:
+    """Of a parameter that is newer than a user's file, and is taken from a built-in machine."""
+    return Provenance("assumed", f"{_DEFAULTED} {base_name}")
+
+
+def is_defaulted(provenance: Provenance) -> bool:
+    """Whether it is that of a parameter which the user's file did not have."""
+    return provenance.source.startswith(_DEFAULTED)
 
 
 def built_in_machines() -> list[str]:
@@ -67,7 +77,7 @@ def built_in_machines() -> list[str]:
 
 
 def describe_built_in(name: str) -> str:
-    return str(read_toml(MODELS / f"{name}.toml", FORMAT_VERSION)[0]["description"])
+    return str(read_toml(MODELS / f"{name}.toml", MACHINE_FILE_FORMAT)[0]["description"])
 
 
 def find_machine(machine: object, folder: Path) -> Path:
@@ -85,8 +95,22 @@ def find_machine(machine: object, folder: Path) -> Path:
     return path
 
 
+def _defaults_for(path: Path, entries: Mapping[str, _Entry]) -> dict[str, _Entry]:
+    """A file that was complete when it was written stays so."""
+    absent = [key for key in PARAMETERS if key not in entries]
+    if missing := [key for key in absent if key not in LATER_PARAMETERS]:
+        raise InputError(
+            f"{path} lacks {len(missing)} of the parameters, such as {missing[0]}. "
+            f'To list only what differs, start it with: extends = "{DEFAULT_MACHINE}"'
+        )
+    if not absent:
+        return {}
+    default = _read_with_parents(MODELS / f"{DEFAULT_MACHINE}.toml", children=())
+    return {key: _Entry(default[key].value, default_provenance(DEFAULT_MACHINE)) for key in absent}
+
+
 def _read_with_parents(path: Path, children: tuple[Path, ...]) -> dict[str, _Entry]:
-    values, origins = read_toml(path, FORMAT_VERSION)
+    values, origins = read_toml(path, MACHINE_FILE_FORMAT)
     given = {key: values.pop(key) for key in _Preamble.model_fields if key in values}
     preamble, own = validate(_Preamble, given, origins), _read_entries(values, origins)
     if preamble.extends is None:
@@ -120,7 +144,10 @@ def _read_entries(values: Mapping[str, Any], origins: Mapping[str, Origin]) -> d
     details: dict[str, dict[str, tuple[Any, Origin]]] = {}
     for key, value in values.items():
         parameter, _, detail = key.rpartition(".")
-        if parameter in PARAMETERS:
+        if key in RETIRED or parameter in RETIRED:
+            if key in RETIRED or detail == "value":
+                _note_retired(key if key in RETIRED else parameter, origins[key])
+        elif parameter in PARAMETERS:
             with blaming(f"{origins[key]}: {parameter}"):
                 check_keys([detail], _DETAILS)
             details.setdefault(parameter, {})[detail] = value, origins[key]
@@ -128,6 +155,11 @@ def _read_entries(values: Mapping[str, Any], origins: Mapping[str, Origin]) -> d
             check_keys([key], [*PARAMETERS, *_Preamble.model_fields, "format_version"], origins)
             details[key] = {"value": (value, origins[key])}
     return {key: _entry(key, given) for key, given in details.items()}
+
+
+def _note_retired(key: str, origin: Origin | None) -> None:
+    where = f"{origin}: " if origin else ""
+    warnings.warn(f"{where}{key} is retired, and has no effect: {RETIRED[key]}", stacklevel=2)
 
 
 def _entry(key: str, given: Mapping[str, tuple[Any, Origin]]) -> _Entry:
@@ -156,10 +188,14 @@ def override(
 ) -> Machine:
     """`origins` says which of the overrides stand in a file, and where."""
     entries = {key: _Entry(base[key], base.provenance[key]) for key in PARAMETERS}
-    by_user, values = Provenance("assumed", "set for this run"), {}
+    values = {}
     for typed, value in flatten(overrides).items():
         key = typed.removeprefix("machine.").replace("-", "_")
-        values[key] = _Entry(value, by_user, (origins or {}).get(typed))
+        origin = (origins or {}).get(typed)
+        if key in RETIRED:
+            _note_retired(key, origin)
+        else:
+            values[key] = _Entry(value, SET_BY_USER, origin)
     with blaming("machine"):
         check_keys(values, PARAMETERS)
     changed = _build(base.name, entries | values)

@@ -1,31 +1,60 @@
 """The result of running a program."""
 
 from collections.abc import Mapping
-from typing import Any, Final
+from typing import Annotated, Any, Final, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
 from swsim.machine.description import Machine
+from swsim.machine.versions import MODEL_VERSION
+from swsim.records.ledger import BUSES, CAUSES
+from swsim.support.formats import Format
+from swsim.support.settings import Frozen
 
-FORMAT_VERSION: Final = 1
+RESULT_FORMAT: Final = Format()
+
+Number = TypeVar("Number", int, float)
 
 
-class Record(BaseModel):
-    """A frozen part of a result. As JSON, a number that is not finite becomes null."""
+def _with_every_cause(cycles: Mapping[str, Number]) -> dict[str, Number]:
+    """A result that is older than a cause spent no cycles on it."""
+    complete: dict[str, Number] = {**dict.fromkeys(CAUSES, 0), **cycles}
+    if len(complete) > len(CAUSES):
+        cause = list(complete)[-1]
+        raise ValueError(f"this swsim does not know the cause {cause!r}. Upgrade swsim to open it.")
+    return complete
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+def _with_every_bus(packets: Mapping[str, int]) -> dict[str, int]:
+    return {**dict.fromkeys(BUSES, 0), **packets} if packets else {}
+
+
+CyclesByCause = Annotated[Mapping[str, int], AfterValidator(_with_every_cause)]
+MeanCyclesByCause = Annotated[Mapping[str, float], AfterValidator(_with_every_cause)]
+
+
+class Record(Frozen):
+    """A part of a result. As JSON, a number that is not finite becomes null."""
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2)
+
+
+class Versioned(Record):
+    """A whole result, as it is printed or stored."""
+
+    format_version: int = RESULT_FORMAT.version
+    model_version: int = MODEL_VERSION
+    """Of the timing model that gave its cycles."""
 
 
 class Cycles(Record):
     total: int
     """From the start until the last core finishes."""
     by_phase: Mapping[str, int | float]
-    by_cause: Mapping[str, float]
+    by_cause: MeanCyclesByCause
     """The mean CPE's time, summing to the total."""
-    by_phase_and_cause: Mapping[str, Mapping[str, float]] = Field(repr=False)
+    by_phase_and_cause: Mapping[str, MeanCyclesByCause] = Field(repr=False)
     """The same time, for each phase."""
     busiest_compute: float = Field(repr=False)
     """What `by_cause` has for compute, on the CPE that computes most."""
@@ -57,12 +86,12 @@ class CoreLedger(Record):
     core_group: int
     cpe: int | None
     """The CPE's id, or None for the MPE."""
-    ledger: Mapping[str, int]
+    ledger: CyclesByCause
     """Cycles by cause, summing to the total."""
     by_phase: Mapping[str, int]
     """Cycles by phase, summing to the total."""
     ldm_peak_bytes: int | None
-    packets_sent: Mapping[str, int]
+    packets_sent: Annotated[Mapping[str, int], AfterValidator(_with_every_bus)]
     """On each register bus. A broadcast counts once."""
 
 
@@ -97,10 +126,9 @@ class ProgramSettings(Record):
     machine: Machine
 
 
-class Result(Record):
+class Result(Versioned):
     """What `swsim.run` gives."""
 
-    format_version: int = FORMAT_VERSION
     settings: ProgramSettings = Field(repr=False)
     cycles: Cycles
     simulated_seconds: float

@@ -1,18 +1,23 @@
 """Storing a result, and opening it again."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final, TypeVar
 
 from pydantic import ValidationError
 
-from swsim.records.results import FORMAT_VERSION, Record, Result
+from swsim.machine.stored import completed_machine
+from swsim.records.results import RESULT_FORMAT, Record, Result
 from swsim.support.errors import InputError
-from swsim.support.files import read_versioned_json, user_path, write_text
+from swsim.support.files import user_path, write_text
+from swsim.support.formats import read_stored_json
 
 RESULT: Final = "result.json"
 REPORT: Final = "report.html"
 VIEW: Final = "view.html"
+PAGES: Final = REPORT, VIEW
+"""Made from a result on request, and so outdated by the next."""
 
 Stored = TypeVar("Stored", bound=Record)
 
@@ -20,10 +25,10 @@ Stored = TypeVar("Stored", bound=Record)
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open the result that `swsim run --out` saved in `folder`."""
     path = result_file(folder_of(folder))
-    content = read_versioned_json(path, FORMAT_VERSION)
+    content = read_stored_json(path)
     if "population_sha256" in content:
         raise InputError(f"{path} is a result of hpga: open it with the hpga command or package")
-    return validate_stored(Result, content, path)
+    return restored(Result, RESULT_FORMAT.upgrade(content, path), path)
 
 
 def write_record(path: Path, record: Record) -> None:
@@ -51,10 +56,21 @@ def result_file(folder: Path) -> Path:
     return path
 
 
-def validate_stored(model: type[Stored], content: dict[str, Any], path: Path) -> Stored:
+def restored(model: type[Stored], content: dict[str, Any], place: object) -> Stored:
+    """A record from its upgraded content, with defaults for all that is newer than the file.
+
+    No stored figure changes. Raises `InputError`, naming `place`, if it is no such record.
+    """
+    content = {"model_version": 1, **content}
+    # What is malformed here, validation names below.
+    with suppress(AttributeError, KeyError, TypeError):
+        machine = completed_machine(content["settings"]["machine"], place)
+        content["settings"] = content["settings"] | {"machine": machine}
     try:
         return model.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise InputError(f"{path} is not a result of this kind: {where}: {first['msg']}") from None
+        where, reason = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        if first["type"] == "extra_forbidden":
+            reason = "this swsim does not know that setting. Upgrade swsim to open it."
+        raise InputError(f"cannot open {place}: {where}: {reason}") from None

@@ -6,11 +6,10 @@ from typing import Any, Literal
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from swsim.machine.description import Status
-from swsim.records.results import FORMAT_VERSION, Record
+from swsim.records.results import Record, Versioned
 
 
-class Study(Record):
-    format_version: int = FORMAT_VERSION
+class Study(Versioned):
     title: str
     metric: str
     findings: list[str]
@@ -32,6 +31,8 @@ class Point(Record):
     """How its work differs from that of the first point, if it does."""
     result: Any = Field(default=None, repr=False)
     error: str | None = None
+    is_fault: bool = Field(default=False, exclude=True, repr=False)
+    """Whether the error is the simulated program's, and not one of input."""
 
     @model_serializer(mode="wrap")
     def _one_or_the_other(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:

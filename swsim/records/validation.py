@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from swsim.machine.description import Machine
-from swsim.records.results import FORMAT_VERSION, Record
+from swsim.records.results import Record, Versioned
 
 
 class SeriesPoint(Record):
@@ -31,7 +31,6 @@ class SeriesErrors(Record):
     values: list[SeriesPoint] = Field(repr=False)
 
 
-class Validation(Record):
-    format_version: int = FORMAT_VERSION
+class Validation(Versioned):
     series: list[SeriesErrors]
     machine: Machine = Field(repr=False)

@@ -45,6 +45,11 @@ def compare_readings(readings: Sequence[tuple[str, Reading]], metric_name: str) 
             sentence += f" What moved most: {'; '.join(filter(None, moves))}."
         if entrant.work_differs:
             sentence += f" Its work differs: {entrant.work_differs}."
+        if (version := readings[place][1].result.model_version) != base.result.model_version:
+            sentence += (
+                f" It was timed by version {version} of the model, and {base_name} by version "
+                f"{base.result.model_version}: run both again to see only what the settings change."
+            )
         findings.append(sentence)
     return Comparison(
         title=f"{len(readings)} results, against {base_name}",

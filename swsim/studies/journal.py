@@ -2,52 +2,88 @@
 
 import json
 import os
-from collections.abc import Container, Iterable
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
-from swsim.studies.workload import Reading, Workload
+from swsim.machine.versions import MODEL_VERSION
+from swsim.studies.workload import Case, Outcome, Reading, Workload
+from swsim.support.folders import remove_result
+from swsim.support.formats import Format
 
-FORMAT_VERSION: Final = 1
-
-Outcome = Reading | str
-"""A string says why there is no reading."""
+JOURNAL_FORMAT: Final = Format()
 
 
 class Journal:
-    """A point is found by its fingerprint, so a changed setting or program is simply run anew."""
+    """A point is found by its fingerprint, so a changed setting or program is simply run anew.
 
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
+    With no `path` nothing is kept. `replaces` names the files of an earlier study in the same
+    folder, this journal among them. They stay until the first point is done, so that a study
+    which cannot run loses nothing.
+    """
+
+    def __init__(self, path: Path | None, replaces: Sequence[str] = ()) -> None:
+        self._path, self._replaces = path, replaces
         self._added: set[str] = set()
+        self._has_failed = False
         self.recalled = 0
         """How many points came from an earlier process."""
+        self.outdated: set[str] = set()
+        """The points that another timing model, or other code of the user's, had given."""
 
-    def recall(self, wanted: Container[str], workload: Workload) -> dict[str, Outcome]:
+    def recall(self, wanted: Mapping[str, Case[Any]], workload: Workload) -> dict[str, Outcome]:
+        """The readings that there are of the `wanted` cases, both by fingerprint.
+
+        Raises `InputError` for a journal of a later release.
+        """
         found: dict[str, Outcome] = {}
-        if self._path and self._path.exists():
-            with self._path.open("rb") as file:
-                for line in file:
-                    # A line that a kill cut short costs only its own point.
-                    with suppress(KeyError, TypeError, ValueError):
-                        entry = json.loads(line)
-                        if entry["format_version"] == FORMAT_VERSION and entry["point"] in wanted:
-                            result = workload.load(entry["result"])
-                            found[entry["point"]] = Reading(result, entry["metrics"], entry["work"])
+        for entry in self._entries():
+            with suppress(KeyError, TypeError, ValueError):
+                if case := wanted.get(point := entry["point"]):
+                    result = workload.load(entry["result"])
+                    evidence = entry.get("evidence", {})
+                    reading = Reading(result, entry["metrics"], entry["work"], evidence)
+                    if result.model_version == MODEL_VERSION and (
+                        point in self._added or workload.still_holds(case, reading)
+                    ):
+                        found[point] = reading
+                    else:
+                        self.outdated.add(point)
+        self.outdated -= found.keys() - self._added
         self.recalled += len(found.keys() - self._added)
         return found
 
     def add(self, finished: Iterable[tuple[str, Outcome]]) -> None:
-        """Faults are not kept: their cause, such as a lack of memory, may have passed."""
-        if not self._path:
+        """Failures are not kept: their cause, such as a lack of memory, may have passed."""
+        readings = {point: each for point, each in finished if isinstance(each, Reading)}
+        if not (self._path and readings):
             return
-        with self._path.open("a", encoding="utf-8") as file:
-            for fingerprint, outcome in finished:
-                if isinstance(outcome, Reading):
-                    self._added.add(fingerprint)
-                    entry = {"format_version": FORMAT_VERSION, "point": fingerprint}
-                    entry |= vars(outcome) | {"result": outcome.result.model_dump(mode="json")}
+        self._added |= readings.keys()
+        try:
+            remove_result(self._path.parent, self._replaces)
+            self._replaces = ()
+            with self._path.open("a", encoding="utf-8") as file:
+                for point, reading in readings.items():
+                    entry = {"format_version": JOURNAL_FORMAT.version, "point": point}
+                    entry |= vars(reading) | {"result": reading.result.model_dump(mode="json")}
                     file.write(f"\n{json.dumps(entry)}")
-            file.flush()
-            os.fsync(file.fileno())
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            if not self._has_failed:
+                message = f"cannot write {self._path}: {error.strerror}. The study goes on."
+                warnings.warn(message, stacklevel=1)
+            self._has_failed = True
+
+    def _entries(self) -> Iterator[dict[str, Any]]:
+        if self._replaces or not (self._path and self._path.exists()):
+            return
+        with self._path.open("rb") as file:
+            for line in file:
+                entry = None
+                with suppress(ValueError):  # A line that a kill cut short costs only its point.
+                    entry = json.loads(line)
+                if isinstance(entry, dict):
+                    yield JOURNAL_FORMAT.upgrade(entry, self._path)

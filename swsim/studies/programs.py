@@ -5,22 +5,35 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from numbers import Number
 from pathlib import Path
-from typing import Any
+from pickle import PicklingError
+from typing import Any, Final
 
-from swsim.machine.description import PARAMETERS
+import numpy as np
+
+from swsim.machine.description import SETTABLE_KEYS
 from swsim.machine.loading import MachineLike, load_machine
-from swsim.records.results import ProgramSettings, Result
+from swsim.machine.stored import as_first_released
+from swsim.records.results import RESULT_FORMAT, ProgramSettings, Result
+from swsim.records.storage import restored
 from swsim.runtime.programs import ARGUMENT_PREFIX, Program, ProgramLike
 from swsim.runtime.running import cycle_budget, run
 from swsim.studies.workload import Case, Changes, Reading
+from swsim.support.agreement import check_ranks_agree
 from swsim.support.errors import InputError
 from swsim.support.files import read_text
+from swsim.support.host import BYTES_PER_SIMULATED_CPE
+from swsim.support.ranks import Ranks
 from swsim.support.settings import check_keys, flatten
 from swsim.support.units import whole_number
+
+# Python, NumPy and swsim, as measured and rounded up.
+_WORKER_BYTES: Final = 100_000_000
+# In a checkout they may lie beside the program. The model's version stands for them.
+_OWN_PACKAGES: Final = ("swsim", "hpga")
 
 
 def read_result(result: Result) -> Reading:
@@ -44,14 +57,15 @@ class ProgramWorkload:
         with redirect_stdout(sys.stderr):
             loaded = Program.of(self.program, len(self.args))
         self.title, self._defaults = loaded.name, loaded.defaults
+        self._digest = self._source_digest() or os.urandom(16).hex()
         self.changes, self.max_cycles = flatten(self.changes), cycle_budget(self.max_cycles)
         self.check_keys(self.changes)
         self.case({})
 
     def check_keys(self, keys: Iterable[str]) -> None:
-        known = [f"machine.{key}" for key in PARAMETERS] + ["machine", "core_groups"]
+        known = [f"machine.{key}" for key in SETTABLE_KEYS] + ["machine", "core_groups"]
         known += [ARGUMENT_PREFIX + name for name in self._defaults]
-        check_keys((key for key in keys if key not in PARAMETERS), known)
+        check_keys((key for key in keys if key not in SETTABLE_KEYS), known)
 
     def is_text(self, key: str) -> bool:
         default = self._defaults.get(key.removeprefix(ARGUMENT_PREFIX))
@@ -75,9 +89,13 @@ class ProgramWorkload:
         settings = ProgramSettings(
             program=self.title, arguments=arguments, core_groups=core_groups, machine=machine
         )
-        text = f"{self._digest} {self.max_cycles} {settings.to_json()}"
-        fingerprint = hashlib.sha256(text.encode()).hexdigest()
-        return Case(settings, machine, fingerprint, family=fingerprint)
+        exclude = {"machine": as_first_released(machine)}
+        text = settings.model_dump_json(indent=2, exclude=exclude)
+        fingerprint = _digest_of(f"{self._digest} {self.max_cycles} {text}")
+        # A main program most often spawns too. If not, this only means fewer workers.
+        cpes = core_groups * machine.mesh.size
+        needed_bytes = _WORKER_BYTES + cpes * BYTES_PER_SIMULATED_CPE
+        return Case(settings, machine, fingerprint, fingerprint, needed_bytes)
 
     def run(self, cases: Sequence[Case[ProgramSettings]], threads: int) -> list[Reading]:
         (settings,) = (case.subject for case in cases)
@@ -94,11 +112,52 @@ class ProgramWorkload:
         return [read_result(result.model_copy(update={"value": None}))]
 
     def load(self, stored: Mapping[str, Any]) -> Result:
-        return Result.model_validate(stored)
+        return restored(Result, RESULT_FORMAT.upgrade(stored, "a point"), "a point")
 
-    @cached_property
-    def _digest(self) -> str:
+    def still_holds(self, case: Case[ProgramSettings], reading: Reading) -> bool:
+        """The fingerprint covers the program's files."""
+        return True
+
+    def check_same_on(self, ranks: Ranks) -> None:
+        if ranks.size == 1:
+            return
+        from joblib import hash as digest_of_values
+
+        given = flatten(self.case({}).subject.model_dump(exclude={"machine": {"provenance"}}))
+        given |= {"max_cycles": self.max_cycles, "the digest of its files": self._source_digest()}
+        with suppress(PicklingError, ValueError):
+            given["the digest of its data"] = digest_of_values((self.args, _bound(self.program)))
+        check_ranks_agree(ranks, given)
+        self._digest = ranks.broadcast(self._digest)
+
+    def _source_digest(self) -> str | None:
         """Only a file with no arguments can be known again, in a later process."""
-        if isinstance(self.program, str | os.PathLike) and not self.args:
-            return hashlib.sha256(read_text(Path(self.program)).encode()).hexdigest()
-        return os.urandom(16).hex()
+        if not isinstance(self.program, str | os.PathLike) or self.args:
+            return None
+        path = Path(self.program)
+        imported = (f" {hashlib.sha256(file.read_bytes()).hexdigest()}" for file in _beside(path))
+        return _digest_of(read_text(path) + "".join(imported))
+
+
+def _beside(program: Path) -> list[Path]:
+    """The files of the loaded modules that were found in the program's own folder."""
+    folder, files = program.absolute().parent, set()
+    for name, module in list(sys.modules.items()):
+        top, file = name.partition(".")[0], getattr(module, "__dict__", {}).get("__file__")
+        if isinstance(file, str) and top not in _OWN_PACKAGES and file.startswith(str(folder)):
+            path = Path(file)
+            is_beside = path == folder / f"{top}.py" or path.is_relative_to(folder / top)
+            if is_beside and path.is_file():
+                files.add(path)
+    return sorted(files)
+
+
+def _bound(program: ProgramLike) -> list[object]:
+    """The numbers and arrays that a function carries with it, in a closure or a `partial`."""
+    values = [*getattr(program, "args", ()), *getattr(program, "keywords", {}).values()]
+    values += [cell.cell_contents for cell in getattr(program, "__closure__", None) or ()]
+    return [value for value in values if isinstance(value, Number | np.ndarray)]
+
+
+def _digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -4,20 +4,21 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any, Final
 
-from swsim.studies.journal import Journal, Outcome
-from swsim.studies.workload import Case, Changes, Workload
+from swsim.studies.journal import Journal
+from swsim.studies.workload import Case, Changes, Failure, Outcome, Workload
 from swsim.support.errors import InputError, ProgramFault
-from swsim.support.host import thread_share
+from swsim.support.host import memory_share_bytes, thread_share
 from swsim.support.ranks import Ranks
 
 Batch = list[Case[Any]]
 Finished = list[tuple[str, Outcome]]
 
-# Bounds the memory of a batch, and the work that an interruption can lose.
+# Bounds the work that an interruption can lose.
 _MOST_CASES_PER_BATCH: Final = 64
 # Starting worker processes takes a second or two, so less work than this is done here.
 _WORTH_WORKERS_SECONDS: Final = 4.0
@@ -37,11 +38,15 @@ class Runner:
         """A reading for each point, or the reason why it has none. All ranks get them all."""
         cases = [self._case(changes) for changes in points]
         wanted = {case.fingerprint: case for case in cases if isinstance(case, Case)}
-        known = self.ranks.broadcast(self.journal.recall(wanted, self.workload))
-        batches = _batches([case for key, case in wanted.items() if key not in known])
-        workers = self.threads or thread_share(self.ranks)
+        with self.ranks.agreeing(), redirect_stdout(sys.stderr):
+            recalled = self.journal.recall(wanted, self.workload)
+        known = self.ranks.broadcast(recalled)
+        free_bytes = min(self.ranks.gather(memory_share_bytes(self.ranks)))
+        batches = _batches([case for key, case in wanted.items() if key not in known], free_bytes)
+        share = thread_share(self.ranks)  # Every rank takes part in this, whatever its threads.
+        workers = self.threads or share
         with self.ranks.ending_together():
-            for finished in self._dispatch(batches, workers):
+            for finished in self._dispatch(batches, workers, free_bytes):
                 known.update(finished)
                 self.journal.add(finished)
                 left = sum(
@@ -51,13 +56,13 @@ class Runner:
         self._done += len(cases)
         return [known[case.fingerprint] if isinstance(case, Case) else case for case in cases]
 
-    def _case(self, changes: Changes) -> Case[Any] | str:
+    def _case(self, changes: Changes) -> Case[Any] | Failure:
         try:
             return self.workload.case(changes)
         except InputError as error:
-            return str(error)
+            return Failure(str(error))
 
-    def _dispatch(self, batches: list[Batch], workers: int) -> Iterator[Finished]:
+    def _dispatch(self, batches: list[Batch], workers: int, free_bytes: int) -> Iterator[Finished]:
         rank, size = self.ranks.rank, self.ranks.size
         if size > 1:
             for first in range(0, len(batches), size):
@@ -70,25 +75,44 @@ class Runner:
             began, batch = time.perf_counter(), left.pop()
             yield _run_batch(self.workload, batch, workers)
             estimate = (time.perf_counter() - began) / len(batch) * sum(map(len, left))
-            if min(workers, len(left)) > 1 and estimate > _WORTH_WORKERS_SECONDS:
-                yield from _on_workers(self.workload, left, workers)
-                return
+            if estimate > _WORTH_WORKERS_SECONDS:
+                processes = min(workers, len(left), free_bytes // max(map(_peak_bytes, left)))
+                if processes > 1:
+                    yield from _on_workers(self.workload, left, processes, workers // processes)
+                    return
 
 
-def _batches(cases: Sequence[Case[Any]]) -> list[Batch]:
-    families: defaultdict[str, Batch] = defaultdict(list)
+def _batches(cases: Sequence[Case[Any]], free_bytes: int) -> list[Batch]:
+    """Each holds cases of one family, and as many as fit the memory."""
+    families: defaultdict[str, list[Batch]] = defaultdict(lambda: [[]])
     for case in cases:
-        families[case.family].append(case)
-    size = _MOST_CASES_PER_BATCH
-    return [kin[n : n + size] for kin in families.values() for n in range(0, len(kin), size)]
+        latest = families[case.family][-1]
+        is_full = len(latest) == _MOST_CASES_PER_BATCH or _peak_bytes([*latest, case]) > free_bytes
+        if latest and is_full:
+            families[case.family].append([case])
+        else:
+            latest.append(case)
+    return [batch for batches in families.values() for batch in batches]
 
 
-def _on_workers(workload: Workload, batches: list[Batch], workers: int) -> Iterator[Finished]:
+def _peak_bytes(batch: Batch) -> int:
+    return max(case.alone_bytes for case in batch) + sum(case.joining_bytes for case in batch[1:])
+
+
+def _on_workers(
+    workload: Workload, batches: list[Batch], processes: int, threads: int
+) -> Iterator[Finished]:
     from joblib import Parallel, delayed
 
-    processes = min(workers, len(batches))
-    jobs = (delayed(_run_batch)(workload, batch, workers // processes) for batch in batches)
-    yield from Parallel(processes, return_as="generator_unordered", batch_size=1)(jobs)
+    jobs = (delayed(_run_batch)(workload, batch, threads) for batch in batches)
+    try:
+        yield from Parallel(processes, return_as="generator_unordered", batch_size=1)(jobs)
+    except BrokenProcessPool:
+        raise ChildProcessError(
+            "a worker process of the study died: it was killed, perhaps for lack of memory, or "
+            "compiled code crashed in it. With --out, repeat the command to go on from the "
+            "points that are done. --threads 1 runs them all in one process."
+        ) from None
 
 
 def _run_batch(workload: Workload, batch: Batch, threads: int) -> Finished:
@@ -98,7 +122,7 @@ def _run_batch(workload: Workload, batch: Batch, threads: int) -> Finished:
             readings = workload.run(batch, threads) if batch else []
     except (InputError, ProgramFault) as error:
         if len(batch) == 1:
-            return [(batch[0].fingerprint, str(error))]
+            return [(batch[0].fingerprint, Failure(str(error), isinstance(error, ProgramFault)))]
         halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
         return [each for half in halves for each in _run_batch(workload, half, threads)]
     return [(case.fingerprint, reading) for case, reading in zip(batch, readings, strict=True)]

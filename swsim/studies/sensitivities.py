@@ -6,9 +6,8 @@ from typing import Final
 from swsim.machine.description import PARAMETERS, Machine
 from swsim.records.bottleneck import bottleneck
 from swsim.records.studies import Effect, Sensitivity, Trial
-from swsim.studies.journal import Outcome
 from swsim.studies.runner import Runner
-from swsim.studies.workload import Metric, Reading, work_difference
+from swsim.studies.workload import Failure, Metric, Outcome, Reading, work_difference
 from swsim.support.errors import InputError, ProgramFault
 
 # The base, each parameter halved and doubled, and the two ends of the assumed range.
@@ -18,8 +17,8 @@ SENSITIVITY_POINTS: Final = 1 + 2 * len(PARAMETERS) + 2
 def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
     machine = runner.workload.case({}).machine
     (base,) = runner.run([{}])
-    if isinstance(base, str):
-        raise ProgramFault(base)
+    if isinstance(base, Failure):
+        raise (ProgramFault if base.is_fault else InputError)(base.message)
     if not (value := base.metrics[metric.name]):
         raise InputError(f"the run as it stands has no {metric.label} to compare with")
     tried = [(key, setting) for key in PARAMETERS for setting in _half_and_double(machine[key])]
@@ -43,7 +42,9 @@ def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
             f"({low / value - 1:+.1%} to {high / value - 1:+.1%})."
         )
     findings += [
-        f"One end of the assumed range fails: {end}" for end in ends if isinstance(end, str)
+        f"One end of the assumed range fails: {end.message}"
+        for end in ends
+        if isinstance(end, Failure)
     ]
     return Sensitivity(
         title=runner.workload.title,
@@ -63,8 +64,8 @@ def _half_and_double(setting: float) -> tuple[float, float]:
 
 
 def _trial(setting: float, outcome: Outcome, base: Reading, metric: Metric) -> Trial:
-    if isinstance(outcome, str):
-        return Trial(setting=setting, error=outcome)
+    if isinstance(outcome, Failure):
+        return Trial(setting=setting, error=outcome.message)
     value, base_value = outcome.metrics[metric.name], base.metrics[metric.name]
     return Trial(
         setting=setting,

@@ -41,7 +41,7 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
             result=outcome.result,
         )
         if isinstance(outcome, Reading)
-        else Point(set=changes, error=outcome)
+        else Point(set=changes, error=outcome.message, is_fault=outcome.is_fault)
         for changes, outcome in zip(plan, outcomes, strict=True)
     ]
     means = [(group[0], mean_of(group)) for group in settings_of(points, repeats)]

@@ -1,12 +1,13 @@
 """What a study needs from the thing that it studies."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Final, Generic, Protocol, TypeVar
 
 from swsim.machine.description import Machine
 from swsim.records.results import Cycles
 from swsim.support.errors import InputError, did_you_mean
+from swsim.support.ranks import Ranks
 from swsim.support.units import fold
 
 Changes = Mapping[str, Any]
@@ -38,6 +39,9 @@ class Timed(Protocol):
     @property
     def cycles(self) -> Cycles: ...
 
+    @property
+    def model_version(self) -> int: ...
+
     def model_dump(self, *, mode: str) -> dict[str, Any]: ...
 
 
@@ -48,6 +52,20 @@ class Reading:
     """Those that apply. None is a target that was never reached."""
     work: Mapping[str, int | str]
     """Times can be compared directly only where this is equal."""
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+    """Whatever lets its workload see, in a later process, that the user's code has changed."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a point has no reading."""
+
+    message: str
+    is_fault: bool = False
+    """Whether the simulated program faulted. Otherwise the input was bad."""
+
+
+Outcome = Reading | Failure
 
 
 @dataclass(frozen=True)
@@ -60,6 +78,10 @@ class Case(Generic[Subject]):
     """Equal only for cases with equal readings."""
     family: str
     """Cases of one family are cheaper to run together."""
+    alone_bytes: int
+    """The host's memory that a process needs to run it."""
+    joining_bytes: int = 0
+    """What it adds to that of another of its family."""
 
 
 class Workload(Protocol):
@@ -85,7 +107,13 @@ class Workload(Protocol):
     def run(self, cases: Sequence[Case[Any]], threads: int) -> list[Reading]: ...
 
     def load(self, stored: Mapping[str, Any]) -> Timed:
-        """A result from its JSON."""
+        """A result from its JSON, of any release. Raises `InputError` if it is none."""
+
+    def still_holds(self, case: Case[Any], reading: Reading) -> bool:
+        """Whether a reading from an earlier process is of the user's code as it is now."""
+
+    def check_same_on(self, ranks: Ranks) -> None:
+        """All ranks call this, and raise `InputError` unless they were given the same work."""
 
 
 def choose_metric(name: str, offered: Iterable[str]) -> Metric:

@@ -1,4 +1,4 @@
-"""The two kinds of error that users are meant to see, and the exit that a signal asks for."""
+"""The kinds of error that users are meant to see, and the exit that a signal asks for."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +13,14 @@ class InputError(ValueError):
 
 class ProgramFault(Exception):
     """The simulated program did something that would hang or corrupt the real chip."""
+
+
+class Unsaved(OSError):
+    """The work is done, and its files could not be written. `result` is what it gave, if any."""
+
+    def __init__(self, errno: int | None, cause: str, result: object = None) -> None:
+        super().__init__(errno, cause)
+        self.result = result
 
 
 class Terminated(SystemExit):

@@ -3,17 +3,16 @@
 import codecs
 import csv
 import io
-import json
 import os
 import tempfile
 import tokenize
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from swsim.support.errors import InputError
-from swsim.support.limits import MOST_FILE_BYTES, MOST_STORED_BYTES
+from swsim.support.limits import MOST_FILE_BYTES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,6 +26,10 @@ _ENCODINGS_BY_MARK = {
     codecs.BOM_UTF8: "utf-8",
 }
 _SNIFFED_BYTES = 4096
+
+
+PARTIAL = ".partial"
+"""Ends the name of what is still being written."""
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -90,49 +93,39 @@ def _not_text(path: Path) -> InputError:
     )
 
 
-def check_format_version(place: object, version: object, newest: int) -> None:
-    if type(version) is not int or version < 1:
-        raise InputError(
-            f"{place}: format_version should be a whole number from 1, not {version!r}"
-        )
-    if version > newest:
-        raise InputError(
-            f"{place} has format version {version}, and this swsim reads up to {newest}. "
-            "Upgrade swsim to open it."
-        )
-
-
-def read_versioned_json(path: Path, newest: int) -> dict[str, Any]:
-    text = read_text(path, MOST_STORED_BYTES)
-    try:
-        content = json.loads(text)
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{path} is damaged: {error}") from None
-    if not isinstance(content, dict) or "format_version" not in content:
-        raise InputError(f"{path} is not a stored result: it has no format_version")
-    check_format_version(path, content["format_version"], newest)
-    return content
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file that takes the place of `path` only once it is whole and on the disk."""
-    partial = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("w+b") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        partial = _new_partial(path)
+        try:
+            with partial.open("w+b") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        except BaseException:
+            partial.unlink(missing_ok=True)
+            raise
     except OSError as error:
         raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from None
-    finally:
-        partial.unlink(missing_ok=True)
+
+
+def _new_partial(path: Path) -> Path:
+    """An empty file beside `path`, under a name that no other writer has."""
+    partial, number = path.with_name(f".{path.name}{PARTIAL}"), 1
+    while True:
+        with suppress(FileExistsError):
+            partial.touch(exist_ok=False)
+            return partial
+        number += 1
+        partial = path.with_name(f".{path.name}.{number}{PARTIAL}")
 
 
 def write_text(path: Path, text: str) -> None:
+    """As UTF-8. A byte of a file's name that is not UTF-8 is written as an escape."""
     with replacing(path) as file:
-        file.write(text.encode())
+        file.write(text.encode(errors="backslashreplace"))
 
 
 def write_png(path: Path, figure: "Figure", dpi: float) -> None:

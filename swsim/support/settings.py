@@ -1,21 +1,35 @@
 """Settings as flat dotted keys: from a file or `--set`, merged, then validated."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.fields import FieldInfo
+from pydantic_core import PydanticSerializationError
 
 from swsim.support.errors import InputError, did_you_mean, shortened
 from swsim.support.toml_files import parse_toml_value
 
 
-class Section(BaseModel):
-    """A frozen group of settings. The docstring under each field is its help text."""
+class Frozen(BaseModel):
+    """The base of settings and of results. The docstring under each field is its help text."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
+        frozen=True, use_attribute_docstrings=True, defer_build=True, protected_namespaces=()
     )
+
+    def model_dump_json(self, *, indent: int | None = None, **options: Any) -> str:
+        """As pydantic's, which cannot write a path whose bytes are not UTF-8. `json` can."""
+        try:
+            return super().model_dump_json(indent=indent, **options)
+        except PydanticSerializationError:
+            text = json.dumps(self.model_dump(mode="json", **options))
+            return json.dumps(json.loads(text, parse_constant=lambda _: None), indent=indent)
+
+
+class Section(Frozen, extra="forbid"):
+    """A group of settings."""
 
 
 Model = TypeVar("Model", bound=Section)

@@ -1,5 +1,6 @@
 """Stopping a long loop in good order: on a signal, or when its time is up."""
 
+import math
 import os
 import signal
 import threading
@@ -8,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Final, Literal
 
+from swsim.support.errors import InputError
 from swsim.support.ranks import Ranks
 
 Reason = Literal["SIGINT", "SIGTERM", "max-wall"]
@@ -29,6 +31,8 @@ class Stopper:
         self._turns_between_polls = self._turns_left = 1
         self.max_wall_seconds: float | None = None
         self.reason: Reason | None = None
+        self.agreed_seconds = 0.0
+        """The time since this was made, as of the latest poll. It is equal on all ranks."""
 
     @contextmanager
     def holding_signals(self) -> Iterator["Stopper"]:
@@ -39,9 +43,15 @@ class Stopper:
         is_main_thread = threading.current_thread() is threading.main_thread()
         numbers = (signal.SIGINT, signal.SIGTERM) if is_main_thread else ()
         before = {number: signal.signal(number, self._on_signal) for number in numbers}
+        failure = None
         try:
             yield self
             held = _first(self._ranks.gather(self._signal))
+        except InputError as error:
+            if not (held := self._signal):
+                raise
+            self._ranks.notify(f"Error: {error}")  # The signal decides how the process ends.
+            failure = error
         finally:
             for number, handler in before.items():
                 signal.signal(number, signal.SIG_DFL if handler is None else handler)
@@ -50,22 +60,30 @@ class Stopper:
             if not callable(before.get(number)):
                 raise SystemExit(128 + number)
             signal.raise_signal(number)
+        if failure:
+            raise failure
+
+    def is_late(self) -> bool:
+        """Whether `max_wall_seconds` have passed, by this rank's clock."""
+        return time.monotonic() - self._began_at >= (self.max_wall_seconds or math.inf)
 
     def should_stop(self) -> bool:
         """All ranks ask once a turn, and all get the same answer."""
         self._turns_left -= 1
-        if self._turns_left > 0:
-            return False
+        return self._turns_left <= 0 and self.poll()
+
+    def poll(self) -> bool:
+        """As `should_stop`, but the ranks ask each other at once."""
         now, turns = time.monotonic(), self._turns_between_polls
-        is_late = now - self._began_at >= (self.max_wall_seconds or float("inf"))
-        reason = self._signal or ("max-wall" if is_late else None)
+        reason = self._signal or ("max-wall" if self.is_late() else None)
+        seconds = now - self._began_at
         if self._ranks.size > 1:
             in_time = turns * _SECONDS_BETWEEN_POLLS / max(now - self._polled_at, 1e-9)
-            votes = self._ranks.gather((reason, max(1, int(min(in_time, 2 * turns)))))
-            reason = _first(reason for reason, _ in votes)
-            turns = min(turns for _, turns in votes)
+            vote = reason, max(1, int(min(in_time, 2 * turns))), seconds
+            reasons, all_turns, all_seconds = zip(*self._ranks.gather(vote), strict=True)
+            reason, turns, seconds = _first(reasons), min(all_turns), max(all_seconds)
         self._turns_between_polls = self._turns_left = turns
-        self._polled_at, self.reason = now, reason
+        self._polled_at, self.reason, self.agreed_seconds = now, reason, seconds
         return reason is not None
 
     def _on_signal(self, number: int, frame: object) -> None:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Final
 
 from swsim.support.errors import InputError, shortened
-from swsim.support.files import check_format_version, read_text
+from swsim.support.files import read_text
+from swsim.support.formats import Format
 from swsim.support.limits import MOST_NESTING
 
 _STRING: Final = (
@@ -41,7 +42,7 @@ class _BadLine(ValueError):
         self.line = line
 
 
-def read_toml(path: Path, newest_version: int) -> tuple[dict[str, Any], dict[str, Origin]]:
+def read_toml(path: Path, file_format: Format) -> tuple[dict[str, Any], dict[str, Origin]]:
     """The values by dotted key, and where each stands. A hyphen in a key reads as `_`."""
     if not (text := read_text(path)).strip():
         raise InputError(f"{path} is empty. Has it been saved?")
@@ -58,10 +59,10 @@ def read_toml(path: Path, newest_version: int) -> tuple[dict[str, Any], dict[str
         if key in values:
             raise InputError(f"{origin}: {key} is set on line {origins[key].line} too. Keep one.")
         values[key], origins[key] = value, origin
-    if "format_version" in values:
-        version = values.pop("format_version")
-        check_format_version(origins["format_version"], version, newest_version)
-    return values, origins
+    values = file_format.upgrade(values, origins.get("format_version"))
+    del values["format_version"]
+    # A key that an upgrade made stands on no line of its own.
+    return values, {key: origins.get(key, Origin(path, 1)) for key in values}
 
 
 def parse_toml_value(text: str) -> Any:

@@ -11,6 +11,7 @@ from functools import cache
 from typing import BinaryIO, Final, NamedTuple
 
 from swsim.machine.description import Machine
+from swsim.machine.versions import MODEL_VERSION
 from swsim.records.events import (
     CoreId,
     DmaFinished,
@@ -22,11 +23,12 @@ from swsim.records.events import (
     PacketTaken,
     Span,
 )
+from swsim.support.formats import Format
 from swsim.tracing.details import Details
 from swsim.tracing.options import TraceRequest
 from swsim.tracing.tracks import DMA, NETWORK, Entry, Track, Tracks
 
-FORMAT_VERSION: Final = 1
+TRACE_FORMAT: Final = Format()
 
 # An arrow's end binds to the slice around it, so it lies inside a cycle and not on an edge.
 _HALF_CYCLE: Final = 0.5
@@ -55,7 +57,7 @@ class ChromeTrace:
         self._halted: Halted | None = None
         self._last_cycle = self._arrows = self._size_bytes = 0
         self._separator = ""
-        stream.write(f'{{"format_version":{FORMAT_VERSION},"traceEvents":['.encode())
+        stream.write(f'{{"format_version":{TRACE_FORMAT.version},"traceEvents":['.encode())
 
     def wants(self, cores: Iterable[CoreId], start: int, end: float) -> bool:
         """Whether what these cores do in this stretch of time would be written."""
@@ -98,6 +100,7 @@ class ChromeTrace:
             self._mark(fault["kind"], self._halted.cycle, fault["report"])
         about = {
             "title": self._title,
+            "model_version": MODEL_VERSION,
             "time_unit": "cycle",
             "window": [self._start, None if self._stop == math.inf else self._stop],
             "truncated": is_cut,

@@ -148,7 +148,7 @@ def test_a_foreign_archive_is_damaged_and_left_alone(checkpoint, ranks):
 
 
 @pytest.mark.parametrize(
-    ("header", "message"), [({"format_version": 2}, "Upgrade swsim"), ([1], "is damaged")]
+    ("header", "message"), [({"format_version": 99}, "Upgrade swsim"), ([1], "is damaged")]
 )
 def test_another_format_is_refused(checkpoint, header, message):
     with ZipFile(checkpoint, "w") as archive:

@@ -5,6 +5,7 @@ import pytest
 import swsim
 from swsim.support import files, settings, units
 from swsim.support.errors import InputError, did_you_mean
+from swsim.support.formats import Format, read_stored_json
 
 
 def test_assignments_keep_text_but_read_lists_and_quotes():
@@ -63,7 +64,7 @@ def test_a_stored_result_that_cannot_be_read(tmp_path, content, message):
     if content is not None:
         (tmp_path / "result.json").write_bytes(content)
     with pytest.raises(InputError, match=message):
-        files.read_versioned_json(tmp_path / "result.json", newest=2)
+        Format(dict).upgrade(read_stored_json(tmp_path / "result.json"), "result.json")
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -78,7 +79,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_half()
     assert list(tmp_path.iterdir()) == [path]
-    assert files.read_versioned_json(path, newest=2) == {"format_version": 1}
+    assert read_stored_json(path) == {"format_version": 1}
 
 
 def test_a_folder_is_claimed_only_if_nothing_would_be_lost(tmp_path):

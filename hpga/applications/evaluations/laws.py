@@ -10,7 +10,7 @@ import numpy as np
 from hpga.evolution.rules import Floats
 from hpga.problems.own.sources import FromFile
 from swsim import InputError
-from swsim.support.errors import Terminated
+from swsim.support.errors import Terminated, shortened
 from swsim.support.files import user_path
 from swsim.support.spreadsheets import read_sheet
 
@@ -105,6 +105,9 @@ def _ask(law: Law, size: float, cores: int) -> float:
 
 def _problem_with(seconds: object) -> str | None:
     least, most = _SECONDS
-    if isinstance(seconds, Real) and least <= float(seconds) <= most:
+    if isinstance(seconds, Real) and least <= seconds <= most:  # type: ignore[operator]
         return None
-    return f"the time is {seconds}, and should be a number of seconds from {least:g} to {most:g}"
+    return (
+        f"the time is {shortened(seconds)}, and should be a number of seconds from {least:g} to "
+        f"{most:g}"
+    )

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from hpga.applications.evaluations.settings import EvaluationSettings
 from hpga.applications.gantt import gantt_chart
-from hpga.applications.records import FORMAT_VERSION, Comparison
-from swsim.records.results import Record
+from hpga.applications.records import Comparison
+from swsim.records.results import Versioned
 from swsim.reports.tables import Cell, Column, Table
 
 if TYPE_CHECKING:
@@ -18,8 +18,7 @@ class Generation(Comparison):
     sizes: list[float] = Field(repr=False)
 
 
-class EvaluationBalance(Record):
-    format_version: int = FORMAT_VERSION
+class EvaluationBalance(Versioned):
     generations: list[Generation]
     """The initial evaluation comes first."""
     settings: EvaluationSettings = Field(repr=False)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from hpga.applications.gantt import gantt_chart
-from hpga.applications.records import FORMAT_VERSION, Comparison, Outcome, Stretch
+from hpga.applications.records import Comparison, Outcome, Stretch
 from hpga.applications.shots.servers import HOUR_SECONDS
 from hpga.applications.shots.settings import ShotSettings
+from swsim.records.results import Versioned
 from swsim.reports.tables import Cell, Column, Table
 from swsim.support.units import counted
 
@@ -16,8 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class ShotBalance(Comparison):
-    format_version: int = FORMAT_VERSION
+class ShotBalance(Versioned, Comparison):
     settings: ShotSettings = Field(repr=False)
 
     def table(self) -> Table:

@@ -1,5 +1,8 @@
 """Calling the user's function, and saying at which point it failed."""
 
+import math
+import reprlib
+import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +14,7 @@ import numpy as np
 from hpga.problems.objective import Floats
 from hpga.problems.own.sources import Source
 from swsim.support.errors import InputError, Terminated
+from swsim.support.watchdog import Abandoned, Calls
 
 _MOST_COORDINATES_SHOWN: Final = 200
 
@@ -19,25 +23,57 @@ class ObjectiveError(InputError):
     """The user's function raised, or returned what is not a value."""
 
 
+def point_text(point: Floats) -> str:
+    """With every digit, so that the user can try it."""
+    shown = list(map(repr, point[:_MOST_COORDINATES_SHOWN].tolist()))
+    if len(point) > _MOST_COORDINATES_SHOWN:
+        shown.append("...")
+    return f"[{', '.join(shown)}]"
+
+
 class Caller:
-    """An `evaluate_into`. The function gets copies, so it may keep or change them."""
+    """An `evaluate_into`. The function gets copies, so it may keep or change them.
+
+    Once a watchdog has abandoned one of its `calls`, every value is NaN, and must not be used.
+    """
 
     def __init__(self, source: Source) -> None:
         self._source = source
+        self.calls = Calls()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Caller, (self._source,)
 
     def __call__(self, points: Floats, values: Floats) -> None:
+        thread, loop = threading.get_ident(), self._compiled_loop
+        with suppress(Abandoned):
+            try:
+                if not self.calls.hang:
+                    self._evaluate(points, values, loop, thread)
+            finally:
+                self.calls.running.pop(thread, None)
+        if self.calls.hang:
+            values[:] = math.nan
+
+    def _evaluate(
+        self,
+        points: Floats,
+        values: Floats,
+        loop: Callable[[Floats, Floats], None] | None,
+        thread: int,
+    ) -> None:
+        running, title = self.calls.running, f"the objective {self._source.title}"
+        running[thread] = lambda: f"{title}, in a batch of {len(points):,} points,"
         if self._source.problem.vectorized:
             values[:] = self._all_at_once(points)
             return
-        if self._compiled_loop:
+        if loop:
             # After a failure, the plain loop below finds the point.
             with suppress(Exception):
-                self._compiled_loop(points.copy(), values)
+                loop(points.copy(), values)
                 return
         for row, point in enumerate(points):
+            running[thread] = lambda x=point: f"{title}, at x = {point_text(x)},"  # type: ignore[misc]
             value = self._call(point, point)
             values[row] = value if isinstance(value, float) else self._checked(value, point, 1)[0]
 
@@ -45,7 +81,7 @@ class Caller:
     def _compiled_loop(self) -> Callable[[Floats, Floats], None] | None:
         """A function of Numba's is called from a loop of Numba's."""
         fun = self._source.problem.fun
-        if not hasattr(fun, "py_func"):
+        if self._source.problem.vectorized or not hasattr(fun, "py_func"):
             return None
         import numba
 
@@ -82,11 +118,10 @@ class Caller:
 
     def _checked(self, returned: object, point: Floats | None, count: int) -> Floats:
         with suppress(TypeError, ValueError):
-            array = np.asarray(returned)
-            is_real = array.dtype.kind in "biuf" or hasattr(returned, "as_integer_ratio")
-            if is_real and array.size == count and array.shape in ((), (count,), (count, 1)):
-                return array.astype(np.float64).reshape(count)
-        shown = repr(returned)
+            array = _real_numbers(returned)
+            if array.size == count and array.shape in ((), (count,), (count, 1)):
+                return array.reshape(count)
+        shown = reprlib.repr(returned)
         if isinstance(returned, np.ndarray):
             shown = f"{returned.dtype} of shape {returned.shape}"
         wanted = "one real number"
@@ -95,9 +130,31 @@ class Caller:
         raise self._error(f"returned {shown}, and should return {wanted}", point)
 
     def _error(self, what: str, point: Floats | None) -> ObjectiveError:
-        where = ""
-        if point is not None:
-            more = ", ..." * (len(point) > _MOST_COORDINATES_SHOWN)
-            shown = ", ".join(map(repr, point[:_MOST_COORDINATES_SHOWN].tolist()))
-            where = f"\n  at x = [{shown}{more}]"
+        where = "" if point is None else f"\n  at x = {point_text(point)}"
         return ObjectiveError(f"the objective {self._source.title} {what}{where}")
+
+
+def _real_numbers(returned: object) -> Floats:
+    """A masked value is NaN, and one too large for a float is infinite. Raises TypeError."""
+    if isinstance(returned, list | tuple):
+        return np.array([_real_numbers(each) for each in returned])
+    array = np.asarray(returned)
+    if array.dtype.kind == "O":
+        numbers = np.array([_real_number(each) for each in array.flat]).reshape(array.shape)
+    elif array.dtype.kind in "biuf":
+        with np.errstate(over="ignore"):
+            numbers = array.astype(np.float64)
+    else:
+        raise TypeError
+    if isinstance(returned, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(returned), math.nan, numbers)
+    return numbers
+
+
+def _real_number(value: Any) -> float:
+    if not hasattr(value, "as_integer_ratio"):
+        raise TypeError
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf

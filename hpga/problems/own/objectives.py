@@ -1,6 +1,5 @@
 """The user's problem as an `Objective`."""
 
-import warnings
 from typing import Final
 
 import numpy as np
@@ -12,7 +11,6 @@ from swsim.machine.ops import Ops
 from swsim.support.errors import InputError
 
 ASSUMED_FLOPS_PER_VARIABLE: Final = 10
-_PROBES: Final = 4
 
 
 def own_objective(source: Source, lower: Floats, upper: Floats) -> Objective:
@@ -42,26 +40,3 @@ def own_objective(source: Source, lower: Floats, upper: Floats) -> Objective:
         digest=f"{source.digest} {np.flatnonzero(is_whole).tolist()}",
         is_foreign=True,
     )
-
-
-def warn_if_unsteady(objective: Objective) -> None:
-    """Try a few points twice together, and once alone. These calls are not counted."""
-    shape = _PROBES, objective.dim
-    points = np.random.default_rng(0).uniform(objective.lower, objective.upper, shape)
-    if objective.steps is not None:
-        points = np.where(objective.steps > 0, points.round(), points)
-    first, second = objective(points), objective(points)
-    alone = np.concatenate([objective(point[np.newaxis]) for point in points])
-    if not np.array_equal(first, second, equal_nan=True):
-        trouble = (
-            "is not deterministic: it gave two values for one point. "
-            "Equal settings will not give equal results"
-        )
-    elif not np.array_equal(first, alone, equal_nan=True):
-        trouble = (
-            "depends on the batch size: a point's value changed with the rows beside it. "
-            "The two engines will not give equal results"
-        )
-    else:
-        return
-    warnings.warn(f"the objective {objective.title} {trouble}.", stacklevel=2)

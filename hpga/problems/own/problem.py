@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from hpga.problems.bounds import as_pairs
 from swsim.machine.ops import Ops
-from swsim.support.errors import InputError
+from swsim.support.errors import InputError, shortened
 from swsim.support.limits import MOST_CYCLES
 
 
@@ -38,10 +38,10 @@ class Problem:
                 object.__setattr__(self, "bounds", as_pairs(self.bounds))
             except ValueError as error:
                 raise InputError(f"bounds {error}") from None
-        is_cycles = isinstance(self.cost, Real) and 0 <= float(self.cost) <= MOST_CYCLES
+        is_cycles = isinstance(self.cost, Real) and 0 <= self.cost <= MOST_CYCLES
         if not (self.cost is None or isinstance(self.cost, Ops) or is_cycles):
             raise InputError(
-                f"cost = {self.cost!r}: should be swsim.Ops(...), "
+                f"cost = {shortened(repr(self.cost))}: should be swsim.Ops(...), "
                 f"or cycles from 0 to {MOST_CYCLES:.0e}"
             )
         if self.integrality is not None and not np.isin(self.integrality, (0, 1)).all():

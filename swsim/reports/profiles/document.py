@@ -12,7 +12,7 @@ from typing import Final, Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from swsim.records.results import FORMAT_VERSION
+from swsim.records.results import RESULT_FORMAT
 from swsim.reports.profiles.blocks import HeatMaps, Listing, Section
 from swsim.reports.tables import Cell, Column, Format, Table, latex_text, markdown_text
 from swsim.support.errors import InputError
@@ -76,7 +76,7 @@ class Report:
             for table in self.tables
         ]
         content = {
-            "format_version": FORMAT_VERSION,
+            "format_version": RESULT_FORMAT.version,
             "title": self.title,
             "findings": self.findings,
             "command": self.command,

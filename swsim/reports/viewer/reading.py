@@ -11,8 +11,8 @@ from swsim.records.storage import folder_of
 from swsim.reports.viewer.replay import Fault, Packet, Replay, Stretch, Stuck, Transfer
 from swsim.reports.viewer.stretches import cycles_shown, stretches_of
 from swsim.support.errors import InputError
-from swsim.support.files import read_versioned_json
-from swsim.tracing.chrome import FORMAT_VERSION
+from swsim.support.formats import read_stored_json
+from swsim.tracing.chrome import TRACE_FORMAT
 from swsim.tracing.options import TRACE
 from swsim.tracing.tracks import Entry
 
@@ -22,7 +22,7 @@ _NOBODY_BUSY: Final = "no CPE does anything in the cycles and cores that were tr
 def read_replay(place: str | os.PathLike[str], core_group: int = 0) -> Replay:
     """`place` is a trace file, or the folder that holds one."""
     path = _trace_file(folder_of(place))
-    trace = read_versioned_json(path, FORMAT_VERSION)
+    trace = TRACE_FORMAT.upgrade(read_stored_json(path), path)
     if "traceEvents" not in trace:
         raise InputError(f"{path} is not a trace: name the {TRACE} that --trace --out DIR saves")
     try:

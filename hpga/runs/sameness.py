@@ -1,0 +1,155 @@
+"""Whether two things are one run: what a checkpoint holds and what is asked, or two ranks' work.
+
+Settings are compared. The user's own objective is evaluated again, since its text says too little.
+"""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+
+from hpga.algorithms.plan import Plan
+from hpga.problems.catalog import find_problem
+from hpga.problems.objective import Objective
+from hpga.problems.own.probing import Sample, first_difference, probe_points
+from hpga.runs import checkpoints
+from hpga.runs.result import Result
+from hpga.runs.storage import CHECKPOINT
+from hpga.settings.model import Settings
+from hpga.settings.resolving import as_layer
+from swsim import InputError
+from swsim.machine.description import PARAMETERS
+from swsim.machine.loading import SET_BY_USER, is_defaulted
+from swsim.machine.versions import MODEL_VERSION
+from swsim.support.agreement import check_ranks_agree, disagreement
+from swsim.support.ranks import Ranks
+
+# What may differ from the checkpoint, since it changes no result so far.
+_FREE_ON_RESUME: Final = ("generations", "engine", "machine")
+# The genes depend on the mesh, and the seconds of the history on the clock.
+_NEVER_RECALIBRATED: Final = ("mesh.rows", "mesh.cols", "clock_hz")
+_MOST_STORED_POINTS: Final = 64
+
+
+def declared_cost(objective: Objective) -> dict[str, float] | None:
+    """The counts and cycles that the user gave for an evaluation. None for a built-in problem."""
+    if not objective.is_foreign:
+        return None
+    cost = objective.cost
+    counts = {} if cost.is_assumed else vars(cost.ops) | {"cycles": cost.cycles}
+    return {kind: float(count) for kind, count in counts.items() if count}
+
+
+def check_same_settings(stored: checkpoints.Header | Result, now: Settings, folder: Path) -> None:
+    """Raises `InputError`, naming each change, unless `now` can go on from what is stored."""
+    before, layer = as_layer(stored.settings), as_layer(now)
+    changes = [
+        f"{key} was {before[key]}, not {value}"
+        for key, value in layer.items()
+        if key not in _FREE_ON_RESUME and before[key] != value
+    ]
+    old, new = stored.settings.machine, now.machine
+    for key in PARAMETERS:
+        then, since = old.provenance[key], new.provenance[key]
+        is_same = old[key] == new[key] and (then.status == since.status or is_defaulted(then))
+        # A new model may come with new values in the built-in machines.
+        is_recalibrated = (
+            stored.model_version != MODEL_VERSION
+            and old.name == new.name
+            and SET_BY_USER not in (then, since)
+            and key not in _NEVER_RECALIBRATED
+        )
+        if not (is_same or is_recalibrated):
+            changes.append(
+                f"machine.{key} was {old[key]} ({then.status}), not {new[key]} ({since.status})"
+            )
+    if changes:
+        raise InputError(
+            f"cannot resume {folder} with changed settings: {'; '.join(changes)}. Use "
+            f"`hpga resume {shlex.quote(str(folder))}` to keep its own, or choose another folder."
+        )
+
+
+def check_same_objective(header: checkpoints.Header, plan: Plan, folder: Path) -> None:
+    """Raises `InputError` unless the plan's objective is the one behind the checkpoint."""
+    objective, how = plan.objective, None
+    if header.problem_digest != objective.digest:
+        how = ""
+    elif header.declared_cost not in (None, declared_cost(objective)):
+        how = f": its cost was {header.declared_cost}, and is {declared_cost(objective)}"
+    elif objective.is_foreign and (
+        difference := first_difference(objective, _stored_sample(folder / CHECKPOINT, plan))
+    ):
+        how = (
+            f": {difference.where} it gave {difference.expected!r}, and gives {difference.found!r}"
+        )
+    if how is not None:
+        raise InputError(
+            f"cannot resume {folder}: {plan.settings.problem} has changed since its checkpoint"
+            f"{how}. Put the old one back, or start again in another folder."
+        )
+
+
+def check_same_run(
+    settings: Settings, ranks: Ranks, objective: Objective | None = None, /, **more: object
+) -> None:
+    """All ranks call this. All raise `InputError` unless they have one run, and the same `more`.
+
+    `objective` is that of the settings, if it has been made already.
+    """
+    if ranks.size == 1:
+        return
+    given: dict[str, Any] = as_layer(settings) | more
+    # Each host may have the user's files at a path of its own.
+    del given["machine"], given["problem"]
+    given |= {f"machine.{key}": settings.machine[key] for key in PARAMETERS}
+    given["the set of assumed parameters"] = list(filter(settings.machine.assumes, PARAMETERS))
+    with suppress(InputError):  # It is refused later, unless a study varies it away.
+        objective = objective or find_problem(settings)
+    if objective:
+        given["problem"] = objective.title
+        given["the cost of an evaluation"] = declared_cost(objective)
+        given["the set of whole variables"] = str(objective.steps)
+        given["the digest of the data"] = None if objective.is_foreign else objective.digest
+    check_ranks_agree(ranks, given)
+    if objective and objective.is_foreign:
+        points = probe_points(objective)
+        with ranks.agreeing():
+            sample = Sample(points, objective(points)) if ranks.is_root else None
+        sample = ranks.broadcast(sample)
+        with ranks.agreeing():
+            if not ranks.is_root and (difference := first_difference(objective, sample)):
+                found = (
+                    f"the objective {objective.title} {difference.where} is {difference.found!r}"
+                )
+                raise disagreement(found, repr(difference.expected))
+
+
+def check_same_best(result: Result, objective: Objective, ranks: Ranks) -> None:
+    """All ranks call this. Their data may differ where no probe saw it, as under a constraint."""
+    if ranks.size == 1 or not objective.is_foreign:
+        return
+    with ranks.agreeing():
+        # The probes give the size of the objective's values, against which rounding is judged.
+        points = np.vstack([result.x, probe_points(objective)])
+        sample = Sample(points, np.append(result.fun, objective(points[1:])))
+        if difference := first_difference(objective, sample):
+            found = f"the objective {objective.title} {difference.where} is {difference.found!r}"
+            raise disagreement(found, repr(difference.expected), other="the rank that found it")
+
+
+def _stored_sample(path: Path, plan: Plan) -> Sample:
+    """The islands' bests, the first island's individuals, and the probes, if it has them."""
+    names = "best_x", "best_value", "probe_x", "probe_value"
+    stored = checkpoints.read_arrays(path, names, _MOST_STORED_POINTS)
+    first_island = checkpoints.read_arrays(path, ["genes", "fitness"], 1)
+    genes, fitness = (array[0, :_MOST_STORED_POINTS] for array in first_island.values())
+    samples = [
+        Sample(stored["best_x"], stored["best_value"]),
+        Sample(plan.points_of(genes), fitness),
+    ]
+    if "probe_x" in stored:
+        samples.append(Sample(stored["probe_x"], stored["probe_value"]))
+    return Sample(*map(np.concatenate, zip(*samples, strict=True)))
