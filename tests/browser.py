@@ -6,7 +6,9 @@ import os
 import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
+import matplotlib
 import pytest
 
 FLAGS = [
@@ -21,6 +23,19 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
 
+# Installed with swsim, and wider than the Helvetica or Arial that the pages ask for.
+FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+# Nothing that a test sees may depend on the machine's fonts. So pages are laid out in one font,
+# and a canvas gets no letters, whose pixels differ with hinting too.
+SAME_ON_EVERY_MACHINE = """{
+    const raw = atob("%s"), bytes = new Uint8Array(raw.length);
+    for (let n = 0; n < raw.length; n++) bytes[n] = raw.charCodeAt(n);
+    document.fonts.add(new FontFace("Pinned", bytes));
+    document.adoptedStyleSheets = [new CSSStyleSheet()];
+    document.adoptedStyleSheets[0].replaceSync("* { font-family: Pinned !important }");
+    CanvasRenderingContext2D.prototype.fillText = () => {};
+}"""
+
 
 class Tab:
     def __init__(self, process):
@@ -30,6 +45,8 @@ class Tab:
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Network", "Log", "Runtime"):
             self.call(f"{domain}.enable")
+        script = SAME_ON_EVERY_MACHINE % base64.b64encode(FONT.read_bytes()).decode()
+        self.call("Page.addScriptToEvaluateOnNewDocument", source=script)
 
     def open(self, path, width=1000, height=800, fragment=""):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}

@@ -123,12 +123,24 @@ def test_keys_buttons_and_the_slider_move_in_time(viewer):
     assert viewer.cycle == 5
 
 
-def test_it_plays_pauses_and_stops_at_the_end(viewer):
+def test_it_plays_four_cycles_a_second_and_pauses(viewer):
     viewer.open(view_small(stream))
+    # The test deals out the frames, so that the machine's speed does not matter.
+    viewer.tab.evaluate("""
+        var due = null;
+        requestAnimationFrame = (draw) => ((due = draw), 1);
+        cancelAnimationFrame = () => void (due = null);
+    """)
     viewer.tab.press(" ")
     assert viewer.text("#play-word") == "Pause"
+    viewer.tab.evaluate("for (let ms = 0; ms <= 2100; ms += 50) due(ms)")
     viewer.tab.press(" ")
-    assert (viewer.text("#play-word"), viewer.cycle < 45) == ("Play", True)
+    assert (viewer.text("#play-word"), viewer.cycle) == ("Play", 8)
+    assert viewer.tab.evaluate("due") is None
+
+
+def test_playing_stops_at_the_end(viewer):
+    viewer.open(view_small(stream))
     viewer.tab.press(*"+++++++ ")
     viewer.tab.evaluate("""new Promise(function poll(done) {
         byId("play-word").textContent === "Play" ? done() : setTimeout(poll, 10, done);
@@ -141,7 +153,7 @@ def test_a_stalled_cpe_shows_its_colour_line_slots_and_culprit(viewer):
     picture = viewer.picture()
     assert [picture.getpixel(viewer.on_card(cpe, down=0.03)) for cpe in (0, 1)] == [VERMILION, BLUE]
     for cpe, slots in [(0, 2), (1, 3)]:
-        (left, y), (right, _) = (viewer.on_card(cpe, edge, down=0.575) for edge in (0, 1))
+        (left, y), (right, _) = (viewer.on_card(cpe, edge, down=0.65) for edge in (0, 1))
         is_ink = np.all(np.asarray(picture)[y, left:right] == INK, axis=1)
         assert np.count_nonzero(is_ink[1:] & ~is_ink[:-1]) == slots
     viewer.tab.click(*viewer.on_card(0))
