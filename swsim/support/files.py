@@ -1,10 +1,11 @@
 """Reading users' files, and writing results so that nothing is lost."""
 
-import codecs
 import csv
 import io
 import json
+import math
 import os
+import re
 import tempfile
 import tokenize
 from collections.abc import Iterable, Iterator
@@ -18,15 +19,13 @@ from swsim.support.limits import MOST_FILE_BYTES, MOST_STORED_BYTES
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# UTF-32's marks come first, since one of them starts as UTF-16's does.
-_ENCODINGS_BY_MARK = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-_SNIFFED_BYTES = 4096
+_UNICODE_FORMS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# What Excel calls CSV on a Western and on a Chinese Windows.
+_CODE_PAGES = ["cp1252", "gbk"]
+# No settings, sheet, program or result is written without one of these.
+_SEPARATOR = re.compile(r"[\n\r=,#]")
+# A last line break is from a string of several lines, and no escape.
+_ESCAPED_IN_TOML = re.compile(r"[\b\t\f\r]|\n(?!\Z)")
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -37,20 +36,50 @@ def user_path(path: str | os.PathLike[str]) -> Path:
         return Path(path)
 
 
+def backslash_fix(path: object) -> str:
+    """A sentence, after a space, if `path` seems to have lost a backslash to TOML; else empty."""
+    if not (escaped := _ESCAPED_IN_TOML.search(str(path))):
+        return ""
+    return (
+        f" The name holds the control character {escaped[0]!r}: in TOML's double quotes, a "
+        "backslash starts an escape. Write a path with /, or in single quotes."
+    )
+
+
 def read_text(path: Path, most_bytes: int = MOST_FILE_BYTES) -> str:
-    """The text of a Unicode file, with no byte-order mark and with LF ending each line."""
-    raw = _read_bytes(path, most_bytes)
-    encoding = _encoding_of(raw, is_python=path.suffix.lower() == ".py")
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        if b"\0" in raw:
-            raise _not_text(path) from None
-        line = len(raw[: error.start + 1].splitlines())
-        raise InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
-    if "\0" in text:
-        raise _not_text(path)
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    """The text of a file, with no byte-order mark and with LF ending each line."""
+    raw, is_python = _read_bytes(path, most_bytes), path.suffix.lower() == ".py"
+    for text in _readings(raw, is_python):
+        if "\0" not in text:
+            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if is_python and b"\0" not in raw:
+        readable = raw.decode(errors="replace").partition("\ufffd")[0]
+        line = len(f"{readable}.".encode().splitlines())
+        raise InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.")
+    raise InputError(
+        f"{path} is not a text file. If it is a workbook or a document, save it as CSV or as "
+        "plain text. If it is text, save it as UTF-8."
+    )
+
+
+def _readings(raw: bytes, is_python: bool) -> Iterator[str]:
+    """What the bytes could say, likeliest first. A program's code page is never guessed."""
+    if is_python:
+        with suppress(LookupError, SyntaxError, UnicodeError):
+            # `tokenize.open`, for bytes that are already read: a pipe cannot be opened again.
+            yield raw.decode(tokenize.detect_encoding(io.BytesIO(raw).readline)[0])
+    from charset_normalizer import from_bytes  # `--help` should not wait for it.
+
+    matches = from_bytes(
+        raw,
+        cp_isolation=_UNICODE_FORMS if is_python else _UNICODE_FORMS + _CODE_PAGES,
+        threshold=math.inf,  # Numbers and code may look like noise to it.
+        preemptive_behaviour=False,  # A comment that names an encoding decides nothing.
+    )
+    # It ranks by likeness to prose, so a short file's UTF-8 may lose to GBK, and GBK to UTF-16.
+    yield from (str(each) for each in matches if each.bom or each.encoding in ("ascii", "utf_8"))
+    others = (str(each) for match in matches for each in (match, *match.submatch))
+    yield from filter(_SEPARATOR.search, others)
 
 
 def _read_bytes(path: Path, most_bytes: int) -> bytes:
@@ -64,29 +93,11 @@ def _read_bytes(path: Path, most_bytes: int) -> bytes:
                 if len(raw := file.read(expected_bytes + 1)) <= expected_bytes:
                     return raw
     except OSError as error:
+        if fix := backslash_fix(path):
+            raise InputError(f"cannot read {str(path)!r}: {error.strerror}.{fix}") from None
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     raise InputError(
         f"{path} is over the limit of {most_bytes // 2**20:,} MiB. Is it the file you meant?"
-    )
-
-
-def _encoding_of(raw: bytes, is_python: bool) -> str:
-    for mark, encoding in _ENCODINGS_BY_MARK.items():
-        if raw.startswith(mark):
-            return encoding
-    start = raw[:_SNIFFED_BYTES]
-    if b"\0" in start:  # In UTF-16, every ASCII character has a zero for its high byte.
-        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    if is_python:
-        with suppress(SyntaxError):  # It may declare its own, as in `# coding: gbk`.
-            return tokenize.detect_encoding(io.BytesIO(start).readline)[0]
-    return "utf-8"
-
-
-def _not_text(path: Path) -> InputError:
-    return InputError(
-        f"{path} is not a text file. If it is a workbook or a document, save it as CSV or as "
-        "plain text."
     )
 
 

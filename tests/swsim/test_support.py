@@ -52,7 +52,7 @@ def test_text_is_read_as_editors_save_it(tmp_path, encoding):
     ("content", "message"),
     [
         (None, "cannot read"),
-        (b"\n\xb5", "line 2: not UTF-8"),
+        (b"\n\xb5", "damaged"),
         (b"{", "damaged"),
         (b"[]", "no format_version"),
         (b'{"format_version": true}', "whole number"),
