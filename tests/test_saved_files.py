@@ -1,6 +1,10 @@
 """Run files, machine files, programs and objectives, as people save and mistype them."""
 
 import codecs
+import os
+import random
+import re
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +14,7 @@ from helpers import small_machine
 from hpga.settings.resolving import resolve
 from swsim import InputError, load_machine
 from swsim.support.files import read_text
+from swsim.support.toml_files import read_toml
 
 MACHINE = """\
 # 神威, café
@@ -69,9 +74,81 @@ def test_values_may_be_in_any_case(tmp_path):
     assert settings_saved(tmp_path, str.encode, run, machine) == plain
 
 
-def test_a_program_may_declare_its_encoding(tmp_path):
-    (tmp_path / "old.py").write_bytes(f"# coding: gbk\n{PROGRAM}".encode("gbk"))
-    assert "程序" in read_text(tmp_path / "old.py")
+@pytest.mark.parametrize(("encoding", "word"), [("gbk", "程序"), ("koi8-r", "Чаша")])
+def test_a_program_may_declare_its_encoding(tmp_path, encoding, word):
+    source = f"# coding: {encoding}\nasync def kernel(cpe):\n    return '{word}'\n"
+    (tmp_path / "old.py").write_bytes(source.encode(encoding))
+    assert swsim.run(tmp_path / "old.py", machine=small_machine(1, 1)).value == [word]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_few_characters_of_any_script_are_never_misread(tmp_path, encoding):
+    """Left to its own ranking, charset-normalizer misreads a quarter of those in UTF-8."""
+    chance, path = random.Random(1), tmp_path / "short.txt"
+    scripts = ["¡ÿ", "Āſ", "Αω", "Ая", "את", "ءي", "अह", "–‰", "←⋿", "ぁヾ", "一龥", "가힣", "😀🙏"]  # noqa: RUF001
+    forms = ['out = "{}"', "# {}\nseed = 1\n", "# coding: gbk {}\n", "angle,rpp,{}\n0,0.1,a\n"]
+    for _ in range(400):
+        first, last = map(ord, chance.choice(scripts))
+        word = "".join(chr(chance.randint(first, last)) for _ in range(chance.randint(1, 6)))
+        text = chance.choice(forms).format(word)
+        path.write_bytes(text.encode(encoding))
+        assert read_text(path) == text
+
+
+@pytest.mark.parametrize("text", ["", "hello", "{}", "神威"])
+def test_utf_8_is_read_whatever_it_says(tmp_path, text):
+    (tmp_path / "short.txt").write_bytes(text.encode())
+    assert read_text(tmp_path / "short.txt") == text
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "café à 30°"), ("gbk", "数据")])
+@pytest.mark.parametrize("end", ["", "\n"], ids=["one length", "the other"])
+def test_a_run_file_in_a_windows_code_page(tmp_path, encoding, word, end):
+    (tmp_path / "run.toml").write_bytes(f'out = "{word}"\n{end}'.encode(encoding))
+    assert resolve(tmp_path / "run.toml")[1].out.name == word
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "gbk"])
+def test_a_code_page_never_costs_a_sheet_its_numbers(tmp_path, encoding):
+    """The guess between the two may garble a title, and no more."""
+    chance, path = random.Random(2), tmp_path / "short.csv"
+    letters = {"cp1252": "aeno éèàçñöüßÅ°µ€", "gbk": "地震数据角度振幅井一，说明 a"}[encoding]  # noqa: RUF001
+    for _ in range(300):
+        title = "".join(chance.choices(letters, k=chance.randint(1, 9)))
+        rows = "angle;rpp\n" + "3;-0,25\n" * chance.randint(0, 3)
+        path.write_bytes(f"{title}\n{rows}".encode(encoding))
+        assert read_text(path).partition("\n")[2] == rows
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs named descriptors")
+def test_a_pipe_is_read():
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb"):
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write("seed = 7 # 神威".encode("utf-16"))
+        assert resolve(Path(f"/dev/fd/{reading}"))[0].seed == 7
+
+
+def test_escapes_are_read_as_toml_says(tmp_path):
+    (tmp_path / "mine.toml").write_text('extends = "sw26010"\ndescription = "two\\nlines\\tTrue"')
+    assert read_toml(tmp_path / "mine.toml", 1)[0]["description"] == "two\nlines\tTrue"
+    assert load_machine(tmp_path / "mine.toml").mesh == load_machine().mesh
+
+
+@pytest.mark.parametrize(
+    ("read", "line"),
+    [
+        (hpga.run, r'problem = "seismic:data\new.csv"'),
+        (hpga.run, 'dim = 2\nbounds = "0:1"\n' r'problem = "data\new.py:bowl"'),
+        (hpga.balance_evaluations, r'times = "data\new.csv"'),
+        (hpga.balance_shots, r'out = "data\new"'),
+        (load_machine, r'extends = "data\new.toml"'),
+    ],
+)
+def test_a_windows_path_in_double_quotes_gets_its_fix(tmp_path, read, line):
+    (tmp_path / "mine.toml").write_text(line)
+    with pytest.raises(InputError, match=re.escape(r"data\new") + ".* in single quotes"):
+        read(tmp_path / "mine.toml")
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
@@ -89,6 +166,7 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
         (b"\x7fELF\2\1\1\0\0\0\0\0", "is not a text file"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xd8", "is not a text file"),
         ("# a\r# b\r# é".encode("cp1252"), "line 3: not UTF-8"),
+        ("# a\né = 1".encode("cp1252"), "line 2: not UTF-8"),
     ],
 )
 @pytest.mark.parametrize("read", [resolve, swsim.run])
@@ -108,6 +186,8 @@ def test_what_is_no_text_file(tmp_path, read, content, message):
         ("engine = “fast”", 1, "retype the left double quotation mark"),
         ("seed\N{NO-BREAK SPACE}= 1", 1, "retype the no-break space"),
         ('out = "runs\\new"', 1, "Write a path with /"),
+        ('machine = "chips\\two.toml"', 1, "control character '\\t'"),
+        ("# [\n'seed' = -1 # = ]", 2, "seed = -1: should be"),
         ('out = "C:\\Users"', 1, "Write a path with /"),
         ("seed: 1", 1, "as key = value"),
         ("seed =", 1, "the value is missing"),

@@ -56,7 +56,7 @@ def choose_problem(problem: object, folder: Path) -> Choice:
     if isinstance(problem, Problem):
         return _own(InMemory(problem))
     name = (os.fspath(problem) if isinstance(problem, os.PathLike) else str(problem)).strip()
-    if in_file := re.fullmatch(r"(.+\.py)(?:\s*:\s*(\w*))?", name, re.IGNORECASE):
+    if in_file := re.fullmatch(r"(.+\.py)(?:\s*:\s*(\w*))?", name, re.IGNORECASE | re.DOTALL):
         if not in_file[2]:
             raise InputError(f"problem = {name}: name the function too, as in {in_file[1]}:NAME")
         return _own(FromFile((folder / user_path(in_file[1])).resolve(), in_file[2]))

@@ -6,8 +6,8 @@ from typing import Any, Final
 
 from swsim.machine.description import PARAMETERS, Machine
 from swsim.machine.loading import DEFAULT_MACHINE, find_machine, load_machine, override
-from swsim.support.errors import blaming
-from swsim.support.files import user_path
+from swsim.support.errors import InputError, blaming
+from swsim.support.files import backslash_fix, user_path
 from swsim.support.settings import check_keys, flatten
 from swsim.support.toml_files import Origin, read_toml
 
@@ -49,6 +49,8 @@ def _read_run_file(file: Path, known_keys: Sequence[str]) -> tuple[dict[str, Any
         values["machine"] = values.pop("machine.extends")
         origins["machine"] = origins.pop("machine.extends")
     check_keys(values, known_keys, origins)
+    if fix := backslash_fix(values.get("out")):  # The folder would be made, and nothing said.
+        raise InputError(f"{origins['out']}: cannot save in {values['out']!r}.{fix}")
     if "machine" in values:
         with blaming(origins["machine"]):
             values["machine"] = find_machine(values["machine"], file.parent)

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from swsim.machine.description import PARAMETERS, Machine, Provenance, Status
 from swsim.support.errors import InputError, blaming, did_you_mean, shortened
-from swsim.support.files import user_path
+from swsim.support.files import backslash_fix, user_path
 from swsim.support.limits import MOST_EXTENDS
 from swsim.support.settings import Section, check_keys, flatten, validate
 from swsim.support.toml_files import Origin, read_toml
@@ -81,6 +81,7 @@ def find_machine(machine: object, folder: Path) -> Path:
         raise InputError(
             f"no machine {shortened(name)!r}: it is not a file, nor one "
             f"of the built-in machines ({', '.join(built_in)}).{did_you_mean(name, built_in)}"
+            + backslash_fix(name)
         )
     return path
 

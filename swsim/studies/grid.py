@@ -12,7 +12,7 @@ import numpy as np
 
 from swsim.support.errors import InputError, shortened
 from swsim.support.limits import MOST_POINTS
-from swsim.support.units import number_in
+from swsim.support.units import as_typed, number_in
 
 # A comma inside quotes or brackets separates nothing.
 _LIST_TOKEN: Final = re.compile(r""""[^"]*"|(?<!\w)'[^']*'|.""", re.DOTALL)
@@ -125,7 +125,7 @@ def _expand(name: str, item: str) -> Iterable[Any]:
     if numbers[0] is None:
         return [item]
     if not rest:
-        return [_native(numbers[0])]
+        return [as_typed(_native(numbers[0]), item)]
     if len(rest) > 2 or None in numbers:
         raise InputError(
             f"{name}: a range is FIRST:LAST, FIRST:LAST:STEP or FIRST:LAST:x2, not {item}"
@@ -133,7 +133,7 @@ def _expand(name: str, item: str) -> Iterable[Any]:
     value, last, step = [*(number or Decimal(0) for number in numbers), Decimal(1)][:3]
     if last < value or (step <= 1 or value <= 0 if is_geometric else step <= 0):
         raise InputError(f"{name}: the range {item} never rises from its first value to its last")
-    return _steps(value, last, step, is_geometric)
+    return (as_typed(each, first, *rest) for each in _steps(value, last, step, is_geometric))
 
 
 def _steps(value: Decimal, last: Decimal, step: Decimal, is_geometric: bool) -> Iterator[Any]:

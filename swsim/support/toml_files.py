@@ -5,22 +5,24 @@ import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Final
 
 from swsim.support.errors import InputError, shortened
 from swsim.support.files import check_format_version, read_text
 from swsim.support.limits import MOST_NESTING
+from swsim.support.units import as_typed
 
-_STRING: Final = (
-    r'"""(?:[^\\]|\\.)*?"{3,5}' r"|'''.*?'{3,5}" r'|"(?:[^"\\\n]|\\[^\n])*+"?' r"|'[^'\n]*'?"
+_STRING_OR_COMMENT: Final = re.compile(
+    r'(?s)"""(?:[^\\]|\\.)*?"{3,5}'
+    r"|'''.*?'{3,5}"
+    r'|"(?:[^"\\\n]|\\[^\n])*+"?'
+    r"|'[^'\n]*'?|#[^\n]*"
 )
-_TOKEN: Final = re.compile(rf"{_STRING}|#[^\n]*|[\w-]+|[][{{}}=.\n]", re.DOTALL)
-# In "data\new.csv", TOML would read a line break and say nothing.
-_PATH_IN_DOUBLE_QUOTES: Final = re.compile(r'"(?:[^"\\]|\\[^btnfr])*+\\[btnfr]')
-_BACKSLASH_FIX: Final = (
-    "in double quotes, a backslash starts an escape. Write a path with /, or in single quotes."
-)
+_ANY_CASE: Final = re.compile(rf"{_STRING_OR_COMMENT.pattern}|\b((?ai:true|false))\b")
+_HEADING_OR_KEY: Final = re.compile(r"\s*+(\[*+)([^]=]++)[]=]")
+_LONG_KEY: Final = re.compile(rf"(?:\.[^.,=]*+){{{MOST_NESTING}}}")
 _POSITION: Final = re.compile(r"(.*?)(?: \(at (?:line (\d+), column (\d+)|end of document)\))?")
 
 
@@ -53,7 +55,7 @@ def read_toml(path: Path, newest_version: int) -> tuple[dict[str, Any], dict[str
     origins: dict[str, Origin] = {}
     for parts, value in _leaves(table):
         # What is inside an inline table has the line of that table.
-        line = max(lines.get(parts[:length], 1) for length in range(1, len(parts) + 1))
+        line = max(lines.get(key, 1) for key in accumulate(parts, "{}.{}".format))
         key, origin = ".".join(parts).replace("-", "_"), Origin(path, line)
         if key in values:
             raise InputError(f"{origin}: {key} is set on line {origins[key].line} too. Keep one.")
@@ -79,59 +81,32 @@ def _leaves(
             yield (*above, key), value
 
 
-def _parse(typed: str) -> tuple[dict[str, Any], dict[tuple[str, ...], int]]:
-    scanner = _Scanner()
-    text = _TOKEN.sub(scanner.visit, typed)
+def _parse(typed: str) -> tuple[dict[str, Any], dict[str, int]]:
+    """The table, and the first line of each key. `True` and `TRUE` read as `true`."""
+    text = _ANY_CASE.sub(lambda match: match[0].lower() if match[1] else match[0], typed)
+    keys = list(_keys(text))
     try:
-        return tomllib.loads(text), scanner.lines
+        table = tomllib.loads(text, parse_float=lambda digits: as_typed(float(digits), digits))
     except ValueError as error:
-        raise _explained(str(error), text, scanner.statement_line) from None
+        raise _explained(str(error), typed, keys[-1][1] if keys else 1) from None
+    return table, dict(reversed(keys))
 
 
-class _Scanner:
-    """Does what tomllib does not: notes each key's line, bounds nesting, and reads `True`."""
-
-    def __init__(self) -> None:
-        self.lines: dict[tuple[str, ...], int] = {}
-        self.statement_line = 1
-        """Where the latest key or heading began."""
-        self._line, self._depth, self._dots, self._is_in_value = 1, 0, 0, False
-        self._section: tuple[str, ...] = ()
-        self._words: list[str] = []
-
-    def visit(self, match: re.Match[str]) -> str:
-        token = match[0]
-        self._depth += (token in ("[", "{")) - (token in ("]", "}"))
-        if max(self._depth, self._dots + 1) > MOST_NESTING:
-            raise _BadLine(self._line, f"this nests too deeply: the limit is {MOST_NESTING} levels")
-        if _PATH_IN_DOUBLE_QUOTES.match(token):
-            raise _BadLine(self._line, _BACKSLASH_FIX)
-        if token == "\n":
-            if self._depth <= 0:
-                self._depth, self._dots, self._is_in_value, self._words = 0, 0, False, []
-        elif self._is_in_value:
-            token = token.lower() if token.lower() in ("true", "false") else token
-        elif not token.startswith("#"):
-            self._visit_key(token)
-        self._line += token.count("\n")
-        return token
-
-    def _visit_key(self, token: str) -> None:
-        self.statement_line = self._line
-        if token == "=":
-            self._is_in_value = True
-            self._note((*self._section, *self._words))
-        elif token == "]":
-            self._section = tuple(self._words)
-            self._note(self._section)
-        elif token == ".":
-            self._dots += 1
-        elif token != "[":
-            self._words.append(token.strip("\"'"))
-
-    def _note(self, parts: tuple[str, ...]) -> None:
-        for length in range(1, len(parts) + 1):
-            self.lines.setdefault(parts[:length], self._line)
+def _keys(text: str) -> Iterator[tuple[str, int]]:
+    """Each dotted key or heading, with its line. tomllib has neither lines nor a nesting limit."""
+    masked = _STRING_OR_COMMENT.sub(lambda match: re.sub(".", "_", match[0]), text)
+    section, depth = "", 0
+    for line, (typed, bare) in enumerate(zip(text.split("\n"), masked.split("\n"), strict=True), 1):
+        if depth <= 0 and (start := _HEADING_OR_KEY.match(bare)):
+            parts = typed[slice(*start.span(2))].split(".")
+            key = ".".join(part.strip().strip("\"'") for part in parts)
+            section = f"{key}." if start[1] else section
+            yield key if start[1] else section + key, line
+        for bracket in re.finditer(r"[][{}]", bare):
+            if (depth := depth + (1 if bracket[0] in "[{" else -1)) > MOST_NESTING:
+                break
+        if depth > MOST_NESTING or _LONG_KEY.search(bare):
+            raise _BadLine(line, f"this nests too deeply: the limit is {MOST_NESTING} levels")
 
 
 def _explained(message: str, text: str, last_statement_line: int) -> _BadLine:
@@ -146,7 +121,7 @@ def _explained(message: str, text: str, last_statement_line: int) -> _BadLine:
     if reason.startswith(("Cannot overwrite", "Cannot declare", "Cannot redefine")):
         fix = "this is set further up too. Keep one."
     elif '"' in value and "\\" in value:
-        fix = _BACKSLASH_FIX
+        fix = "a backslash starts an escape. Write a path with /, or in single quotes."
     elif not culprit.isascii() and not culprit.isalnum():
         fix = f"retype the {unicodedata.name(culprit, 'character').lower()} in plain ASCII."
     elif not equals and not key.startswith(("[", "]")) and reason.startswith("Expected '='"):

@@ -12,7 +12,8 @@ _SIZE = re.compile(r"(.+?)\s*(?:([KMGT])i?)?B", re.IGNORECASE | re.ASCII)
 _TIME = r"(\d+(?:\.\d+)?) *(d|h|min|m|sec|s) *"
 _UNIT_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _MOST_DIGITS = 30
-_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+# Before a prefix, as in 1.125 GB, a point that gives a true fraction is a decimal point.
+_MAYBE_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}\.(?:\d{3}(?:\s*B)?|000\s*[KMGT]i?B)", re.IGNORECASE)
 _ASCII_SIGNS = str.maketrans(
     "\N{MINUS SIGN}\N{EN DASH}\N{FULLWIDTH HYPHEN-MINUS}\N{FULLWIDTH FULL STOP}", "---."
 )
@@ -21,6 +22,29 @@ _ASCII_SIGNS = str.maketrans(
 def plain_signs(text: str) -> str:
     """A number pasted from a paper has another minus, and one typed in Chinese another point."""
     return text.translate(_ASCII_SIGNS)
+
+
+def may_be_thousands(text: str) -> bool:
+    """Whether much of the world would read the point in it as in 2.000 for two thousand."""
+    return bool(_MAYBE_THOUSANDS.fullmatch(plain_signs(text).strip()))
+
+
+class _MaybeThousands(float):
+    """A float for any real-valued setting, which a count or a size refuses for how it was typed."""
+
+    typed: str
+
+    def __str__(self) -> str:
+        return self.typed if number_in(self.typed) == Decimal(repr(self)) else repr(self)
+
+
+def as_typed(number: float, *texts: str) -> float:
+    """`number`, read from `texts` before it is known whether its setting is a count."""
+    if not (doubtful := next(filter(may_be_thousands, texts), None)):
+        return number
+    marked = _MaybeThousands(number)
+    marked.typed = doubtful
+    return marked
 
 
 def fold(word: object) -> object:
@@ -39,16 +63,22 @@ def _real(value: object) -> float:
 
 def _count(value: object) -> int:
     """Read `1e3` and `1_000` exactly."""
-    text = str(value).strip()
-    if isinstance(value, str) and _MAYBE_THOUSANDS.fullmatch(text):
-        raise ValueError(f"should have no point: for thousands, write {text.replace('.', '')}")
-    return _whole(_decimal(text), "a whole number, as in 2000, 2e3 or 2_000")
+    _check_point(value)
+    return _whole(_decimal(str(value).strip()), "a whole number, as in 2000, 2e3 or 2_000")
 
 
 def _size(value: object) -> int:
     if _SIZE.fullmatch(str(value).strip()) or _decimal(str(value)) is None:
+        _check_point(value)
         return _whole(_scaled(str(value)), "a size in whole bytes, as in 65536, 64KB or 64 KiB")
     return _count(value)
+
+
+def _check_point(value: object) -> None:
+    text = value.typed if isinstance(value, _MaybeThousands) else value
+    if isinstance(text, str) and may_be_thousands(text):
+        whole = plain_signs(text).strip().lstrip("+").replace(".", "")
+        raise ValueError(f"should have no point: for thousands, write {whole}")
 
 
 def _whole(number: Decimal | None, wanted: str) -> int:

@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 from swsim.records.events import CoreId
 from swsim.support.errors import InputError
 from swsim.support.files import user_path
-from swsim.support.units import number_in
+from swsim.support.units import may_be_thousands, number_in
 
 TRACE: Final = "trace.json"
 DEFAULT_LIMIT_BYTES: Final = 64 * 2**20
@@ -126,5 +126,5 @@ def _limit(given: object) -> int:
 
 
 def _whole(text: str) -> int | None:
-    number = number_in(text)
+    number = None if may_be_thousands(text) else number_in(text)
     return int(number) if number is not None and 0 <= number == int(number) else None
