@@ -4,19 +4,22 @@ import csv
 import io
 import math
 import re
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
-from swsim.support.errors import InputError
+from swsim.support.errors import InputError, shortened
 from swsim.support.files import read_text
-from swsim.support.units import plain_signs
+from swsim.support.units import counted, plain_signs
 
 Columns = Mapping[str, Sequence[str]]
 """Each column's name, with the other headings that it may have."""
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 100
+_LEAST_LIKENESS_OF_MISSPELLING = 0.8
 _NUMBER = re.compile(r"[+-]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _COMMENT = re.compile(r"#+(\s|$)")  # but not a spreadsheet's #N/A
@@ -32,7 +35,7 @@ class Sheet:
     lines: Sequence[int]
     """Where each row starts in the file."""
     cells: Mapping[str, Sequence[str]]
-    """By column. An optional column that the file lacks is absent."""
+    """By column. An optional column that the file lacks, or leaves empty, is absent."""
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {cause}")
@@ -85,27 +88,54 @@ class Sheet:
 
 
 def read_sheet(path: Path, required: Columns, optional: Columns | None = None) -> Sheet:
-    """Find the columns by their headings, in any order and case. Other columns are ignored.
+    """Find the columns by their headings, in any order and case.
 
+    Other columns that hold data are named in a warning, or refused if they seem misspelt.
     Lines above the header are a title. A row that starts with # and a space is a comment.
     """
     lines = io.StringIO(read_text(path)).readlines()
     header_line, delimiter, headings = _find_header(path, lines, required)
-    places = {}
+    rows = dict(_rows(path, lines, header_line, delimiter, len(headings)))
+    header, places = f"{path}, line {header_line}", {}
+    if not rows:
+        raise InputError(f"{header}: there are no rows below this header")
+    columns = list(zip(*rows.values(), strict=True))
     for name, others in {**required, **(optional or {})}.items():
         found = _places_of(headings, name, others)
+        if name not in required:
+            found = [place for place in found if any(columns[place])]
         if len(found) > 1:
             twins = " and ".join(repr(headings[place]) for place in found)
-            raise InputError(
-                f"{path}, line {header_line}: {twins} could each be the column {name}. Keep one."
-            )
+            raise InputError(f"{header}: {twins} could each be the column {name}. Keep one.")
         if found:
             places[name] = found[0]
-    rows = dict(_rows(path, lines, header_line, delimiter, len(headings)))
-    if not rows:
-        raise InputError(f"{path}, line {header_line}: there are no rows below this header")
-    cells = {name: [row[place] for row in rows.values()] for name, place in places.items()}
+    unread = [
+        (heading or f"column {place + 1}", cells)
+        for place, (heading, cells) in enumerate(zip(headings, columns, strict=True))
+        if place not in places.values() and any(cells)
+    ]
+    if unread:
+        _account_for(unread, header, absent=[name for name in optional or {} if name not in places])
+    cells = {name: list(columns[place]) for name, place in places.items()}
     return Sheet(path, delimiter, list(rows), cells)
+
+
+def _account_for(
+    unread: Sequence[tuple[str, Sequence[str]]], header: str, absent: Sequence[str]
+) -> None:
+    """`unread` has headings with their cells, and `absent` the optional columns not found."""
+    for heading, cells in unread:
+        meant = get_close_matches(_letters(heading), absent, 1, _LEAST_LIKENESS_OF_MISSPELLING)
+        if meant and any(_NUMBER.fullmatch(plain_signs(cell)) for cell in cells):
+            raise InputError(
+                f"{header}: is {heading!r} the column {meant[0]}? If so, head it {meant[0]}. "
+                "If not, give it a heading less like that."
+            )
+    named = shortened(", ".join(repr(heading) for heading, _ in unread))
+    hints = "".join(f" If one is the column {name}, head it so." for name in absent)
+    warnings.warn(
+        f"{header}: ignoring {counted(len(unread), 'column')}: {named}.{hints}", stacklevel=3
+    )
 
 
 def _find_header(path: Path, lines: Sequence[str], required: Columns) -> tuple[int, str, list[str]]:

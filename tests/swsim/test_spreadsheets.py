@@ -32,9 +32,12 @@ def read(tmp_path):
         'depth,speed\n"0", "1,5"\n"12,25","-0,03"\n',
         'Well 7, a 12" bore; depth and speed\n"unclosed\n\n' + PLAIN,
         "depth,speed,,\n\n0,1.5,,\n,,,\n# a comment, with, commas\n12.25,-3e-2\n\n",
-        " SPEED , Who , Depth (m)\n+1.5,a,0\n\N{MINUS SIGN}.03,b,12.25\n",
+        " SPEED , Note , Who , Depth (m)\n+1.5,a,,0\n\N{MINUS SIGN}.03,b,,12.25\n",
+        f"Sondage près d'Orléans\n{PLAIN}".replace("-3", "\N{EN DASH}3").encode("cp1252"),
+        f"Größe\n{PLAIN}".encode("cp1252"),
+        f"井\n{PLAIN}".encode("gbk"),
+        f"测井数据\n{PLAIN}".encode("gbk"),
         "# depth,speed\n0.0e+00,1.500\n1.225e+01,-0.030\n",
-        ",depth,speed\n0,0,1.5\n1,12.25,-0.03\n",
         "depth;speed\n0;1,500\n12,250;-0,030\n",
     ],
 )
@@ -42,11 +45,29 @@ def test_every_form_gives_the_same_numbers(read, content):
     assert read(content).numbers("depth", "speed") == [[0, 12.25], [1.5, -0.03]]
 
 
+@pytest.mark.parametrize(
+    ("content", "notice"),
+    [
+        (
+            ",depth,speed\n0,0,1.5\n1,12.25,-0.03\n",
+            "1 column: 'column 1'. If one is the column note",
+        ),
+        ("depth,who,speed,note,when\n0,,1.5,a\n12.25,b,-.03,,c\n", r"2 columns: 'who', 'when'\.$"),
+        ("depth,speed,notes\n0,1.5,no number\n12.25,-0.03\n", "1 column: 'notes'"),
+        ("depth,speed,备注\n0,1.5,好\n12.25,-0.03\n".encode("gbk"), "1 column: '备注'"),
+    ],
+)
+def test_other_columns_with_data_are_named(read, content, notice):
+    with pytest.warns(UserWarning, match=f"井.csv, line 1: ignoring {notice}"):
+        assert read(content).numbers("depth", "speed") == [[0, 12.25], [1.5, -0.03]]
+
+
 def test_text_cells_keep_their_lines(read):
     sheet = read('title\ndepth,speed,note\n1,2,"two\nlines, quoted"\n\n3,4\n')
     assert sheet.cells["note"] == ["two\nlines, quoted", ""]
     assert sheet.lines == [3, 6]
     assert "note" not in read(PLAIN).cells
+    assert "note" not in read(PLAIN.replace("speed", "speed,note")).cells
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,15 @@ _REQUIRED = {
     "angle": ("angle_deg", "angle_degrees", "theta", "theta_deg"),
     "amplitude": ("amplitude_real", "rpp", "rpp_real"),
 }
-_OPTIONAL = {"imaginary": ("imag", "amplitude_imag", "rpp_imag")}
+_OPTIONAL = {
+    "imaginary": [
+        form.format(part=word + noun, whole=whole)
+        for word in ("imaginary", "imag", "im", "虚部")
+        for noun in ("", " part", " component")
+        for whole in ("amplitude", "amp", "rpp", "r")
+        for form in ("{part}", "{whole} {part}", "{part} {whole}", "{part} of {whole}")
+    ]
+}
 # A coefficient is at most 1 in size. The rest is room for noise.
 _MAX_AMPLITUDE = 1.5
 
