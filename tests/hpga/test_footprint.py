@@ -3,6 +3,7 @@
 import re
 import sys
 
+import psutil
 import pytest
 
 import hpga
@@ -11,7 +12,9 @@ from swsim import InputError
 
 
 @pytest.mark.parametrize("settings", [{"islands": 10**7}, {"islands": 10**6, "engine": "packet"}])
-def test_a_run_too_large_is_refused_before_any_work(settings, tmp_path):
+def test_a_run_too_large_is_refused_before_any_work(settings, tmp_path, monkeypatch):
+    memory = psutil.virtual_memory()._replace(available=16 * 10**9)  # A large node would run it.
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
     with pytest.raises(InputError, match=r"need about [\d,.]+ GB of memory"):
         hpga.run(**settings, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
