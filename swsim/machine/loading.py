@@ -10,7 +10,7 @@ from typing import Any, get_args
 from swsim.machine.description import PARAMETERS, RETIRED, Machine, Provenance, Status
 from swsim.machine.versions import LATER_PARAMETERS
 from swsim.support.errors import InputError, blaming, did_you_mean, shortened
-from swsim.support.files import user_path
+from swsim.support.files import backslash_fix, user_path
 from swsim.support.formats import Format
 from swsim.support.limits import MOST_EXTENDS
 from swsim.support.settings import Section, check_keys, flatten, validate
@@ -91,6 +91,7 @@ def find_machine(machine: object, folder: Path) -> Path:
         raise InputError(
             f"no machine {shortened(name)!r}: it is not a file, nor one "
             f"of the built-in machines ({', '.join(built_in)}).{did_you_mean(name, built_in)}"
+            + backslash_fix(name)
         )
     return path
 
