@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -45,12 +46,38 @@ def _compile(function: Function, **choices: bool) -> Function:
     try:
         dispatcher = numba.njit(function, cache=True, **options)
         if hasattr(dispatcher, "_cache"):  # Not so under NUMBA_DISABLE_JIT.
+            _survive_damage(dispatcher._cache._cache_file)
             _serialise_saves(dispatcher._cache)
         return cast(Function, dispatcher)
     except RuntimeError:  # No folder is writable: compile in every run.
         return cast(Function, numba.njit(function, **options))
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def _survive_damage(files: Any) -> None:
+    """A damaged entry is a miss, and the save that follows the compilation replaces it."""
+    load, save = files.load, files.save
+
+    def load_if_whole(key: object) -> object:
+        with suppress(Exception):  # Unpickling garbage can raise anything.
+            saved_key, digest, code = load(key)
+            # Damage within the machine code unpickles, and would crash the process. A new index
+            # numbers the files afresh, so for a moment it may name another signature's.
+            if (saved_key, digest) == (key, hashlib.sha256(code).digest()):
+                return pickle.loads(code)
+        return None
+
+    def save_with_digest(key: object, compiled: object) -> None:
+        code = files._dump(compiled)
+        entry = key, hashlib.sha256(code).digest(), code
+        try:
+            save(key, entry)
+        except Exception:  # It reads the index first.
+            files.flush()
+            save(key, entry)
+
+    files.load, files.save = load_if_whole, save_with_digest
 
 
 def _serialise_saves(function_cache: Any) -> None:
