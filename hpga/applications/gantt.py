@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final
 
 from hpga.applications.records import Comparison, Stretch
+from swsim.reports.plotting import plain_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,6 +17,7 @@ _LABELS: Final = {"schedule": "scheduling (row 0)", "lost": "work lost", "down":
 _WORK_COLOURS: Final = ("#4878a8", "#8fb8de", "#4f9d8f", "#a3d1b5", "#8577b5", "#c5bde3", "#9aa0a6")
 
 
+@plain_text()
 def gantt_chart(
     comparison: Comparison, workers: int, noun: str, unit: str, outages: Sequence[Stretch] = ()
 ) -> "Figure":

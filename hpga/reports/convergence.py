@@ -10,24 +10,26 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from hpga.reports.summary import headline
 from hpga.runs.result import Result
-from swsim.support.files import write_png
+from swsim.reports.plotting import drawing, plain_text, save_png
 
 _CURVES = (("best_value", "best ever seen", "-"), ("mean_value", "population mean", "--"))
 # Penalties near the largest float overflow Matplotlib's axes. They are left out, as infinity is.
 _LARGEST_DRAWN = 1e150
 
 
+@plain_text()
 def save_convergence_plot(result: Result, path: Path) -> None:
     figure = _convergence(result, height_inches=3.8)
     figure.suptitle(headline(result))
-    write_png(path, figure, dpi=120)
+    save_png(path, figure, dpi=120)
 
 
+@plain_text()
 def convergence_svg(result: Result) -> bytes:
-    file = io.BytesIO()
+    file, figure = io.BytesIO(), _convergence(result, height_inches=3)
     # With no date and no random ids, equal runs give equal reports.
-    with rc_context({"svg.hashsalt": "hpga"}):
-        _convergence(result, height_inches=3).savefig(file, format="svg", metadata={"Date": None})
+    with rc_context({"svg.hashsalt": "hpga"}), drawing(figure):
+        figure.savefig(file, format="svg", metadata={"Date": None})
     return file.getvalue()
 
 

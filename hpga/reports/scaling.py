@@ -8,8 +8,9 @@ from rich.text import Text
 
 from hpga.studies.scaling import Scaling, ScalingPoint
 from swsim.records.storage import write_record
+from swsim.reports.plotting import plain_text, save_png
 from swsim.reports.terminal import plain_table
-from swsim.support.files import write_csv, write_png
+from swsim.support.files import write_csv
 from swsim.support.units import counted, format_seconds
 
 FILES = _JSON, _CSV, _PLOT = "scaling.json", "scaling.csv", "scaling.png"
@@ -59,6 +60,7 @@ def _shares(point: ScalingPoint, study: Scaling) -> dict[str, float]:
     return shares | ({"swaps": point.swap_share} if study.mode == "strong" else {})
 
 
+@plain_text()
 def _save_plot(study: Scaling, path: Path) -> None:
     from matplotlib.figure import Figure  # Slow to load, and a table does not need it.
     from matplotlib.ticker import PercentFormatter
@@ -98,4 +100,4 @@ def _save_plot(study: Scaling, path: Path) -> None:
                 axes.text(size, 0.55, name, place, rotation=90, color="grey")
     speedups.legend()
     shares.legend()
-    write_png(path, figure, dpi=100)
+    save_png(path, figure, dpi=100)

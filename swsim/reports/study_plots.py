@@ -12,29 +12,31 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from swsim.records.studies import Sensitivity, Sweep
+from swsim.reports.plotting import plain_text, save_png
 from swsim.studies.grid import keys_of
 from swsim.studies.sweeps import mean_of, settings_of
 from swsim.studies.workload import METRICS
-from swsim.support.files import write_png
 
 _MOST_LEGEND_ENTRIES: Final = 12
 _MOST_TICKS: Final = 12
 _MOST_BARS: Final = 20
 
 
+@plain_text()
 def save_sweep_plot(sweep: Sweep, path: Path) -> None:
     figure = Figure(figsize=(12, 5), layout="constrained")
-    figure.suptitle(_literal(sweep.title))
+    figure.suptitle(sweep.title)
     lines, bars = figure.subplots(1, 2)
     _draw_lines(lines, sweep)
     _draw_phases(bars, sweep)
     _save(figure, sweep.findings[:1], path)
 
 
+@plain_text()
 def save_sensitivity_plot(study: Sensitivity, path: Path) -> None:
     effects = [effect for effect in study.parameters[:_MOST_BARS] if effect.effect]
     figure = Figure(figsize=(9, 2.2 + 0.3 * len(effects)), layout="constrained")
-    figure.suptitle(_literal(study.title))
+    figure.suptitle(study.title)
     axes = figure.subplots()
     for way, shift in (("halved", -0.2), ("doubled", 0.2)):
         changes = [getattr(effect, way).change or 0 for effect in effects]
@@ -74,16 +76,16 @@ def _draw_lines(axes: Axes, sweep: Sweep) -> None:
     for label, points in curves.items():
         places, means, spreads = zip(*sorted(points), strict=True)
         style = "o-" if is_numeric else "o"
-        axes.errorbar(places, means, spreads, fmt=style, ms=4, label=_literal(label))
+        axes.errorbar(places, means, spreads, fmt=style, ms=4, label=label)
     if not is_numeric:
-        axes.set_xticks(range(len(ticks)), [_literal(str(tick)) for tick in ticks], rotation=20)
+        axes.set_xticks(range(len(ticks)), [str(tick) for tick in ticks], rotation=20)
         axes.set_xlim(-0.5, len(ticks) - 0.5)
     elif min(ticks) > 0 and max(ticks) >= 8 * min(ticks) and len(ticks) <= _MOST_TICKS:
         axes.set_xscale("log")
         axes.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
         axes.set_xticks([], minor=True)
     axes.set_ylim(0, axes.get_ylim()[1] * 1.08)
-    axes.set(xlabel=_literal(_short(across)), ylabel=METRICS[sweep.metric].label)
+    axes.set(xlabel=_short(across), ylabel=METRICS[sweep.metric].label)
     axes.grid(alpha=0.3)
     if 1 < len(curves) <= _MOST_LEGEND_ENTRIES:
         axes.legend(fontsize="small")
@@ -95,9 +97,10 @@ def _draw_phases(axes: Axes, sweep: Sweep) -> None:
         {} if point.error else point.result.cycles.by_phase for point in firsts
     ]
     tops = [0.0] * len(firsts)
-    for name in dict.fromkeys(name for each in phases for name in each):
+    names = list(dict.fromkeys(name for each in phases for name in each))
+    for name in names:
         cycles = [each.get(name, 0) for each in phases]
-        axes.bar(range(len(firsts)), cycles, bottom=tops, label=_literal(name))
+        axes.bar(range(len(firsts)), cycles, bottom=tops)
         tops = [top + more for top, more in zip(tops, cycles, strict=True)]
     every = math.ceil(len(firsts) / (2 * _MOST_TICKS))
     labels = [
@@ -106,22 +109,25 @@ def _draw_phases(axes: Axes, sweep: Sweep) -> None:
         for point in firsts
     ]
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "fontsize": "small"}
-    axes.set_xticks(range(0, len(firsts), every), map(_literal, labels[::every]), **slant)
-    axes.set(xlabel=_literal(", ".join(map(_short, sweep.vary))), ylabel="cycles by phase")
+    axes.set_xticks(range(0, len(firsts), every), labels[::every], **slant)
+    axes.set(xlabel=", ".join(map(_short, sweep.vary)), ylabel="cycles by phase")
     axes.set_ylim(0, 1.05 * max(tops) or 1)
     if any(phases):
-        axes.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), reverse=True)
+        # Left to find the labels, a legend would drop those that begin with an underscore.
+        axes.legend(
+            axes.containers,
+            names,
+            fontsize="small",
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            reverse=True,
+        )
 
 
 def _save(figure: Figure, findings: list[str], path: Path) -> None:
-    figure.supxlabel(_literal(textwrap.fill(" ".join(findings), 120)), fontsize="small")
-    write_png(path, figure, dpi=100)
+    figure.supxlabel(textwrap.fill(" ".join(findings), 120), fontsize="small")
+    save_png(path, figure, dpi=100)
 
 
 def _short(name: str) -> str:
     return name.replace("machine.", "")
-
-
-def _literal(text: str) -> str:
-    """Matplotlib reads text between dollar signs as mathematics."""
-    return text.replace("$", r"\$")

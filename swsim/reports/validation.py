@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from rich.console import RenderableType
 
 from swsim.records.validation import SeriesErrors, Validation
+from swsim.reports.plotting import plain_text, save_png
 from swsim.reports.terminal import plain_table
-from swsim.support.files import write_png
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,6 +30,7 @@ def validation_table(validation: Validation) -> RenderableType:
     return table
 
 
+@plain_text()
 def save_validation_plot(validation: Validation, path: Path) -> None:
     from matplotlib.figure import Figure  # Slow to load, and a table does not need it.
 
@@ -39,7 +40,7 @@ def save_validation_plot(validation: Validation, path: Path) -> None:
     figure.suptitle(f"{validation.machine.name}: simulated (lines), measured (circles)")
     for place, series in enumerate(validation.series, start=1):
         _draw(figure.add_subplot(rows, cols, place), series)
-    write_png(path, figure, dpi=90)
+    save_png(path, figure, dpi=90)
 
 
 def _draw(axes: "Axes", series: SeriesErrors) -> None:
