@@ -14,6 +14,7 @@ from swsim import InputError
 from swsim.records.storage import RESULT
 from swsim.reports.progress import progress_bar
 from swsim.support.files import claim_folder
+from swsim.support.printing import shell_path
 from swsim.support.ranks import world
 from swsim.support.stopping import Stopper
 from swsim.tracing.tracer import tracing
@@ -119,7 +120,7 @@ def _check_unchanged(header: checkpoints.Header, settings: Settings, folder: Pat
     ]:
         raise InputError(
             f"cannot resume {folder} with changed settings: {'; '.join(changes)}. "
-            f"Use `hpga resume {folder}` to keep its own, or choose another folder."
+            f"Use `hpga resume {shell_path(folder)}` to keep its own, or choose another folder."
         )
     if settings.generations < header.generation:
         raise InputError(

@@ -1,7 +1,6 @@
 """The hpga command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import json
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +15,7 @@ from swsim.cli.flags import taking
 from swsim.cli.options import TRACING
 from swsim.cli.reporting import add_report_command
 from swsim.support.errors import InputError
+from swsim.support.printing import shell_path
 from swsim.support.ranks import world
 from swsim.support.stopping import Stopper
 
@@ -91,7 +91,7 @@ def _carry_out(job: "Job", as_json: bool) -> None:
     if result.stopped:
         advice = "Nothing was saved, since there is no --out folder."
         if folder:
-            advice = f"Continue with: hpga resume {shlex.quote(str(folder))}"
+            advice = f"Continue with: hpga resume {shell_path(folder)}"
         job.ranks.notify(
             f"Stopped by {result.stopped} at generation {result.generations:,}. {advice}"
         )

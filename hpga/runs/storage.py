@@ -26,6 +26,7 @@ from swsim.support.files import (
     write_csv,
 )
 from swsim.support.limits import MOST_STORED_BYTES
+from swsim.support.printing import shell_path
 from swsim.tracing.options import TRACE
 
 HISTORY, PLOT, POPULATION, CHECKPOINT = (
@@ -57,7 +58,9 @@ def load(folder: str | os.PathLike[str]) -> Result:
     """Open the result that a run saved in `folder`."""
     folder = folder_of(folder)
     if (folder / CHECKPOINT).exists() and not (folder / RESULT).exists():
-        raise InputError(f"{folder} holds an unfinished run. Finish it with: hpga resume {folder}")
+        raise InputError(
+            f"{folder} holds an unfinished run. Finish it with: hpga resume {shell_path(folder)}"
+        )
     content = read_versioned_json(result_file(folder), FORMAT_VERSION)
     if "population_sha256" not in content:
         raise InputError(f"{folder / RESULT} is not a result of hpga: try the swsim command")

@@ -23,6 +23,7 @@ from swsim.cli.common import (
 from swsim.cli.flags import taking
 from swsim.cli.options import RUNNING, TRACING, ProgramFile, chosen_machine
 from swsim.cli.reporting import add_report_command
+from swsim.support.printing import printable
 
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.", example="swsim lesson 1")
 add_version_option(app)
@@ -54,7 +55,7 @@ def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> N
         if is_saving_trace:
             for earlier in (RESULT, REPORT, VIEW):
                 (out / earlier).unlink(missing_ok=True)
-            print(f"The trace up to the fault is in {out / TRACE}", file=sys.stderr)
+            print(f"The trace up to the fault is in {printable(out / TRACE)}", file=sys.stderr)
         raise
     print(result.to_json()) if as_json else show(summary(result))
     if out:
@@ -63,7 +64,7 @@ def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> N
         if not is_saving_trace:
             (out / TRACE).unlink(missing_ok=True)
         write_record(out / RESULT, result)
-        print(f"Saved in {out}", file=sys.stderr)
+        print(f"Saved in {printable(out)}", file=sys.stderr)
 
 
 add_report_command(app, "swsim", lambda folder: swsim.report(folder))
@@ -99,7 +100,7 @@ def validate(
     if out:
         write_record(out / "validation.json", result)
         save_validation_plot(result, out / "validation.png")
-    print(f"Saved in {out}" if out else "For the plots, add --out DIR.", file=sys.stderr)
+    print(f"Saved in {printable(out)}" if out else "For the plots, add --out DIR.", file=sys.stderr)
 
 
 def main() -> None:

@@ -7,15 +7,21 @@ import os
 import re
 import signal
 import sys
+import traceback
 import warnings
 from contextlib import AbstractContextManager, redirect_stdout
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from swsim.support.errors import InputError, ProgramFault, Terminated, exit_status
 from swsim.support.garbage import collect_less_often
+from swsim.support.printing import printable
 from swsim.support.ranks import is_first_process, is_one_of_many
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 MachineName = Annotated[
@@ -40,8 +46,26 @@ Overwrite = Annotated[
 ]
 
 
+class _Commands(TyperGroup):
+    """Typer takes two errors for the user's wish to leave, and would hide what they say."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:
+            last = traceback.extract_tb(error.__traceback__)[-1]
+            raise OSError(
+                f"a file or stream ended too soon: {error!r} at {last.filename}:{last.lineno}"
+            ) from error
+        except KeyboardInterrupt as interrupt:
+            for note in getattr(interrupt, "__notes__", ()):
+                print(printable(note), file=sys.stderr)
+            raise
+
+
 def make_app(help_text: str, example: str) -> typer.Typer:
     return typer.Typer(
+        cls=_Commands,
         help=help_text,
         epilog=f"Example: {example}",
         no_args_is_help=True,
@@ -77,14 +101,17 @@ def prints_aside(is_for_a_machine: bool) -> AbstractContextManager[object]:
     return redirect_stdout(sys.stderr if is_for_a_machine else sys.stdout)
 
 
-def show(renderable: object) -> None:
+def show(renderable: "RenderableType") -> None:
+    """Print for a person. Only the styles that we chose reach the terminal as escapes."""
     from rich.console import Console
+    from rich.segment import Segments
 
-    console = Console(highlight=False)
+    console = Console(highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         console.width = max(console.width, 160)  # A file or a pipe wants whole lines.
+    pieces = [piece._replace(text=printable(piece.text)) for piece in console.render(renderable)]
     with console.capture() as capture:
-        console.print(renderable)
+        console.print(Segments(pieces), crop=False)
     print("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
@@ -104,14 +131,14 @@ def run_app(app: typer.Typer) -> NoReturn:
         encoding = None if stream.isatty() or "PYTHONIOENCODING" in os.environ else "utf-8"
         stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     collect_less_often()
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(message)}\n"
     try:
         app()
     except (InputError, ProgramFault, OSError) as error:
         if is_first_process():
             prefix = "" if isinstance(error, ProgramFault) else "Error: "
             cause = re.sub(r"^\[Errno \d+\] ", "", str(error))
-            print(prefix + cause, file=sys.stderr)
+            print(printable(prefix + cause), file=sys.stderr)
         sys.exit(exit_status(error))
     except MemoryError:
         sys.exit("Error: the host ran out of memory. Try a smaller run.")

@@ -9,6 +9,7 @@ import typer
 
 from swsim.cli.common import Json
 from swsim.support.errors import InputError, exit_status
+from swsim.support.printing import as_argument, printable, shell_path
 
 if TYPE_CHECKING:
     from swsim.lessons.lesson import Lesson
@@ -43,7 +44,7 @@ def lesson_command(
     if name is None and check and check.stem in (lesson.name for lesson in lessons()):
         name = check.stem
     if name is None and (out or check):
-        given = f"--check {check}" if check else f"--out {out}"
+        given = f"--check {_typed(check)}" if check else f"--out {_typed(out or Path())}"
         raise InputError(f"say which lesson, as in `swsim lesson 1 {given}`")
     if name is None:
         _list(list(lessons()), as_json)
@@ -90,13 +91,14 @@ def _run(lesson: "Lesson", folder: Path, as_json: bool) -> None:
         _title(lesson),
         _wrapped(f"Question: {lesson.question}") * is_starter,
         f"Running {shown.program}{', with your edits' * shown.is_edited}:",
-        textwrap.indent(shown.output, "    "),
+        output := textwrap.indent(shown.output, "    "),
         textwrap.indent(str(shown.fault or ""), "    "),
         _wrapped(f"Answer: {lesson.answer}") * is_starter,
         _wrapped(f"Exercise: {lesson.exercise}"),
         f"To step through the run, open {shown.page} in a browser.\n" * bool(shown.page)
         + f"Edit {shown.program}, then: swsim lesson {lesson.name} --check {_typed(shown.program)}",
     ]
+    paragraphs = [text if text == output else printable(text) for text in paragraphs]
     _print(_heading(lesson) | facts if as_json else paragraphs)
     if shown.fault and not isinstance(shown.fault, lesson.intended_faults):
         raise typer.Exit(exit_status(shown.fault))
@@ -117,7 +119,7 @@ def _check(lesson: "Lesson", file: Path, folder: Path | None, as_json: bool) -> 
         paragraphs = [f"Not yet. {verdict.message}", _wrapped(f"Hint: {lesson.hint}")]
     if verdict.page:
         paragraphs.append(f"To step through that case, open {verdict.page} in a browser.")
-    _print(_heading(lesson) | facts if as_json else paragraphs)
+    _print(_heading(lesson) | facts if as_json else list(map(printable, paragraphs)))
     if verdict.error:
         raise typer.Exit(exit_status(verdict.error))
 
@@ -135,8 +137,11 @@ def _wrapped(text: str) -> str:
 
 
 def _typed(path: Path) -> str:
-    """Double quotes serve in every shell, Windows' too."""
-    return f'"{path}"' if " " in str(path) else str(path)
+    """Double quotes serve in every shell, Windows' too, but a POSIX one expands within them."""
+    text = as_argument(path)
+    if set(text) & set('"$`!'):
+        return shell_path(path)
+    return text if all(char.isalnum() or char in "_-./:\\" for char in text) else f'"{text}"'
 
 
 def _print(content: dict[str, Any] | list[str]) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from swsim.cli.common import Json
+from swsim.support.printing import printable
 from swsim.support.ranks import is_first_process
 
 if TYPE_CHECKING:
@@ -34,10 +35,10 @@ def add_report_command(app: typer.Typer, name: str, make: Callable[[Path], "Repo
         if form == "html":
             path = folder_of(folder) / REPORT
             made.save(path)
-            print(f"Saved {path}", file=sys.stderr)
+            print(f"Saved {printable(path)}", file=sys.stderr)
         if as_json:
             print(made.to_json())
         elif form == "html":
-            print("\n".join(made.findings))
+            print(printable("\n".join(made.findings)))
         else:
-            print(made.to(form), end="")
+            print(printable(made.to(form)), end="")

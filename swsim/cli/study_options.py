@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from swsim.cli.common import show
+from swsim.support.printing import printable
 from swsim.support.ranks import world
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def print_study(
     if as_json:
         print(study.to_json())
     elif form:
-        print("\n".join(table.to(form) for table in study_tables(study)), end="")
+        print(printable("\n".join(table.to(form) for table in study_tables(study))), end="")
     else:
         show(study_text(study))
     if out:

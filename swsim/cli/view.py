@@ -12,6 +12,7 @@ from swsim.cli.common import Json, prints_aside
 from swsim.cli.flags import taking
 from swsim.cli.options import RUNNING, TRACING
 from swsim.support.errors import InputError, ProgramFault
+from swsim.support.printing import printable
 
 app = typer.Typer()
 
@@ -67,17 +68,17 @@ def view(
     table = made.table(cpes, window) if text else None
     if page:
         made.save(page)
-        print(f"Saved {page}. Open it in a browser.", file=sys.stderr)
+        print(f"Saved {printable(page)}. Open it in a browser.", file=sys.stderr)
     if as_json:
         cycles = {"first": made.cycles[0], "last": made.cycles[-1]}
         about = {"page": page and str(page), "table": table, "cycles": cycles, "fault": made.fault}
         print(json.dumps(about, indent=2))
     elif table:
-        print(table, end="", flush=True)
+        print(printable(table), end="", flush=True)
     if made.fault is not None:
         if not is_traced_run(source):
             raise ProgramFault(made.fault)
-        print(made.fault, file=sys.stderr)
+        print(printable(made.fault), file=sys.stderr)
 
 
 def _claim_page(source: Path, out: Path | None, overwrite: bool) -> Path:

@@ -10,6 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from swsim.support.errors import InputError, exit_status
+from swsim.support.printing import printable
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -36,7 +37,7 @@ class Ranks:
     def notify(self, message: str) -> None:
         """Tell the user, once however many ranks say it."""
         if self.is_root:
-            print(message, file=sys.stderr)
+            print(printable(message), file=sys.stderr)
 
     def share(self, items: int, rank: int | None = None) -> range:
         """A rank's consecutive part of some items. It is empty if there are too few."""
@@ -140,7 +141,7 @@ class MpiRanks(Ranks):
         except BaseException as error:
             status = exit_status(error)
             report = traceback.format_exc() if status == 1 else f"{str(error) or 'Ctrl-C'}\n"
-            sys.stderr.write(f"Rank {self.rank} of {self.size} failed: {report}")
+            sys.stderr.write(f"Rank {self.rank} of {self.size} failed: {printable(report)}")
             sys.stderr.flush()
             self._communicator.Abort(status)
 

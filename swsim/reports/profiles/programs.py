@@ -14,6 +14,7 @@ from swsim.reports.profiles.document import Report
 from swsim.reports.profiles.profile import LdmUse, Metric, Profile, Setting, place
 from swsim.reports.profiles.repeating import MachineRecipe, machine_recipe, shell_command
 from swsim.runtime.programs import ARGUMENT_PREFIX
+from swsim.support.printing import as_argument
 from swsim.support.units import counted, format_seconds
 
 _PHASE_MEANINGS = {
@@ -87,7 +88,9 @@ def _command(settings: ProgramSettings, recipe: MachineRecipe, is_traced: bool) 
     if settings.is_file and not settings.positional_arguments:
         flags = {"machine": recipe.name_or_file, "core-groups": settings.core_groups}
         return shell_command(
-            ["swsim", "run", settings.program, *["--trace"] * is_traced], flags, changes
+            ["swsim", "run", as_argument(settings.program), *["--trace"] * is_traced],
+            flags,
+            changes,
         )
     words = [repr(settings.program) if settings.is_file else settings.program]
     words += ["*args"] * bool(settings.positional_arguments)
