@@ -20,6 +20,7 @@ from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import resolve
 from swsim import InputError, load_machine
 from swsim.cli.app import app as swsim_app
+from swsim.hardware.clock import MOST_RUN_CYCLES
 from swsim.runtime.packet import MOST_CPES
 from swsim.support import limits
 from swsim.support.settings import dotted_fields
@@ -48,6 +49,7 @@ def test_the_table_states_the_limits_of_the_code():
         "sweep": limits.MOST_POINTS,
         "threads": limits.MOST_THREADS,
         "cost": limits.MOST_CYCLES,
+        "one run": MOST_RUN_CYCLES,
         "run file": limits.MOST_FILE_BYTES / MIB,
         "saved result": limits.MOST_STORED_BYTES / MIB,
         "extends": limits.MOST_EXTENDS,

@@ -54,8 +54,14 @@ def fault_behind(error: BaseException) -> CoreFault:
         fault = foreign_await(None)
     else:
         fault = ProgramError("".join(traceback.format_exception_only(error)).strip())
-    fault.site = fault.site or _innermost(sites)
+    fault.site = fault.site or innermost(sites)
     return fault
+
+
+def interrupted_at(error: BaseException) -> Site | None:
+    """The program's line at which something from outside, such as Ctrl-C, struck."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return innermost(filter(None, (locate((frame.f_code, frame.f_lasti)) for frame, _ in frames)))
 
 
 def dropped_call(name: str, site: Site | None) -> ForgottenAwait:
@@ -73,7 +79,7 @@ def discard(call: "CoroutineType[Any, Any, Any]") -> ForgottenAwait:
 def foreign_await(program: object) -> BadCall:
     problem = "the program awaited something that is not a swsim operation"
     fix = "simulated cores do not run asyncio. To pass time, await compute(cycles=...)."
-    return BadCall(problem, fix, _innermost(_suspended_at(program)))
+    return BadCall(problem, fix, innermost(_suspended_at(program)))
 
 
 def _suspended_at(program: Any) -> Iterator[Site]:
@@ -82,7 +88,7 @@ def _suspended_at(program: Any) -> Iterator[Site]:
         program = program.cr_await
 
 
-def _innermost(sites: Iterable[Site]) -> Site | None:
+def innermost(sites: Iterable[Site]) -> Site | None:
     """The deepest line that is the program's own, and neither ours nor a library's."""
     theirs = [site for site in sites if not Path(site.file).is_relative_to(_SIMULATOR)]
     home = theirs[0].file if theirs else None

@@ -9,6 +9,8 @@ from swsim.records.events import Observer
 
 # Rates such as 2.33 cycles a packet are kept in ticks, so that remainders carry exactly.
 TICKS_PER_CYCLE: Final = 1000
+MOST_RUN_CYCLES: Final = 9 * 10**18
+"""Of a whole run, so that every count in a result or a trace fits 64 bits."""
 
 
 class Resumable(Protocol):
@@ -33,13 +35,15 @@ class Cycle:
 class Clock(dict[int, Cycle]):
     """The agenda. `clock[n]` is the work due at cycle n, and asking for it schedules it."""
 
-    __slots__ = ("_environment", "now", "observer", "running")
+    __slots__ = ("_environment", "extra_passes", "now", "observer", "running")
 
     def __init__(self, observer: Observer | None = None) -> None:
         self.now = 0
         self.observer = observer
         self.running: Resumable | None = None
         """The core whose program is executing, if any is."""
+        self.extra_passes = 0
+        """How often arbiters have made more work for the cycle in which they ran."""
         self._environment = simpy.Environment()
 
     def __missing__(self, cycle: int) -> Cycle:
@@ -68,8 +72,11 @@ class Clock(dict[int, Cycle]):
         self.running = None
         # What an arbiter schedules for this same cycle gets a further pass.
         del self[now]
-        for arbitrate in work.arbiters:
-            arbitrate()
+        if work.arbiters:
+            for arbitrate in work.arbiters:
+                arbitrate()
+            if now in self:
+                self.extra_passes += 1
 
 
 class Server:

@@ -28,7 +28,7 @@ class Obstacle:
 
     state: str
     cores: Sequence["Core"]
-    """Those that could end the wait."""
+    """Those that could end the wait. Waiters may share one list, in which none counts itself."""
     needs_all: bool = True
     fix: str = ""
     deed: str = "taking part"
@@ -147,10 +147,22 @@ class Core:
         self.since = now
 
     def abandon(self) -> None:
-        if self.program is not None:
-            # A `finally` block that awaits or raises must not hide the fault that led here.
-            with suppress(Exception):
-                self.program.close()
+        if self.program is None:
+            return
+        # Were its calls refused, a loop with a bare `except:` would spin. So it reaches an await.
+        self.clock.running = self
+        # A `finally` block that awaits or raises must not hide the fault that led here.
+        with suppress(Exception):
+            self.program.close()
+        if getattr(self.program, "cr_frame", None):
+            # Python closes it again as it is dropped, and would print that it refuses to end.
+            report, sys.unraisablehook = sys.unraisablehook, lambda _: None
+            try:
+                self.program = None
+                del self._send
+            finally:
+                sys.unraisablehook = report
+        self.clock.running = None
 
     def issue(self, operation: Awaitable[Result]) -> Awaitable[Result]:
         """Register an operation for the caller's caller: Python would let it drop unseen."""

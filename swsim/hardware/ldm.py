@@ -3,7 +3,7 @@
 import math
 import operator
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +34,14 @@ class Region(NamedTuple):
 
 
 class Ldm:
-    def __init__(self, capacity_bytes: int, alignment_bytes: int) -> None:
+    def __init__(
+        self,
+        capacity_bytes: int,
+        alignment_bytes: int,
+        on_growth: Callable[[int], None] = lambda size_bytes: None,
+    ) -> None:
+        """`on_growth` is told of the bytes by which the peak is about to rise."""
+        self._on_growth = on_growth
         self.capacity_bytes = capacity_bytes
         self.peak_bytes = 0
         self._alignment_bytes = alignment_bytes
@@ -55,11 +62,15 @@ class Ldm:
         place, offset = self._first_gap(size_bytes)
         if offset + size_bytes > self.capacity_bytes:
             raise self._overflow(size_bytes)
+        taken_bytes = aligned(size_bytes, self._alignment_bytes)
+        used_bytes = min(self.used_bytes + taken_bytes, self.capacity_bytes)
+        if used_bytes > self.peak_bytes:
+            self._on_growth(used_bytes - self.peak_bytes)
         block = Allocation(size_bytes)
         caller = sys._getframe(1)
         block.ldm, block.offset, block.call = self, offset, (caller.f_code, caller.f_lasti)
         self._allocations.insert(place, block)
-        if (used_bytes := min(self.used_bytes, self.capacity_bytes)) > self.peak_bytes:
+        if used_bytes > self.peak_bytes:
             self.peak_bytes, self._at_peak = used_bytes, self._allocations.copy()
         return np.ndarray(lengths, dtype, buffer=block)
 

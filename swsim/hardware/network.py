@@ -5,7 +5,6 @@ in the order they were sent, then by lowest source. A send never waits for its r
 """
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from types import coroutine
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 from swsim.hardware.blame import Call, locate
 from swsim.hardware.clock import Clock
 from swsim.hardware.core import Core, Obstacle, Operation, Wait
+from swsim.hardware.mailbox import Mailbox
 from swsim.hardware.tariffs import NO_LINK, tariff
 from swsim.machine.description import Machine
 from swsim.machine.pricing import Cost
@@ -58,15 +58,20 @@ class Message:
 class Network:
     """The event-driven model, for programs that send and receive."""
 
-    def __init__(self, machine: Machine, clock: Clock, mpes: Callable[[], list[Core]]) -> None:
+    def __init__(self, machine: Machine, clock: Clock) -> None:
         self._clock = clock
-        self._mpes = mpes
+        self._mpes: list[Core] = []
+        self._mpe_of: dict[int, Core] = {}
         self._fare = lru_cache(maxsize=4096)(partial(_fare, machine))
         self._link_free_cycle: defaultdict[int, int] = defaultdict(int)
         self._leaving: list[Message] = []
-        self.mailboxes: defaultdict[int, list[Message]] = defaultdict(list)
+        self.mailboxes: defaultdict[int, Mailbox[Message]] = defaultdict(Mailbox)
         self._listeners: dict[int, tuple[Core, int | None, object]] = {}
         self._listening = Wait(NETWORK, "receive", self)
+
+    def connect(self, mpe: Core) -> None:
+        self._mpes.append(mpe)
+        self._mpe_of[mpe.id.core_group] = mpe
 
     @coroutine
     def send(
@@ -85,7 +90,7 @@ class Network:
     def receive(self, core: Core, source: int | None, tag: object) -> Operation[Message]:
         """Take the earliest arrival with this tag, from `source` or from anyone."""
         mailbox = self.mailboxes[core.id.core_group]
-        place = next((n for n, mail in enumerate(mailbox) if _matches(mail, source, tag)), None)
+        place = mailbox.find(source, tag)
         if place is None:
             place = yield from self._listen(core, source, tag)
         message = mailbox.pop(place)
@@ -100,16 +105,17 @@ class Network:
         state = f"no message with tag {tag!r} from {sender}"
         if others := len(self.mailboxes[core.id.core_group]):
             state += f" ({others} with another tag or source)"
-        senders = [mpe for mpe in self._mpes() if source in (None, mpe.id.core_group)]
+        senders = self._mpes if source is None else [self._mpe_of[source]]
         fix = "each receive needs a send to this core group, with the same tag."
-        return Obstacle(state, [mpe for mpe in senders if mpe is not core], False, fix, "sending")
+        return Obstacle(state, senders, False, fix, "sending")
 
     @coroutine
     def _listen(self, core: Core, source: int | None, tag: object) -> Operation[int]:
         self._listeners[core.id.core_group] = (core, source, tag)
         yield self._listening
         mailbox = self.mailboxes[core.id.core_group]
-        place = next(n for n, mail in enumerate(mailbox) if _matches(mail, source, tag))
+        place = mailbox.find(source, tag)
+        assert place is not None
         core.assumed_cycles = mailbox[place].assumed_cycles
         return place
 
@@ -131,15 +137,11 @@ class Network:
                 observer(message.event)
 
     def _deliver(self, message: Message) -> None:
-        self.mailboxes[message.target].append(message)
+        self.mailboxes[message.target].add(message.source, message.tag, message)
         if message.target in self._listeners:
             core, source, tag = self._listeners[message.target]
-            if _matches(message, source, tag):
+            if message.tag == tag and source in (None, message.source):
                 del self._listeners[message.target]
                 if message.event:
                     core.waited_for = Moment(message.event.source, message.event.sent_cycle)
                 core.wake(self._clock.now)
-
-
-def _matches(message: Message, source: int | None, tag: object) -> bool:
-    return message.tag == tag and source in (None, message.source)

@@ -40,7 +40,8 @@ class Ops:
 
     def __post_init__(self) -> None:
         for kind, count in vars(self).items():
-            if not (isinstance(count, _NUMBERS) and 0 <= float(count) <= MOST_CYCLES):
+            is_huge = isinstance(count, int) and abs(count) > 2 * MOST_CYCLES  # even for a float
+            if is_huge or not (isinstance(count, _NUMBERS) and 0 <= float(count) <= MOST_CYCLES):
                 raise InputError(
                     f"Ops({kind}={count!r}): a count must be finite and not negative, "
                     f"and at most {MOST_CYCLES:.0e}"

@@ -31,6 +31,7 @@ class CoreGroup:
         self.simulation, self.number = simulation, number
         self.machine, self.price = simulation.machine, simulation.price
         self.mpe_core = Core(CoreId(number, None), simulation.clock)
+        simulation.network.connect(self.mpe_core)
         self.mpe = Mpe(self, self.mpe_core)
         self.station = Station(self)
         self.returned: Any = None
@@ -46,7 +47,9 @@ class CoreGroup:
     @cached_property
     def mesh(self) -> CpeMesh:
         """Built on first use: a network study has hundreds of MPEs that never spawn."""
-        return CpeMesh(self.machine, self.simulation.clock, self.mpe_core)
+        return CpeMesh(
+            self.machine, self.simulation.clock, self.mpe_core, self.simulation.footprint
+        )
 
     @property
     def has_mesh(self) -> bool:
@@ -65,6 +68,8 @@ class CoreGroup:
         if self._spawned_at is not None:
             problem = f"the kernel spawned at {locate(self._spawned_at)} has not been joined"
             raise BadCall(problem, "await mpe.join() before spawning again.")
+        # Counted now, all that spawn together are refused before any is built.
+        self.simulation.footprint.add_meshes(self.number)
         self._spawned_at, self._results = self.mpe_core.call, {}
         self.mpe_core.owed = partial(self._spawn, kernel, args)
         return _Spawn(self.mpe_core)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from swsim.hardware.blame import locate
+from swsim.hardware.clock import MOST_RUN_CYCLES
 from swsim.hardware.core import UNNAMED_PHASE, Core, Obstacle
 from swsim.hardware.network import Network
 from swsim.records.events import CoreId
@@ -14,6 +15,7 @@ from swsim.support.units import counted
 
 _MOST_GROUPS = 8
 _MOST_RANGES = 10
+_MOST_WAITS = 64
 
 
 def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
@@ -21,7 +23,7 @@ def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
     stuck = {core: core.wait.on.obstacle(core) for core in waiting if core.wait.on}
     verb = "waits" if len(stuck) == 1 else "wait"
     lines = [f"Deadlock at cycle {now:,}: {name_cores(c.id for c in stuck)} {verb} for ever."]
-    abandoned = [core for core, obstacle in stuck.items() if _is_abandoned(obstacle)]
+    abandoned = _abandoned(stuck)
     loop = [] if abandoned else _shortest_loop(stuck)
     # In a loop, a core at a barrier is more likely a victim than the cause.
     suspects = sorted(loop, key=lambda core: core.wait.action == "sync")
@@ -39,10 +41,15 @@ def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
 
 def over_budget(cores: Sequence[Core], max_cycles: float) -> OverBudget:
     running = _without_joiners([core for core in cores if core.program is not None])
+    budget = f"{max_cycles:,.0f} cycles"
+    fix = "end the loop, or raise the budget with --max-cycles (max_cycles= in Python)."
+    if max_cycles == MOST_RUN_CYCLES:
+        budget = f"{max_cycles:.0e} cycles, the most that a run may take"
+        fix = "declare less work, and check the units of its cycles or counts."
     lines = [
-        f"Over budget: the program still runs after {max_cycles:,.0f} cycles.",
+        f"Over budget: the program still runs after {budget}.",
         *_look_alikes(dict.fromkeys(running, "")),
-        "Fix: end the loop, or raise the budget with --max-cycles (max_cycles= in Python).",
+        f"Fix: {fix}",
     ]
     return OverBudget("\n".join(lines))
 
@@ -67,10 +74,10 @@ def check_nothing_left(groups: Sequence[CoreGroup], network: Network, now: int) 
         if mailbox:
             problem = (
                 f"the run ended with {counted(len(mailbox), 'message')} unread, the first sent "
-                f"by core group {mailbox[0].source} with tag {mailbox[0].tag!r} here"
+                f"by core group {mailbox.oldest.source} with tag {mailbox.oldest.tag!r} here"
             )
             fault = UnfinishedWork(problem, "match every send with a receive.")
-            raise fault.at(CoreId(number, None), now, locate(mailbox[0].call))
+            raise fault.at(CoreId(number, None), now, locate(mailbox.oldest.call))
 
 
 def name_cores(ids: Iterable[CoreId]) -> str:
@@ -116,16 +123,29 @@ def _without_joiners(cores: list[Core]) -> list[Core]:
     return [core for core in cores if core.wait.action != "join"] or cores
 
 
-def _is_abandoned(obstacle: Obstacle) -> bool:
-    """Whether the cores that are needed have finished, so that no loop need be looked for."""
-    gone = [core.program is None for core in obstacle.cores]
-    return any(gone) if obstacle.needs_all else all(gone)
+def _abandoned(stuck: Mapping[Core, Obstacle]) -> list[Core]:
+    """Those whose needed cores have finished, so that no loop need be looked for."""
+    running = {
+        key: [core for core in cores if core.program is not None]
+        for key, cores in _lists_of_cores(stuck).items()
+    }
+
+    def is_abandoned(core: Core, why: Obstacle) -> bool:
+        left = running[id(why.cores)]
+        return len(left) < len(why.cores) if why.needs_all else left in ([], [core])
+
+    return [core for core, why in stuck.items() if is_abandoned(core, why)]
+
+
+def _lists_of_cores(waits: Mapping[Core, Obstacle]) -> dict[int, Sequence[Core]]:
+    """By identity. Thousands of MPEs may wait for one list of them all, which is walked once."""
+    return {id(why.cores): why.cores for why in waits.values()}
 
 
 def _explain_desertion(waiter: Core, obstacle: Obstacle) -> list[str]:
     gone = [core for core in obstacle.cores if core.program is None]
     who = f"{name_cores([waiter.id])} waits in {waiter.wait.action}"
-    if not obstacle.cores:
+    if all(core is waiter for core in obstacle.cores):
         return ["", f"Cause: {who}, and there is no other core that could end the wait."]
     if not gone:
         return []
@@ -141,28 +161,52 @@ def _shortest_loop(stuck: Mapping[Core, Obstacle]) -> list[Core]:
     """A loop of waits. One of certain waits beats one through "any CPE of my row"."""
     certain = {core: why for core, why in stuck.items() if why.needs_all}
     for waits in (certain, stuck):
+        in_loops = _in_loops(waits)
         # A full buffer or a barrier names its culprit, so start from those.
         for start in (*certain, *waits):
-            if loop := _loop_through(start, waits):
+            if start in in_loops and (loop := _loop_through(start, waits)):
                 return loop
     return []
 
 
+def _in_loops(waits: Mapping[Core, Obstacle]) -> set[object]:
+    """Holds every core that is on a loop, and spares a search from each that only leads to one."""
+    import networkx as nx  # Slow to load, and only a deadlock needs it.
+
+    graph: nx.DiGraph[object] = nx.DiGraph()
+    graph.add_edges_from((core, id(why.cores)) for core, why in waits.items())
+    for key, cores in _lists_of_cores(waits).items():
+        graph.add_edges_from((key, core) for core in cores if core in waits)
+    # Two nodes are only a core and a list that holds it.
+    return set().union(*(part for part in nx.strongly_connected_components(graph) if len(part) > 2))
+
+
 def _loop_through(start: Core, waits: Mapping[Core, Obstacle]) -> list[Core]:
-    paths, seen = deque([[start]]), {start}
-    while paths:
-        path = paths.popleft()
-        for core in waits[path[-1]].cores:
-            if core is start:
-                return path
-            if core in waits and core not in seen:
-                seen.add(core)
-                paths.append([*path, core])
+    queue, waiter_of = deque([start]), {start: start}
+    walked: set[int] = set()
+    while queue:
+        waiter = queue.popleft()
+        cores = waits[waiter].cores
+        if waiter is not start:
+            if id(cores) in walked:
+                continue
+            walked.add(id(cores))
+            if start in cores:
+                loop = [waiter]
+                while loop[-1] is not start:
+                    loop.append(waiter_of[loop[-1]])
+                return loop[::-1]
+        for core in cores:
+            if core in waits and core not in waiter_of:
+                waiter_of[core] = waiter
+                queue.append(core)
     return []
 
 
 def _explain_loop(loop: Sequence[Core]) -> list[str]:
     lines = ["", "Cycle of waits:"]
-    for core, next_core in zip(loop, [*loop[1:], loop[0]], strict=True):
+    for core, next_core in zip(loop[:_MOST_WAITS], [*loop[1:], loop[0]], strict=False):
         lines.append(f"  {core.id} waits in {core.wait.action} for {next_core.id}, at {core.site}")
+    if len(loop) > _MOST_WAITS:
+        lines.append(f"  and {counted(len(loop) - _MOST_WAITS, 'more wait')}, back to {loop[0].id}")
     return lines

@@ -1,15 +1,18 @@
 """The state in which a fault leaves the machine, for an observer."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 from swsim.hardware.blame import locate
 from swsim.hardware.core import Core
 from swsim.records.events import Halted, HaltedCore, UnsentPacket
 from swsim.records.faults import Deadlock
-from swsim.records.ledger import CAUSES
+from swsim.records.ledger import CAUSES, NETWORK
 from swsim.runtime.core_group import CoreGroup
 from swsim.support.errors import ProgramFault
+
+# A receive from anyone waits for every MPE. Listing all for each would take the square of them.
+_MOST_SENDERS = 64
 
 
 def halt(groups: Sequence[CoreGroup], fault: ProgramFault, now: int) -> Halted:
@@ -32,7 +35,9 @@ def _halted(core: Core, is_deadlock: bool) -> HaltedCore:
     if not (is_deadlock and core.wait.on):
         return HaltedCore(*place)
     why = core.wait.on.obstacle(core)
-    return HaltedCore(*place, why.state, tuple(other.id for other in why.cores), why.needs_all)
+    others = (other.id for other in why.cores if other is not core)
+    most = _MOST_SENDERS if core.wait.cause == NETWORK else None
+    return HaltedCore(*place, why.state, tuple(islice(others, most)), why.needs_all)
 
 
 def _unsent(group: CoreGroup) -> Iterator[UnsentPacket]:

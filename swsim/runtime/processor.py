@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from swsim.hardware.clock import MOST_RUN_CYCLES
 from swsim.hardware.core import Core
 from swsim.machine.description import Machine
 from swsim.machine.ops import Ops
 from swsim.machine.pricing import CoreKind, Cost, fixed_cost, whole_cycles
 from swsim.records.faults import BadCall
+from swsim.support.errors import shortened
 
 if TYPE_CHECKING:
     from swsim.runtime.core_group import CoreGroup
@@ -42,11 +44,12 @@ class Processor:
         """
         if cycles is None and isinstance(ops, Ops):
             cost = self._group.price(ops, self._kind)
-        elif ops is None and isinstance(cycles, Real) and 0 <= float(cycles) < math.inf:
-            cost = Cost(whole_cycles(float(cycles)))
+        elif ops is None and (stated_cycles := as_cycles(cycles)) is not None:
+            cost = Cost(whole_cycles(stated_cycles))
         else:
-            problem = f"cannot compute cycles={cycles!r}, ops={ops!r}"
-            raise BadCall(problem, "give either cycles=N, with N >= 0, or ops=swsim.Ops(...).")
+            problem = f"cannot compute cycles={shortened(repr(cycles))}, ops={ops!r}"
+            fix = f"give either cycles=N, from 0 to {MOST_RUN_CYCLES:.0e}, or ops=swsim.Ops(...)."
+            raise BadCall(problem, fix)
         return self._core.issue(self._core.spend(cost))
 
     def signal(self, flag: str = "flag") -> Awaitable[None]:
@@ -74,6 +77,18 @@ class Processor:
 def spend(processor: Processor, cost: Cost) -> Awaitable[None]:
     """As `compute`, for a cost that already says how much of it is assumed."""
     return processor._core.issue(processor._core.spend(cost))
+
+
+def as_cycles(value: object) -> float | None:
+    """None for what is no number of cycles, or more than a run may take."""
+    # The plain types come first, since the check against Real is slow.
+    if not isinstance(value, (int, float, Real)):
+        return None
+    try:
+        cycles = float(value)
+    except OverflowError:
+        return None
+    return cycles if 0 <= cycles <= MOST_RUN_CYCLES else None
 
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from swsim.hardware.footprint import refusing_what_does_not_fit
 from swsim.machine.description import Machine
 from swsim.machine.loading import DEFAULT_MACHINE, MachineLike, load_machine
 from swsim.records.events import Observer
@@ -14,16 +15,17 @@ from swsim.runtime.simulation import Simulation
 from swsim.runtime.slips import catching_dropped_calls
 from swsim.runtime.tallies import core_ledgers, cycles_of, ldm_peak
 from swsim.support.errors import InputError
-from swsim.support.host import BYTES_PER_SIMULATED_CPE, memory_share_bytes
+from swsim.support.host import memory_share_bytes
 from swsim.support.limits import MOST_CORE_GROUPS
 from swsim.support.ranks import Ranks
 from swsim.support.settings import flatten
-from swsim.support.units import format_bytes, whole_number
+from swsim.support.units import whole_number
 from swsim.tracing.critical_path import summarise
 from swsim.tracing.options import trace_request
 from swsim.tracing.tracer import tracing
 
 
+@refusing_what_does_not_fit()
 def run(
     program: ProgramLike,
     *args: Any,
@@ -41,6 +43,7 @@ def run(
 
     `program` is ``async def main(mpe)``, or ``async def kernel(cpe)`` to spawn on every CPE, or
     a file that defines either. It is given `args` too, and runs on each of `core_groups`.
+    `max_cycles` stops a program that runs longer, or under which simulated time stands still.
     `set` changes machine parameters, and as ``program.NAME`` the program's own that have
     defaults. `observer` is called with every event. With `trace` the result has its critical
     path; if that is a file's name, the events that pass the filters are written there too.
@@ -48,12 +51,19 @@ def run(
     loaded, changes = Program.of(program, len(args)), flatten(set or {})
     arguments = Program.take_arguments(loaded.defaults, changes)
     machine = load_machine(changes.pop("machine", machine), set=changes)
-    core_groups = _checked_core_groups(core_groups, machine, spawns_on_all=not loaded.is_main)
+    core_groups = _checked_core_groups(core_groups, machine)
     budget_cycles = cycle_budget(max_cycles)
     # An offload may reach core groups that run no program, so a filter may name any.
     filters = trace_cores, trace_window, trace_limit
     request = trace_request(trace, *filters, machine.core_groups, machine.mesh.size)
-    simulation = Simulation(machine, core_groups=core_groups, max_cycles=budget_cycles)
+    simulation = Simulation(
+        machine,
+        core_groups=core_groups,
+        max_cycles=budget_cycles,
+        free_host_bytes=memory_share_bytes(Ranks()),
+    )
+    if not loaded.is_main:
+        simulation.footprint.add_meshes(*range(core_groups))
     with tracing(request, machine, loaded.name, observer) as tracer:
         simulation.clock.observer = tracer.observe if tracer else observer
         for number in range(core_groups):
@@ -87,18 +97,10 @@ def cycle_budget(max_cycles: float | str | None) -> float:
     return whole_number("max_cycles", max_cycles)
 
 
-def _checked_core_groups(given: object, machine: Machine, spawns_on_all: bool) -> int:
+def _checked_core_groups(given: object, machine: Machine) -> int:
     count = whole_number("core_groups", given, most=MOST_CORE_GROUPS)
     if count > machine.core_groups:
         raise InputError(
             f"core_groups = {count}: {machine.name} has from 1 to {machine.core_groups:,}"
         )
-    # A main program may never spawn, and CPEs take no memory until it does.
-    if spawns_on_all and count > 1:
-        needed_bytes = count * machine.mesh.size * BYTES_PER_SIMULATED_CPE
-        if needed_bytes > (free_bytes := memory_share_bytes(Ranks())):
-            raise InputError(
-                f"core_groups = {count}: their CPEs need about {format_bytes(needed_bytes)} of "
-                f"memory, and {format_bytes(free_bytes)} is free. Use fewer."
-            )
     return count

@@ -1,15 +1,14 @@
 """`swsim.submit` and `swsim.place`. Arguments are checked before any time passes."""
 
 import inspect
-import math
 import sys
 from collections.abc import Awaitable, Callable, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from swsim.hardware.clock import MOST_RUN_CYCLES
 from swsim.hardware.ldm import array_size
 from swsim.machine.ops import Ops
 from swsim.records.events import Site
@@ -29,7 +28,8 @@ from swsim.runtime.offload.operands import (
 from swsim.runtime.offload.plan import Plan
 from swsim.runtime.offload.station import Order
 from swsim.runtime.offload.work import Routine, Work
-from swsim.runtime.processor import whole_number
+from swsim.runtime.processor import as_cycles, whole_number
+from swsim.support.errors import shortened
 
 
 def submit(
@@ -128,6 +128,7 @@ def _plan(
 
 async def _submit(mpe: Mpe, work: Work, plan: Plan, operands: Sequence[Operand], keep: bool) -> Job:
     job, station = Job(mpe, plan.results, operands[0].resident._split), mpe._group.station
+    mpe._group.simulation.footprint.add_meshes(*job._pieces)
     job._stays = keep
     station.uncollected.pop(operands[0].resident, None)
     station.uncollected[job] = work.site
@@ -172,6 +173,7 @@ def _checked_function(function: Callable[..., Any]) -> Callable[..., Any]:
 def _checked_cost(cost: object) -> Ops | float:
     if isinstance(cost, Ops):
         return cost
-    if isinstance(cost, Real) and 0 <= float(cost) < math.inf:
-        return float(cost)
-    raise BadCall(f"an item cannot cost {cost!r}", "give swsim.Ops(...), or cycles from 0.")
+    if (cycles := as_cycles(cost)) is not None:
+        return cycles
+    fix = f"give swsim.Ops(...), or cycles from 0 to {MOST_RUN_CYCLES:.0e}."
+    raise BadCall(f"an item cannot cost {shortened(repr(cost))}", fix)

@@ -3,6 +3,7 @@
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swsim.hardware.blame import fault_behind
+from swsim.hardware.clock import MOST_RUN_CYCLES
 from swsim.machine.ops import Ops
 from swsim.records.events import Site
 from swsim.records.faults import BadCall, quote
 from swsim.runtime.collectives import Combine
 from swsim.runtime.cpe import Cpe
+from swsim.support.errors import InputError
 
 Meter = Callable[[float], Awaitable[None]]
 """Spends the time of so many items on one CPE. A team's member has fractions of them."""
@@ -49,11 +52,19 @@ class Work:
 
     async def meter(self, cpe: Cpe) -> Meter:
         cost = self.cost
-        if isinstance(cost, Ops):
-            return lambda items: cpe.compute(ops=cost * items)
         if isinstance(cost, Routine):
             return await cost.begin(cpe)
-        return lambda items: cpe.compute(cost * items)
+
+        def spend(items: float) -> Awaitable[None]:
+            if isinstance(cost, Ops):
+                with suppress(InputError):
+                    return cpe.compute(ops=cost * items)
+            elif cost * items <= MOST_RUN_CYCLES:
+                return cpe.compute(cost * items)
+            problem = f"{items:g} items at cost={cost!r} are more work than a run may take"
+            raise BadCall(problem, "give the cost of one item, and check its units.", self.site)
+
+        return spend
 
     def apply(
         self,
