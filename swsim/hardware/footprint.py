@@ -52,7 +52,7 @@ class Footprint:
     def _refusal(self) -> str:
         parts = [counted(self._groups, "core group")]
         if self._meshes:
-            parts.append(f"the CPEs of {len(self._meshes):,}")
+            parts.append(f"the CPEs of {len(self._meshes):,} of them")
         if self._ldm_bytes:
             parts.append(f"{format_bytes(self._ldm_bytes)} of LDM")
         return (
