@@ -4,7 +4,6 @@ import csv
 import hashlib
 import io
 import os
-import shlex
 from pathlib import Path
 from typing import Final
 from zipfile import BadZipFile
@@ -21,6 +20,7 @@ from swsim.support.files import read_text, replacing, write_csv
 from swsim.support.folders import remove_result, replacing_result
 from swsim.support.formats import Format, read_stored_json
 from swsim.support.limits import MOST_STORED_BYTES
+from swsim.support.printing import shell_path
 from swsim.tracing.options import TRACE
 
 HISTORY, PLOT, POPULATION, CHECKPOINT = (
@@ -65,8 +65,7 @@ def load(folder: str | os.PathLike[str]) -> Result:
     folder = folder_of(folder)
     if (folder / CHECKPOINT).exists() and not (folder / RESULT).exists():
         raise InputError(
-            f"{folder} holds an unfinished run. Finish it with: hpga resume "
-            f"{shlex.quote(str(folder))}"
+            f"{folder} holds an unfinished run. Finish it with: hpga resume {shell_path(folder)}"
         )
     path = result_file(folder)
     content = RESULT_FORMAT.upgrade(read_stored_json(path), path)

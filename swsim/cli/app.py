@@ -24,6 +24,7 @@ from swsim.cli.common import (
 from swsim.cli.flags import taking
 from swsim.cli.options import RUNNING, TRACING, ProgramFile, chosen_machine
 from swsim.cli.reporting import add_report_command
+from swsim.support.printing import printable
 
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.", example="swsim lesson 1")
 add_version_option(app)
@@ -48,7 +49,7 @@ def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> N
         result = _run_into(out, overwrite, program, flags) if out else swsim.run(program, **flags)
     print_result(result)
     if out:
-        print(f"Saved in {out}", file=sys.stderr)
+        print(f"Saved in {printable(out)}", file=sys.stderr)
 
 
 def _run_into(out: Path, overwrite: bool, program: Path, flags: dict[str, Any]) -> "swsim.Result":
@@ -76,7 +77,7 @@ def _run_into(out: Path, overwrite: bool, program: Path, flags: dict[str, Any]) 
             raise
     if result is None:
         end = "the fault" if isinstance(ending, swsim.ProgramFault) else "the interruption"
-        print(f"The trace up to {end} is in {out / TRACE}", file=sys.stderr)
+        print(f"The trace up to {end} is in {printable(out / TRACE)}", file=sys.stderr)
         raise ending
     return result
 
@@ -115,7 +116,7 @@ def validate(
             with replacing_result(out, names) as stage:
                 write_record(stage / figures, result)
                 save_validation_plot(result, stage / plot)
-    print(f"Saved in {out}" if out else "For the plots, add --out DIR.", file=sys.stderr)
+    print(f"Saved in {printable(out)}" if out else "For the plots, add --out DIR.", file=sys.stderr)
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ import typer
 
 from swsim.cli.common import printing_unsaved, prints_aside, show
 from swsim.support.errors import InputError, ProgramFault
+from swsim.support.printing import printable
 from swsim.support.ranks import world
 
 if TYPE_CHECKING:
@@ -72,6 +73,6 @@ def print_study(study: "Study", as_json: bool, form: Form | None) -> None:
     if as_json:
         print(study.to_json())
     elif form:
-        print("\n".join(table.to(form) for table in study_tables(study)), end="")
+        print(printable("\n".join(table.to(form) for table in study_tables(study))), end="")
     else:
         show(study_text(study))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import os
 import re
 import tempfile
