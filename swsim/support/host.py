@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from swsim.support.launchers import granted_cpus
 from swsim.support.ranks import Ranks
 
 BYTES_PER_SIMULATED_CPE = 24_000
@@ -20,11 +21,16 @@ _UNTOUCHED_BYTES = 250_000_000
 
 
 def thread_share(ranks: Ranks) -> int:
-    """The CPUs that this rank may use, each split among the ranks that may use it too."""
+    """The CPUs that this rank may use, each split among the ranks that may use it too.
+
+    They are no more than its part of what Slurm granted, which need not show in its affinity.
+    """
     host = socket.gethostname()
     everyone = ranks.gather((host, _usable_cpus()))
     users = Counter(cpu for other, cpus in everyone if other == host for cpu in cpus)
-    return max(1, int(sum(Fraction(1, users[cpu]) for cpu in everyone[ranks.rank][1])))
+    share = max(1, int(sum(Fraction(1, users[cpu]) for cpu in everyone[ranks.rank][1])))
+    granted = granted_cpus(os.environ, sum(other == host for other, _ in everyone))
+    return min(share, granted or share)
 
 
 def memory_share_bytes(ranks: Ranks) -> int:

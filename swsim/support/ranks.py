@@ -1,7 +1,9 @@
 """The host's MPI processes. A run that no launcher started loads no MPI library."""
 
 import os
+import select
 import signal
+import stat
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
@@ -10,6 +12,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from swsim.support.errors import InputError, exit_status
+from swsim.support.launchers import Launch, ancestors_of, own_launches
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -17,10 +20,13 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
-# What MPICH's, Open MPI's and Slurm's launchers tell the processes that they start.
-_SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
-_RANK_VARIABLES = ("PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "SLURM_PROCID")
+_SWITCH = "SWSIM_MPI"
+_OFF, _ON = ("0", "off", "false", "no"), ("1", "on", "true", "yes")
+_ALONE = f"To let each process run alone, set {_SWITCH}=0."
 _OBJECT_TAG, _BUFFER_TAG = range(2)
+
+# Then each rank tells why: a launcher may kill the first as soon as another has exited.
+_has_failed_to_join = False
 
 
 class Ranks:
@@ -150,19 +156,62 @@ class MpiRanks(Ranks):
 
 
 def is_one_of_many() -> bool:
-    """Whether a launcher may have started others too. This needs no MPI library."""
-    return _from_launcher(_SIZE_VARIABLES, 2 if "PMIX_RANK" in os.environ else 1) > 1
+    """Whether a launcher may have started others to work with. This needs no MPI library."""
+    return bool(_launches())
 
 
 def is_first_process() -> bool:
     """Whether this process should print. It can be asked even where MPI fails to load."""
-    return not is_one_of_many() or _from_launcher(_RANK_VARIABLES, 0) == 0
+    return _has_failed_to_join or all(launch.rank == 0 for launch in _launches())
+
+
+def world() -> Ranks:
+    """The ranks that work with this process: itself alone, unless a launcher started more."""
+    global _has_failed_to_join
+    try:
+        if _switch() not in ("", *_OFF, *_ON):
+            raise InputError(f"{_SWITCH} is {os.environ[_SWITCH]!r}: set it to 0 or 1, or unset it")
+        if launches := _launches():
+            return _join(*launches)
+    except InputError:
+        _has_failed_to_join = True
+        raise
+    if not _switch() and _own_launches(os.getpid(), python_wraps=True):
+        _note_running_alone()
+    return Ranks()
+
+
+def _switch() -> str:
+    return os.environ.get(_SWITCH, "").strip().lower()
+
+
+def _launches() -> list[Launch]:
+    return [] if _switch() in _OFF else _own_launches(os.getpid(), python_wraps=_switch() in _ON)
 
 
 @cache
-def world() -> Ranks:
-    if not is_one_of_many():
-        return Ranks()
+def _own_launches(pid: int, *, python_wraps: bool) -> list[Launch]:
+    """The answer must outlast our ancestors. A forked child has another `pid`, and asks afresh."""
+    return own_launches(os.environ, ancestors_of, python_wraps=python_wraps)
+
+
+@cache
+def _note_running_alone() -> None:
+    """A Python program may be meant as a wrapper, and then its copies should not pass unseen."""
+    print(
+        "Note: this run is alone, since a Python program stands between it and the launcher. "
+        f"Set {_SWITCH}=1 to join the other ranks, or {_SWITCH}=0 to hide this note.",
+        file=sys.stderr,
+    )
+
+
+@cache
+def _join(launch: Launch, *outer: Launch) -> Ranks:
+    if outer:
+        raise InputError(
+            f"both {outer[0].launcher} and {launch.launcher} started several processes, one "
+            f"inside the other, which makes copies of the run. Use only one of them. {_ALONE}"
+        )
     try:
         import mpi4py
 
@@ -170,23 +219,43 @@ def world() -> Ranks:
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
         raise InputError(
-            f"a launcher started this run, but mpi4py found no MPI library ({error}). "
-            "Load your cluster's MPI, or install swsim with its `mpi` extra."
+            f"{launch.launcher} started this run, but mpi4py found no MPI library ({error}). "
+            f"Load your cluster's MPI, or install swsim with its `mpi` extra. {_ALONE}"
         ) from None
-    launched, (vendor, _) = _from_launcher(_SIZE_VARIABLES, 1), MPI.get_vendor()
-    # Under Open MPI's launcher, another library would abort as it starts, and not say why.
-    is_foreign = "OMPI_COMM_WORLD_SIZE" in os.environ and vendor != "Open MPI"
-    if not is_foreign and not MPI.Is_initialized():
+    vendor, _ = MPI.get_vendor()
+    # In these two cases the library would abort as it starts, and not say why.
+    if launch.launcher == "Open MPI's mpiexec" and vendor != "Open MPI":
+        raise _out_of_reach(launch, vendor)
+    if not MPI.Is_initialized():
+        if vendor != "Open MPI" and _is_pmi_socket_closed():
+            if launch.launcher == "srun" and os.environ.get("SLURM_MPI_TYPE") != "pmi2":
+                raise _out_of_reach(launch, vendor)  # The variable is an outer step's.
+            raise InputError(
+                f"the socket to {launch.launcher} (PMI_FD) is closed: an earlier run has used it, "
+                f"or a wrapper did not pass it on. Give each run its own launch. {_ALONE}"
+            )
         MPI.Init_thread()
-    if is_foreign or MPI.COMM_WORLD.size < launched:
-        raise InputError(
-            f"the launcher started {launched} processes, but they cannot reach each other: "
-            f"it belongs to another MPI than the one mpi4py loaded ({vendor}). "
-            "Use the mpiexec that came with that library."
-        )
+    if MPI.COMM_WORLD.size < launch.size:
+        raise _out_of_reach(launch, vendor)
     return MpiRanks(MPI.COMM_WORLD) if MPI.COMM_WORLD.size > 1 else Ranks()
 
 
-def _from_launcher(variables: tuple[str, ...], default: int) -> int:
-    values = (os.environ.get(variable, "") for variable in variables)
-    return next((int(value) for value in values if value.isdigit()), default)
+def _is_pmi_socket_closed() -> bool:
+    """At our end, or at the launcher's, which serves each rank once."""
+    if not (descriptor := os.environ.get("PMI_FD", "")).isdecimal():
+        return False
+    poll = select.poll()
+    poll.register(int(descriptor), 0)  # Only a hang-up or a bad descriptor is reported.
+    return bool(poll.poll(0)) or not stat.S_ISSOCK(os.fstat(int(descriptor)).st_mode)
+
+
+def _out_of_reach(launch: Launch, vendor: str) -> InputError:
+    cause = f"it belongs to another MPI than the one mpi4py loaded ({vendor})"
+    fix = "Use the mpiexec that came with that library."
+    if launch.launcher == "srun":
+        cause = f"its --mpi option is missing, or {cause}"
+        fix = f"Use srun --mpi={'pmix' if vendor == 'Open MPI' else 'pmi2'}, with no mpiexec."
+    return InputError(
+        f"{launch.launcher} started {launch.size} processes, but they cannot reach each other: "
+        f"{cause}. {fix} {_ALONE}"
+    )
