@@ -76,15 +76,15 @@ def launches_in(environ: Mapping[str, str]) -> list[Launch]:
     launches = []
     if size := number("OMPI_COMM_WORLD_SIZE"):
         launches.append(Launch("Open MPI's mpiexec", number("OMPI_COMM_WORLD_RANK"), size))
-    elif "PMIX_RANK" in environ and not environ.get("PMIX_NAMESPACE", "").startswith("slurm."):
-        rank = number("PMIX_RANK")
-        launches.append(Launch("a PMIx launcher", rank, rank + 1, is_size_known=False))
     if "PMI_PORT" in environ and "PMI_ID" in environ:  # mpiexec -pmi-port
         rank = number("PMI_ID")
         size = max(rank + 1, number("MPI_LOCALNRANKS"))
         launches.append(Launch("MPICH's mpiexec", rank, size, is_size_known=False))
     elif (size := number("PMI_SIZE")) and not _is_pmi_from_srun(environ):
         launches.append(Launch("MPICH's mpiexec", number("PMI_RANK"), size))
+    if not launches and "PMIX_RANK" in environ and not is_pmix_from_srun(environ):
+        rank = number("PMIX_RANK")
+        launches.append(Launch("a PMIx launcher", rank, rank + 1, is_size_known=False))
     size = number("SLURM_STEP_NUM_TASKS")
     # An mpiexec reaches other nodes by a step of its own, with one daemon on each.
     if size and not (launches and size <= number("SLURM_STEP_NUM_NODES")):
@@ -152,6 +152,10 @@ def granted_cpus(environ: Mapping[str, str], ranks_on_host: int) -> int | None:
     # Tasks that each run alone share the node too, unless `srun --pty` has left only one.
     tasks = "" if "SLURM_PTY_PORT" in environ else environ.get("SLURM_STEP_TASKS_PER_NODE", "")
     return max(1, cpus // max(ranks_on_host, _by_node(tasks, _number(environ, "SLURM_NODEID"))))
+
+
+def is_pmix_from_srun(environ: Mapping[str, str]) -> bool:
+    return environ.get("PMIX_NAMESPACE", "").startswith("slurm.")
 
 
 def _is_pmi_from_srun(environ: Mapping[str, str]) -> bool:

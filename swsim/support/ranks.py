@@ -12,7 +12,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from swsim.support.errors import InputError, exit_status
-from swsim.support.launchers import Launch, ancestors_of, own_launches
+from swsim.support.launchers import Launch, ancestors_of, is_pmix_from_srun, own_launches
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -234,6 +234,10 @@ def _join(launch: Launch, *outer: Launch) -> Ranks:
                 f"the socket to {launch.launcher} (PMI_FD) is closed: an earlier run has used it, "
                 f"or a wrapper did not pass it on. Give each run its own launch. {_ALONE}"
             )
+        if launch.launcher == "MPICH's mpiexec" and is_pmix_from_srun(os.environ):
+            # MPICH would turn to the outer step, and not to its own launcher.
+            for name in [name for name in os.environ if name.startswith("PMIX_")]:
+                del os.environ[name]
         MPI.Init_thread()
     if MPI.COMM_WORLD.size < launch.size:
         raise _out_of_reach(launch, vendor)

@@ -109,7 +109,7 @@ def test_a_command_that_no_launcher_multiplied_runs_alone(shell, line):
     ("mpi", "line", "cause"),
     [
         ("mpich", "srun -n2 --mpi=none bash job.sh", "Use srun --mpi=pmi2"),
-        ("mpich", at_the_prompt("--mpi=pmi2", "srun --overlap -n2 bash job.sh"), "srun --mpi=pmi2"),
+        ("mpich", at_the_prompt("--mpi=pmi2", "srun --overlap -n2 --mpi=none bash job.sh"), "pmi2"),
         ("open-mpi", "$mpiexec -n 2 env -u MPI4PY_LIBMPI bash job.sh", "another MPI"),
         ("open-mpi", "mpiexec -n 2 bash job.sh", "another MPI"),
         ("open-mpi", "srun -n2 -c2 $mpiexec -n 2 bash job.sh", "one inside the other"),
