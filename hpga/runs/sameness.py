@@ -3,7 +3,6 @@
 Settings are compared. The user's own objective is evaluated again, since its text says too little.
 """
 
-import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final
@@ -24,6 +23,7 @@ from swsim.machine.description import PARAMETERS
 from swsim.machine.loading import SET_BY_USER, is_defaulted
 from swsim.machine.versions import MODEL_VERSION
 from swsim.support.agreement import check_ranks_agree, disagreement
+from swsim.support.printing import shell_path
 from swsim.support.ranks import Ranks
 
 # What may differ from the checkpoint, since it changes no result so far.
@@ -68,7 +68,7 @@ def check_same_settings(stored: checkpoints.Header | Result, now: Settings, fold
     if changes:
         raise InputError(
             f"cannot resume {folder} with changed settings: {'; '.join(changes)}. Use "
-            f"`hpga resume {shlex.quote(str(folder))}` to keep its own, or choose another folder."
+            f"`hpga resume {shell_path(folder)}` to keep its own, or choose another folder."
         )
 
 
