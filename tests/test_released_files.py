@@ -9,6 +9,8 @@ import pytest
 
 import hpga
 import swsim
+from commands import command
+from swsim.machine.versions import MODEL_VERSION
 
 RELEASE = Path(__file__).parent / "data" / "release_1"
 
@@ -73,3 +75,18 @@ def test_a_machine_file_opens():
         20,
     )
     assert machine.provenance["regbus.latency_cycles"].status == "fitted"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "hpga sweep ../release_1/run.toml --vary machine.regbus.latency_cycles=10,30",
+        "swsim sweep program.py --machine ../release_1/machine.toml --vary program.cycles=5,9",
+    ],
+)
+def test_a_journal_is_known_again(words, tmp_path):
+    """Its points are kept, or else run again because the timing model has changed."""
+    studies, name = RELEASE.with_name("release_1_studies"), words.split()[0]
+    shutil.copy(studies / f"{name}_sweep" / "sweep.points.jsonl", tmp_path)
+    said = command(*words.split(), "--out", tmp_path, cwd=studies).stderr
+    assert ("Continued from 2 points" if MODEL_VERSION == 1 else "Ran 2 points") in said

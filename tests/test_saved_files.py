@@ -14,6 +14,7 @@ from helpers import small_machine
 from hpga.settings.resolving import resolve
 from swsim import InputError, load_machine
 from swsim.support.files import read_text
+from swsim.support.formats import Format
 from swsim.support.toml_files import read_toml
 
 MACHINE = """\
@@ -131,7 +132,7 @@ def test_a_pipe_is_read():
 
 def test_escapes_are_read_as_toml_says(tmp_path):
     (tmp_path / "mine.toml").write_text('extends = "sw26010"\ndescription = "two\\nlines\\tTrue"')
-    assert read_toml(tmp_path / "mine.toml", 1)[0]["description"] == "two\nlines\tTrue"
+    assert read_toml(tmp_path / "mine.toml", Format())[0]["description"] == "two\nlines\tTrue"
     assert load_machine(tmp_path / "mine.toml").mesh == load_machine().mesh
 
 

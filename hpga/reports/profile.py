@@ -6,7 +6,7 @@ from typing import Any, Final
 import numpy as np
 
 from hpga.problems.catalog import is_own_problem
-from hpga.reports.summary import ASSUMED_COST, best_point, headline, uses_cpes
+from hpga.reports.summary import ASSUMED_COST, best_point, headline, model_changes, uses_cpes
 from hpga.runs.result import Result
 from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer, resolve
@@ -72,6 +72,7 @@ def run_report(result: Result) -> Report:
         headline=_outcome(result),
         metrics=_metrics(result),
         machine=settings.machine,
+        model_version=result.model_version,
         cycles=result.cycles,
         critical_path=result.critical_path,
         phase_meanings=_phase_meanings(result),
@@ -113,13 +114,16 @@ def _outcome(result: Result) -> str:
     )
     if point := best_point(result):
         reached += f" at ({point})"
-    return (
+    outcome = (
         f"The run reaches {reached} after {generations}, in {result.cycles.total:,} cycles, or "
         f"{format_seconds(result.simulated_seconds)}, on "
         f"{counted(settings.placement.core_groups, 'core group')} of {settings.machine.name}."
-        + f" The cost of an evaluation is {ASSUMED_COST}."
-        * result.problem.cost_is_assumed
     )
+    if result.problem.cost_is_assumed:
+        outcome += f" The cost of an evaluation is {ASSUMED_COST}."
+    if changes := model_changes(result):
+        outcome += f" The timing model was {changes}."
+    return outcome
 
 
 def _metrics(result: Result) -> list[Metric]:

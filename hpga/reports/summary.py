@@ -31,6 +31,17 @@ def best_point(result: Result) -> str:
     return ", ".join(f"{each:.7g}" for each in result.best.x) if is_short else ""
 
 
+def model_changes(result: Result) -> str:
+    """Which timing model gave which generations. Empty if one gave them all."""
+    if not result.model_changes:
+        return ""
+    later = (
+        f"version {change.to_version} from generation {change.generation:,}"
+        for change in result.model_changes
+    )
+    return f"version {result.model_changes[0].from_version} at first, then {', '.join(later)}"
+
+
 def headline(result: Result) -> str:
     settings, title = result.settings, result.problem.title
     name = title if settings.problem.endswith(title) else f"{settings.problem} ({title})"
@@ -75,6 +86,8 @@ def summary(result: Result) -> RenderableType:
         facts["NaN"] = f"from {counted(counts.nan_evaluations, 'evaluation')}, and ranked last"
     if result.problem.cost_is_assumed:
         facts["Evaluation cost"] = ASSUMED_COST
+    if changes := model_changes(result):
+        facts["Timing model"] = changes
     if not uses_cpes(result):
         del facts["LDM"]
     if settings.placement.is_shared:

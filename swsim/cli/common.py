@@ -20,6 +20,7 @@ from swsim.support.errors import InputError, ProgramFault, Terminated, Unsaved, 
 from swsim.support.garbage import collect_less_often
 from swsim.support.printing import printable
 from swsim.support.ranks import is_first_process, is_one_of_many
+from swsim.support.watchdog import exiting_if_deaf
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -145,7 +146,8 @@ def run_app(app: typer.Typer) -> NoReturn:
     collect_less_often()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(message)}\n"
     try:
-        app()
+        with exiting_if_deaf():
+            app()
     except (InputError, ProgramFault, OSError) as error:
         if is_first_process():
             prefix = "" if isinstance(error, ProgramFault) else "Error: "

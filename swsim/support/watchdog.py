@@ -83,6 +83,27 @@ def overhearing_signals(on_poll: Callable[[int | None], None]) -> Iterator[None]
         telling.close()
 
 
+@contextmanager
+def exiting_if_deaf() -> Iterator[None]:
+    """End the process if, after SIGINT or SIGTERM, the main thread stays in one compiled call."""
+    place: tuple[int, int] | None = None
+    since = 0.0
+
+    def on_poll(heard: int | None) -> None:
+        nonlocal place, since
+        if heard is None:
+            return
+        frame = sys._current_frames()[threading.main_thread().ident or 0]
+        if place != (id(frame), frame.f_lasti):
+            place, since = (id(frame), frame.f_lasti), time.monotonic()
+        elif time.monotonic() - since > LEAST_PATIENCE_SECONDS:
+            os.write(2, b"Error: a call of compiled code cannot be interrupted. Quitting.\n")
+            os._exit(128 + heard)
+
+    with overhearing_signals(on_poll):
+        yield
+
+
 class Watchdog:
     """Watches `calls`, and gives up on one that hangs after a signal, or once `is_late`.
 

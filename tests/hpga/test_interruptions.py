@@ -122,7 +122,7 @@ def test_a_killed_overwrite_leaves_nothing_of_the_old_run(tmp_path):
     hpga.run(**SMALL, generations=2, seed=2, out=tmp_path, save_population=True)
     prelude = at_generation(1, KILL)
     command(*run_in(tmp_path, 20), "--overwrite", prelude=prelude, status=-signal.SIGKILL)
-    assert list(tmp_path.iterdir()) == []
+    assert [file.name for file in tmp_path.iterdir()] == [".swsim.lock"]
 
 
 @pytest.mark.parametrize("ranks", [None, 2])

@@ -48,5 +48,7 @@ def _summary(profile: Profile) -> Section:
     if profile.cpes:
         meaning = f"The most in use on one CPE, of its {machine.cpe.ldm_bytes:,}."
         metrics.append(Metric("LDM peak", profile.ldm_peak_bytes, "bytes", meaning))
+    meaning = "Of the timing model. Another version may give other cycles for the same run."
+    metrics.append(Metric("model", profile.model_version, "version", meaning))
     columns = [Column("metric"), Column("value", ",.12g"), Column("unit")]
     return Section("Summary", [Table("Totals", [*columns, Column("meaning", width=0.52)], metrics)])

@@ -37,6 +37,7 @@ class Profile:
     metrics: Sequence[Metric]
     """Those that only this kind of run has."""
     machine: Machine
+    model_version: int
     cycles: Cycles
     critical_path: CriticalPath | None
     phase_meanings: Mapping[str, str]

@@ -43,6 +43,7 @@ def program_report(result: Result) -> Report:
         ),
         metrics=[Metric("bus traffic", packets, "packets", "Sent by all CPEs, 32 bytes each.")],
         machine=machine,
+        model_version=result.model_version,
         cycles=result.cycles,
         critical_path=result.critical_path,
         phase_meanings=_PHASE_MEANINGS,

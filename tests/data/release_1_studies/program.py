@@ -1,0 +1,2 @@
+async def kernel(cpe, cycles=10):
+    await cpe.compute(cycles=cycles)

@@ -1,0 +1,25 @@
+"""A change of any cycles must come with a new MODEL_VERSION. Add a row; never edit an old one."""
+
+from pathlib import Path
+
+import hpga
+import swsim
+from swsim.machine.versions import MODEL_VERSION
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+SMALL = {"dim": 10, "islands": 6, "generations": 3}
+RUNS = {
+    "cellular": lambda: hpga.run(**SMALL, problem="cec2013:12"),
+    "hypercube": lambda: hpga.run(
+        **SMALL | {"islands": 8}, set={"migration.topology": "hypercube"}
+    ),
+    "master-slave": lambda: hpga.run(**SMALL, algorithm="master-slave"),
+    "tlbo": lambda: hpga.run(**SMALL, algorithm="tlbo"),
+    "matmul": lambda: swsim.run(EXAMPLES / "matmul.py"),
+    "stencil": lambda: swsim.run(EXAMPLES / "stencil.py"),
+}
+CYCLES = {1: [145150, 165684, 417492, 86135, 62642, 692494]}
+
+
+def test_the_version_gives_the_cycles_that_it_always_gave():
+    assert [run().cycles.total for run in RUNS.values()] == CYCLES[MODEL_VERSION]
