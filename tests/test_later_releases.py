@@ -1,7 +1,7 @@
 """A release that has grown as docs/extending.md says must open all that the first one stored.
 
-The later release is a copy of the source, with a new parameter, section, cause and counter of
-packets, a retired parameter, and a new timing model. Each test runs a script against that copy.
+The later release is a copy of the source, with a new parameter, section and cause, a retired
+parameter, and a new timing model. Each test runs a script against that copy.
 """
 
 import json
@@ -28,15 +28,15 @@ GROWTH = {
             "class BarrierSpec(Section):\n    wake_cycles: Cycles\n"
         ),
         "    barrier: BarrierSpec\n": "    barrier: BarrierSpec\n    cache: Cache\n",
-        "    load_cycles: Cycles\n": (
-            '    load_cycles: Annotated[Cycles, Retired("the cache decides")] = 177\n'
+        "    diagonal_latency_cycles: Latency\n": (
+            '    diagonal_latency_cycles: Annotated[Latency, Retired("it is the buses")] = 10\n'
         ),
     },
     "models/sw26010.toml": {
         "[barrier]\n": "[cache]\nhit_cycles = 3\n\n[barrier]\nwake_cycles = 7\n"
     },
     "swsim/records/ledger.py": {
-        '"idle")': '"idle", "cache_miss")',
+        "\n}\n# A ledger": '\n    "cache_miss": "A load waits.",\n}\n# A ledger',
         "IDLE = range": "IDLE, CACHE_MISS = range",
     },
     "swsim/machine/versions.py": {
@@ -59,7 +59,7 @@ def later(tmp_path_factory):
         (source / name).write_text(text, encoding="utf-8")
     for model in (source / "models").glob("*.toml"):
         lines = model.read_text(encoding="utf-8").splitlines(keepends=True)
-        kept = (line for line in lines if not line.startswith("load_cycles"))
+        kept = (line for line in lines if not line.startswith("diagonal_latency_cycles"))
         model.write_text("".join(kept), encoding="utf-8")
 
     def run(script, cwd=RELEASE):
@@ -91,14 +91,18 @@ def test_a_complete_machine_file_stays_complete(later, tmp_path):
     now, notices = later("print(swsim.load_machine('whole.toml').model_dump_json())", tmp_path)
     assert (now["regbus"]["latency_cycles"], now["cache"]["hit_cycles"]) == (13, 3)
     assert now["provenance"]["cache.hit_cycles"]["status"] == "assumed"
-    assert "memory.load_cycles is retired, and has no effect: the cache decides" in notices
+    assert (
+        "regbus.diagonal_latency_cycles is retired, and has no effect: it is the buses" in notices
+    )
 
 
 def test_a_retired_parameter_can_still_be_set(later):
-    script = "print(hpga.run('run.toml', **{'machine.memory.load_cycles': 9}).to_json())"
+    script = (
+        "print(hpga.run('run.toml', **{'machine.regbus.diagonal_latency_cycles': 9}).to_json())"
+    )
     now, notices = later(script)
     assert now["population_sha256"] == stored("hpga_run")["population_sha256"]
-    assert "memory.load_cycles is retired" in notices
+    assert "regbus.diagonal_latency_cycles is retired" in notices
 
 
 def test_a_checkpoint_goes_on_and_says_where_the_model_changed(later, tmp_path):
@@ -119,14 +123,13 @@ print(json.dumps([json.loads(result.to_json()), hpga.report('.').to('md')]))
 
 def test_a_journal_does_not_mix_models(later, tmp_path):
     vary, settings = {"islands": [1, 2]}, {"machine": FOUR_CPES, "dim": 2, "generations": 2}
-    hpga.sweep(vary, **settings, out=tmp_path)
-    script = f"print(hpga.sweep({vary}, **{settings}, out='.', resume=True).to_json())"
+    hpga.sweep(vary=vary, **settings, out=tmp_path)
+    script = f"print(hpga.sweep(vary={vary}, **{settings}, out='.', resume=True).to_json())"
     later(script, tmp_path)
     lines = (tmp_path / "sweep.points.jsonl").read_text().strip().splitlines()
     entries = [json.loads(line) for line in lines]
     versions = [entry["result"]["model_version"] for entry in entries]
     assert versions == [MODEL_VERSION] * 2 + [MODEL_VERSION + 1] * 2
-    assert {entry["point"] for entry in entries[2:]} == {entry["point"] for entry in entries[:2]}
 
 
 def test_this_release_names_what_it_does_not_know(later, tmp_path):

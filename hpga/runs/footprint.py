@@ -23,9 +23,9 @@ _BYTES_PER_ROUTE: Final = 500
 # A row of the history, as it is written out and plotted.
 _BYTES_PER_GENERATION: Final = 1500
 # The same, for each further machine or placement that one evolution is priced for.
-_BYTES_PER_VARIANT: Final = 5_000_000
+_BYTES_PER_VARIANT: Final = 500_000
 _VARIANT_BYTES_PER_ISLAND: Final = 400
-_VARIANT_BYTES_PER_ROUTE: Final = 200
+_VARIANT_BYTES_PER_ROUTE: Final = 100
 _VARIANT_BYTES_PER_GENERATION: Final = 150
 
 

@@ -2,8 +2,17 @@
 
 from typing import Final
 
+CAUSE_MEANINGS: Final = {
+    "compute": "Counted operations, and issuing puts and gets; on an MPE, spawn and join too.",
+    "send_stall": "A put waits for room in its send buffer.",
+    "receive_stall": "A get waits for a packet.",
+    "dma_wait": "Waiting for main memory: a DMA transfer, or a direct load or store.",
+    "barrier": "Waiting at a barrier for the other CPEs.",
+    "network": "Sending, receiving or waiting for a message between core groups.",
+    "idle": "Nothing to run, or waiting for a flag; on an MPE, waiting to join too.",
+}
 # A ledger is a list of cycle counts in this order. Plain integers index it fastest.
-CAUSES: Final = ("compute", "send_stall", "receive_stall", "dma_wait", "barrier", "network", "idle")
+CAUSES: Final = tuple(CAUSE_MEANINGS)
 COMPUTE, SEND_STALL, RECEIVE_STALL, DMA_WAIT, BARRIER, NETWORK, IDLE = range(len(CAUSES))
 
 # The kinds of register bus. Only some machines have diagonal links.

@@ -26,7 +26,10 @@ def plain_text() -> Iterator[None]:
 def drawing(figure: "Figure") -> Iterator[None]:
     """For saving a figure. Matplotlib writes the powers on a log axis as mathematics."""
     from matplotlib import rc_context
+    from matplotlib.text import Text
 
+    for text in figure.findobj(Text):  # A file's name may hold bytes that no font can draw.
+        text.set_text(text.get_text().encode(errors="replace").decode())
     # The only text that is made from here on is that of further ticks.
     with rc_context({"text.parse_math": True, "text.usetex": False}):
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):

@@ -8,7 +8,9 @@ import pytest
 
 import hpga
 from commands import command
+from helpers import FOUR_CPES
 from swsim import InputError
+from swsim.studies import runner
 
 
 @pytest.mark.parametrize("settings", [{"islands": 10**7}, {"islands": 10**6, "engine": "packet"}])
@@ -37,3 +39,22 @@ resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
     refusal = run(500 * 10**6, status=2).stderr
     needed, free = map(int, re.findall(r"(\d+) MB", refusal))
     run((500 + needed - free + 5) * 10**6, status=0)
+
+
+def test_a_sweep_prices_only_as_many_points_at_once_as_fit(monkeypatch):
+    sizes, run_batch = [], runner._run_batch
+
+    def counting(workload, batch, threads):
+        sizes.append(len(batch))
+        return run_batch(workload, batch, threads)
+
+    monkeypatch.setattr(runner, "_run_batch", counting)
+    study = {"machine": FOUR_CPES, "dim": 2, "islands": 2000, "generations": 1, "threads": 1}
+    study["vary"] = {"machine.network.latency_ns": [100, 200, 300, 400, 500, 600]}
+    roomy = hpga.sweep(**study)
+    # The libraries and one point take 355 MB, and each further point 1.6 MB.
+    monkeypatch.setattr(runner, "memory_share_bytes", lambda ranks: 359_000_000)
+    tight = hpga.sweep(**study)
+    assert sizes[0] == sum(sizes[1:]) == 6
+    assert 1 < max(sizes[1:]) < 6
+    assert [point.value for point in tight.points] == [point.value for point in roomy.points]

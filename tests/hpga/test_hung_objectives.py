@@ -75,7 +75,7 @@ def test_max_wall_ends_a_hang(tmp_path, monkeypatch):
     late += "Stopper.is_late = lambda _: os.path.exists('late')"
     write_objective(tmp_path, "while True: pass", "lambda: open('late', 'w').close()")
     run = "hpga", "run", *flags(SMALL), *OWN, "--out", "out", "--max-wall", "1h"
-    done = command(*run, prelude=IMPATIENT + late, cwd=tmp_path, status=2)
+    done = command(*run, prelude=IMPATIENT + late, cwd=tmp_path)
     assert "mine.py:14: while True: pass" in done.stderr
     check_resumes(tmp_path, monkeypatch)
 

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 
@@ -58,7 +59,7 @@ def test_resuming_a_finished_run_changes_nothing(ending, tmp_path):
         ("hpga", "run", "--resume"),
         ("hpga", "sweep", "--vary", "islands=1,2"),
         ("hpga", "sensitivity"),
-        ("hpga", "scaling", "--islands", "1,2"),
+        ("hpga", "scaling", "--core-groups", "1,2"),
         ("swsim", "run", "kernel.py"),
         ("swsim", "sweep", "kernel.py", "--vary", "program.cycles=1,2"),
         ("swsim", "validate"),
@@ -114,8 +115,7 @@ def test_a_run_with_a_folder_saves_as_it_goes(monkeypatch, tmp_path):
         original(self)
 
     monkeypatch.setattr(keeping, "CHECKPOINT_SECONDS", 0)
-    with monkeypatch.context() as failing, pytest.raises(MemoryError):
-        failing.setattr(Evolution, "next_generation", next_generation)
+    with patch.object(Evolution, "next_generation", next_generation), pytest.raises(MemoryError):
         hpga.run(**SMALL, generations=9, out=tmp_path)
     assert read_header(tmp_path / "checkpoint.npz").generation <= 5
     assert hpga.resume(tmp_path) == hpga.run(**SMALL, generations=9)

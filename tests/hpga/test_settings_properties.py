@@ -12,6 +12,7 @@ from hpga.runs.preparing import prepare
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import as_layer, resolve
 from swsim import InputError, load_machine
+from swsim.support.formats import Format
 from swsim.support.ranks import Ranks
 from swsim.support.settings import dotted_fields, flatten, parse_assignments
 from swsim.support.toml_files import read_toml
@@ -79,9 +80,9 @@ def test_an_edited_file_reads_as_toml_says_or_names_a_line(file, place, removed,
         expected = flatten(tomllib.loads(text))
     except tomllib.TOMLDecodeError:
         with pytest.raises(InputError, match=r"run\.toml, line \d+: "):
-            read_toml(file, 1)
+            read_toml(file, Format())
         return
-    values, origins = read_toml(file, 1)
+    values, origins = read_toml(file, Format())
     assert values == expected
     for key, origin in origins.items():
         assert re.findall(r"\w*", key.rpartition(".")[2])[0] in text.split("\n")[origin.line - 1]

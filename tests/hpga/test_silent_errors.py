@@ -46,8 +46,8 @@ pathlib.Path(f"{{rank}}.txt").write_text(str(outcome))
         ("hpga.minimize(lambda x: x @ x, BOX, **SMALL, seed=1 + rank)", "seed is 2"),
         ("hpga.minimize(lambda x: x @ x, [(-5, 5 + rank)] * 3, **SMALL)", "bounds is"),
         ("hpga.run(**SMALL, dim=2, **{'machine.barrier.cycles': 9 + rank})", "barrier.cycles is"),
-        ("hpga.sweep({'seed': [1, 2 + rank]}, **SMALL, dim=2)", "vary is"),
-        ("hpga.sweep({'seed': [1, 2]}, **SMALL, dim=2 + 3 * rank)", "dim is 5"),
+        ("hpga.sweep(vary={'seed': [1, 2 + rank]}, **SMALL, dim=2)", "vary is"),
+        ("hpga.sweep(vary={'seed': [1, 2]}, **SMALL, dim=2 + 3 * rank)", "dim is 5"),
         ("swsim.sweep(kernel, 5 + rank, vary={'mesh.rows': [1, 2]})", "its data is"),
     ],
 )
@@ -143,7 +143,7 @@ def test_a_history_cut_short_is_refused(cut, tmp_path):
 def test_sums_of_cycles_never_wrap_round():
     slow = {"clock_hz": 1e12, "network.latency_ns": 1e9, "network.on_chip_latency_ns": 1e9}
     settings = {f"machine.{key}": value for key, value in slow.items()}
-    settings |= {"dim": 2, "migration.mode": "sequential", "migration.interval": 1}
+    settings |= {"dim": 2, "migration.mode": "sequential"}
     result = hpga.run(**settings, islands=8, generations=10)
     assert sum(result.ledgers.mpe.values()) == 8 * result.cycles.total
     with pytest.raises(InputError, match="cycles"):

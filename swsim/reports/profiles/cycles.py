@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Final
 
-from swsim.records.ledger import CAUSES
+from swsim.records.ledger import CAUSE_MEANINGS, CAUSES
 from swsim.records.results import Cycles
 from swsim.reports.profiles.blocks import Bar, Bars, Section, Segment
 from swsim.reports.profiles.profile import Profile
@@ -11,15 +11,6 @@ from swsim.reports.tables import Cell, Column, Table
 
 Phases = Mapping[str, Mapping[str, float]]
 
-_CAUSE_MEANINGS: Final = {
-    "compute": "Counted operations, and issuing puts and gets; on an MPE, spawn and join too.",
-    "send_stall": "A put waits for room in its send buffer.",
-    "receive_stall": "A get waits for a packet.",
-    "dma_wait": "Waiting for main memory: a DMA transfer, or a direct load or store.",
-    "barrier": "Waiting at a barrier for the other CPEs.",
-    "network": "Sending, receiving or waiting for a message between core groups.",
-    "idle": "Nothing to run, or waiting for a flag; on an MPE, waiting to join too.",
-}
 _MOST_BARS: Final = 12
 
 
@@ -32,7 +23,7 @@ def cycles_section(profile: Profile) -> Section:
     phases = {
         name: row for name, row in profile.cycles.by_phase_and_cause.items() if any(row.values())
     }
-    terms = [("cause", spoken(cause), _CAUSE_MEANINGS[cause]) for cause in CAUSES] + [
+    terms = [("cause", spoken(cause), CAUSE_MEANINGS[cause]) for cause in CAUSES] + [
         ("phase", phase, profile.phase_meanings[phase])
         for phase in phases
         if phase in profile.phase_meanings
