@@ -25,7 +25,7 @@ import plain_simpy
 
 import hpga
 from hpga.algorithms.catalog import make_plan
-from hpga.algorithms.steps import Part
+from hpga.algorithms.steps import Stage
 from hpga.engines.island import SimulatedIsland
 
 CELLS = 64
@@ -151,9 +151,9 @@ def packet() -> None:
     settings = hpga.run(islands=1, generations=0).settings
     algorithm = make_plan(settings).algorithm()
     with closing(SimulatedIsland(algorithm, 0)) as island:
-        for step in algorithm.steps[Part.START] + algorithm.steps[Part.SETUP]:
+        for step in algorithm.steps[Stage.START] + algorithm.steps[Stage.SETUP]:
             island.run(step, 0)
-        exchange = partial(island.run, algorithm.steps[Part.GENERATION][0], 1)
+        exchange = partial(island.run, algorithm.steps[Stage.GENERATION][0], 1)
         packets = plain_simpy.exchange()
         assert exchange().exchange_packets == packets
         rivals = (partial(seconds_of, work) for work in (plain_simpy.exchange, exchange))

@@ -13,15 +13,15 @@ import hpga
 import swsim
 from helpers import FOUR_CPES
 from hpga.cli.app import app as hpga_app
-from hpga.problems.bounds import MOST_VARIABLES
+from hpga.problems.bounds import MAX_VARIABLES
 from hpga.settings import graphs
 from hpga.settings import limits as run_limits
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import resolve
 from swsim import InputError, load_machine
 from swsim.cli.app import app as swsim_app
-from swsim.hardware.clock import MOST_RUN_CYCLES
-from swsim.runtime.packet import MOST_CPES
+from swsim.hardware.clock import MAX_RUN_CYCLES
+from swsim.runtime.packet import MAX_CPES
 from swsim.support import limits
 from swsim.support.settings import dotted_fields
 
@@ -38,24 +38,24 @@ def test_the_table_states_the_limits_of_the_code():
     page = (Path(__file__).parent.parent / "docs" / "limits.md").read_text(encoding="utf-8")
     stated = re.findall(r"^\| (.*) \| ([\d,e]+) \|$", page, re.MULTILINE)
     in_code = {
-        "mesh.rows": limits.MOST_MESH_SIDE,
-        "CPEs": MOST_CPES,
-        "Core groups": limits.MOST_CORE_GROUPS,
-        "islands": run_limits.MOST_ISLANDS,
-        "dim": MOST_VARIABLES,
-        "population": run_limits.MOST_POPULATION,
-        "generations": run_limits.MOST_GENERATIONS,
-        "Edges": run_limits.MOST_EDGES,
-        "sweep": limits.MOST_POINTS,
-        "threads": limits.MOST_THREADS,
-        "cost": limits.MOST_CYCLES,
-        "one run": MOST_RUN_CYCLES,
-        "run file": limits.MOST_FILE_BYTES / MIB,
-        "saved result": limits.MOST_STORED_BYTES / MIB,
-        "extends": limits.MOST_EXTENDS,
-        "nesting": limits.MOST_NESTING,
-        "transfer": limits.MOST_BENCH_TRANSFER_BYTES / MIB,
-        "message": limits.MOST_BENCH_MESSAGE_BYTES / MIB,
+        "mesh.rows": limits.MAX_MESH_SIDE,
+        "CPEs": MAX_CPES,
+        "Core groups": limits.MAX_CORE_GROUPS,
+        "islands": run_limits.MAX_ISLANDS,
+        "dim": MAX_VARIABLES,
+        "population": run_limits.MAX_POPULATION,
+        "generations": run_limits.MAX_GENERATIONS,
+        "Edges": run_limits.MAX_EDGES,
+        "sweep": limits.MAX_POINTS,
+        "threads": limits.MAX_THREADS,
+        "cost": limits.MAX_CYCLES,
+        "one run": MAX_RUN_CYCLES,
+        "run file": limits.MAX_FILE_BYTES / MIB,
+        "saved result": limits.MAX_STORED_BYTES / MIB,
+        "extends": limits.MAX_EXTENDS,
+        "nesting": limits.MAX_NESTING,
+        "transfer": limits.MAX_BENCH_TRANSFER_BYTES / MIB,
+        "message": limits.MAX_BENCH_MESSAGE_BYTES / MIB,
     }
     for (what, most), (word, limit) in zip(stated, in_code.items(), strict=True):
         assert word in what
@@ -65,13 +65,13 @@ def test_the_table_states_the_limits_of_the_code():
 @pytest.mark.parametrize(
     ("key", "most"),
     [
-        ("machine.mesh.cols", limits.MOST_MESH_SIDE),
-        ("islands", run_limits.MOST_ISLANDS),
-        ("dim", MOST_VARIABLES),
-        ("population", run_limits.MOST_POPULATION),
-        ("generations", run_limits.MOST_GENERATIONS),
-        ("migration.every", run_limits.MOST_GENERATIONS),
-        ("threads", limits.MOST_THREADS),
+        ("machine.mesh.cols", limits.MAX_MESH_SIDE),
+        ("islands", run_limits.MAX_ISLANDS),
+        ("dim", MAX_VARIABLES),
+        ("population", run_limits.MAX_POPULATION),
+        ("generations", run_limits.MAX_GENERATIONS),
+        ("migration.every", run_limits.MAX_GENERATIONS),
+        ("threads", limits.MAX_THREADS),
     ],
 )
 def test_a_setting_may_reach_its_limit_and_not_pass_it(key, most):
@@ -82,7 +82,7 @@ def test_a_setting_may_reach_its_limit_and_not_pass_it(key, most):
 
 @pytest.mark.parametrize("topology", [[[0, 1]] * 101, nx.path_graph(52)])
 def test_too_many_edges(topology, monkeypatch):
-    monkeypatch.setattr(graphs, "MOST_EDGES", 100)
+    monkeypatch.setattr(graphs, "MAX_EDGES", 100)
     with pytest.raises(InputError, match="at most 100 edges") as refusal:
         resolve(None, {"migration.topology": topology})
     assert len(str(refusal.value)) < 250
@@ -90,7 +90,7 @@ def test_too_many_edges(topology, monkeypatch):
 
 def test_a_huge_file_is_not_read(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
-        file.truncate(limits.MOST_FILE_BYTES + 1)
+        file.truncate(limits.MAX_FILE_BYTES + 1)
     for read in (resolve, load_machine, swsim.run, lambda p: hpga.run(problem=f"seismic:{p}")):
         with pytest.raises(InputError, match="huge is over the limit of 16 MiB"):
             read(tmp_path / "huge")
@@ -98,10 +98,10 @@ def test_a_huge_file_is_not_read(tmp_path):
 
 def test_a_chain_of_machines_may_reach_its_limit_and_not_pass_it(tmp_path):
     parent = "sw26010"
-    for length in range(2, limits.MOST_EXTENDS + 2):
+    for length in range(2, limits.MAX_EXTENDS + 2):
         (tmp_path / f"{length}.toml").write_text(f'extends = "{parent}"')
         parent = f"{length}.toml"
-    assert load_machine(tmp_path / f"{limits.MOST_EXTENDS}.toml").mesh == MACHINE.mesh
+    assert load_machine(tmp_path / f"{limits.MAX_EXTENDS}.toml").mesh == MACHINE.mesh
     with pytest.raises(InputError, match="a chain of over 32 machine files"):
         load_machine(tmp_path / parent)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hpga.algorithms import loops
 from hpga.algorithms.plan import Plan
-from hpga.algorithms.state import Integers, Post
+from hpga.algorithms.state import Integers, MigrantBuffers
 from hpga.evolution.rules import EXTREME
 from hpga.evolution.streams import EMIGRATE, MAKE_ROOM
 
@@ -21,26 +21,26 @@ class Islands(ABC):
         count, self.first = len(islands), islands.start
         self.state = plan.blank_snapshot(count)
         self.facts: dict[str, NDArray[Any]] = {}
-        """By island. They are logged after every leg."""
+        """By island. They are logged after every superstep."""
         fields = [("genes", plan.gene_type, (plan.objective.dim,)), ("fitness", np.float64)]
         record = np.dtype(fields, align=True)
-        self.post = post = Post.blank(
+        self.buffers = buffers = MigrantBuffers.blank(
             count, plan.settings.migration.size, capacity, record.itemsize
         )
-        self.leaving = _migrants(post.emigrants.view(record)[..., 0], post.departures)
-        self.arriving = _migrants(post.immigrants.view(record)[..., 0], post.arrivals)
+        self.leaving = _migrants(buffers.emigrants.view(record)[..., 0], buffers.departures)
+        self.arriving = _migrants(buffers.immigrants.view(record)[..., 0], buffers.arrivals)
         self.extremes = np.zeros((count, 2))
         """The best and the worst value, as the latest generation left them."""
 
     @abstractmethod
-    def batch(self, most_islands: int) -> "Batch": ...
+    def batch(self, max_islands: int) -> "Batch": ...
 
 
 class Batch:
     """One thread's window on the islands, with its work space."""
 
-    def __init__(self, plan: Plan, islands: Islands, most_islands: int) -> None:
-        rows, dim = most_islands * plan.cells, plan.objective.dim
+    def __init__(self, plan: Plan, islands: Islands, max_islands: int) -> None:
+        rows, dim = max_islands * plan.cells, plan.objective.dim
         self._islands, self._state, self._facts = islands, islands.state, islands.facts
         self._rules, self._evaluate_into = plan.rules, plan.objective.evaluate_into
         self.trials = loops.Trials(

@@ -4,6 +4,8 @@ Constant problem data is the one thing that does not really move: its LDM space 
 are simulated, on zeros, and the value comes from the shared objective.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from hpga.algorithms.ldm_plan import FLOAT_BYTES, LdmPlan, padding
@@ -26,7 +28,7 @@ def computing_cost(objective: Objective, products: int, machine: Machine, core: 
     cost = objective.cost
     priced = price(cost.ops + product_ops(objective.dim, objective.dim) * products, machine, core)
     cycles = priced.cycles + whole_cycles(cost.cycles)
-    return Cost(cycles, cycles if cost.is_assumed else priced.assumed_cycles)
+    return Cost(cycles, cycles if cost.is_assumed else priced.assumed_cycles, cycles)
 
 
 class ProblemData:
@@ -37,7 +39,7 @@ class ProblemData:
         self.plan = plan
         self.constants = mpe.alloc(plan.constant_bytes, np.uint8)
         resident_products = sum(matrix in plan.resident for matrix in products)
-        self.resident_cost = computing_cost(objective, resident_products, mpe.machine, "cpe")
+        self._resident_work = objective, resident_products, mpe.machine
         self.tiles: list[tuple[Record, Ops]] = []
         if plan.tile_rows:
             tile_rows = [min(plan.tile_rows, dim - row) for row in range(0, dim, plan.tile_rows)]
@@ -47,6 +49,11 @@ class ProblemData:
                 for tile, rows in zip(matrix, tile_rows, strict=True)
             ]
             self.tiles = one_product * (len(products) - resident_products)
+
+    @cached_property
+    def resident_cost(self) -> Cost:
+        """Priced when first paid, so that only the steps that evaluate depend on those prices."""
+        return computing_cost(*self._resident_work, "cpe")
 
 
 class Evaluator:

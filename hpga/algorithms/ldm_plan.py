@@ -14,7 +14,7 @@ FLOAT_BYTES: Final = 8
 
 # A matrix may stay only if the others can still stream in about this many tiles. Each further
 # tile costs a DMA start-up, which would soon eat the gain.
-_MOST_TILES_BESIDE_RESIDENTS: Final = 8
+_MAX_TILES_BESIDE_RESIDENTS: Final = 8
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def plan_ldm(machine: Machine, objective: Objective, own_sizes: Mapping[str, int
 
     residents, tile_rows = len(by_use), 0
     if residents and residents * matrix_bytes > room:
-        wanted_rows = math.ceil(dim / _MOST_TILES_BESIDE_RESIDENTS)
+        wanted_rows = math.ceil(dim / _MAX_TILES_BESIDE_RESIDENTS)
         residents = max(0, (room - 2 * padded(wanted_rows * row_bytes)) // matrix_bytes)
         half = (room - residents * matrix_bytes) // 2
         fitting = (rows for rows in range(dim, 0, -1) if padded(rows * row_bytes) <= half)

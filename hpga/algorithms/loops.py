@@ -25,7 +25,7 @@ class Trials(NamedTuple):
 
 
 class Migrants(NamedTuple):
-    """One side of a `Post`, by island and turn."""
+    """One side of a `MigrantBuffers`, by island and turn."""
 
     genes: NDArray[Any]
     fitness: Floats

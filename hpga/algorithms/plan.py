@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hpga.algorithms.costs import operator_costs
 from hpga.algorithms.ldm_plan import FLOAT_BYTES, LdmPlan, padding
 from hpga.algorithms.state import CoreState, MpeState, Snapshot
-from hpga.algorithms.steps import Part, Step
+from hpga.algorithms.steps import Stage, Step
 from hpga.evolution.rules import CHOICES, CROSSOVERS, MUTATION_UNITS, Floats, Grid, Rules, levels
 from hpga.evolution.wire import Wire
 from hpga.problems.objective import Objective
@@ -56,7 +56,7 @@ class Plan(ABC):
             emigrants=CHOICES[settings.migration.emigrants],
             replaced=CHOICES[settings.migration.replace],
         )
-        if settings.migration.size > self.most_immigrants:
+        if settings.migration.size > self.max_immigrants:
             raise InputError(
                 f"migration.size = {settings.migration.size}: migrants may replace at most half "
                 f"of an island of {self.cells}"
@@ -68,7 +68,7 @@ class Plan(ABC):
         return self.wire.record_bytes
 
     @property
-    def most_immigrants(self) -> int:
+    def max_immigrants(self) -> int:
         return self.cells // 2
 
     @property
@@ -127,7 +127,7 @@ class Algorithm(Protocol):
     def plan(self) -> Plan: ...
 
     @property
-    def steps(self) -> Mapping[Part, tuple[Step, ...]]: ...
+    def steps(self) -> Mapping[Stage, tuple[Step, ...]]: ...
 
     def mpe_state(self, mpe: Mpe, kernel: Kernel, island: int | None) -> MpeState:
         """`island` is None for a run that is only timed."""
@@ -138,10 +138,10 @@ class Algorithm(Protocol):
         """`capacity` is the most migrants that can arrive on an island at once."""
 
 
-def _check_levels(most_levels: int, bits: int) -> None:
-    if most_levels > 2**bits:
-        needed = (most_levels - 1).bit_length()
+def _check_levels(max_levels: int, bits: int) -> None:
+    if max_levels > 2**bits:
+        needed = (max_levels - 1).bit_length()
         fix = f"Set bits_per_gene={needed}." if needed <= 32 else "Narrow its bounds."
         raise InputError(
-            f"a variable has {most_levels:,} legal values, and {bits} bits reach {2**bits:,}. {fix}"
+            f"a variable has {max_levels:,} legal values, and {bits} bits reach {2**bits:,}. {fix}"
         )

@@ -46,7 +46,7 @@ class Snapshot(NamedTuple):
             array[...] = getattr(other, name)
 
 
-class Post(NamedTuple):
+class MigrantBuffers(NamedTuple):
     """Migrants on their way, by island and turn. Each record ends with its fitness."""
 
     emigrants: Record
@@ -56,7 +56,7 @@ class Post(NamedTuple):
     arrivals: NDArray[np.int32]
 
     @classmethod
-    def blank(cls, islands: int, size: int, capacity: int, record_bytes: int) -> "Post":
+    def blank(cls, islands: int, size: int, capacity: int, record_bytes: int) -> "MigrantBuffers":
         return cls(
             np.zeros((islands, size, record_bytes), np.uint8),
             np.zeros((islands, capacity, record_bytes), np.uint8),

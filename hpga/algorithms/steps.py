@@ -10,7 +10,8 @@ from enum import Enum, auto
 from typing import Any, Final
 
 from hpga.algorithms.state import MpeState
-from swsim.machine.pricing import Cost
+from swsim import Machine, Ops
+from swsim.machine.pricing import Cost, price
 
 PHASES: Final = (
     "setup",
@@ -29,7 +30,7 @@ RARE_PHASES: Final = ("swap", "spawn")
 """Results list these only if the run has such steps."""
 
 
-class Part(Enum):
+class Stage(Enum):
     """The lists of steps that make up an algorithm."""
 
     START = auto()
@@ -48,11 +49,11 @@ class Part(Enum):
     @property
     def is_per_core_group(self) -> bool:
         """Whether islands that share a core group pay for it once between them."""
-        return self in (Part.START, Part.STOP)
+        return self in (Stage.START, Stage.STOP)
 
 
 # What islands do with no word from each other.
-Leg = tuple[Part, ...]
+Superstep = tuple[Stage, ...]
 
 
 CPE: Final = ("cpe.",)
@@ -92,6 +93,13 @@ class Step:
     starts_kernel: bool = False
     ends_kernel: bool = False
 
+    def cost_per_count(self, machine: Machine) -> Cost:
+        """What each unit of a local step's count adds, on the kind of core that runs the step."""
+        each = self.count.each if self.count else Cost(0)
+        if isinstance(each, Cost):
+            return each
+        return price(each, machine, "cpe" if self.on_cpe else "mpe")
+
 
 @dataclass(frozen=True)
 class Count:
@@ -99,7 +107,7 @@ class Count:
 
     fact: str
     """Holds the largest count in the island, which is the one that sets the step's length."""
-    each: Cost
+    each: Ops | Cost
 
 
 async def _spawn(state: MpeState) -> None:

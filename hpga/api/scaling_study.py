@@ -7,7 +7,7 @@ from typing import Any, cast, get_args
 
 from hpga.reports.scaling import FILES, save_scaling
 from hpga.runs.sameness import check_same_run
-from hpga.settings.limits import MOST_ISLANDS
+from hpga.settings.limits import MAX_ISLANDS
 from hpga.settings.resolving import check_study_options, resolve
 from hpga.studies.scaling import Mode, Scaling, ScalingStudy
 from swsim import InputError
@@ -37,7 +37,7 @@ def scaling(
     if mode == "weak" and settings.get("islands"):
         raise InputError("weak scaling has one island on each core group, so it takes no islands")
     (listed,) = axes_of({"core_groups": core_groups}).values()
-    sizes = [whole_number("core_groups", size, most=MOST_ISLANDS) for size in listed]
+    sizes = [whole_number("core_groups", size, most=MAX_ISLANDS) for size in listed]
     ranks = world()
     with ranks.agreeing():
         base, options = resolve(None if file is None else Path(file), settings, set or {})

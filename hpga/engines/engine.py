@@ -5,17 +5,17 @@ from typing import Protocol
 
 import numpy as np
 
-from hpga.algorithms.state import Integers, Post, Snapshot
-from hpga.algorithms.steps import PHASES, Leg
+from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
+from hpga.algorithms.steps import PHASES, Superstep
 from swsim.records.ledger import BUSES, CAUSES
 
 
 @dataclass
 class Bill:
-    """The cost of some legs, each of which is one call of `follow`, on one rank's islands."""
+    """The cost of some supersteps, each of which is one call of `follow`, on one rank's islands."""
 
-    legs: Integers
-    """By leg; then cycles, and the assumed part of them; then island."""
+    supersteps: Integers
+    """By superstep; then cycles, and the assumed part of them; then island."""
     by_phase: Integers
     """By phase and island."""
     ledger: Integers
@@ -25,9 +25,9 @@ class Bill:
     exchange_packets: int = 0
 
     @classmethod
-    def blank(cls, legs: int, islands: int, cpes: int) -> "Bill":
+    def blank(cls, supersteps: int, islands: int, cpes: int) -> "Bill":
         return cls(
-            np.zeros((legs, 2, islands), np.int64),
+            np.zeros((supersteps, 2, islands), np.int64),
             np.zeros((len(PHASES), islands), np.int64),
             np.zeros((len(PHASES), 1 + cpes, len(CAUSES)), np.int64),
             np.zeros((len(BUSES), cpes), np.int64),
@@ -37,18 +37,18 @@ class Bill:
 class Engine(Protocol):
     """Hosts some of the islands. Time spent on messages is the timeline's business."""
 
-    post: Post
+    buffers: MigrantBuffers
     threads: int
 
-    def follow(self, leg: Leg, generation: int) -> None: ...
+    def follow(self, superstep: Superstep, generation: int) -> None: ...
 
     def bills(self) -> list[Bill]:
         """The cost of everything since the last bills, on each machine that is being priced."""
 
     def snapshot(self) -> Snapshot:
-        """Read from outside, at no simulated cost. After Part.STOP, it is what was handed in."""
+        """Read from outside, at no simulated cost. After Stage.STOP, it is what was handed in."""
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Take the place of Part.SETUP."""
+        """Take the place of Stage.SETUP."""
 
     def close(self) -> None: ...

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Snapshot
-from hpga.algorithms.steps import Leg, Part
-from hpga.engines.crew import Crew
+from hpga.algorithms.steps import Stage, Superstep
 from hpga.engines.engine import Bill
 from hpga.engines.pricing import ARRIVALS, DEPARTURES, Pricer, WorkRecords
+from hpga.engines.thread_team import ThreadTeam
 
 _MIGRATIONS_TO_MEET_A_KEY: Final = 8
 
@@ -24,9 +24,9 @@ class FastEngine:
     ) -> None:
         self._algorithm, plan = variants[0], variants[0].plan
         self._arrays = self._algorithm.island_arrays(islands, capacity)
-        self.post = self._arrays.post
-        self._crew = Crew(plan, self._arrays, len(islands), threads)
-        self.threads = len(self._crew.batches)
+        self.buffers = self._arrays.buffers
+        self._thread_team = ThreadTeam(plan, self._arrays, len(islands), threads)
+        self.threads = len(self._thread_team.batches)
         self._pricers = [Pricer(variant, islands) for variant in variants]
         settings = plan.settings
         migrations = (
@@ -35,19 +35,19 @@ class FastEngine:
         if migrations > _MIGRATIONS_TO_MEET_A_KEY * plan.cells:
             for pricer in self._pricers:
                 pricer.time_migration()
-        turns = {DEPARTURES: self.post.departures, ARRIVALS: self.post.arrivals}
+        turns = {DEPARTURES: self.buffers.departures, ARRIVALS: self.buffers.arrivals}
         self._live_facts = self._arrays.facts | turns
-        self._legs: list[Leg] = []
+        self._supersteps: list[Superstep] = []
         self._facts: dict[str, list[NDArray[Any]]] = {fact: [] for fact in self._live_facts}
 
-    def follow(self, leg: Leg, generation: int) -> None:
+    def follow(self, superstep: Superstep, generation: int) -> None:
         steps = self._algorithm.steps
-        work = [step.on_batch for part in leg for step in steps[part] if step.on_batch]
-        if Part.SETUP in leg or Part.GENERATION in leg:
-            self._crew.run(work, generation)
+        work = [step.on_batch for part in superstep for step in steps[part] if step.on_batch]
+        if Stage.SETUP in superstep or Stage.GENERATION in superstep:
+            self._thread_team.run(work, generation)
         else:
-            self._crew.run_alone(work, generation)
-        self._legs.append(leg)
+            self._thread_team.run_alone(work, generation)
+        self._supersteps.append(superstep)
         for fact, values in self._live_facts.items():
             self._facts[fact].append(values.copy())
 
@@ -62,19 +62,19 @@ class FastEngine:
         self._arrays.state.copy_from(snapshot)
 
     def close(self) -> None:
-        self._crew.close()
+        self._thread_team.close()
         for pricer in self._pricers:
             pricer.close()
 
     def _take_records(self) -> WorkRecords:
-        batches = self._crew.batches
-        facts = {fact: np.array(legs) for fact, legs in self._facts.items()}
+        batches = self._thread_team.batches
+        facts = {fact: np.array(supersteps) for fact, supersteps in self._facts.items()}
         counts = {
             fact: np.sum([batch.cell_counts[fact] for batch in batches], axis=0)
             for fact in batches[0].cell_counts
         }
-        records = WorkRecords(self._legs, facts, counts)
-        self._legs, self._facts = [], {fact: [] for fact in facts}
+        records = WorkRecords(self._supersteps, facts, counts)
+        self._supersteps, self._facts = [], {fact: [] for fact in facts}
         for batch in batches:
             for cell_counts in batch.cell_counts.values():
                 cell_counts[:] = 0

@@ -10,7 +10,6 @@ from hpga.algorithms.state import CoreState, Integers
 from hpga.algorithms.steps import Step
 from hpga.problems.own.calling import ObjectiveError
 from swsim import Cpe, Mpe, ProgramFault
-from swsim.machine.pricing import Cost
 from swsim.records.events import Moment, Observer
 from swsim.runtime.processor import Processor, spend
 from swsim.runtime.simulation import Simulation
@@ -126,8 +125,7 @@ class SimulatedIsland:
 
     async def _pay(self, core: Processor, step: Step, count: int | None) -> None:
         if step.count and count and self._pays_counts:
-            each = step.count.each
-            await spend(core, Cost(each.cycles * count, each.assumed_cycles * count))
+            await spend(core, step.cost_per_count(core.machine).times(count))
 
 
 def _objective_error_behind(error: BaseException | None) -> ObjectiveError | None:

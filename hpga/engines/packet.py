@@ -3,8 +3,8 @@
 import numpy as np
 
 from hpga.algorithms.plan import Algorithm
-from hpga.algorithms.state import Integers, Post, Snapshot
-from hpga.algorithms.steps import PHASES, Leg, Part, Step
+from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
+from hpga.algorithms.steps import PHASES, Stage, Step, Superstep
 from hpga.engines.engine import Bill
 from hpga.engines.island import SimulatedIsland, StepCost
 
@@ -22,20 +22,20 @@ class PacketEngine:
             for number, core_group in zip(islands, self._core_groups, strict=True)
         ]
         size = plan.settings.migration.size
-        self.post = Post.blank(len(islands), size, capacity, plan.record_bytes)
-        self._legs: list[Integers] = []
+        self.buffers = MigrantBuffers.blank(len(islands), size, capacity, plan.record_bytes)
+        self._supersteps: list[Integers] = []
         self._bill = Bill.blank(0, len(islands), self._cpes)
 
-    def follow(self, leg: Leg, generation: int) -> None:
-        self._legs.append(np.zeros((2, len(self._islands)), np.int64))
+    def follow(self, superstep: Superstep, generation: int) -> None:
+        self._supersteps.append(np.zeros((2, len(self._islands)), np.int64))
         for place in range(len(self._islands)):
-            for part in leg:
+            for part in superstep:
                 self._follow_part(part, place, generation)
-        self._has_stopped = Part.STOP in leg
+        self._has_stopped = Stage.STOP in superstep
 
     def bills(self) -> list[Bill]:
         bill, self._bill = self._bill, Bill.blank(0, len(self._islands), self._cpes)
-        bill.legs, self._legs = np.array(self._legs), []
+        bill.supersteps, self._supersteps = np.array(self._supersteps), []
         return [bill]
 
     def snapshot(self) -> Snapshot:
@@ -56,20 +56,20 @@ class PacketEngine:
         for island in self._islands:
             island.close()
 
-    def _follow_part(self, part: Part, place: int, generation: int) -> None:
-        manager, post = self._islands[place].manager, self.post
-        if part is Part.EMIGRATE:
-            for turn in range(post.departures[place]):
+    def _follow_part(self, part: Stage, place: int, generation: int) -> None:
+        manager, buffers = self._islands[place].manager, self.buffers
+        if part is Stage.EMIGRATE:
+            for turn in range(buffers.departures[place]):
                 self._take_turn(part, place, generation, turn)
-                post.emigrants[place, turn] = manager.emigrant
-        elif part is Part.IMMIGRATE:
-            for turn in range(post.arrivals[place]):
-                manager.immigrant[:] = post.immigrants[place, turn]
+                buffers.emigrants[place, turn] = manager.emigrant
+        elif part is Stage.IMMIGRATE:
+            for turn in range(buffers.arrivals[place]):
+                manager.immigrant[:] = buffers.immigrants[place, turn]
                 self._take_turn(part, place, generation, turn)
         else:
             self._take_turn(part, place, generation, 0)
 
-    def _take_turn(self, part: Part, place: int, generation: int, turn: int) -> None:
+    def _take_turn(self, part: Stage, place: int, generation: int, turn: int) -> None:
         island = self._islands[place]
         for step in self._algorithm.steps[part]:
             if turn < step.first_turn or (step.only_if and not island.fact(step.only_if)):
@@ -78,7 +78,7 @@ class PacketEngine:
                 island.run(step, generation)  # The first island of its core group pays for this.
                 continue
             cost, phase = self._time(step, place, generation, turn), PHASES.index(step.phase)
-            self._legs[-1][:, place] += cost.cycles, cost.assumed_cycles
+            self._supersteps[-1][:, place] += cost.cycles, cost.assumed_cycles
             self._bill.by_phase[phase, place] += cost.cycles
             self._bill.ledger[phase] += cost.ledger
             self._bill.packets_sent += cost.packets_sent

@@ -7,7 +7,7 @@ not yet known: like its cost, that depends on nothing but its key and its island
 from collections import Counter
 
 from hpga.algorithms.plan import Algorithm
-from hpga.algorithms.steps import Leg, Step
+from hpga.algorithms.steps import Step, Superstep
 from hpga.engines.island import StepCost
 from hpga.engines.packet import PacketEngine
 from hpga.islands.traced_timeline import TracedTimeline
@@ -21,22 +21,24 @@ class TracedEngine(PacketEngine):
         super().__init__(algorithm, islands, capacity)
         self._tracer, plan = tracer, algorithm.plan
         self._width = plan.placement.width
-        self._stand_ins: list[int] = plan.placement.stand_ins(islands, plan.machine).tolist()
+        self._representatives: list[int] = plan.placement.representatives(
+            islands, plan.machine
+        ).tolist()
         self.timeline = TracedTimeline(plan.machine, plan.placement.homes, self._width, tracer)
         self._chains: dict[tuple[Step, int, int], Chain] = {}
         """By step, key and stand-in, with core groups counted from the island's own."""
         self._cycles: list[int] = []
-        """By home: its clock on the timeline, plus the steps of this leg so far."""
+        """By home: its clock on the timeline, plus the steps of this superstep so far."""
 
-    def follow(self, leg: Leg, generation: int) -> None:
+    def follow(self, superstep: Superstep, generation: int) -> None:
         self._cycles = self.timeline.clocks.cycles.tolist()
-        super().follow(leg, generation)
+        super().follow(superstep, generation)
 
     def _time(self, step: Step, place: int, generation: int, turn: int) -> StepCost:
         island, group = self._islands[place], self._core_groups[place]
         home = group // self._width
         start = self._cycles[home]
-        key = step, island.fact(step.key) if step.key else 0, self._stand_ins[place]
+        key = step, island.fact(step.key) if step.key else 0, self._representatives[place]
         chain = None if step.count else self._chains.get(key)
         if chain is None or self._is_wanted(step, group, start, start + chain.total()):
             cost, finish = island.run_observed(step, generation, turn, start, self._tracer.observe)

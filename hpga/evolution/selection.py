@@ -8,8 +8,8 @@ from hpga.evolution.rules import EXTREME, RANDOM, Floats, Rules
 from hpga.evolution.streams import BREED, EMIGRATE, open_stream, uniform
 
 # Keeps the weight of an individual at the optimum finite.
-_LEAST_ERROR: Final = 1e-12
-_MOST_SLOTS_TO_SCAN: Final = 32
+_MIN_ERROR: Final = 1e-12
+_MAX_SLOTS_TO_SCAN: Final = 32
 
 
 @inlined
@@ -55,7 +55,7 @@ def spin(running_weights: Floats, fraction: float) -> int:
     if not 0 < total < math.inf:
         return int(fraction * (last + 1))
     mark, first = fraction * total, 0
-    while last - first > _MOST_SLOTS_TO_SCAN:
+    while last - first > _MAX_SLOTS_TO_SCAN:
         middle = (first + last) // 2
         first, last = (middle + 1, last) if running_weights[middle] <= mark else (first, middle)
     slot = first
@@ -100,5 +100,5 @@ def _weight(value: float, lower_bound: float, worst: float) -> float:
     if not math.isfinite(value):
         return 0.0
     if lower_bound == lower_bound:
-        return 1.0 / (max(value - lower_bound, 0.0) + _LEAST_ERROR)
+        return 1.0 / (max(value - lower_bound, 0.0) + _MIN_ERROR)
     return worst - value

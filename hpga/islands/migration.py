@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpga.algorithms.plan import Plan
-from hpga.algorithms.state import Integers, Post
+from hpga.algorithms.state import Integers, MigrantBuffers
 from hpga.evolution.compiler import compiled, lean
 from hpga.evolution.selection import is_better
 from hpga.evolution.streams import SEND, open_stream, uniform
@@ -14,7 +14,7 @@ from swsim.support.ranks import Ranks
 Flags = NDArray[np.bool_]
 
 
-class Ferry:
+class MigrantRouter:
     """Carries emigrants along the edges. Only those that cross ranks are sent."""
 
     def __init__(self, plan: Plan, ranks: Ranks) -> None:
@@ -23,8 +23,8 @@ class Ferry:
         self.edges = edges = migration_edges(self._migration.topology, islands)
         self._targets_each = np.bincount(edges[:, 0], minlength=islands)
         self._has_targets, self._nobody = self._targets_each > 0, np.zeros(islands, np.bool_)
-        most_sources = int(np.bincount(edges[:, 1], minlength=1).max())
-        self.capacity = max(1, min(most_sources * self._migration.size, plan.most_immigrants))
+        max_sources = int(np.bincount(edges[:, 1], minlength=1).max())
+        self.capacity = max(1, min(max_sources * self._migration.size, plan.max_immigrants))
         """An island keeps the best this many of its arrivals."""
         self._own = own = ranks.share(islands)
         ends = [ranks.share(islands, rank).stop for rank in range(ranks.size)]
@@ -54,15 +54,15 @@ class Ferry:
     def count_migrants(self, senders: Flags) -> int:
         return int(self._targets_each @ senders) * self._migration.size
 
-    def call_for_emigrants(self, post: Post, senders: Flags) -> None:
-        post.departures[:] = senders[self._own.start : self._own.stop] * self._migration.size
+    def call_for_emigrants(self, buffers: MigrantBuffers, senders: Flags) -> None:
+        buffers.departures[:] = senders[self._own.start : self._own.stop] * self._migration.size
 
-    def carry(self, post: Post, senders: Flags) -> None:
+    def carry(self, buffers: MigrantBuffers, senders: Flags) -> None:
         outgoing = {
-            rank: post.emigrants[sources[senders[sources]] - self._own.start]
+            rank: buffers.emigrants[sources[senders[sources]] - self._own.start]
             for rank, sources in self._sources_for.items()
         }
-        received = np.empty((len(self._foreign), *post.emigrants.shape[1:]), np.uint8)
+        received = np.empty((len(self._foreign), *buffers.emigrants.shape[1:]), np.uint8)
         rows = {
             rank: senders[self._foreign] & (self._foreign_ranks == rank)
             for rank in set(self._foreign_ranks.tolist())
@@ -71,13 +71,13 @@ class Ferry:
         self._ranks.swap(outgoing, incoming)
         for rank, records in incoming.items():
             received[rows[rank]] = records
-        post.arrivals[:] = 0
+        buffers.arrivals[:] = 0
         _deliver(
-            post.emigrants.view(np.uint64),
+            buffers.emigrants.view(np.uint64),
             received.view(np.uint64),
-            post.immigrants.view(np.uint64),
-            post.immigrants.view(np.float64),
-            post.arrivals,
+            buffers.immigrants.view(np.uint64),
+            buffers.immigrants.view(np.float64),
+            buffers.arrivals,
             self._rows,
             self._targets,
             senders[self._sources],

@@ -76,17 +76,17 @@ class Timeline:
         )
 
     def advance(
-        self, legs: Integers, messages: Round, is_sent: NDArray[np.bool_]
+        self, supersteps: Integers, messages: Round, is_sent: NDArray[np.bool_]
     ) -> tuple[Integers, Messaging]:
-        """Add legs of work, each followed by those `messages` that its row of `is_sent` marks.
+        """Add supersteps of work, each followed by those `messages` that its row of `is_sent` marks.
 
-        `legs[n, 0]` holds each island's cycles, and `legs[n, 1]` the assumed part. Returns the
-        latest clock after each leg and its round.
+        `supersteps[n, 0]` holds each island's cycles, and `supersteps[n, 1]` the assumed part. Returns the
+        latest clock after each superstep and its round.
         """
-        latest = np.zeros(len(legs), np.int64)
+        latest = np.zeros(len(supersteps), np.int64)
         like = self.clocks.cycles, self.clocks.cycles, messages.sources
         spent = Messaging(*map(np.zeros_like, like))
-        _advance(self.clocks, legs, messages, is_sent, latest, spent)
+        _advance(self.clocks, supersteps, messages, is_sent, latest, spent)
         return latest, spent
 
     def communicate(self, messages: Round) -> Messaging:
@@ -98,7 +98,7 @@ class Timeline:
 @compiled
 def _advance(
     clocks: Clocks,
-    legs: Integers,
+    supersteps: Integers,
     messages: Round,
     is_sent: NDArray[np.bool_],
     latest: Integers,
@@ -106,21 +106,23 @@ def _advance(
 ) -> None:
     stage = np.empty_like(messages.sources)
     assumed = np.empty_like(stage)
-    for leg in range(len(legs)):
+    for superstep in range(len(supersteps)):
         for island in range(len(clocks.cycles)):
-            clocks.cycles[island] = min(clocks.cycles[island] + legs[leg, 0, island], LAST_CYCLE)
-            clocks.assumed_cycles[island] += legs[leg, 1, island]
+            clocks.cycles[island] = min(
+                clocks.cycles[island] + supersteps[superstep, 0, island], LAST_CYCLE
+            )
+            clocks.assumed_cycles[island] += supersteps[superstep, 1, island]
         start = 0
         for end in messages.stage_ends:
             count = 0
             for message in range(start, end):
                 stage[count] = message
-                count += is_sent[leg, message]
+                count += is_sent[superstep, message]
             if count:
                 _run_stage(clocks, messages, stage[:count], assumed, spent)
             start = end
         for cycle in clocks.cycles:
-            latest[leg] = max(latest[leg], cycle)
+            latest[superstep] = max(latest[superstep], cycle)
 
 
 @compiled

@@ -20,7 +20,7 @@ from swsim.tracing.tracer import Tracer
 
 
 class TracedTimeline(Timeline):
-    """It must be advanced one leg at a time, once that leg's steps have been added."""
+    """It must be advanced one superstep at a time, once that superstep's steps have been added."""
 
     def __init__(self, machine: Machine, islands: int, spacing: int, tracer: Tracer) -> None:
         super().__init__(machine, islands, spacing)
@@ -39,9 +39,9 @@ class TracedTimeline(Timeline):
         return summarise(self._chains[int(self.clocks.cycles.argmax()) * self._spacing])
 
     def advance(
-        self, legs: Integers, messages: Round, is_sent: NDArray[np.bool_]
+        self, supersteps: Integers, messages: Round, is_sent: NDArray[np.bool_]
     ) -> tuple[Integers, Messaging]:
-        latest, spent = super().advance(legs, messages, is_sent)
+        latest, spent = super().advance(supersteps, messages, is_sent)
         ends = messages.sources * self._spacing, messages.targets * self._spacing
         rows = np.stack([*ends, spent.arrival_cycles], axis=1)
         for stage in np.split(np.arange(len(rows)), messages.stage_ends):

@@ -7,7 +7,7 @@ import numpy as np
 
 from swsim.support.units import plain_signs
 
-MOST_VARIABLES: Final = 100_000
+MAX_VARIABLES: Final = 100_000
 
 Pairs = tuple[tuple[float, float], ...]
 
@@ -24,8 +24,8 @@ def as_pairs(bounds: Any) -> Pairs:
         table = np.empty(0)
     if table.ndim != 2 or table.shape[1] != 2 or not len(table):
         raise ValueError("should be pairs of numbers, as in -5:5 or [(-5, 5), (0, 1)]")
-    if len(table) > MOST_VARIABLES:
-        raise ValueError(f"should be for at most {MOST_VARIABLES:,} variables")
+    if len(table) > MAX_VARIABLES:
+        raise ValueError(f"should be for at most {MAX_VARIABLES:,} variables")
     pairs = tuple((low, high) for low, high in table.tolist())
     for variable, (low, high) in enumerate(pairs):
         where = f" for x[{variable}]" * (len(pairs) > 1)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from hpga.problems.bounds import MOST_VARIABLES, as_pairs
+from hpga.problems.bounds import MAX_VARIABLES, as_pairs
 from hpga.problems.rtm.settings import Rtm
 from hpga.problems.seismic.settings import Seismic
 from swsim.machine.description import Machine
@@ -17,7 +17,7 @@ Bounds = Annotated[tuple[tuple[float, float], ...], BeforeValidator(as_pairs)]
 class ProblemSettings(Section):
     problem: str = "cec2013:1"
     """The function to minimise: one that `hpga problems` lists, or FILE.py:NAME."""
-    dim: Annotated[Count, Field(ge=1, le=MOST_VARIABLES)] = 100
+    dim: Annotated[Count, Field(ge=1, le=MAX_VARIABLES)] = 100
     """The number of variables."""
     bounds: Bounds | None = None
     """LO:HI for every variable, or LO:HI,LO:HI,... for each. They replace the problem's own."""

@@ -18,7 +18,7 @@ from swsim.support.units import counted, format_seconds
 ASSUMED_COST = (
     f"assumed to be {ASSUMED_FLOPS_PER_VARIABLE} flops a variable, since the problem declares none"
 )
-_MOST_COORDINATES_SHOWN = 4
+_MAX_COORDINATES_SHOWN = 4
 
 
 def uses_cpes(result: Result) -> bool:
@@ -27,7 +27,7 @@ def uses_cpes(result: Result) -> bool:
 
 def best_point(result: Result) -> str:
     """Empty if it is too long to read."""
-    is_short = result.settings.dim <= _MOST_COORDINATES_SHOWN
+    is_short = result.settings.dim <= _MAX_COORDINATES_SHOWN
     return ", ".join(f"{each:.7g}" for each in result.best.x) if is_short else ""
 
 

@@ -24,7 +24,7 @@ from swsim.support.units import counted
 # Core group 0 starts a run by broadcasting its settings, as eight 64-bit words.
 _SETTINGS_BYTES: Final = 64
 # The ledgers add up each core's cycles over all core groups, in 64 bits.
-_MOST_SUMMED_CYCLES: Final = 2**63 - 1
+_MAX_SUMMED_CYCLES: Final = 2**63 - 1
 
 
 class Accounts:
@@ -68,22 +68,22 @@ class Accounts:
         self._communicate(gather_rounds(self._placement.homes), self._plan.best_bytes, "finish")
 
     def add(self, bills: Sequence[Bill], senders: Sequence[Flags | None]) -> Integers:
-        """Add one bill from each rank. Returns the latest clock after each leg.
+        """Add one bill from each rank. Returns the latest clock after each superstep.
 
-        For each leg that ends with a migration, `senders` says which islands have emigrants.
+        For each superstep that ends with a migration, `senders` says which islands have emigrants.
         """
         self._by_phase += self._by_home([bill.by_phase for bill in bills])
         for bill in bills:
             self._ledger += bill.ledger
             self._packets_sent += bill.packets_sent
             self._exchange_packets += bill.exchange_packets
-        legs = self._by_home([bill.legs for bill in bills])
+        supersteps = self._by_home([bill.supersteps for bill in bills])
         is_master = self._plan.settings.migration.mode == "master"
-        is_sent = np.zeros((len(legs), len(self._migration.sources)), np.bool_)
+        is_sent = np.zeros((len(supersteps), len(self._migration.sources)), np.bool_)
         for row, islands in zip(is_sent, senders, strict=True):
             if islands is not None and (islands.any() or is_master):
                 row[:] = True if self._senders is None else islands[self._senders]
-        latest, spent = self._timeline.advance(legs, self._migration, is_sent)
+        latest, spent = self._timeline.advance(supersteps, self._migration, is_sent)
         self._add_messaging(spent, "migrate", "migration_wait")
         return latest
 
@@ -139,10 +139,10 @@ class Accounts:
     def _check_sums_fit(self) -> None:
         """Waiting has no useful bound beforehand, so this is known only as the clocks advance."""
         latest, core_groups = int(self._timeline.clocks.cycles.max()), self._placement.core_groups
-        if latest >= LAST_CYCLE or latest * core_groups > _MOST_SUMMED_CYCLES:
+        if latest >= LAST_CYCLE or latest * core_groups > _MAX_SUMMED_CYCLES:
             raise InputError(
                 f"the run passes {latest:.3g} cycles on {counted(core_groups, 'core group')}, and "
-                f"the limit is {_MOST_SUMMED_CYCLES:.2g} between them. Use a smaller run, or "
+                f"the limit is {_MAX_SUMMED_CYCLES:.2g} between them. Use a smaller run, or "
                 "check the machine's clock_hz, latencies and rates."
             )
 

@@ -150,7 +150,7 @@ def read_header(path: Path) -> Header:
 
 
 def read_arrays(
-    path: Path, names: Iterable[str], most_rows: int | None = None
+    path: Path, names: Iterable[str], max_rows: int | None = None
 ) -> dict[str, NDArray[Any]]:
     """Those of the arrays that the checkpoint has, or only their first rows. They are read-only."""
     arrays = {}
@@ -159,9 +159,7 @@ def read_arrays(
             if f"{name}.npy" in archive.namelist():
                 with archive.open(f"{name}.npy") as member:
                     (rows, *shape), dtype = _read_description(member)
-                    arrays[name] = _read_piece(
-                        member, (min(rows, most_rows or rows), *shape), dtype
-                    )
+                    arrays[name] = _read_piece(member, (min(rows, max_rows or rows), *shape), dtype)
     return arrays
 
 

@@ -13,7 +13,7 @@ from hpga.engines.fast import FastEngine
 from hpga.engines.packet import PacketEngine
 from hpga.engines.traced import TracedEngine
 from hpga.evolution.compiler import announcing_compilation
-from hpga.islands.migration import Ferry
+from hpga.islands.migration import MigrantRouter
 from hpga.runs import checkpoints
 from hpga.runs.collecting import collect
 from hpga.runs.keeping import Keeper
@@ -43,13 +43,13 @@ class Execution:
         """A result for each plan. All ranks call this, and all get them."""
         variants = [plan.algorithm() for plan in self.plans]
         keeper = self.keeper or Keeper(self.plans[0], self.options, self.ranks)
-        ferry = Ferry(self.plans[0], self.ranks)
+        router = MigrantRouter(self.plans[0], self.ranks)
         with (
             announcing_compilation(self.ranks.notify),
-            closing(self._engine(variants, ferry.capacity)) as engine,
+            closing(self._engine(variants, router.capacity)) as engine,
         ):
             timeline = engine.timeline if isinstance(engine, TracedEngine) else None
-            evolution = Evolution(variants, engine, ferry, self.ranks, timeline)
+            evolution = Evolution(variants, engine, router, self.ranks, timeline)
             self._begin(evolution, engine, keeper)
             seconds = self._evolve(evolution, keeper)
             if hang := keeper.hang():

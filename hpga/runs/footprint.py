@@ -8,7 +8,7 @@ from typing import Final
 import numpy as np
 
 from hpga.algorithms.plan import Plan
-from hpga.settings.graphs import most_routes
+from hpga.settings.graphs import max_routes
 from hpga.settings.model import HostOptions, Settings
 from swsim import InputError
 from swsim.support.host import BYTES_PER_SIMULATED_CPE
@@ -33,8 +33,8 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
     """The peak of this rank."""
     hosted = -(-settings.islands // ranks.size)
     gene_bytes, size = np.dtype(plan.gene_type).itemsize, settings.migration.size
-    routes = most_routes(settings.migration.topology, settings.islands)
-    migrants = size + min(routes.into_one * size, plan.most_immigrants)
+    routes = max_routes(settings.migration.topology, settings.islands)
+    migrants = size + min(routes.into_one * size, plan.max_immigrants)
     # Genes and fitness, of the population and the migrants; then the best point.
     island_bytes = (plan.cells + migrants) * (gene_bytes * settings.dim + 8) + 24 * settings.dim
     # One is on its way to or from a checkpoint, and one is kept in case the objective hangs.
@@ -56,7 +56,7 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
 
 def variant_bytes(settings: Settings, plan: Plan) -> int:
     """What a plan adds to another that evolves alike: its own clocks, prices and history."""
-    routes = most_routes(settings.migration.topology, settings.islands)
+    routes = max_routes(settings.migration.topology, settings.islands)
     cpe_bytes = sum(plan.ldm.sizes.values()) + BYTES_PER_SIMULATED_CPE
     timed_island_bytes = plan.placement.width * settings.machine.mesh.size * cpe_bytes
     return (

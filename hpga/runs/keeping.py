@@ -19,7 +19,7 @@ from swsim.support.watchdog import Calls
 CHECKPOINT_SECONDS: Final = 10.0
 _MARK_SECONDS: Final = 0.2
 # So that neither takes over 2% of the run.
-_LEAST_WAIT_IN_COSTS: Final = 50
+_MIN_WAIT_IN_COSTS: Final = 50
 
 
 class _Rhythm:
@@ -38,7 +38,7 @@ class _Rhythm:
         began = time.perf_counter()
         thing()
         cost_seconds = max(self._ranks.gather(time.perf_counter() - began))
-        self._due_seconds = seconds + max(self._least_seconds, _LEAST_WAIT_IN_COSTS * cost_seconds)
+        self._due_seconds = seconds + max(self._least_seconds, _MIN_WAIT_IN_COSTS * cost_seconds)
 
 
 class Keeper:

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Integers, Snapshot
-from hpga.algorithms.steps import Leg, Part
+from hpga.algorithms.steps import Stage, Superstep
 from hpga.engines.engine import Engine
 from hpga.evolution.rules import Floats
-from hpga.islands.migration import Ferry, Flags
+from hpga.islands.migration import Flags, MigrantRouter
 from hpga.islands.timeline import Timeline
 from hpga.runs.accounts import Accounts
 from hpga.runs.checkpoints import State
@@ -21,10 +21,10 @@ from swsim.support.ranks import Ranks
 
 # Work is priced and shared a block at a time, which bounds the memory that its records take.
 ISLAND_GENERATIONS_PER_BLOCK: Final = 2**17
-_MOST_GENERATIONS_PER_BLOCK: Final = 512
+_MAX_GENERATIONS_PER_BLOCK: Final = 512
 _TURNS_PER_RECORD: Final = 8
 
-_SWAP: Final = (Part.SWAP_OUT, Part.SWAP_IN)
+_SWAP: Final = (Stage.SWAP_OUT, Stage.SWAP_IN)
 
 
 class Mark(NamedTuple):
@@ -38,33 +38,33 @@ class Mark(NamedTuple):
 class Evolution:
     """One evolution, with accounts and a history for each of the engine's variants.
 
-    An engine that reads the clocks brings its `timeline`, which then advances after every leg.
+    An engine that reads the clocks brings its `timeline`, which then advances after every superstep.
     """
 
     def __init__(
         self,
         variants: Sequence[Algorithm],
         engine: Engine,
-        ferry: Ferry,
+        router: MigrantRouter,
         ranks: Ranks,
         timeline: Timeline | None = None,
     ) -> None:
         self._settings = settings = variants[0].plan.settings
-        self._variants, self._engine, self._ferry = variants, engine, ferry
-        self._ranks, self._is_leg_by_leg = ranks, timeline is not None
-        self.accounts = [Accounts(variant, ferry.edges, timeline) for variant in variants]
+        self._variants, self._engine, self._router = variants, engine, router
+        self._ranks, self._is_superstep_by_superstep = ranks, timeline is not None
+        self.accounts = [Accounts(variant, router.edges, timeline) for variant in variants]
         self._histories: list[list[NDArray[np.void]]] = [[] for _ in variants]
-        records = settings.islands * math.ceil(ferry.capacity / _TURNS_PER_RECORD)
-        self._block = min(_MOST_GENERATIONS_PER_BLOCK, ISLAND_GENERATIONS_PER_BLOCK // records)
+        records = settings.islands * math.ceil(router.capacity / _TURNS_PER_RECORD)
+        self._block = min(_MAX_GENERATIONS_PER_BLOCK, ISLAND_GENERATIONS_PER_BLOCK // records)
         self._has_master = any(each.plan.settings.migration.mode == "master" for each in variants)
         self.generation = 0
         self._migrants = np.zeros(1, np.int64)
         self._senders: list[Flags | None] = []
-        """For each leg that is not yet on the clocks, those of the migration that ends it."""
+        """For each superstep that is not yet on the clocks, those of the migration that ends it."""
         # Since the last block ended:
         self._latest: list[list[Integers]] = []
-        self._legs = 0
-        self._last_legs: list[int] = []
+        self._supersteps = 0
+        self._last_supersteps: list[int] = []
         self._standings: list[tuple[Floats, Floats, int]] = []
 
     @property
@@ -88,7 +88,7 @@ class Evolution:
     def start(self) -> None:
         for accounts in self.accounts:
             accounts.broadcast_settings()
-        self._follow((Part.START, Part.SETUP, *_SWAP))
+        self._follow((Stage.START, Stage.SETUP, *_SWAP))
         self._end_generation()
         self.end_block()
 
@@ -98,7 +98,7 @@ class Evolution:
 
     def restore(self, state: State) -> None:
         """Take the place of `start`."""
-        self._engine.follow((Part.START,), 0)
+        self._engine.follow((Stage.START,), 0)
         self._engine.bills()  # The checkpoint has paid for that already.
         self._adopt(state)
 
@@ -126,33 +126,33 @@ class Evolution:
 
     def next_generation(self) -> None:
         self.generation += 1
-        ferry, post = self._ferry, self._engine.post
-        senders = ferry.senders(self.generation)
+        router, buffers = self._router, self._engine.buffers
+        senders = router.senders(self.generation)
         # A master takes in the populations after every generation.
         if senders.any() or self._has_master:
-            ferry.call_for_emigrants(post, senders)
-            self._follow((Part.GENERATION, Part.EMIGRATE, Part.SWAP_OUT), senders)
-            ferry.carry(post, senders)
-            self._migrants += ferry.count_migrants(senders)
-            self._follow((Part.SWAP_IN, Part.IMMIGRATE))
+            router.call_for_emigrants(buffers, senders)
+            self._follow((Stage.GENERATION, Stage.EMIGRATE, Stage.SWAP_OUT), senders)
+            router.carry(buffers, senders)
+            self._migrants += router.count_migrants(senders)
+            self._follow((Stage.SWAP_IN, Stage.IMMIGRATE))
         else:
-            self._follow((Part.GENERATION, *_SWAP))
+            self._follow((Stage.GENERATION, *_SWAP))
         self._end_generation()
         if len(self._standings) >= self._block:
             self.end_block()
 
     def finish(self) -> None:
         self.end_block()
-        self._follow((Part.FINISH, Part.STOP))
+        self._follow((Stage.FINISH, Stage.STOP))
         self._advance_clocks()
         for accounts in self.accounts:
             accounts.gather_bests()
 
-    def _follow(self, leg: Leg, senders: Flags | None = None) -> None:
-        self._engine.follow(leg, self.generation)
+    def _follow(self, superstep: Superstep, senders: Flags | None = None) -> None:
+        self._engine.follow(superstep, self.generation)
         self._senders.append(senders)
-        self._legs += 1
-        if self._is_leg_by_leg:
+        self._supersteps += 1
+        if self._is_superstep_by_superstep:
             self._advance_clocks()
 
     def _end_generation(self) -> None:
@@ -160,7 +160,7 @@ class Evolution:
         with np.errstate(invalid="ignore", over="ignore"):
             sums, evaluations = standing.fitness.sum(axis=1), int(standing.evaluations.sum())
         self._standings.append((standing.best_value.copy(), sums, evaluations))
-        self._last_legs.append(self._legs - 1)
+        self._last_supersteps.append(self._supersteps - 1)
 
     def end_block(self) -> None:
         if not self._standings:
@@ -177,13 +177,13 @@ class Evolution:
         self._advance_clocks()
         clocks = np.hstack(self._latest)
         for variant, history, latest in zip(self._variants, self._histories, clocks, strict=True):
-            rows["cycles"] = latest[self._last_legs]
+            rows["cycles"] = latest[self._last_supersteps]
             rows["simulated_seconds"] = rows["cycles"] / variant.plan.machine.clock_hz
             history.append(rows.copy())
-        self._standings, self._last_legs, self._latest, self._legs = [], [], [], 0
+        self._standings, self._last_supersteps, self._latest, self._supersteps = [], [], [], 0
 
     def _advance_clocks(self) -> None:
-        """Notes the latest clock after each leg, for each variant."""
+        """Notes the latest clock after each superstep, for each variant."""
         if not self._senders:
             return
         senders, self._senders = self._senders, []

@@ -10,12 +10,12 @@ from hpga.settings.model import HostOptions, Offload, Settings
 from swsim import InputError
 from swsim.machine.pricing import price
 from swsim.support.host import memory_share_bytes
-from swsim.support.limits import MOST_CYCLES
+from swsim.support.limits import MAX_CYCLES
 from swsim.support.ranks import Ranks
 from swsim.tracing.options import TRACE, TraceRequest, trace_request
 
 # Some minutes on the packet simulator, at D = 100.
-_MOST_TRACED_ISLAND_GENERATIONS: Final = 1024
+_MAX_TRACED_ISLAND_GENERATIONS: Final = 1024
 
 
 def prepare(settings: Settings, options: HostOptions, ranks: Ranks) -> Plan:
@@ -66,10 +66,10 @@ def _check_cycles(plan: Plan) -> None:
     settings, cost = plan.settings, plan.objective.cost
     cycles = cost.cycles + price(cost.ops, plan.machine, "cpe" if plan.uses_cpes else "mpe").cycles
     turns = math.ceil(plan.cells / plan.machine.mesh.size) if plan.uses_cpes else plan.cells
-    if (total := cycles * turns * settings.islands * (settings.generations + 1)) > MOST_CYCLES:
+    if (total := cycles * turns * settings.islands * (settings.generations + 1)) > MAX_CYCLES:
         raise InputError(
             f"at {cycles:.3g} cycles an evaluation, the islands would take {total:.3g} cycles "
-            f"between them, and the limit is {MOST_CYCLES:.0e}. Use a lower cost or a smaller run."
+            f"between them, and the limit is {MAX_CYCLES:.0e}. Use a lower cost or a smaller run."
         )
 
 
@@ -87,10 +87,10 @@ def prepare_trace(settings: Settings, options: HostOptions, ranks: Ranks) -> Tra
     if options.resume:
         raise InputError("--trace follows a run from its start, so it cannot go with --resume")
     work = settings.islands * max(1, settings.generations)
-    if work > _MOST_TRACED_ISLAND_GENERATIONS:
+    if work > _MAX_TRACED_ISLAND_GENERATIONS:
         raise InputError(
             f"--trace simulates every packet, so islands times generations may be at most "
-            f"{_MOST_TRACED_ISLAND_GENERATIONS:,}, and here it is {work:,}. Generations are much "
+            f"{_MAX_TRACED_ISLAND_GENERATIONS:,}, and here it is {work:,}. Generations are much "
             "alike: try --islands 4 --generations 2"
         )
     return request

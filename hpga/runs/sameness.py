@@ -30,7 +30,7 @@ from swsim.support.ranks import Ranks
 _FREE_ON_RESUME: Final = ("generations", "engine", "machine")
 # The genes depend on the mesh, and the seconds of the history on the clock.
 _NEVER_RECALIBRATED: Final = ("mesh.rows", "mesh.cols", "clock_hz")
-_MOST_STORED_POINTS: Final = 64
+_MAX_STORED_POINTS: Final = 64
 
 
 def declared_cost(objective: Objective) -> dict[str, float] | None:
@@ -143,9 +143,9 @@ def check_same_best(result: Result, objective: Objective, ranks: Ranks) -> None:
 def _stored_sample(path: Path, plan: Plan) -> Sample:
     """The islands' bests, the first island's individuals, and the probes, if it has them."""
     names = "best_x", "best_value", "probe_x", "probe_value"
-    stored = checkpoints.read_arrays(path, names, _MOST_STORED_POINTS)
+    stored = checkpoints.read_arrays(path, names, _MAX_STORED_POINTS)
     first_island = checkpoints.read_arrays(path, ["genes", "fitness"], 1)
-    genes, fitness = (array[0, :_MOST_STORED_POINTS] for array in first_island.values())
+    genes, fitness = (array[0, :_MAX_STORED_POINTS] for array in first_island.values())
     samples = [
         Sample(stored["best_x"], stored["best_value"]),
         Sample(plan.points_of(genes), fitness),

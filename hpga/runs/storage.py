@@ -19,7 +19,7 @@ from swsim.records.storage import PAGES, RESULT, folder_of, restored, result_fil
 from swsim.support.files import read_text, replacing, write_csv
 from swsim.support.folders import remove_result, replacing_result
 from swsim.support.formats import Format, read_stored_json
-from swsim.support.limits import MOST_STORED_BYTES
+from swsim.support.limits import MAX_STORED_BYTES
 from swsim.support.printing import shell_path
 from swsim.tracing.options import TRACE
 
@@ -102,7 +102,7 @@ def _check_belong_together(result: Result, folder: Path) -> None:
 
 
 def _read_history(path: Path) -> NDArray[np.void]:
-    text = read_text(path, MOST_STORED_BYTES)
+    text = read_text(path, MAX_STORED_BYTES)
     rows = csv.DictReader(io.StringIO(text))
     try:
         history = np.array([tuple(row[n] for n in _COLUMNS) for row in rows], HISTORY_COLUMNS)

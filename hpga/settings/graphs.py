@@ -6,7 +6,7 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from hpga.settings.limits import MOST_EDGES
+from hpga.settings.limits import MAX_EDGES
 from swsim.support.errors import did_you_mean
 from swsim.support.toml_files import parse_toml_value
 
@@ -20,7 +20,7 @@ class Routes(NamedTuple):
     in_all: int
 
 
-def most_routes(topology: Topology, islands: int) -> Routes:
+def max_routes(topology: Topology, islands: int) -> Routes:
     """Upper bounds, for which the graph need not be built."""
     if not isinstance(topology, str):
         return Routes(max(Counter(to for _, to in topology).values(), default=0), len(topology))
@@ -44,10 +44,8 @@ def as_topology(value: Any) -> Topology:
         raise ValueError(
             f"should be one of {', '.join(TOPOLOGIES)}.{did_you_mean(name, TOPOLOGIES)}"
         )
-    if _edge_count(value) > MOST_EDGES:
-        raise ValueError(
-            f"should have at most {MOST_EDGES:,} edges. Named topologies have no limit"
-        )
+    if _edge_count(value) > MAX_EDGES:
+        raise ValueError(f"should have at most {MAX_EDGES:,} edges. Named topologies have no limit")
     if is_graph(value):
         # Nodes with other labels than 0 to n - 1 are numbered in the graph's own order.
         is_numbered = set(value) == set(range(len(value)))

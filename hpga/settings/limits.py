@@ -2,8 +2,8 @@
 
 from typing import Final
 
-MOST_ISLANDS: Final = 10**7
-MOST_POPULATION: Final = 10**7
-MOST_GENERATIONS: Final = 10**8
-MOST_EDGES: Final = 10**6
+MAX_ISLANDS: Final = 10**7
+MAX_POPULATION: Final = 10**7
+MAX_GENERATIONS: Final = 10**8
+MAX_EDGES: Final = 10**6
 """Of a topology that is given as a list or a graph."""

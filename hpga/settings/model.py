@@ -7,10 +7,10 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from hpga.problems.settings import ProblemSettings
 from hpga.settings.graphs import Topology, as_topology
-from hpga.settings.limits import MOST_GENERATIONS, MOST_ISLANDS, MOST_POPULATION
+from hpga.settings.limits import MAX_GENERATIONS, MAX_ISLANDS, MAX_POPULATION
 from hpga.settings.placement import Placement
 from swsim.support.files import user_path
-from swsim.support.limits import MOST_THREADS
+from swsim.support.limits import MAX_THREADS
 from swsim.support.settings import Section
 from swsim.support.units import AnyCase, Count, Duration, Real
 
@@ -42,7 +42,7 @@ class Mutation(Section):
 class Migration(Section):
     topology: Annotated[Topology, BeforeValidator(as_topology)] = "ring"
     """Who sends to whom: a name, a list of [source, target] pairs, or a NetworkX graph."""
-    every: Annotated[Count, Field(ge=1, le=MOST_GENERATIONS)] = 1
+    every: Annotated[Count, Field(ge=1, le=MAX_GENERATIONS)] = 1
     """Generations from one migration to the next."""
     size: Annotated[Count, Field(ge=1)] = 1
     """Individuals that an island copies to each of its targets."""
@@ -61,7 +61,7 @@ class Offload(Section):
 
     core_groups: Annotated[Count, Field(ge=1)] = 1
     """Core groups that evaluate for each island: its own, and those after it."""
-    items_per_task: Annotated[Count, Field(ge=1, le=MOST_POPULATION)] = 1
+    items_per_task: Annotated[Count, Field(ge=1, le=MAX_POPULATION)] = 1
     """Individuals that a CPE, or a team of them, takes at a time."""
     cpes_per_item: Annotated[Count, Field(ge=1)] = 1
     """CPEs in a team, which divide each individual's genes between them."""
@@ -70,13 +70,13 @@ class Offload(Section):
 class Settings(ProblemSettings):
     """All that decides a result."""
 
-    islands: Annotated[Count, Field(ge=1, le=MOST_ISLANDS)] = 16
+    islands: Annotated[Count, Field(ge=1, le=MAX_ISLANDS)] = 16
     """Islands, each with a population of its own."""
-    population: Annotated[Count, Field(ge=2, le=MOST_POPULATION)] | None = None
+    population: Annotated[Count, Field(ge=2, le=MAX_POPULATION)] | None = None
     """Individuals on each island. The default is one for every CPE of a core group."""
     core_groups: Annotated[Count, Field(ge=1)] | None = None
     """Simulated core groups. With fewer than the islands need, they take turns."""
-    generations: Annotated[Count, Field(ge=0, le=MOST_GENERATIONS)] = 2000
+    generations: Annotated[Count, Field(ge=0, le=MAX_GENERATIONS)] = 2000
     """Generations after the random one."""
     target: Real | None = None
     """End with the first generation whose best value is at most this."""
@@ -132,7 +132,7 @@ class Settings(ProblemSettings):
 class HostOptions(Section):
     """How the run is hosted and saved. None of this changes a result."""
 
-    threads: Annotated[Count, Field(ge=1, le=MOST_THREADS)] | None = None
+    threads: Annotated[Count, Field(ge=1, le=MAX_THREADS)] | None = None
     """Threads for each process of the fast engine. The default is its share of the CPUs."""
     out: UserPath | None = None
     """A folder for the result and the checkpoint."""

@@ -38,7 +38,7 @@ class Placement:
         numbers = np.arange(islands.start, islands.stop)
         return np.not_equal(self.home_of(numbers), self.home_of(numbers - 1))
 
-    def stand_ins(self, islands: range, machine: Machine) -> NDArray[np.int64]:
+    def representatives(self, islands: range, machine: Machine) -> NDArray[np.int64]:
         """For each island, the lowest core group with the same routes to its helpers.
 
         A step costs the same there, so one timing serves all the islands that share a stand-in.

@@ -20,12 +20,12 @@ TUNED: Final = {
     "wire": "packed",
 }
 _FLIPS_PER_CHILD: Final = 2
-_MOST_RATE: Final = 0.5
+_MAX_RATE: Final = 0.5
 
 
 def with_tuned_rate(settings: Settings) -> Settings:
     """The mutation rate depends on how many units there are to mutate."""
     genes, mutation = settings.dim, settings.mutation
     units = {"individual": 1, "gene": genes, "bit": genes * settings.bits_per_gene}[mutation.per]
-    rate = min(_MOST_RATE, _FLIPS_PER_CHILD / units)
+    rate = min(_MAX_RATE, _FLIPS_PER_CHILD / units)
     return settings.model_copy(update={"mutation": mutation.model_copy(update={"rate": rate})})

@@ -14,7 +14,7 @@ from swsim.studies.comparisons import compare_readings, named
 from swsim.studies.grid import Vary
 from swsim.studies.programs import ProgramWorkload, read_result
 from swsim.support.files import user_path
-from swsim.support.limits import MOST_THREADS
+from swsim.support.limits import MAX_THREADS
 from swsim.support.units import whole_number
 
 Folder = str | os.PathLike[str]
@@ -64,7 +64,7 @@ def _conductor(
     progress: bool = False,
 ) -> Conductor:
     workload = ProgramWorkload(program, args, machine, set or {}, core_groups, max_cycles)
-    threads = None if threads is None else whole_number("threads", threads, most=MOST_THREADS)
+    threads = None if threads is None else whole_number("threads", threads, most=MAX_THREADS)
     return Conductor(
         workload, user_path(out) if out else None, overwrite, resume, threads, progress
     )

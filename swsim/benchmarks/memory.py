@@ -10,7 +10,7 @@ from swsim.machine.description import Machine
 from swsim.machine.ops import Ops
 from swsim.runtime.cpe import Cpe
 from swsim.support.errors import InputError
-from swsim.support.limits import MOST_BENCH_TRANSFER_BYTES
+from swsim.support.limits import MAX_BENCH_TRANSFER_BYTES
 
 StreamKernel = Literal["copy", "scale", "add", "triad"]
 Overlap = Literal["dma_only", "free_running", "with_sync", "with_regcomm"]
@@ -37,9 +37,9 @@ def dma_gb_per_s(
     """The total rate when the first `cpes` CPEs each repeat a blocking transfer."""
     if not 1 <= cpes <= machine.mesh.size:
         raise InputError(f"cpes = {cpes}: {machine.name} has from 1 to {machine.mesh.size}")
-    _check_size(machine, "bytes", size_bytes, most_bytes=machine.cpe.ldm_bytes)
+    _check_size(machine, "bytes", size_bytes, max_bytes=machine.cpe.ldm_bytes)
     block = size_bytes if block_bytes is None else block_bytes
-    _check_size(machine, "block", block, most_bytes=size_bytes)
+    _check_size(machine, "block", block, max_bytes=size_bytes)
     blocks = size_bytes // block
     # Every command starts on a transaction, as an array of its own does.
     memory = np.zeros((blocks, block * (1 + gap_blocks)), np.uint8)[:, :block]
@@ -120,12 +120,12 @@ async def _hear_from_everyone(cpe: Cpe) -> None:
 
 
 def _check_size(
-    machine: Machine, name: str, size_bytes: int, most_bytes: int, unit_bytes: int = 1
+    machine: Machine, name: str, size_bytes: int, max_bytes: int, unit_bytes: int = 1
 ) -> None:
     unit_bytes = math.lcm(unit_bytes, machine.dma.alignment_bytes)
-    most_bytes = min(most_bytes, MOST_BENCH_TRANSFER_BYTES)
-    if not 0 < size_bytes <= most_bytes or size_bytes % unit_bytes:
+    max_bytes = min(max_bytes, MAX_BENCH_TRANSFER_BYTES)
+    if not 0 < size_bytes <= max_bytes or size_bytes % unit_bytes:
         raise InputError(
             f"{name} = {size_bytes:,}: should be a multiple of {unit_bytes}, "
-            f"from {unit_bytes} to {most_bytes:,}"
+            f"from {unit_bytes} to {max_bytes:,}"
         )

@@ -7,7 +7,7 @@ from swsim.machine.description import Machine
 from swsim.runtime.mpe import Mpe
 from swsim.runtime.running import run
 from swsim.support.errors import InputError
-from swsim.support.limits import MOST_BENCH_MESSAGE_BYTES
+from swsim.support.limits import MAX_BENCH_MESSAGE_BYTES
 
 _WINDOW_MESSAGES: Final = 64
 
@@ -66,8 +66,6 @@ def _distance(machine: Machine, across_supernodes: bool) -> int:
 
 
 def _message(size_bytes: int) -> bytes:
-    if not 0 <= size_bytes <= MOST_BENCH_MESSAGE_BYTES:
-        raise InputError(
-            f"bytes = {size_bytes:,}: should be from 0 to {MOST_BENCH_MESSAGE_BYTES:,}"
-        )
+    if not 0 <= size_bytes <= MAX_BENCH_MESSAGE_BYTES:
+        raise InputError(f"bytes = {size_bytes:,}: should be from 0 to {MAX_BENCH_MESSAGE_BYTES:,}")
     return bytes(size_bytes)

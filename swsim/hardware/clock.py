@@ -9,7 +9,7 @@ from swsim.records.events import Observer
 
 # Rates such as 2.33 cycles a packet are kept in ticks, so that remainders carry exactly.
 TICKS_PER_CYCLE: Final = 1000
-MOST_RUN_CYCLES: Final = 9 * 10**18
+MAX_RUN_CYCLES: Final = 9 * 10**18
 """Of a whole run, so that every count in a result or a trace fits 64 bits."""
 
 

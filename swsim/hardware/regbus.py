@@ -210,7 +210,7 @@ class RegisterBuses(dict[int, list[Port]]):
     def __init__(self, machine: Machine, clock: Clock) -> None:
         spec, self.clock = machine.regbus, clock
         self.send_slots, self.receive_slots = spec.send_slots, spec.receive_slots
-        self.issue_cycles, self.assumed_issue_cycles = fixed_cost(machine, "regbus.issue_cycles")
+        self.issue_cycles, self.assumed_issue_cycles, _ = fixed_cost(machine, "regbus.issue_cycles")
         self.port_count, self.probe = machine.mesh.size, BusProbe()
         self.lanes: dict[Lane, list[Port]] = {}
         """The ports of each lane, by CPE id."""

@@ -56,7 +56,7 @@ def tariff(machine: Machine, sources: ArrayLike, targets: ArrayLike, size_bytes:
         link(_IN_PORT, to_chip, distance > 0),
     ]
     link_cycles, flights = _wire_costs(machine, size_bytes)
-    flight_cycles, assumed_flight_cycles = np.array(flights, np.int64).T
+    flight_cycles, assumed_flight_cycles, _ = np.array(flights, np.int64).T
     return Tariff(
         _software_cost(machine, "network.send_cycles", size_bytes),
         _software_cost(machine, "network.receive_cycles", size_bytes),

@@ -17,7 +17,7 @@ from swsim.support.errors import InputError, ProgramFault
 from swsim.support.files import claim_folder, read_text, write_text
 from swsim.tracing.options import TRACE
 
-_MOST_OUTPUT_LINES: Final = 200
+_MAX_OUTPUT_LINES: Final = 200
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,6 @@ def _write_page(lesson: Lesson, trace: Path, page: Path) -> Path | None:
 
 def _shortened(output: str) -> str:
     lines = output.splitlines()
-    if len(lines) > _MOST_OUTPUT_LINES:
-        lines[_MOST_OUTPUT_LINES:] = [f"... and {len(lines) - _MOST_OUTPUT_LINES:,} more lines"]
+    if len(lines) > _MAX_OUTPUT_LINES:
+        lines[_MAX_OUTPUT_LINES:] = [f"... and {len(lines) - _MAX_OUTPUT_LINES:,} more lines"]
     return "\n".join(lines)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from swsim.support.limits import MOST_MESH_SIDE
+from swsim.support.limits import MAX_MESH_SIDE
 from swsim.support.settings import Section, dotted_fields
 from swsim.support.units import Count, Real, Size
 
@@ -36,7 +36,7 @@ Bytes = Annotated[Size, Field(ge=1, le=2**50), Unit("bytes")]
 BytesPerCycle = Annotated[Real, Field(ge=1e-3, le=1e9), Unit("bytes/cycle")]
 Bandwidth = Annotated[Real, Field(ge=1e-3, le=1e9), Unit("GB/s")]
 Number = Annotated[Count, Field(ge=1, le=10**6), Unit("count")]
-MeshSide = Annotated[Count, Field(ge=1, le=MOST_MESH_SIDE), Unit("count")]
+MeshSide = Annotated[Count, Field(ge=1, le=MAX_MESH_SIDE), Unit("count")]
 PacketCycles = Annotated[Real, Field(ge=1e-3, le=1e6), Unit("cycles")]
 Switch = Annotated[bool, Unit("switch")]
 

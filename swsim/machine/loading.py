@@ -12,7 +12,7 @@ from swsim.machine.versions import LATER_PARAMETERS
 from swsim.support.errors import InputError, blaming, did_you_mean, shortened
 from swsim.support.files import backslash_fix, user_path
 from swsim.support.formats import Format
-from swsim.support.limits import MOST_EXTENDS
+from swsim.support.limits import MAX_EXTENDS
 from swsim.support.settings import Section, check_keys, flatten, validate
 from swsim.support.toml_files import Origin, read_toml
 
@@ -122,9 +122,9 @@ def _read_with_parents(path: Path, children: tuple[Path, ...]) -> dict[str, _Ent
         if any(parent.samefile(file) for file in chain):
             loop = " extends ".join(str(file) for file in (*chain, parent))
             raise InputError(f"machine files extend each other in a loop: {loop}")
-        if len(chain) == MOST_EXTENDS:
+        if len(chain) == MAX_EXTENDS:
             raise InputError(
-                f"{chain[0]} starts a chain of over {MOST_EXTENDS} machine files, which is the "
+                f"{chain[0]} starts a chain of over {MAX_EXTENDS} machine files, which is the "
                 "limit. Merge some of them."
             )
     inherited = _read_with_parents(parent, chain)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from numbers import Real
 
 from swsim.support.errors import InputError
-from swsim.support.limits import MOST_CYCLES
+from swsim.support.limits import MAX_CYCLES
 
 # The plain types come first, since the check against Real is slow.
 _NUMBERS = int, float, Real
@@ -40,11 +40,11 @@ class Ops:
 
     def __post_init__(self) -> None:
         for kind, count in vars(self).items():
-            is_huge = isinstance(count, int) and abs(count) > 2 * MOST_CYCLES  # even for a float
-            if is_huge or not (isinstance(count, _NUMBERS) and 0 <= float(count) <= MOST_CYCLES):
+            is_huge = isinstance(count, int) and abs(count) > 2 * MAX_CYCLES  # even for a float
+            if is_huge or not (isinstance(count, _NUMBERS) and 0 <= float(count) <= MAX_CYCLES):
                 raise InputError(
                     f"Ops({kind}={count!r}): a count must be finite and not negative, "
-                    f"and at most {MOST_CYCLES:.0e}"
+                    f"and at most {MAX_CYCLES:.0e}"
                 )
 
     def __add__(self, other: "Ops") -> "Ops":

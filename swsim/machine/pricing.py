@@ -13,9 +13,17 @@ _FLOAT64_BYTES = 8
 
 
 class Cost(NamedTuple):
+    """Some cycles, and what they rest on. The two parts may overlap."""
+
     cycles: int
     assumed_cycles: int = 0
-    """The part of `cycles` that rests on assumed parameters."""
+    """The part that is priced by assumed parameters."""
+    declared_cycles: int = 0
+    """The part that a program stated, as `Ops` or as cycles, and no instruction confirms."""
+
+    def times(self, count: int) -> "Cost":
+        """The cost of doing the same thing `count` times."""
+        return Cost(*(cycles * count for cycles in self))
 
 
 def whole_cycles(cycles: float) -> int:
@@ -25,7 +33,8 @@ def whole_cycles(cycles: float) -> int:
 
 def fixed_cost(machine: Machine, key: str) -> Cost:
     """The cost that one whole-cycle parameter states."""
-    return Cost(machine[key], machine[key] * machine.assumes(key))
+    cycles = machine[key]
+    return Cost(cycles, cycles if machine.assumes(key) else 0)
 
 
 def total_cost(machine: Machine, terms: Mapping[str, float]) -> Cost:
@@ -53,7 +62,8 @@ def price(ops: Ops, machine: Machine, core: CoreKind) -> Cost:
         "sin_cycles": ops.sins,
         "pow_cycles": ops.pows,
     }
-    return total_cost(
-        machine,
-        {f"{core}.{key}": count * getattr(costs, key) for key, count in instructions.items()},
-    )
+    terms = {
+        f"{core}.{key}": count * getattr(costs, key) for key, count in instructions.items() if count
+    }
+    cycles, assumed_cycles, _ = total_cost(machine, terms)
+    return Cost(cycles, assumed_cycles, declared_cycles=cycles)

@@ -14,7 +14,7 @@ from swsim.support.launchers import is_in_a_job
 
 # The wait for a line doubles from the first to the longest.
 _FIRST_LINE_SECONDS: Final = 10.0
-_MOST_SECONDS_BETWEEN_LINES: Final = 300.0
+_MAX_SECONDS_BETWEEN_LINES: Final = 300.0
 
 
 @contextmanager
@@ -47,7 +47,7 @@ class _Lines:
         seconds = now - began
         if seconds < self._due_seconds or not done_before < done < self._total:
             return
-        self._due_seconds = seconds + min(seconds, _MOST_SECONDS_BETWEEN_LINES)
+        self._due_seconds = seconds + min(seconds, _MAX_SECONDS_BETWEEN_LINES)
         minutes, rest = divmod(round(seconds * (self._total - done) / (done - done_before)), 60)
         left = f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
         with suppress(OSError):  # A full disk under the log must not end the run.

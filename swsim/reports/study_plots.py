@@ -17,9 +17,9 @@ from swsim.studies.grid import keys_of
 from swsim.studies.sweeps import mean_of, settings_of
 from swsim.studies.workload import METRICS
 
-_MOST_LEGEND_ENTRIES: Final = 12
-_MOST_TICKS: Final = 12
-_MOST_BARS: Final = 20
+_MAX_LEGEND_ENTRIES: Final = 12
+_MAX_TICKS: Final = 12
+_MAX_BARS: Final = 20
 
 
 @plain_text()
@@ -34,7 +34,7 @@ def save_sweep_plot(sweep: Sweep, path: Path) -> None:
 
 @plain_text()
 def save_sensitivity_plot(study: Sensitivity, path: Path) -> None:
-    effects = [effect for effect in study.parameters[:_MOST_BARS] if effect.effect]
+    effects = [effect for effect in study.parameters[:_MAX_BARS] if effect.effect]
     figure = Figure(figsize=(9, 2.2 + 0.3 * len(effects)), layout="constrained")
     figure.suptitle(study.title)
     axes = figure.subplots()
@@ -80,14 +80,14 @@ def _draw_lines(axes: Axes, sweep: Sweep) -> None:
     if not is_numeric:
         axes.set_xticks(range(len(ticks)), [str(tick) for tick in ticks], rotation=20)
         axes.set_xlim(-0.5, len(ticks) - 0.5)
-    elif min(ticks) > 0 and max(ticks) >= 8 * min(ticks) and len(ticks) <= _MOST_TICKS:
+    elif min(ticks) > 0 and max(ticks) >= 8 * min(ticks) and len(ticks) <= _MAX_TICKS:
         axes.set_xscale("log")
         axes.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
         axes.set_xticks([], minor=True)
     axes.set_ylim(0, axes.get_ylim()[1] * 1.08)
     axes.set(xlabel=_short(across), ylabel=METRICS[sweep.metric].label)
     axes.grid(alpha=0.3)
-    if 1 < len(curves) <= _MOST_LEGEND_ENTRIES:
+    if 1 < len(curves) <= _MAX_LEGEND_ENTRIES:
         axes.legend(fontsize="small")
 
 
@@ -102,7 +102,7 @@ def _draw_phases(axes: Axes, sweep: Sweep) -> None:
         cycles = [each.get(name, 0) for each in phases]
         axes.bar(range(len(firsts)), cycles, bottom=tops)
         tops = [top + more for top, more in zip(tops, cycles, strict=True)]
-    every = math.ceil(len(firsts) / (2 * _MOST_TICKS))
+    every = math.ceil(len(firsts) / (2 * _MAX_TICKS))
     labels = [
         ", ".join(str(point.set[keys_of([name])[0]]) for name in sweep.vary)
         + " (failed)" * bool(point.error)

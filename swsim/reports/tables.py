@@ -18,7 +18,7 @@ Cell = str | int | float | None
 Format = Literal["md", "csv", "latex"]
 
 # A float cannot break across pages, and what does not fit is lost.
-_MOST_LATEX_ROWS: Final = 25
+_MAX_LATEX_ROWS: Final = 25
 _LATEX: Final = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -94,13 +94,13 @@ class Table:
         if width := self.columns[-1].width:
             sides[-1] = rf"p{{{width}\linewidth}}"
         lines = []
-        for first in range(0, max(1, len(rows)), _MOST_LATEX_ROWS):
+        for first in range(0, max(1, len(rows)), _MAX_LATEX_ROWS):
             lines += [
                 r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{3pt}",
                 rf"\caption{{{latex_text(self.title)}{' (continued)' * bool(first)}}}",
                 rf"\begin{{tabular}}{{{''.join(sides)}}}\hline",
                 header + r"\hline",
-                *rows[first : first + _MOST_LATEX_ROWS],
+                *rows[first : first + _MAX_LATEX_ROWS],
                 r"\hline\end{tabular}\end{table}",
             ]
         return "\n".join(lines) + "\n"

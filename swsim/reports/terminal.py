@@ -11,7 +11,7 @@ from swsim.records.results import CriticalPath, Cycles
 from swsim.support.units import counted, format_seconds
 
 _BAR_WIDTH = 24
-_MOST_CORES, _MOST_LINES = 5, 8
+_MAX_CORES, _MAX_LINES = 5, 8
 
 
 def plain_table(*headers: str, numbers: Iterable[int] = ()) -> Table:
@@ -51,12 +51,12 @@ def critical_path_tables(path: CriticalPath | None) -> list[RenderableType]:
     if path is None:
         return []
     causes = {cause: cycles for cause, cycles in path.by_cause.items() if cycles}
-    cores = dict(list(path.by_core.items())[:_MOST_CORES])
+    cores = dict(list(path.by_core.items())[:_MAX_CORES])
     if others := len(path.by_core) - len(cores):
         cores[counted(others, "other core")] = path.length - sum(cores.values())
     lines = plain_table("Line", "cycles", "share", "cause", "", numbers=(1, 2))
     lines.columns[0].min_width, lines.columns[1].min_width = 22, len(f"{path.length:,}")
-    for each in path.by_line[:_MOST_LINES]:
+    for each in path.by_line[:_MAX_LINES]:
         place = f"{PurePath(each.file).name}:{each.line}" if each.line else "-"
         share = f"{each.cycles / path.length:.1%}"
         lines.add_row(Text(place), f"{each.cycles:,}", share, each.cause, Text(each.text))

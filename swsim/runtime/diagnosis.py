@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from swsim.hardware.blame import locate
-from swsim.hardware.clock import MOST_RUN_CYCLES
+from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.hardware.core import UNNAMED_PHASE, Core, Obstacle
 from swsim.hardware.network import Network
 from swsim.records.events import CoreId
@@ -13,9 +13,9 @@ from swsim.records.faults import Deadlock, OverBudget, UnfinishedWork, quote
 from swsim.runtime.core_group import CoreGroup
 from swsim.support.units import counted
 
-_MOST_GROUPS = 8
-_MOST_RANGES = 10
-_MOST_WAITS = 64
+_MAX_GROUPS = 8
+_MAX_RANGES = 10
+_MAX_WAITS = 64
 
 
 def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
@@ -43,7 +43,7 @@ def over_budget(cores: Sequence[Core], max_cycles: float) -> OverBudget:
     running = _without_joiners([core for core in cores if core.program is not None])
     budget = f"{max_cycles:,.0f} cycles"
     fix = "end the loop, or raise the budget with --max-cycles (max_cycles= in Python)."
-    if max_cycles == MOST_RUN_CYCLES:
+    if max_cycles == MAX_RUN_CYCLES:
         budget = f"{max_cycles:.0e} cycles, the most that a run may take"
         fix = "declare less work, and check the units of its cycles or counts."
     lines = [
@@ -100,8 +100,8 @@ def name_cores(ids: Iterable[CoreId]) -> str:
 def _numbered(noun: str, numbers: Sequence[int]) -> str:
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
     texts = [f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
-    if len(texts) > _MOST_RANGES:
-        texts[_MOST_RANGES:] = [f"... ({len(numbers)} in all)"]
+    if len(texts) > _MAX_RANGES:
+        texts[_MAX_RANGES:] = [f"... ({len(numbers)} in all)"]
     return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(texts)}"
 
 
@@ -111,10 +111,10 @@ def _look_alikes(states: Mapping[Core, str]) -> list[str]:
     for core, state in states.items():
         groups.setdefault((core.wait.action, state, quote(core.site)), []).append(core.id)
     lines = []
-    for (action, state, place), ids in list(groups.items())[:_MOST_GROUPS]:
+    for (action, state, place), ids in list(groups.items())[:_MAX_GROUPS]:
         lines += [f"  {name_cores(ids)} in {action}{f': {state}' if state else ''}", f"    {place}"]
-    if len(groups) > _MOST_GROUPS:
-        lines.append(f"  and {counted(len(groups) - _MOST_GROUPS, 'more group')}")
+    if len(groups) > _MAX_GROUPS:
+        lines.append(f"  and {counted(len(groups) - _MAX_GROUPS, 'more group')}")
     return lines
 
 
@@ -205,8 +205,8 @@ def _loop_through(start: Core, waits: Mapping[Core, Obstacle]) -> list[Core]:
 
 def _explain_loop(loop: Sequence[Core]) -> list[str]:
     lines = ["", "Cycle of waits:"]
-    for core, next_core in zip(loop[:_MOST_WAITS], [*loop[1:], loop[0]], strict=False):
+    for core, next_core in zip(loop[:_MAX_WAITS], [*loop[1:], loop[0]], strict=False):
         lines.append(f"  {core.id} waits in {core.wait.action} for {next_core.id}, at {core.site}")
-    if len(loop) > _MOST_WAITS:
-        lines.append(f"  and {counted(len(loop) - _MOST_WAITS, 'more wait')}, back to {loop[0].id}")
+    if len(loop) > _MAX_WAITS:
+        lines.append(f"  and {counted(len(loop) - _MAX_WAITS, 'more wait')}, back to {loop[0].id}")
     return lines

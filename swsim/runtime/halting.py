@@ -12,7 +12,7 @@ from swsim.runtime.core_group import CoreGroup
 from swsim.support.errors import ProgramFault
 
 # A receive from anyone waits for every MPE. Listing all for each would take the square of them.
-_MOST_SENDERS = 64
+_MAX_SENDERS = 64
 
 
 def halt(groups: Sequence[CoreGroup], fault: ProgramFault, now: int) -> Halted:
@@ -36,7 +36,7 @@ def _halted(core: Core, is_deadlock: bool) -> HaltedCore:
         return HaltedCore(*place)
     why = core.wait.on.obstacle(core)
     others = (other.id for other in why.cores if other is not core)
-    most = _MOST_SENDERS if core.wait.cause == NETWORK else None
+    most = _MAX_SENDERS if core.wait.cause == NETWORK else None
     return HaltedCore(*place, why.state, tuple(islice(others, most)), why.needs_all)
 
 

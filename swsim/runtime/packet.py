@@ -9,8 +9,8 @@ from swsim.records.events import PacketBytes
 from swsim.records.faults import BadPayload
 
 DATA_BYTES: Final = 24
-MOST_CPES: Final = 256
-MOST_RESPOS: Final = 0xFFFF
+MAX_CPES: Final = 256
+MAX_RESPOS: Final = 0xFFFF
 
 LAYOUT: Final = struct.Struct(f"<{DATA_BYTES}sHBBHH")
 HEADER_BITS: Final = {"respos": 16, "src": 8, "dst": 8, "cva": 16, "cvb": 16}

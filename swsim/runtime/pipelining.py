@@ -70,7 +70,7 @@ def _fused_turns(
     getting = Wait(RECEIVE_STALL, port.getting.action, port, one.cycles + issue_cycles)
     both = Wait(RECEIVE_STALL, port.getting.action, port, two.cycles + 2 * issue_cycles)
     both_start, both_stop = get_turns.start, min(puts, get_turns.stop)
-    (one_cycles, one_assumed), (two_cycles, two_assumed) = one, two
+    (one_cycles, one_assumed, _), (two_cycles, two_assumed, _) = one, two
     received = []
     for turn in range(max(puts, get_turns.stop)):
         if both_start <= turn < both_stop:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from swsim.hardware.clock import MOST_RUN_CYCLES
+from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.hardware.core import Core
 from swsim.machine.description import Machine
 from swsim.machine.ops import Ops
@@ -48,7 +48,7 @@ class Processor:
             cost = Cost(whole_cycles(stated_cycles))
         else:
             problem = f"cannot compute cycles={shortened(repr(cycles))}, ops={ops!r}"
-            fix = f"give either cycles=N, from 0 to {MOST_RUN_CYCLES:.0e}, or ops=swsim.Ops(...)."
+            fix = f"give either cycles=N, from 0 to {MAX_RUN_CYCLES:.0e}, or ops=swsim.Ops(...)."
             raise BadCall(problem, fix)
         return self._core.issue(self._core.spend(cost))
 
@@ -88,7 +88,7 @@ def as_cycles(value: object) -> float | None:
         cycles = float(value)
     except OverflowError:
         return None
-    return cycles if 0 <= cycles <= MOST_RUN_CYCLES else None
+    return cycles if 0 <= cycles <= MAX_RUN_CYCLES else None
 
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:

@@ -16,7 +16,7 @@ from swsim.runtime.slips import catching_dropped_calls
 from swsim.runtime.tallies import core_ledgers, cycles_of, ldm_peak
 from swsim.support.errors import InputError
 from swsim.support.host import memory_share_bytes
-from swsim.support.limits import MOST_CORE_GROUPS
+from swsim.support.limits import MAX_CORE_GROUPS
 from swsim.support.ranks import Ranks
 from swsim.support.settings import flatten
 from swsim.support.units import whole_number
@@ -98,7 +98,7 @@ def cycle_budget(max_cycles: float | str | None) -> float:
 
 
 def _checked_core_groups(given: object, machine: Machine) -> int:
-    count = whole_number("core_groups", given, most=MOST_CORE_GROUPS)
+    count = whole_number("core_groups", given, most=MAX_CORE_GROUPS)
     if count > machine.core_groups:
         raise InputError(
             f"core_groups = {count}: {machine.name} has from 1 to {machine.core_groups:,}"

@@ -7,7 +7,7 @@ from types import coroutine
 from typing import Any
 
 from swsim.hardware.blame import interrupted_at
-from swsim.hardware.clock import MOST_RUN_CYCLES, Clock
+from swsim.hardware.clock import MAX_RUN_CYCLES, Clock
 from swsim.hardware.core import Core, Operation, Wait, latest
 from swsim.hardware.footprint import Footprint
 from swsim.hardware.network import Network
@@ -67,7 +67,7 @@ class Simulation:
     def advance(self) -> None:
         """Run until every core has finished or paused, with all buffers empty."""
         run = self.clock.run if self._max_cycles == math.inf else Watchdog(self.clock).run
-        last_cycle = min(self._max_cycles, MOST_RUN_CYCLES)
+        last_cycle = min(self._max_cycles, MAX_RUN_CYCLES)
         try:
             if not run(last_cycle):
                 raise over_budget(self.cores, last_cycle)

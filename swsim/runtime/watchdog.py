@@ -16,9 +16,9 @@ from swsim.hardware.clock import Clock, Resumable
 from swsim.hardware.core import Core
 from swsim.records.faults import CoreFault, OverBudget
 
-MOST_STANDSTILL_SECONDS: Final = 10
+MAX_STANDSTILL_SECONDS: Final = 10
 """Of the host's time, in one simulated cycle."""
-MOST_TURNS_IN_A_CYCLE: Final = 1000
+MAX_TURNS_IN_A_CYCLE: Final = 1000
 """Of one core. Up to this, awaits that take no cycles show that it is getting somewhere."""
 
 # Time is counted in looks, so a process that was suspended or starved is not blamed for it.
@@ -76,7 +76,7 @@ class Watchdog:
         clock = self._clock
         cycle, turn = -1, None
         looks_in_cycle = looks_in_turn = first_pass = 0
-        while not self._ended.wait(MOST_STANDSTILL_SECONDS / _LOOKS):
+        while not self._ended.wait(MAX_STANDSTILL_SECONDS / _LOOKS):
             if clock.now != cycle or self._is_in_debugger():
                 cycle, turn, looks_in_cycle, first_pass = clock.now, None, 0, clock.extra_passes
             else:
@@ -96,7 +96,7 @@ class Watchdog:
         if outermost not in frames:  # The time goes to an observer.
             return
         sites = (locate((each.f_code, each.f_lasti)) for each in frames[frames.index(outermost) :])
-        problem = f"the program has run for {MOST_STANDSTILL_SECONDS} s without an await"
+        problem = f"the program has run for {MAX_STANDSTILL_SECONDS} s without an await"
         site = innermost(filter(None, sites)) or core.site
         self._fault = Standstill(problem, _FIX, site).at(core.id, cycle)
         # Unlike a signal, this reaches any thread, on any system.
@@ -109,10 +109,10 @@ class Watchdog:
     def _stop_spinning(self, cycle: int, passes: int) -> None:
         turns = self._turns()
         for core, count in Counter(turns.copy()).most_common(1):
-            is_spinning = count + passes > MOST_TURNS_IN_A_CYCLE and self._clock.now == cycle
+            is_spinning = count + passes > MAX_TURNS_IN_A_CYCLE and self._clock.now == cycle
             if is_spinning and isinstance(core, Core):
                 problem = (
-                    f"for {MOST_STANDSTILL_SECONDS} s the program has awaited only "
+                    f"for {MAX_STANDSTILL_SECONDS} s the program has awaited only "
                     "operations that take no cycles"
                 )
                 self._fault = Standstill(problem, _FIX, core.site).at(core.id, cycle)

@@ -11,7 +11,7 @@ from typing import Any, Final
 import numpy as np
 
 from swsim.support.errors import InputError, shortened
-from swsim.support.limits import MOST_POINTS
+from swsim.support.limits import MAX_POINTS
 from swsim.support.units import as_typed, number_in
 
 # A comma inside quotes or brackets separates nothing.
@@ -48,8 +48,8 @@ def axes_of(vary: Vary, is_text: Callable[[str], bool] = lambda _: False) -> Axe
         raise InputError("there is nothing to vary: add --vary KEY=A,B,C")
     if twice := [key for key, count in Counter(keys_of(axes)).items() if count > 1]:
         raise InputError(f"{twice[0]} is varied twice")
-    if (size := math.prod(map(len, axes.values()))) > MOST_POINTS:
-        raise InputError(f"the grid has {size:,} points, and the limit is {MOST_POINTS:,}")
+    if (size := math.prod(map(len, axes.values()))) > MAX_POINTS:
+        raise InputError(f"the grid has {size:,} points, and the limit is {MAX_POINTS:,}")
     return axes
 
 
@@ -67,15 +67,15 @@ def points_of(axes: Axes) -> list[dict[str, Any]]:
 
 def _values(name: str, given: str | Iterable[Any], is_text: bool) -> list[Any]:
     if isinstance(given, str):
-        values = list(itertools.islice(_typed_values(name, given, is_text), MOST_POINTS + 1))
+        values = list(itertools.islice(_typed_values(name, given, is_text), MAX_POINTS + 1))
     elif isinstance(given, Iterable):
-        values = [_plain(name, value) for value in itertools.islice(given, MOST_POINTS + 1)]
+        values = [_plain(name, value) for value in itertools.islice(given, MAX_POINTS + 1)]
     else:
         values = [_plain(name, given)]
     if not values or "" in values:
         raise InputError(f"{name}: a value is missing from {shortened(given)!r}")
-    if len(values) > MOST_POINTS:
-        raise InputError(f"{name}: {shortened(given)} has over {MOST_POINTS:,} values")
+    if len(values) > MAX_POINTS:
+        raise InputError(f"{name}: {shortened(given)} has over {MAX_POINTS:,} values")
     return values
 
 

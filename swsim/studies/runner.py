@@ -19,7 +19,7 @@ Batch = list[Case[Any]]
 Finished = list[tuple[str, Outcome]]
 
 # Bounds the work that an interruption can lose.
-_MOST_CASES_PER_BATCH: Final = 64
+_MAX_CASES_PER_BATCH: Final = 64
 # Starting worker processes takes a second or two, so less work than this is done here.
 _WORTH_WORKERS_SECONDS: Final = 4.0
 
@@ -87,7 +87,7 @@ def _batches(cases: Sequence[Case[Any]], free_bytes: int) -> list[Batch]:
     families: defaultdict[str, list[Batch]] = defaultdict(lambda: [[]])
     for case in cases:
         latest = families[case.family][-1]
-        is_full = len(latest) == _MOST_CASES_PER_BATCH or _peak_bytes([*latest, case]) > free_bytes
+        is_full = len(latest) == _MAX_CASES_PER_BATCH or _peak_bytes([*latest, case]) > free_bytes
         if latest and is_full:
             families[case.family].append([case])
         else:

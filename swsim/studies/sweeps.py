@@ -11,7 +11,7 @@ from swsim.studies.grid import Axes, keys_of, points_of
 from swsim.studies.runner import Runner
 from swsim.studies.workload import Changes, Metric, Reading, Workload, work_difference
 from swsim.support.errors import InputError
-from swsim.support.limits import MOST_POINTS
+from swsim.support.limits import MAX_POINTS
 from swsim.support.units import counted
 
 FLAT_SPREAD: Final = 0.01
@@ -19,8 +19,8 @@ FLAT_SPREAD: Final = 0.01
 
 def plan_sweep(workload: Workload, axes: Axes, repeats: int) -> list[Changes]:
     workload.check_keys(keys_of(axes))
-    if (runs := repeats * len(points := points_of(axes))) > MOST_POINTS:
-        raise InputError(f"repeats = {repeats}: {runs:,} runs, and the limit is {MOST_POINTS:,}")
+    if (runs := repeats * len(points := points_of(axes))) > MAX_POINTS:
+        raise InputError(f"repeats = {repeats}: {runs:,} runs, and the limit is {MAX_POINTS:,}")
     if repeats == 1:
         return list(points)
     key, seeds = workload.seeds(repeats)

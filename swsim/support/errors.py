@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-_MOST_QUOTED_CHARACTERS = 100
+_MAX_QUOTED_CHARACTERS = 100
 
 
 class InputError(ValueError):
@@ -46,7 +46,7 @@ def blaming(origin: object) -> Iterator[None]:
 def shortened(value: object) -> str:
     """As much of a value as a message should quote."""
     text = str(value)
-    return text if len(text) <= _MOST_QUOTED_CHARACTERS else f"{text[:_MOST_QUOTED_CHARACTERS]}..."
+    return text if len(text) <= _MAX_QUOTED_CHARACTERS else f"{text[:_MAX_QUOTED_CHARACTERS]}..."
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from swsim.support.errors import InputError
-from swsim.support.limits import MOST_FILE_BYTES
+from swsim.support.limits import MAX_FILE_BYTES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,9 +49,9 @@ def backslash_fix(path: object) -> str:
     )
 
 
-def read_text(path: Path, most_bytes: int = MOST_FILE_BYTES) -> str:
+def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
     """The text of a file, with no byte-order mark and with LF ending each line."""
-    raw, is_python = _read_bytes(path, most_bytes), path.suffix.lower() == ".py"
+    raw, is_python = _read_bytes(path, max_bytes), path.suffix.lower() == ".py"
     for text in _readings(raw, is_python):
         if "\0" not in text:
             return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
@@ -85,13 +85,13 @@ def _readings(raw: bytes, is_python: bool) -> Iterator[str]:
     yield from filter(_SEPARATOR.search, others)
 
 
-def _read_bytes(path: Path, most_bytes: int) -> bytes:
+def _read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         if path.is_dir():
             raise InputError(f"cannot read {path}: it is a folder. Name a file.")
         # A pipe has no size to ask for, so it is read only a little past the limit.
-        expected_bytes = path.stat().st_size or MOST_FILE_BYTES
-        if expected_bytes <= most_bytes:
+        expected_bytes = path.stat().st_size or MAX_FILE_BYTES
+        if expected_bytes <= max_bytes:
             with path.open("rb") as file:
                 if len(raw := file.read(expected_bytes + 1)) <= expected_bytes:
                     return raw
@@ -100,7 +100,7 @@ def _read_bytes(path: Path, most_bytes: int) -> bytes:
             raise InputError(f"cannot read {str(path)!r}: {error.strerror}.{fix}") from None
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     raise InputError(
-        f"{path} is over the limit of {most_bytes // 2**20:,} MiB. Is it the file you meant?"
+        f"{path} is over the limit of {max_bytes // 2**20:,} MiB. Is it the file you meant?"
     )
 
 

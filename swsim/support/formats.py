@@ -7,7 +7,7 @@ from typing import Any
 
 from swsim.support.errors import InputError
 from swsim.support.files import read_text
-from swsim.support.limits import MOST_STORED_BYTES
+from swsim.support.limits import MAX_STORED_BYTES
 
 Content = dict[str, Any]
 Upgrade = Callable[[Content], Content]
@@ -51,7 +51,7 @@ class Format:
 
 def read_stored_json(path: Path) -> Content:
     """The object in a JSON file that swsim wrote, not yet upgraded. Raises `InputError`."""
-    text = read_text(path, MOST_STORED_BYTES)
+    text = read_text(path, MAX_STORED_BYTES)
     try:
         content = json.loads(text)
     except (RecursionError, ValueError) as error:

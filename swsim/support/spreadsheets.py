@@ -18,8 +18,8 @@ Columns = Mapping[str, Sequence[str]]
 """Each column's name, with the other headings that it may have."""
 
 _DELIMITERS = ",;\t|"
-_MOST_TITLE_LINES = 100
-_LEAST_LIKENESS_OF_MISSPELLING = 0.8
+_MAX_TITLE_LINES = 100
+_MIN_LIKENESS_OF_MISSPELLING = 0.8
 _NUMBER = re.compile(r"[+-]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _COMMENT = re.compile(r"#+(\s|$)")  # but not a spreadsheet's #N/A
@@ -125,7 +125,7 @@ def _account_for(
 ) -> None:
     """`unread` has headings with their cells, and `absent` the optional columns not found."""
     for heading, cells in unread:
-        meant = get_close_matches(_letters(heading), absent, 1, _LEAST_LIKENESS_OF_MISSPELLING)
+        meant = get_close_matches(_letters(heading), absent, 1, _MIN_LIKENESS_OF_MISSPELLING)
         if meant and any(_NUMBER.fullmatch(plain_signs(cell)) for cell in cells):
             raise InputError(
                 f"{header}: is {heading!r} the column {meant[0]}? If so, head it {meant[0]}. "
@@ -141,7 +141,7 @@ def _account_for(
 def _find_header(path: Path, lines: Sequence[str], required: Columns) -> tuple[int, str, list[str]]:
     """The first line that names every required column: its number, delimiter and headings."""
     fewest_missing, nearest_line = list(required), 0
-    for number, line in enumerate(lines[: _MOST_TITLE_LINES + 1], start=1):
+    for number, line in enumerate(lines[: _MAX_TITLE_LINES + 1], start=1):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             # Line by line, so that a stray quote in a title cannot swallow the header.
             clipped = [line[: csv.field_size_limit()]]

@@ -12,7 +12,7 @@ from typing import Any, Final
 from swsim.support.errors import InputError, shortened
 from swsim.support.files import read_text
 from swsim.support.formats import Format
-from swsim.support.limits import MOST_NESTING
+from swsim.support.limits import MAX_NESTING
 from swsim.support.units import as_typed
 
 _STRING_OR_COMMENT: Final = re.compile(
@@ -23,7 +23,7 @@ _STRING_OR_COMMENT: Final = re.compile(
 )
 _ANY_CASE: Final = re.compile(rf"{_STRING_OR_COMMENT.pattern}|\b((?ai:true|false))\b")
 _HEADING_OR_KEY: Final = re.compile(r"\s*+(\[*+)([^]=]++)[]=]")
-_LONG_KEY: Final = re.compile(rf"(?:\.[^.,=]*+){{{MOST_NESTING}}}")
+_LONG_KEY: Final = re.compile(rf"(?:\.[^.,=]*+){{{MAX_NESTING}}}")
 _POSITION: Final = re.compile(r"(.*?)(?: \(at (?:line (\d+), column (\d+)|end of document)\))?")
 
 
@@ -104,10 +104,10 @@ def _keys(text: str) -> Iterator[tuple[str, int]]:
             section = f"{key}." if start[1] else section
             yield key if start[1] else section + key, line
         for bracket in re.finditer(r"[][{}]", bare):
-            if (depth := depth + (1 if bracket[0] in "[{" else -1)) > MOST_NESTING:
+            if (depth := depth + (1 if bracket[0] in "[{" else -1)) > MAX_NESTING:
                 break
-        if depth > MOST_NESTING or _LONG_KEY.search(bare):
-            raise _BadLine(line, f"this nests too deeply: the limit is {MOST_NESTING} levels")
+        if depth > MAX_NESTING or _LONG_KEY.search(bare):
+            raise _BadLine(line, f"this nests too deeply: the limit is {MAX_NESTING} levels")
 
 
 def _explained(message: str, text: str, last_statement_line: int) -> _BadLine:

@@ -11,7 +11,7 @@ from swsim.support.errors import InputError, shortened
 _SIZE = re.compile(r"(.+?)\s*(?:([KMGT])i?)?B", re.IGNORECASE | re.ASCII)
 _TIME = r"(\d+(?:\.\d+)?) *(d|h|min|m|sec|s) *"
 _UNIT_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
-_MOST_DIGITS = 30
+_MAX_DIGITS = 30
 # Before a prefix, as in 1.125 GB, a point that gives a true fraction is a decimal point.
 _MAYBE_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}\.(?:\d{3}(?:\s*B)?|000\s*[KMGT]i?B)", re.IGNORECASE)
 _ASCII_SIGNS = str.maketrans(
@@ -82,7 +82,7 @@ def _check_point(value: object) -> None:
 
 
 def _whole(number: Decimal | None, wanted: str) -> int:
-    if number is not None and number.adjusted() >= _MOST_DIGITS:
+    if number is not None and number.adjusted() >= _MAX_DIGITS:
         raise ValueError("is far too large")
     if number is None or number != int(number):
         raise ValueError(f"should be {wanted}")
@@ -130,7 +130,7 @@ Duration = Annotated[float, AllowInfNan(False), Field(gt=0), BeforeValidator(_se
 def number_in(text: str) -> Decimal | None:
     """The finite number or size that `text` spells, if it spells one."""
     number = _scaled(text)
-    return number if number is not None and number.adjusted() < _MOST_DIGITS else None
+    return number if number is not None and number.adjusted() < _MAX_DIGITS else None
 
 
 def whole_number(name: str, value: object, least: int = 1, most: int | None = None) -> int:

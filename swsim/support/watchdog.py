@@ -17,7 +17,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Final
 
-LEAST_PATIENCE_SECONDS: Final = 5.0
+MIN_PATIENCE_SECONDS: Final = 5.0
 _PATIENCE_IN_LONGEST_CALLS: Final = 10
 _UNWINDING_SECONDS: Final = 3.0
 _POLL_SECONDS: Final = 0.1
@@ -96,7 +96,7 @@ def exiting_if_deaf() -> Iterator[None]:
         frame = sys._current_frames()[threading.main_thread().ident or 0]
         if place != (id(frame), frame.f_lasti):
             place, since = (id(frame), frame.f_lasti), time.monotonic()
-        elif time.monotonic() - since > LEAST_PATIENCE_SECONDS:
+        elif time.monotonic() - since > MIN_PATIENCE_SECONDS:
             os.write(2, b"Error: a call of compiled code cannot be interrupted. Quitting.\n")
             os._exit(128 + heard)
 
@@ -144,7 +144,7 @@ class Watchdog:
             if running.get(thread) is not call:
                 self._longest_seconds = max(self._longest_seconds, now - since)
                 self._seen.pop(thread, None)
-        patience = max(LEAST_PATIENCE_SECONDS, _PATIENCE_IN_LONGEST_CALLS * self._longest_seconds)
+        patience = max(MIN_PATIENCE_SECONDS, _PATIENCE_IN_LONGEST_CALLS * self._longest_seconds)
         for thread, call in running.items():
             _, since = self._seen.setdefault(thread, (call, now))
             if now - since > patience and (heard or self._is_late()):

@@ -61,7 +61,7 @@ def test_a_generation_does_not_depend_on_how_many_follow_or_on_the_block_size(mo
     settings = {"dim": 5, "islands": 5, "set": {"mutation.per": "gene"}}
     long = hpga.run(generations=40, **settings)
     assert hpga.run(generations=17, **settings).history.tolist() == long.history[:18].tolist()
-    monkeypatch.setattr(loop, "_MOST_GENERATIONS_PER_BLOCK", 3)
+    monkeypatch.setattr(loop, "_MAX_GENERATIONS_PER_BLOCK", 3)
     assert hpga.run(generations=40, **settings) == long
 
 

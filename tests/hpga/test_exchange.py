@@ -9,7 +9,7 @@ import pytest
 import hpga
 from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.cellular import plan as planning
-from hpga.algorithms.steps import Part
+from hpga.algorithms.steps import Stage
 from hpga.engines.island import SimulatedIsland
 from hpga.settings.resolving import resolve
 from swsim import Packet, ProgramFault
@@ -22,9 +22,9 @@ def exchanged(changes, observer=None):
     settings, _ = resolve(None, changes)
     algorithm = make_plan(settings).algorithm()
     with closing(SimulatedIsland(algorithm, 0, observer)) as island:
-        for step in algorithm.steps[Part.START] + algorithm.steps[Part.SETUP]:
+        for step in algorithm.steps[Stage.START] + algorithm.steps[Stage.SETUP]:
             island.run(step, 0)
-        return island.cells, island.run(algorithm.steps[Part.GENERATION][0], 1)
+        return island.cells, island.run(algorithm.steps[Stage.GENERATION][0], 1)
 
 
 def assert_all_hold_their_neighbours(cells):

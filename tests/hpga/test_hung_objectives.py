@@ -15,7 +15,7 @@ SMALL = {"machine": FOUR_CPES, "islands": 2, "dim": 2, "threads": 1}
 OWN = "--problem", "mine.py:f", "--bounds=-1:1"
 IMPATIENT = """
 from swsim.support import watchdog
-watchdog.LEAST_PATIENCE_SECONDS = 0.5
+watchdog.MIN_PATIENCE_SECONDS = 0.5
 watchdog._PATIENCE_IN_LONGEST_CALLS = 0
 """
 # With the file `hang` there, it hangs at its 200th call, in about generation 20.

@@ -6,7 +6,7 @@ import pytest
 import swsim
 from hpga.problems.rtm.program import Wavefield, time_step
 from hpga.problems.rtm.settings import Rtm
-from hpga.problems.rtm.tiling import Shape, most_tile_lines
+from hpga.problems.rtm.tiling import Shape, max_tile_lines
 from hpga.problems.rtm.timing import Timer
 
 # Central differences for the second derivative, from the centre outwards (Fornberg's table).
@@ -51,7 +51,7 @@ def test_values_equal_numpy_and_cycles_equal_the_sum_of_pieces(changes, size, bl
 
 def test_the_tallest_tile_fits_the_ldm_and_one_more_line_would_not():
     machine, rtm = swsim.load_machine("sw26010", set=SMALL_MESH), Rtm(tile_lines=99)
-    lines = most_tile_lines(192, rtm, machine)
+    lines = max_tile_lines(192, rtm, machine)
     volume = Wavefield(*np.zeros((3, 1, 2 * lines, 192), np.float32))
     result = swsim.run(time_step, volume, Shape(192, 1000, 1), rtm, machine=machine)
     spare_bytes = machine.cpe.ldm_bytes - max(core.ldm_peak_bytes or 0 for core in result.cores)

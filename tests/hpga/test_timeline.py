@@ -35,9 +35,9 @@ def event_driven(machine, work, edges, size_bytes):
 
 def on_timeline(machine, work, edges, size_bytes):
     timeline = Timeline(machine, work.shape[1])
-    legs = np.stack([work, np.zeros_like(work)], axis=1)
+    supersteps = np.stack([work, np.zeros_like(work)], axis=1)
     messages = timeline.round(edges, size_bytes)
-    latest, spent = timeline.advance(legs, messages, np.ones((len(work), len(edges)), bool))
+    latest, spent = timeline.advance(supersteps, messages, np.ones((len(work), len(edges)), bool))
     clocks = timeline.clocks
     messaging = spent.busy_cycles + spent.waiting_cycles
     assert (work.sum(axis=0) + messaging).tolist() == clocks.cycles.tolist()

@@ -120,7 +120,7 @@ def test_flags_pass_between_the_mpe_and_its_cpes():
 
 def test_only_assumed_prices_count_as_assumed():
     machine = small_machine(changes={"cpe.sin_cycles": 50})
-    assert price(Ops(sins=2, flops=5), machine, "cpe") == (110, 100)
+    assert price(Ops(sins=2, flops=5), machine, "cpe") == (110, 100, 110)
 
 
 @pytest.mark.parametrize(("receiver_work", "assumed", "total"), [(0, 50, 80), (199, 0, 200)])

@@ -17,12 +17,12 @@ from helpers import run_small
 from swsim.records.faults import OverBudget
 from swsim.runtime import watchdog
 
-IMPATIENT = "from swsim.runtime import watchdog; watchdog.MOST_STANDSTILL_SECONDS = 0.1"
+IMPATIENT = "from swsim.runtime import watchdog; watchdog.MAX_STANDSTILL_SECONDS = 0.1"
 
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(watchdog, "MOST_STANDSTILL_SECONDS", 0.1)
+    monkeypatch.setattr(watchdog, "MAX_STANDSTILL_SECONDS", 0.1)
 
 
 def spin(*_):

@@ -4,7 +4,7 @@ from hpga.algorithms.cellular import programs
 from hpga.algorithms.cellular.arrays import CellularBatch, CellularIslands
 from hpga.algorithms.cellular.exchange import exchange
 from hpga.algorithms.cellular.memory_exchange import exchange_through_memory
-from hpga.algorithms.cellular.plan import HAS_MUTANT, MOST_FLIPS, CellularPlan
+from hpga.algorithms.cellular.plan import HAS_MUTANT, MAX_FLIPS, CellularPlan
 from hpga.algorithms.cellular.state import Cell
 from hpga.algorithms.resident.state import Manager
 from hpga.algorithms.resident.steps import (
@@ -16,7 +16,6 @@ from hpga.algorithms.resident.steps import (
 )
 from hpga.algorithms.steps import BUSES, MEMORY, Count, Step
 from swsim import Cpe, Mpe
-from swsim.machine.pricing import price
 from swsim.runtime.core_group import Kernel
 
 
@@ -36,7 +35,7 @@ class Cellular:
 
 
 def _generation(plan: CellularPlan) -> list[Step]:
-    flips = Count(MOST_FLIPS, each=price(plan.costs.flip, plan.machine, "cpe"))
+    flips = Count(MAX_FLIPS, each=plan.costs.flip)
     exchanges = {
         "registers": Step("exchange", exchange, uses=BUSES),
         "memory": Step("exchange", exchange_through_memory, uses=(*MEMORY, "cpe.vector_")),

@@ -4,7 +4,7 @@ import numpy as np
 
 from hpga.algorithms.arrays import Batch, Islands
 from hpga.algorithms.cellular import loops
-from hpga.algorithms.cellular.plan import HAS_MUTANT, MOST_FLIPS, CellularPlan
+from hpga.algorithms.cellular.plan import HAS_MUTANT, MAX_FLIPS, CellularPlan
 from hpga.algorithms.loops import initialise, mutate_children
 from hpga.algorithms.resident.arrays import ResidentIslands
 
@@ -14,17 +14,17 @@ class CellularIslands(ResidentIslands):
         super().__init__(plan, islands, capacity)
         self._plan = plan
         self.facts |= {
-            MOST_FLIPS: np.zeros(len(islands), np.int32),
+            MAX_FLIPS: np.zeros(len(islands), np.int32),
             HAS_MUTANT: np.zeros(len(islands), np.int32),
         }
 
-    def batch(self, most_islands: int) -> "CellularBatch":
-        return CellularBatch(self._plan, self, most_islands)
+    def batch(self, max_islands: int) -> "CellularBatch":
+        return CellularBatch(self._plan, self, max_islands)
 
 
 class CellularBatch(Batch):
-    def __init__(self, plan: CellularPlan, islands: Islands, most_islands: int) -> None:
-        super().__init__(plan, islands, most_islands)
+    def __init__(self, plan: CellularPlan, islands: Islands, max_islands: int) -> None:
+        super().__init__(plan, islands, max_islands)
         self._context = plan.rules, plan.grid, self._state, self.trials, islands.first
         neighbors = np.zeros((plan.cells, 1 + len(plan.neighborhood.offsets)), np.int32)
         for cell, row in enumerate(neighbors):
@@ -32,8 +32,8 @@ class CellularBatch(Batch):
             row[: 1 + len(others)] = len(others), *others
         wheel, parents = np.zeros(neighbors.shape[1]), np.zeros((plan.cells, 2), np.int64)
         self._breeding = neighbors, wheel, parents, plan.settings.mutation.when == "after"
-        self._flips = np.zeros((most_islands, plan.cells), np.int64)
-        self.cell_counts[MOST_FLIPS] = np.zeros(plan.cells, np.int64)
+        self._flips = np.zeros((max_islands, plan.cells), np.int64)
+        self.cell_counts[MAX_FLIPS] = np.zeros(plan.cells, np.int64)
 
     def initialise(self) -> None:
         self._trial_count = initialise(*self._context, *self._span)
@@ -47,15 +47,15 @@ class CellularBatch(Batch):
         start, stop = self._span
         flips = self._flips[: stop - start]
         mutate_children(*self._context, start, stop, self._generation, flips.reshape(-1))
-        self._facts[MOST_FLIPS][start:stop] = flips.max(axis=1)
-        self.cell_counts[MOST_FLIPS] += flips.sum(axis=0)
+        self._facts[MAX_FLIPS][start:stop] = flips.max(axis=1)
+        self.cell_counts[MAX_FLIPS] += flips.sum(axis=0)
 
     def mutate(self) -> None:
         self._trial_count = loops.mutate(
             *self._context,
             *self._span,
             self._generation,
-            self._facts[MOST_FLIPS],
+            self._facts[MAX_FLIPS],
             self._facts[HAS_MUTANT],
-            self.cell_counts[MOST_FLIPS],
+            self.cell_counts[MAX_FLIPS],
         )

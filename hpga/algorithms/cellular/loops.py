@@ -62,7 +62,7 @@ def mutate(
     start: int,
     stop: int,
     generation: int,
-    most_flips: Facts,
+    max_flips: Facts,
     has_mutant: Facts,
     flips_by_cell: Integers,
 ) -> int:
@@ -79,5 +79,5 @@ def mutate(
                 operators.decode(grid, genes, trials.points[row])
                 trials.homes[row] = island * cells + cell
                 row += 1
-        most_flips[island], has_mutant[island] = most, most > 0
+        max_flips[island], has_mutant[island] = most, most > 0
     return row

@@ -14,7 +14,7 @@ from hpga.settings.model import Settings
 from swsim import InputError
 
 # What the cost of mutating, and of evaluating mutants, depends on.
-MOST_FLIPS, HAS_MUTANT = "most_flips", "has_mutant"
+MAX_FLIPS, HAS_MUTANT = "max_flips", "has_mutant"
 
 
 class CellularPlan(BinaryPlan):

@@ -1,6 +1,6 @@
 """What a CPE holds beside its own individual."""
 
-from hpga.algorithms.cellular.plan import HAS_MUTANT, MOST_FLIPS, CellularPlan
+from hpga.algorithms.cellular.plan import HAS_MUTANT, MAX_FLIPS, CellularPlan
 from hpga.algorithms.resident.state import Manager, Resident
 from hpga.evolution import operators
 from hpga.evolution.rules import Floats
@@ -12,7 +12,7 @@ class Cell(Resident):
     plan: CellularPlan
 
     def __init__(self, cpe: Cpe, manager: Manager) -> None:
-        super().__init__(cpe, manager, MOST_FLIPS, HAS_MUTANT)
+        super().__init__(cpe, manager, MAX_FLIPS, HAS_MUTANT)
         self.flips = 0
         self.neighbors = self.plan.neighborhood.neighbors(cpe.id)
         self.records = {shift.delivers: self.new_record() for shift in self.plan.shifts}

@@ -10,10 +10,10 @@ from hpga.algorithms.generational.arrays import GenerationalBatch, GenerationalI
 from hpga.algorithms.generational.offload import evaluate_in_teams, evaluate_on_cpes
 from hpga.algorithms.generational.plan import FLIPS, TIMED_CYCLES, GenerationalPlan
 from hpga.algorithms.generational.programs import Master
-from hpga.algorithms.steps import BUSES, CPE, MEMORY, MPE, Count, Part, Step
+from hpga.algorithms.steps import BUSES, CPE, MEMORY, MPE, Count, Stage, Step
 from hpga.evolution.rules import EXTREME
 from swsim import Cpe, Mpe
-from swsim.machine.pricing import Cost, price
+from swsim.machine.pricing import Cost
 from swsim.runtime.core_group import Kernel
 
 _on_mpe = partial(Step, on_cpe=None, uses=MPE)
@@ -33,18 +33,18 @@ class Generational:
         return GenerationalIslands(self.plan, islands, capacity)
 
 
-def _steps(plan: GenerationalPlan) -> Mapping[Part, tuple[Step, ...]]:
+def _steps(plan: GenerationalPlan) -> Mapping[Stage, tuple[Step, ...]]:
     rules, evaluate = plan.rules, _evaluation(plan)
-    flips = Count(FLIPS, each=price(plan.costs.flip, plan.machine, "mpe"))
+    flips = Count(FLIPS, each=plan.costs.flip)
     judge = _on_mpe("reduce", on_mpe=programs.judge, on_batch=GenerationalBatch.judge)
     migrating = partial(_on_mpe, "migrate")
-    return dict.fromkeys(Part, ()) | {
-        Part.SETUP: (
+    return dict.fromkeys(Stage, ()) | {
+        Stage.SETUP: (
             _on_mpe("setup", on_mpe=programs.initialise, on_batch=GenerationalBatch.initialise),
             replace(evaluate, phase="setup"),
             replace(judge, phase="setup"),
         ),
-        Part.GENERATION: (
+        Stage.GENERATION: (
             _on_mpe("breed", on_mpe=programs.breed, on_batch=GenerationalBatch.breed),
             _on_mpe(
                 "mutate", on_mpe=programs.mutate, on_batch=GenerationalBatch.mutate, count=flips
@@ -52,11 +52,11 @@ def _steps(plan: GenerationalPlan) -> Mapping[Part, tuple[Step, ...]]:
             evaluate,
             judge,
         ),
-        Part.EMIGRATE: (
+        Stage.EMIGRATE: (
             migrating(on_mpe=programs.choose_emigrant, first_turn=rules.emigrants == EXTREME),
             migrating(on_mpe=programs.hand_up, on_batch=GenerationalBatch.emigrate),
         ),
-        Part.IMMIGRATE: (
+        Stage.IMMIGRATE: (
             migrating(on_mpe=programs.choose_replaced, first_turn=rules.replaced == EXTREME),
             migrating(on_mpe=programs.take_in, on_batch=GenerationalBatch.immigrate),
         ),
@@ -69,7 +69,7 @@ def _evaluation(plan: GenerationalPlan) -> Step:
         return evaluating(
             on_mpe=programs.time_programs,
             on_batch=GenerationalBatch.time_programs,
-            count=Count(TIMED_CYCLES, each=Cost(1)),
+            count=Count(TIMED_CYCLES, each=Cost(1, declared_cycles=1)),
         )
     if not plan.uses_cpes:
         return evaluating(on_mpe=programs.evaluate_alone)

@@ -17,17 +17,17 @@ class GenerationalIslands(Islands):
         self._plan = plan
         self.facts |= {fact: np.zeros(len(islands), np.int64) for fact in (FLIPS, TIMED_CYCLES)}
 
-    def batch(self, most_islands: int) -> "GenerationalBatch":
-        return GenerationalBatch(self._plan, self, most_islands)
+    def batch(self, max_islands: int) -> "GenerationalBatch":
+        return GenerationalBatch(self._plan, self, max_islands)
 
 
 class GenerationalBatch(Batch):
-    def __init__(self, plan: GenerationalPlan, islands: Islands, most_islands: int) -> None:
-        super().__init__(plan, islands, most_islands)
+    def __init__(self, plan: GenerationalPlan, islands: Islands, max_islands: int) -> None:
+        super().__init__(plan, islands, max_islands)
         self._context = plan.rules, plan.grid, self._state, self.trials, islands.first
         self._cycles_per_value = plan.objective.cost.cycles_per_value or 0.0
         self._wheel = np.zeros(plan.cells)
-        self._flips = np.zeros((most_islands, plan.cells), np.int64)
+        self._flips = np.zeros((max_islands, plan.cells), np.int64)
 
     def initialise(self) -> None:
         self._trial_count = initialise(*self._context, *self._span)

@@ -11,7 +11,6 @@ from hpga.algorithms.generational.plan import FLIPS, TIMED_CYCLES, GenerationalP
 from hpga.algorithms.state import MpeState, Snapshot
 from hpga.evolution.rules import EXTREME
 from swsim import Mpe, Ops
-from swsim.machine.pricing import Cost
 from swsim.runtime.core_group import Kernel
 from swsim.runtime.processor import spend
 
@@ -24,9 +23,9 @@ class Master(MpeState):
         self.plan, self.costs, self.size = plan, plan.costs, plan.cells
         self.problem = ProblemData(mpe, plan.objective, plan.ldm)
         own = range(self.island, self.island + 1)
-        self.arrays = GenerationalIslands(plan, own, plan.most_immigrants)
-        self.arrays.post.departures[:] = plan.settings.migration.size
-        self.arrays.post.arrivals[:] = plan.most_immigrants
+        self.arrays = GenerationalIslands(plan, own, plan.max_immigrants)
+        self.arrays.buffers.departures[:] = plan.settings.migration.size
+        self.arrays.buffers.arrivals[:] = plan.max_immigrants
         self._batch = self.arrays.batch(1)
 
     @property
@@ -66,7 +65,7 @@ async def evaluate_alone(master: Master) -> None:
     objective = master.plan.objective
     each = computing_cost(objective, len(objective.cost.matrix_products), master.mpe.machine, "mpe")
     await master.mpe.compute(ops=master.costs.decode * master.size)
-    await spend(master.mpe, Cost(each.cycles * master.size, each.assumed_cycles * master.size))
+    await spend(master.mpe, each.times(master.size))
 
 
 async def time_programs(master: Master) -> int:

@@ -5,7 +5,7 @@ from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
 from swsim import InputError, Machine
 from swsim.hardware.regbus import PACKET_BYTES
-from swsim.runtime.packet import MOST_CPES, MOST_RESPOS
+from swsim.runtime.packet import MAX_CPES, MAX_RESPOS
 
 # What the CPEs learn by reductions, and the cost of a step may depend on.
 FACTS = LEAVING_CELL, REPLACED_CELL, CHAMPION_CELL = (
@@ -17,10 +17,10 @@ FACTS = LEAVING_CELL, REPLACED_CELL, CHAMPION_CELL = (
 
 def check_cpes_can_hold_individuals(settings: Settings, objective: Objective) -> None:
     mesh = settings.machine.mesh
-    if not 2 <= mesh.size <= MOST_CPES:
+    if not 2 <= mesh.size <= MAX_CPES:
         raise InputError(
             f"a {mesh.rows} x {mesh.cols} mesh cannot run the {settings.algorithm} algorithm: a "
-            f"cell needs a neighbour, and the paper's 8-bit ids name at most {MOST_CPES} CPEs"
+            f"cell needs a neighbour, and the paper's 8-bit ids name at most {MAX_CPES} CPEs"
         )
     if objective.cost.cycles_per_value is not None:
         raise InputError(
@@ -30,7 +30,7 @@ def check_cpes_can_hold_individuals(settings: Settings, objective: Objective) ->
 
 
 def check_record_can_travel(record_bytes: int, fix: str) -> None:
-    if record_bytes > MOST_RESPOS:
+    if record_bytes > MAX_RESPOS:
         raise InputError(
             f"an individual of {record_bytes:,} bytes is past the reach of the "
             f"packet's 16-bit respos. {fix}"

@@ -9,7 +9,7 @@ from hpga.algorithms.arrays import Batch
 from hpga.algorithms.plan import Plan
 from hpga.algorithms.resident import migration, programs
 from hpga.algorithms.resident.plan import CHAMPION_CELL, LEAVING_CELL, REPLACED_CELL
-from hpga.algorithms.steps import BUSES, CPE, JOIN, MEMORY, SPAWN, Part, Step
+from hpga.algorithms.steps import BUSES, CPE, JOIN, MEMORY, SPAWN, Stage, Step
 from hpga.evolution.rules import EXTREME
 
 computing = partial(Step, uses=CPE)
@@ -24,7 +24,7 @@ RANK_FOR_MIGRATION: Final = reducing(
 
 def resident_steps(
     plan: Plan, setup: Step, generation: Sequence[Step]
-) -> Mapping[Part, tuple[Step, ...]]:
+) -> Mapping[Stage, tuple[Step, ...]]:
     """If islands migrate, `generation` must end with RANK_FOR_MIGRATION."""
     settings, rules = plan.settings, plan.rules
     start = SPAWN, evaluating("setup", programs.load_constants)
@@ -36,10 +36,10 @@ def resident_steps(
     # The generation's own reduction has found the very best and worst already.
     choosing = partial(reducing, "migrate")
     return {
-        Part.START: start,
-        Part.SETUP: (setup,),
-        Part.GENERATION: (*respawn, *generation),
-        Part.EMIGRATE: (
+        Stage.START: start,
+        Stage.SETUP: (setup,),
+        Stage.GENERATION: (*respawn, *generation),
+        Stage.EMIGRATE: (
             choosing(migration.choose_emigrant, first_turn=rules.emigrants == EXTREME),
             _moving(
                 "migrate",
@@ -49,9 +49,9 @@ def resident_steps(
                 key=LEAVING_CELL,
             ),
         ),
-        Part.SWAP_OUT: (swap_out,) * swaps,
-        Part.SWAP_IN: (swap_in,) * swaps,
-        Part.IMMIGRATE: (
+        Stage.SWAP_OUT: (swap_out,) * swaps,
+        Stage.SWAP_IN: (swap_in,) * swaps,
+        Stage.IMMIGRATE: (
             choosing(migration.choose_replaced, first_turn=rules.replaced == EXTREME),
             _moving(
                 "migrate",
@@ -61,9 +61,9 @@ def resident_steps(
                 key=REPLACED_CELL,
             ),
         ),
-        Part.FINISH: (
+        Stage.FINISH: (
             reducing("finish", programs.find_champion),
             _moving("finish", programs.hand_in, key=CHAMPION_CELL),
         ),
-        Part.STOP: (JOIN,),
+        Stage.STOP: (JOIN,),
     }

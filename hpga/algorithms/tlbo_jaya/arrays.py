@@ -16,13 +16,13 @@ class TlboJayaIslands(ResidentIslands):
         self._plan = plan
         self.facts |= {fact: np.zeros((len(islands), 1), np.int32) for fact in FACTS}
 
-    def batch(self, most_islands: int) -> "TlboJayaBatch":
-        return TlboJayaBatch(self._plan, self, most_islands)
+    def batch(self, max_islands: int) -> "TlboJayaBatch":
+        return TlboJayaBatch(self._plan, self, max_islands)
 
 
 class TlboJayaBatch(Batch):
-    def __init__(self, plan: TlboJayaPlan, islands: Islands, most_islands: int) -> None:
-        super().__init__(plan, islands, most_islands)
+    def __init__(self, plan: TlboJayaPlan, islands: Islands, max_islands: int) -> None:
+        super().__init__(plan, islands, max_islands)
         self.trials = self.trials._replace(genes=self.trials.points)  # There is nothing to decode.
         self._cells, self._cols = plan.cells, plan.machine.mesh.cols
         self._box = np.array([plan.objective.lower, plan.objective.upper])

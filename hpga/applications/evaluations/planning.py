@@ -17,7 +17,7 @@ from swsim import Ops
 
 Numbers = NDArray[np.int64]
 
-_LEAST_GENE_BITS: Final = 6
+_MIN_GENE_BITS: Final = 6
 
 
 class Plan(NamedTuple):
@@ -61,7 +61,7 @@ def greedy_plan(seconds: Floats, cores: int) -> Plan:
 def genetic_plan(seconds: Floats, cores: int, search: Search, seed: int, stream: int) -> Plan:
     """Two genes an individual: its cores, and a key by which all are sorted."""
     individuals, max_cores = seconds.shape
-    bits = max(_LEAST_GENE_BITS, max_cores.bit_length(), individuals.bit_length())
+    bits = max(_MIN_GENE_BITS, max_cores.bit_length(), individuals.bit_length())
 
     def decode(population: Genes) -> tuple[Numbers, Numbers]:
         widths = 1 + (population[:, ::2].astype(np.int64) * max_cores >> bits)

@@ -13,9 +13,9 @@ _TABLE_1: Final = (
     *((8, 1, 70.73), (8, 4, 38.70), (8, 8, 37.66)),
     *((76, 1, 199.49), (76, 4, 65.00), (76, 8, 38.85)),
 )
-_MOST_INDIVIDUALS: Final = 4096
+_MAX_INDIVIDUALS: Final = 4096
 
-Batch = Annotated[list[Real], Field(min_length=1, max_length=_MOST_INDIVIDUALS)]
+Batch = Annotated[list[Real], Field(min_length=1, max_length=_MAX_INDIVIDUALS)]
 
 
 class EvaluationSettings(BalancerSettings):
@@ -32,7 +32,7 @@ class EvaluationSettings(BalancerSettings):
     estimate: Annotated[Literal["law", "learned"], AnyCase] = "law"
     estimate_error: Annotated[Real, Field(ge=0, le=5)] = 0.0
     """The standard deviation of the logarithm of a random factor on each estimate."""
-    population: Annotated[Positive, Field(le=_MOST_INDIVIDUALS)] = 24
+    population: Annotated[Positive, Field(le=_MAX_INDIVIDUALS)] = 24
     """Assumed: the examples do not say, and the paper's Fig. 2 has 24."""
     generations: Annotated[Count, Field(ge=0, le=10_000)] = 5
     """After the initial evaluation."""

@@ -11,8 +11,8 @@ from swsim.support.errors import InputError, blaming
 from swsim.support.settings import Section, check_keys, validate
 from swsim.support.units import Real
 
-_MOST_HOURS: Final = 1e6
-_MOST_TASKS: Final = 100_000
+_MAX_HOURS: Final = 1e6
+_MAX_TASKS: Final = 100_000
 
 
 class Servers(Section):
@@ -26,16 +26,16 @@ class Servers(Section):
     @field_validator("shots_per_hour")
     @classmethod
     def _check_speed(cls, speed: float) -> float:
-        if speed < 1 / _MOST_HOURS:
-            raise ValueError(f"a shot should take at most {_MOST_HOURS:,.0f} hours")
+        if speed < 1 / _MAX_HOURS:
+            raise ValueError(f"a shot should take at most {_MAX_HOURS:,.0f} hours")
         return speed
 
 
 class Outage(Section):
     server: Positive
     """Servers count from 1, in the order listed."""
-    start_hours: Annotated[Real, Field(ge=0, le=_MOST_HOURS)] = 0.0
-    hours: Annotated[Real, Field(gt=0, le=_MOST_HOURS)] | None = None
+    start_hours: Annotated[Real, Field(ge=0, le=_MAX_HOURS)] = 0.0
+    hours: Annotated[Real, Field(gt=0, le=_MAX_HOURS)] | None = None
     """Without it, the server never comes back."""
 
 
@@ -77,9 +77,9 @@ class ShotSettings(BalancerSettings):
         if not self.servers:
             raise ValueError("servers is empty: list at least one")
         self._check_room_for(self.server_count, "servers")
-        if (least := math.ceil(self.shots / _MOST_TASKS)) > self.shots_per_task:
+        if (least := math.ceil(self.shots / _MAX_TASKS)) > self.shots_per_task:
             raise ValueError(
-                f"{self.shots:,} shots make more than {_MOST_TASKS:,} tasks: "
+                f"{self.shots:,} shots make more than {_MAX_TASKS:,} tasks: "
                 f"raise shots_per_task to {least:,}"
             )
         if (last := max((each.server for each in self.outages), default=0)) > self.server_count:

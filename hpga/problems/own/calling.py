@@ -16,7 +16,7 @@ from hpga.problems.own.sources import Source
 from swsim.support.errors import InputError, Terminated
 from swsim.support.watchdog import Abandoned, Calls
 
-_MOST_COORDINATES_SHOWN: Final = 200
+_MAX_COORDINATES_SHOWN: Final = 200
 
 
 class ObjectiveError(InputError):
@@ -25,8 +25,8 @@ class ObjectiveError(InputError):
 
 def point_text(point: Floats) -> str:
     """With every digit, so that the user can try it."""
-    shown = list(map(repr, point[:_MOST_COORDINATES_SHOWN].tolist()))
-    if len(point) > _MOST_COORDINATES_SHOWN:
+    shown = list(map(repr, point[:_MAX_COORDINATES_SHOWN].tolist()))
+    if len(point) > _MAX_COORDINATES_SHOWN:
         shown.append("...")
     return f"[{', '.join(shown)}]"
 

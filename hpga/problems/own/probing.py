@@ -14,7 +14,7 @@ from hpga.problems.objective import Floats, Objective
 from hpga.problems.own.calling import point_text
 
 _PROBES: Final = 4
-_MOST_RETRIED: Final = 16
+_MAX_RETRIED: Final = 16
 # Another host's libraries may round differently.
 _ROUNDING: Final = 1e-9
 # A stored best is the luckiest of many draws of a noisy function, and three draws show little.
@@ -75,7 +75,7 @@ def first_difference(objective: Objective, sample: Sample) -> Difference | None:
     # A value near 0 may be what is left of terms as large as the others.
     slack = _ROUNDING * 1e-3 * (float(np.median(finite)) if len(finite) else 0.0)
     differs = ~_are_close(objective(sample.points), sample.values, slack)
-    points, expected = (each[differs][:_MOST_RETRIED] for each in sample)
+    points, expected = (each[differs][:_MAX_RETRIED] for each in sample)
     if not len(points):
         return None
     tries = np.array(_three_tries(objective, points))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from hpga.problems.bounds import as_pairs
 from swsim.machine.ops import Ops
 from swsim.support.errors import InputError, shortened
-from swsim.support.limits import MOST_CYCLES
+from swsim.support.limits import MAX_CYCLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +38,11 @@ class Problem:
                 object.__setattr__(self, "bounds", as_pairs(self.bounds))
             except ValueError as error:
                 raise InputError(f"bounds {error}") from None
-        is_cycles = isinstance(self.cost, Real) and 0 <= self.cost <= MOST_CYCLES
+        is_cycles = isinstance(self.cost, Real) and 0 <= self.cost <= MAX_CYCLES
         if not (self.cost is None or isinstance(self.cost, Ops) or is_cycles):
             raise InputError(
                 f"cost = {shortened(repr(self.cost))}: should be swsim.Ops(...), "
-                f"or cycles from 0 to {MOST_CYCLES:.0e}"
+                f"or cycles from 0 to {MAX_CYCLES:.0e}"
             )
         if self.integrality is not None and not np.isin(self.integrality, (0, 1)).all():
             raise InputError(f"integrality = {self.integrality!r}: should hold True and False")

@@ -9,7 +9,7 @@ import numpy as np
 from hpga.problems.family import Family, ProblemSummary
 from hpga.problems.objective import EvaluationCost, Floats, Objective
 from hpga.problems.rtm.settings import VECTOR_POINTS, Rtm
-from hpga.problems.rtm.tiling import Shape, most_tile_lines
+from hpga.problems.rtm.tiling import Shape, max_tile_lines
 from hpga.problems.rtm.timing import Timer
 from hpga.problems.settings import ProblemSettings
 from swsim.machine.description import Machine
@@ -36,7 +36,7 @@ def _build(_: str, settings: ProblemSettings) -> Objective:
     rtm, machine = settings.rtm, settings.machine
     if settings.dim != len(_SMALLEST):
         raise InputError(f"dim = {settings.dim}: rtm has 3 variables, NX, NY and NZ")
-    if not most_tile_lines(_SMALLEST.x, rtm, machine):
+    if not max_tile_lines(_SMALLEST.x, rtm, machine):
         raise InputError(
             f"no tile of a stencil of order {rtm.order} fits {machine.cpe.ldm_bytes:,} bytes of "
             "LDM. Lower rtm.order, or raise machine.cpe.ldm_bytes."
@@ -60,7 +60,7 @@ def _evaluate_into(rtm: Rtm, machine: Machine, points: Floats, seconds: Floats) 
         seconds[number] = math.inf
         if _is_legal(point):
             block = Shape(*map(int, point))
-            if most_tile_lines(min(block.x, rtm.volume_x), rtm, machine):
+            if max_tile_lines(min(block.x, rtm.volume_x), rtm, machine):
                 seconds[number] = timer.step_cycles(block) / machine.clock_hz
 
 

@@ -35,7 +35,7 @@ def column_spans(width: int, machine: Machine) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(edges)]
 
 
-def most_tile_lines(width: int, rtm: Rtm, machine: Machine) -> int:
+def max_tile_lines(width: int, rtm: Rtm, machine: Machine) -> int:
     """The tallest tile that the LDM holds in a block this wide; 0 if it holds none."""
     tile_width = max(map(len, column_spans(width, machine)))
     # The window has order + 1 planes with their halos. Two more tiles have no halo.
@@ -48,7 +48,7 @@ def most_tile_lines(width: int, rtm: Rtm, machine: Machine) -> int:
 
 def bands_of(block: Shape, rtm: Rtm, machine: Machine) -> Bands:
     lines_per_cpe = math.ceil(block.y / machine.mesh.rows)
-    number = math.ceil(lines_per_cpe / most_tile_lines(block.x, rtm, machine))
+    number = math.ceil(lines_per_cpe / max_tile_lines(block.x, rtm, machine))
     return Bands(number, math.ceil(lines_per_cpe / number))
 
 

@@ -9,7 +9,7 @@ from swsim.reports.profiles.cycles import cause_bar, spoken
 from swsim.reports.profiles.profile import place
 from swsim.reports.tables import Cell, Column, Table
 
-_MOST_ROWS: Final = 10
+_MAX_ROWS: Final = 10
 
 
 def critical_path_section(path: CriticalPath) -> Section:
@@ -46,10 +46,10 @@ def _largest(
 ) -> Table:
     """Each part is a name, cycles and details. One last row gathers all the small ones."""
     ranked = sorted(parts, key=lambda part: -part[1])
-    if len(ranked) > _MOST_ROWS + 1:
-        small = ranked[_MOST_ROWS:]
+    if len(ranked) > _MAX_ROWS + 1:
+        small = ranked[_MAX_ROWS:]
         blanks = ("",) * len(details)
-        ranked[_MOST_ROWS:] = [(f"{len(small):,} more", sum(part[1] for part in small), *blanks)]
+        ranked[_MAX_ROWS:] = [(f"{len(small):,} more", sum(part[1] for part in small), *blanks)]
     rows: list[list[Cell]] = [
         [name, cycles, 100 * cycles / max(length, 1), *rest] for name, cycles, *rest in ranked
     ]

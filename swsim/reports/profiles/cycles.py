@@ -11,7 +11,7 @@ from swsim.reports.tables import Cell, Column, Table
 
 Phases = Mapping[str, Mapping[str, float]]
 
-_MOST_BARS: Final = 12
+_MAX_BARS: Final = 12
 
 
 def cycles_section(profile: Profile) -> Section:
@@ -45,8 +45,8 @@ def cause_bar(label: str, causes: Mapping[str, float], total: int) -> Bar:
 
 
 def _chart(cycles: Cycles, phases: Phases) -> Bars:
-    longest = sorted(phases, key=lambda phase: -sum(phases[phase].values()))[:_MOST_BARS]
-    whole = "all phases" + f" (the {_MOST_BARS} longest follow)" * (len(phases) > _MOST_BARS)
+    longest = sorted(phases, key=lambda phase: -sum(phases[phase].values()))[:_MAX_BARS]
+    whole = "all phases" + f" (the {_MAX_BARS} longest follow)" * (len(phases) > _MAX_BARS)
     rows = [(whole, cycles.by_cause), *((phase, phases[phase]) for phase in longest)]
     return Bars([cause_bar(label, causes, cycles.total) for label, causes in rows])
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from swsim.hardware.clock import MOST_RUN_CYCLES
+from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.hardware.ldm import array_size
 from swsim.machine.ops import Ops
 from swsim.records.events import Site
@@ -121,8 +121,8 @@ def _plan(
     items, *constants = (operand.resident._layout for operand in operands)
     if items_per_task is not None:
         items_per_task = whole_number("items_per_task", items_per_task, 1)
-    most_cpes = min(mpe.machine.mesh.size, items.length)
-    grain = items_per_task, whole_number("cpes_per_item", cpes_per_item, 1, most_cpes)
+    max_cpes = min(mpe.machine.mesh.size, items.length)
+    grain = items_per_task, whole_number("cpes_per_item", cpes_per_item, 1, max_cpes)
     return Plan(mpe.machine, items, results, constants, *grain, reserved_bytes)
 
 
@@ -175,5 +175,5 @@ def _checked_cost(cost: object) -> Ops | float:
         return cost
     if (cycles := as_cycles(cost)) is not None:
         return cycles
-    fix = f"give swsim.Ops(...), or cycles from 0 to {MOST_RUN_CYCLES:.0e}."
+    fix = f"give swsim.Ops(...), or cycles from 0 to {MAX_RUN_CYCLES:.0e}."
     raise BadCall(f"an item cannot cost {shortened(repr(cost))}", fix)

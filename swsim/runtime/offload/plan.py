@@ -45,8 +45,8 @@ class Plan:
             cpe: seat for team, lines in enumerate(teams) for cpe, seat in _seats(team, lines)
         }
         # An item too large to hold twice goes without the overlap.
-        self.buffer_count = 2 if self._most_items(buffer_count=2) else 1
-        self._tile_items = self._most_items(self.buffer_count)
+        self.buffer_count = 2 if self._max_items(buffer_count=2) else 1
+        self._tile_items = self._max_items(self.buffer_count)
         if not self._tile_items:
             raise self._overflow()
 
@@ -63,7 +63,7 @@ class Plan:
         item_bytes, result_bytes, _ = self._needs(len(tiles[0]), min(self.buffer_count, len(tiles)))
         return item_bytes + result_bytes
 
-    def _most_items(self, buffer_count: int) -> int:
+    def _max_items(self, buffer_count: int) -> int:
         ldm_bytes = self._machine.cpe.ldm_bytes
         counts = range(1, ldm_bytes + 1)
         return bisect_right(counts, ldm_bytes, key=lambda n: sum(self._needs(n, buffer_count)))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swsim.hardware.blame import fault_behind
-from swsim.hardware.clock import MOST_RUN_CYCLES
+from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.machine.ops import Ops
 from swsim.records.events import Site
 from swsim.records.faults import BadCall, quote
@@ -59,7 +59,7 @@ class Work:
             if isinstance(cost, Ops):
                 with suppress(InputError):
                     return cpe.compute(ops=cost * items)
-            elif cost * items <= MOST_RUN_CYCLES:
+            elif cost * items <= MAX_RUN_CYCLES:
                 return cpe.compute(cost * items)
             problem = f"{items:g} items at cost={cost!r} are more work than a run may take"
             raise BadCall(problem, "give the cost of one item, and check its units.", self.site)

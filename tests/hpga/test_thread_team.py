@@ -5,7 +5,7 @@ from collections import deque
 import pytest
 
 import hpga
-from hpga.engines.crew import _spans_for
+from hpga.engines.thread_team import _spans_for
 
 
 def test_a_thread_takes_its_own_spans_and_then_the_far_end_of_others():

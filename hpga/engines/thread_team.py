@@ -14,18 +14,18 @@ Work = Sequence[Callable[[Any], None]]
 Span = tuple[int, int]
 
 # A batch this large makes the calls from Python cheap, and still fits the processor's cache.
-_MOST_GENES_PER_BATCH: Final = 300_000
+_MAX_GENES_PER_BATCH: Final = 300_000
 # Waking a thread for less than this costs more than it saves.
-_LEAST_GENES_PER_THREAD: Final = 50_000
+_MIN_GENES_PER_THREAD: Final = 50_000
 
 
-class Crew:
-    def __init__(self, plan: Plan, arrays: Islands, islands: int, most_threads: int) -> None:
+class ThreadTeam:
+    def __init__(self, plan: Plan, arrays: Islands, islands: int, max_threads: int) -> None:
         genes = islands * plan.cells * plan.objective.dim
-        threads, size = max(1, min(most_threads, islands)), 1
+        threads, size = max(1, min(max_threads, islands)), 1
         if islands and not plan.objective.is_foreign:
-            threads = max(1, min(threads, genes // _LEAST_GENES_PER_THREAD))
-            turns = math.ceil(genes / _MOST_GENES_PER_BATCH / threads)
+            threads = max(1, min(threads, genes // _MIN_GENES_PER_THREAD))
+            turns = math.ceil(genes / _MAX_GENES_PER_BATCH / threads)
             size = math.ceil(islands / (turns * threads))
         spans = [(start, min(start + size, islands)) for start in range(0, islands, size)]
         self._shares = [
