@@ -21,7 +21,7 @@ from hpga.settings.resolving import resolve
 from swsim import InputError, load_machine
 from swsim.cli.app import app as swsim_app
 from swsim.hardware.clock import MAX_RUN_CYCLES
-from swsim.runtime.packet import MAX_CPES
+from swsim.runtime.python.packet import MAX_CPES
 from swsim.support import limits
 from swsim.support.settings import dotted_fields
 

@@ -12,10 +12,10 @@ from hpga.algorithms.ldm_plan import FLOAT_BYTES, LdmPlan, padding
 from hpga.evolution.wire import Record
 from hpga.problems.objective import Objective
 from swsim import Cpe, Mpe, Ops
-from swsim.hardware.channels import Transfer
 from swsim.machine.description import Machine
 from swsim.machine.pricing import CoreKind, Cost, price, whole_cycles
-from swsim.runtime.processor import spend
+from swsim.runtime.python.dma import Transfer
+from swsim.runtime.python.processor import spend
 
 
 def product_ops(rows: int, dim: int) -> Ops:

@@ -17,7 +17,7 @@ from hpga.evolution.wire import Wire
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
 from swsim import Cpe, InputError, Mpe
-from swsim.runtime.core_group import Kernel
+from swsim.runtime.python.mpe import Kernel
 
 if TYPE_CHECKING:
     from hpga.algorithms.arrays import Islands

@@ -18,12 +18,12 @@ from hpga.runs.resuming import Earlier, find_earlier, stored_layers
 from hpga.runs.sameness import check_same_best, check_same_run
 from hpga.settings.resolving import citing_lines, resolve
 from swsim import InputError
+from swsim.analysis.tracer import tracing
 from swsim.reports.progress import progress_bar
 from swsim.support.folders import holding_folder
 from swsim.support.ranks import world
 from swsim.support.stopping import Stopper
 from swsim.support.watchdog import Abandoned, Watchdog
-from swsim.tracing.tracer import tracing
 
 if TYPE_CHECKING:
     from hpga.runs.keeping import Keeper

@@ -50,7 +50,7 @@ def balance_shots(flags: dict[str, Any], as_json: Json = False) -> None:
 
 
 def _carry_out(balance: Callable[..., Any], flags: dict[str, Any], as_json: bool) -> None:
-    from hpga.evolution.compiler import announcing_compilation
+    from swkit.compiling import announcing_compilation
 
     ranks = world()
     ranks.abort_on_signals()

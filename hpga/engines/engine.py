@@ -1,36 +1,41 @@
-"""What the generation loop asks of an engine, and the bill that it gets back."""
+"""What the generation loop asks of an engine, and the charges that it gets back."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Final, Protocol
 
 import numpy as np
 
 from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
 from hpga.algorithms.steps import PHASES, Superstep
-from swsim.records.ledger import BUSES, CAUSES
+from swsim.machine.pricing import Cost
+from swsim.records.counters import COUNTERS
+from swsim.records.ledger import CAUSES
+
+COUNTED: Final = (*COUNTERS, "exchange_packets")
+"""The machine's counters, and then the packets that a CPE got from its neighbours."""
 
 
 @dataclass
-class Bill:
-    """The cost of some supersteps, each of which is one call of `follow`, on one rank's islands."""
+class Charges:
+    """What some supersteps, each of which is one call of `follow`, cost one rank's islands."""
 
     supersteps: Integers
-    """By superstep; then cycles, and the assumed part of them; then island."""
+    """By superstep, field of a `Cost` and island."""
     by_phase: Integers
     """By phase and island."""
     ledger: Integers
     """By phase, core (the MPE first) and cause, summed over the islands."""
-    packets_sent: Integers
-    """By register bus and CPE, summed over the islands."""
-    exchange_packets: int = 0
+    counters: Integers
+    """By core and name in `COUNTED`, summed over the islands."""
 
     @classmethod
-    def blank(cls, supersteps: int, islands: int, cpes: int) -> "Bill":
+    def blank(cls, supersteps: int, islands: int, cpes: int) -> "Charges":
+        """All zeros."""
         return cls(
-            np.zeros((supersteps, 2, islands), np.int64),
+            np.zeros((supersteps, len(Cost._fields), islands), np.int64),
             np.zeros((len(PHASES), islands), np.int64),
             np.zeros((len(PHASES), 1 + cpes, len(CAUSES)), np.int64),
-            np.zeros((len(BUSES), cpes), np.int64),
+            np.zeros((1 + cpes, len(COUNTED)), np.int64),
         )
 
 
@@ -40,10 +45,11 @@ class Engine(Protocol):
     buffers: MigrantBuffers
     threads: int
 
-    def follow(self, superstep: Superstep, generation: int) -> None: ...
+    def follow(self, superstep: Superstep, generation: int) -> None:
+        """Take every island through the steps of these stages."""
 
-    def bills(self) -> list[Bill]:
-        """The cost of everything since the last bills, on each machine that is being priced."""
+    def charges(self) -> list[Charges]:
+        """The cost of everything since the last call, on each machine that is being priced."""
 
     def snapshot(self) -> Snapshot:
         """Read from outside, at no simulated cost. After Stage.STOP, it is what was handed in."""
@@ -51,4 +57,5 @@ class Engine(Protocol):
     def restore(self, snapshot: Snapshot) -> None:
         """Take the place of Stage.SETUP."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """End its threads and simulations."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Snapshot
 from hpga.algorithms.steps import Stage, Superstep
-from hpga.engines.engine import Bill
+from hpga.engines.engine import Charges
 from hpga.engines.pricing import ARRIVALS, DEPARTURES, Pricer, WorkRecords
 from hpga.engines.thread_team import ThreadTeam
 
@@ -42,7 +42,7 @@ class FastEngine:
 
     def follow(self, superstep: Superstep, generation: int) -> None:
         steps = self._algorithm.steps
-        work = [step.on_batch for part in superstep for step in steps[part] if step.on_batch]
+        work = [step.on_batch for stage in superstep for step in steps[stage] if step.on_batch]
         if Stage.SETUP in superstep or Stage.GENERATION in superstep:
             self._thread_team.run(work, generation)
         else:
@@ -51,7 +51,7 @@ class FastEngine:
         for fact, values in self._live_facts.items():
             self._facts[fact].append(values.copy())
 
-    def bills(self) -> list[Bill]:
+    def charges(self) -> list[Charges]:
         records = self._take_records()
         return [pricer.price(records) for pricer in self._pricers]
 

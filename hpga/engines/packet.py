@@ -1,42 +1,49 @@
 """The packet engine: every step of every island runs on the simulator, and is timed there."""
 
+from functools import partial
+
 import numpy as np
 
 from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
 from hpga.algorithms.steps import PHASES, Stage, Step, Superstep
-from hpga.engines.engine import Bill
-from hpga.engines.island import SimulatedIsland, StepCost
+from hpga.engines.engine import Charges
+from hpga.engines.island import SimulatedIsland
+from swsim.analysis.traced_timeline import TracedTimeline
+from swsim.analysis.tracer import Tracer
+from swsim.runtime.python.steps import StepCost
 
 
 class PacketEngine:
+    """An `Engine` with a simulation for each island. `capacity` is the most immigrants at once."""
+
     threads = 1
 
     def __init__(self, algorithm: Algorithm, islands: range, capacity: int) -> None:
         self._algorithm, plan = algorithm, algorithm.plan
         self._cpes, self._is_first = plan.machine.mesh.size, plan.placement.is_first(islands)
         self._has_stopped = False
-        self._core_groups: list[int] = plan.placement.core_groups_of(islands).tolist()
+        core_groups = plan.placement.core_groups_of(islands).tolist()
         self._islands = [
             SimulatedIsland(algorithm, number, core_group=core_group)
-            for number, core_group in zip(islands, self._core_groups, strict=True)
+            for number, core_group in zip(islands, core_groups, strict=True)
         ]
         size = plan.settings.migration.size
         self.buffers = MigrantBuffers.blank(len(islands), size, capacity, plan.record_bytes)
         self._supersteps: list[Integers] = []
-        self._bill = Bill.blank(0, len(islands), self._cpes)
+        self._charges = Charges.blank(0, len(islands), self._cpes)
 
     def follow(self, superstep: Superstep, generation: int) -> None:
-        self._supersteps.append(np.zeros((2, len(self._islands)), np.int64))
+        self._supersteps.append(np.zeros(self._charges.supersteps.shape[1:], np.int64))
         for place in range(len(self._islands)):
-            for part in superstep:
-                self._follow_part(part, place, generation)
+            for stage in superstep:
+                self._follow_stage(stage, place, generation)
         self._has_stopped = Stage.STOP in superstep
 
-    def bills(self) -> list[Bill]:
-        bill, self._bill = self._bill, Bill.blank(0, len(self._islands), self._cpes)
-        bill.supersteps, self._supersteps = np.array(self._supersteps), []
-        return [bill]
+    def charges(self) -> list[Charges]:
+        charges, self._charges = self._charges, Charges.blank(0, len(self._islands), self._cpes)
+        charges.supersteps, self._supersteps = np.array(self._supersteps), []
+        return [charges]
 
     def snapshot(self) -> Snapshot:
         snapshot = self._algorithm.plan.blank_snapshot(len(self._islands))
@@ -56,33 +63,56 @@ class PacketEngine:
         for island in self._islands:
             island.close()
 
-    def _follow_part(self, part: Stage, place: int, generation: int) -> None:
+    def _follow_stage(self, stage: Stage, place: int, generation: int) -> None:
         manager, buffers = self._islands[place].manager, self.buffers
-        if part is Stage.EMIGRATE:
+        if stage is Stage.EMIGRATE:
             for turn in range(buffers.departures[place]):
-                self._take_turn(part, place, generation, turn)
+                self._take_turn(stage, place, generation, turn)
                 buffers.emigrants[place, turn] = manager.emigrant
-        elif part is Stage.IMMIGRATE:
+        elif stage is Stage.IMMIGRATE:
             for turn in range(buffers.arrivals[place]):
                 manager.immigrant[:] = buffers.immigrants[place, turn]
-                self._take_turn(part, place, generation, turn)
+                self._take_turn(stage, place, generation, turn)
         else:
-            self._take_turn(part, place, generation, 0)
+            self._take_turn(stage, place, generation, 0)
 
-    def _take_turn(self, part: Stage, place: int, generation: int, turn: int) -> None:
+    def _take_turn(self, stage: Stage, place: int, generation: int, turn: int) -> None:
         island = self._islands[place]
-        for step in self._algorithm.steps[part]:
+        for step in self._algorithm.steps[stage]:
             if turn < step.first_turn or (step.only_if and not island.fact(step.only_if)):
                 continue
-            if part.is_per_core_group and not self._is_first[place]:
+            if stage.is_per_core_group and not self._is_first[place]:
                 island.run(step, generation)  # The first island of its core group pays for this.
                 continue
             cost, phase = self._time(step, place, generation, turn), PHASES.index(step.phase)
-            self._supersteps[-1][:, place] += cost.cycles, cost.assumed_cycles
-            self._bill.by_phase[phase, place] += cost.cycles
-            self._bill.ledger[phase] += cost.ledger
-            self._bill.packets_sent += cost.packets_sent
-            self._bill.exchange_packets += cost.exchange_packets
+            self._supersteps[-1][:, place] += cost.elapsed
+            self._charges.by_phase[phase, place] += cost.elapsed.cycles
+            self._charges.ledger[phase] += cost.ledger
+            self._charges.counters += cost.counters
 
     def _time(self, step: Step, place: int, generation: int, turn: int) -> StepCost:
         return self._islands[place].run(step, generation, turn)
+
+
+class TracedEngine(PacketEngine):
+    """The same under a tracer, with every step at its place on the run's own `timeline`."""
+
+    def __init__(self, algorithm: Algorithm, islands: range, capacity: int, tracer: Tracer) -> None:
+        super().__init__(algorithm, islands, capacity)
+        machine, placement = algorithm.plan.machine, algorithm.plan.placement
+        self._representatives: list[int] = placement.representatives(islands, machine).tolist()
+        self.timeline = TracedTimeline(machine, placement.homes, placement.width, tracer)
+        self.timeline.phase = PHASES[0]
+
+    def _time(self, step: Step, place: int, generation: int, turn: int) -> StepCost:
+        island = self._islands[place]
+        if step.phase != "swap":  # Messages belong to the phase of the step that they serve.
+            self.timeline.phase = step.phase
+        # Like its cost, a shared step's critical path depends only on its key and its routes.
+        kind = step, island.fact(step.key) if step.key else 0, self._representatives[place]
+        run_step = partial(
+            self.timeline.run_step,
+            kind=None if step.count else kind,
+            involves_mpe=bool(step.on_mpe),
+        )
+        return island.run(step, generation, turn, run_step=run_step)

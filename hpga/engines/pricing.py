@@ -5,7 +5,7 @@ So the fast engine has no timing model of its own.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain
 from typing import Any, Final
 
 import numpy as np
@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Integers
-from hpga.algorithms.steps import PHASES, Count, Stage, Step, Superstep
-from hpga.engines.engine import Bill
-from hpga.engines.stopwatch import Stopwatch
+from hpga.algorithms.steps import PHASES, Stage, Step, Superstep
+from hpga.engines.engine import Charges
+from hpga.engines.step_timer import StepTimer
 from swsim.machine.pricing import Cost
 from swsim.records.ledger import BARRIER, COMPUTE, IDLE
 
@@ -35,105 +35,97 @@ class WorkRecords:
 
 
 class Pricer:
+    """Prices the work records of some islands on one machine."""
+
     def __init__(self, algorithm: Algorithm, islands: range) -> None:
-        self._steps, self._cpes = algorithm.steps, algorithm.plan.machine.mesh.size
-        placement, self._machine = algorithm.plan.placement, algorithm.plan.machine
-        self._is_first, self._helpers = placement.is_first(islands), placement.width - 1
-        representatives = placement.representatives(islands, algorithm.plan.machine)
-        self._stopwatches = {
-            Stopwatch(algorithm, group): representatives == group
-            for group in np.union1d(representatives, [0]).tolist()
+        plan, self._steps = algorithm.plan, algorithm.steps
+        self._machine, self._cpes = plan.machine, plan.machine.mesh.size
+        self._is_first, self._helpers = plan.placement.is_first(islands), plan.placement.width - 1
+        representatives = plan.placement.representatives(islands, plan.machine)
+        groups = np.union1d(representatives, [0]).tolist()
+        self._is_timed_on = [representatives == group for group in groups]
+        """For each timer of a step, its islands. A rank with no island must meet faults too."""
+        self._timers = {
+            step: [StepTimer(plan, step, group) for group in groups]
+            for step in chain(*self._steps.values())
         }
-        """Each, with the islands that it times. A rank with no island must meet faults too."""
         # Now, so that a program that faults does so before any evolving.
         for step in self._steps[Stage.START] + self._steps[Stage.GENERATION]:
-            for stopwatch in self._stopwatches:
-                stopwatch.cost(step, key=0)
+            for timer in self._timers[step]:
+                timer.cost(key=0)
 
     def time_migration(self) -> None:
         """Time every key now, for a run that would meet them all anyway."""
         for step in self._steps[Stage.EMIGRATE] + self._steps[Stage.IMMIGRATE]:
-            for stopwatch, key in product(self._stopwatches, range(self._cpes if step.key else 0)):
-                stopwatch.cost(step, key)
+            for timer in self._timers[step]:
+                for key in range(self._cpes if step.key else 0):
+                    timer.cost(key)
+                timer.close()
 
-    def price(self, work: WorkRecords) -> Bill:
-        bill = Bill.blank(len(work.supersteps), len(self._is_first), self._cpes)
-        for part in Stage:
-            supersteps = [
-                place for place, superstep in enumerate(work.supersteps) if part in superstep
-            ]
-            turns = np.tile(self._is_first | (not part.is_per_core_group), (len(supersteps), 1))
-            if part in _TURNS and supersteps:
-                turns = work.facts[_TURNS[part]][supersteps]
-            for step in self._steps[part]:
-                phase = PHASES.index(step.phase)
+    def price(self, work: WorkRecords) -> Charges:
+        """What the packet engine would have charged for the same work."""
+        charges = Charges.blank(len(work.supersteps), len(self._is_first), self._cpes)
+        for stage in Stage:
+            rows = [place for place, each in enumerate(work.supersteps) if stage in each]
+            turns = np.tile(self._is_first | (not stage.is_per_core_group), (len(rows), 1))
+            if stage in _TURNS and rows:
+                turns = work.facts[_TURNS[stage]][rows]
+            for step in self._steps[stage]:
                 for turn in range(step.first_turn, int(turns.max(initial=0))):
                     costs, *elsewhere = (
-                        _price_keys(
-                            watch, step, work, supersteps, turn, (turns > turn) & timed, bill
-                        )
-                        for watch, timed in self._stopwatches.items()
+                        _price_keys(timer, step, work, rows, turn, (turns > turn) & timed, charges)
+                        for timer, timed in zip(self._timers[step], self._is_timed_on, strict=True)
                     )
                     costs = sum(elsewhere, costs)
                     if step.count:
-                        added = _price_counts(
-                            step,
-                            step.count,
-                            step.cost_per_count(self._machine),
-                            work,
-                            supersteps,
-                            bill.ledger[phase],
-                        )
-                        bill.ledger[phase, :, IDLE] += self._helpers * added[0].sum()
-                        costs += added
-                    bill.supersteps[supersteps] += costs.transpose(1, 0, 2)
-                    bill.by_phase[phase] += costs[0].sum(axis=0)
-        return bill
+                        costs += self._price_counts(step, step.count.fact, work, rows, charges)
+                    charges.supersteps[rows] += costs.transpose(1, 0, 2)
+                    charges.by_phase[PHASES.index(step.phase)] += costs[0].sum(axis=0)
+        return charges
 
     def close(self) -> None:
-        for stopwatch in self._stopwatches:
-            stopwatch.close()
+        """Let go of the islands that were timed."""
+        for timer in chain(*self._timers.values()):
+            timer.close()
+
+    def _price_counts(
+        self, step: Step, fact: str, work: WorkRecords, rows: list[int], charges: Charges
+    ) -> Integers:
+        """What counts add to a local step, which lasts as long as its slowest core."""
+        each, largest = step.cost_per_count(self._machine), work.facts[fact][rows].astype(np.int64)
+        ledger, added_cycles = charges.ledger[PHASES.index(step.phase)], each.cycles * largest.sum()
+        ledger[:, IDLE] += self._helpers * added_cycles
+        if step.on_cpe:
+            busy_cycles = each.cycles * work.cell_counts[fact]
+            ledger[0, IDLE] += added_cycles
+            ledger[1:, COMPUTE] += busy_cycles
+            ledger[1:, BARRIER] += added_cycles - busy_cycles
+        else:
+            ledger[0, COMPUTE] += added_cycles
+            ledger[1:, IDLE] += added_cycles
+        return np.multiply.outer(each, largest)
 
 
 def _price_keys(
-    stopwatch: Stopwatch,
+    timer: StepTimer,
     step: Step,
     work: WorkRecords,
-    supersteps: list[int],
+    rows: list[int],
     turn: int,
     pays: NDArray[np.bool_],
-    bill: Bill,
+    charges: Charges,
 ) -> Integers:
-    """Cycles and their assumed part, by superstep and island. Adds the rest to the bill."""
-    # Column 0 of the table is for a step that is skipped, and column 1 + n for key n.
-    columns = pays.astype(np.int32)
-    if step.key:
-        columns *= 1 + np.atleast_3d(work.facts[step.key])[supersteps, :, turn]
+    """By field of a `Cost`, superstep and island. Adds the ledger and counters to `charges`."""
     if step.only_if:
-        columns *= work.facts[step.only_if][supersteps] != 0
+        pays = pays & (work.facts[step.only_if][rows] != 0)
+    keys = np.atleast_3d(work.facts[step.key])[rows, :, turn] if step.key else 0
+    # Column 0 of the table is for a step that is skipped, and column 1 + n for key n.
+    columns = np.where(pays, 1 + keys, 0)
     uses = np.bincount(columns.ravel(), minlength=1)
-    table = np.zeros((2, len(uses)), np.int64)
+    table = np.zeros((len(Cost._fields), len(uses)), np.int64)
     for key in np.flatnonzero(uses[1:]).tolist():
-        cost, times = stopwatch.cost(step, key), int(uses[1 + key])
-        table[:, 1 + key] = cost.cycles, cost.assumed_cycles
-        bill.ledger[PHASES.index(step.phase)] += cost.ledger * times
-        bill.packets_sent += cost.packets_sent * times
-        bill.exchange_packets += cost.exchange_packets * times
+        cost, times = timer.cost(key), int(uses[1 + key])
+        table[:, 1 + key] = cost.elapsed
+        charges.ledger[PHASES.index(step.phase)] += cost.ledger * times
+        charges.counters += cost.counters * times
     return table.take(columns, axis=1)
-
-
-def _price_counts(
-    step: Step, count: Count, each: Cost, work: WorkRecords, supersteps: list[int], ledger: Integers
-) -> Integers:
-    """What counts add to a local step, which lasts as long as its slowest core."""
-    most = work.facts[count.fact][supersteps].astype(np.int64)
-    added_cycles = each.cycles * most.sum()
-    if step.on_cpe:
-        busy_cycles = each.cycles * work.cell_counts[count.fact]
-        ledger[0, IDLE] += added_cycles
-        ledger[1:, COMPUTE] += busy_cycles
-        ledger[1:, BARRIER] += added_cycles - busy_cycles
-    else:
-        ledger[0, COMPUTE] += added_cycles
-        ledger[1:, IDLE] += added_cycles
-    return np.stack([each.cycles * most, each.assumed_cycles * most])

@@ -9,9 +9,9 @@ from typing import Any
 import hpga
 from hpga.lessons.starters import generation as starter
 from swsim import InputError
-from swsim.hardware.blame import fault_behind
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
+from swsim.runtime.python.tracebacks import fault_behind
 from swsim.support.errors import Terminated
 
 _SPEEDUP = 3

@@ -74,6 +74,7 @@ def run_report(result: Result) -> Report:
         machine=settings.machine,
         model_version=result.model_version,
         cycles=result.cycles,
+        counters=result.counters,
         critical_path=result.critical_path,
         phase_meanings=_phase_meanings(result),
         mpe=mean(ledgers.mpe),

@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Integers
 from hpga.algorithms.steps import PHASES, RARE_PHASES
-from hpga.engines.engine import Bill
+from hpga.engines.engine import COUNTED, Charges
 from hpga.islands.migration import Flags
 from hpga.islands.modes import migration_traffic
-from hpga.islands.timeline import LAST_CYCLE, Messaging, Timeline
 from hpga.islands.topologies import broadcast_rounds, gather_rounds
 from hpga.runs.result import Ledgers
 from swsim import InputError
-from swsim.hardware.tariffs import LINK_KINDS
-from swsim.records.ledger import BUSES, CAUSES, COMPUTE, IDLE, NETWORK
+from swsim.hardware.timeline import LAST_CYCLE, Round, Timeline
+from swsim.records.counters import MESSAGE_BYTES, MESSAGES, PACKET_COUNTERS
+from swsim.records.ledger import CAUSES, COMPUTE, IDLE, NETWORK
 from swsim.records.results import Cycles
 from swsim.support.units import counted
 
@@ -28,6 +28,8 @@ _MAX_SUMMED_CYCLES: Final = 2**63 - 1
 
 
 class Accounts:
+    """The clocks, ledgers and counters of all core groups. Migrants take `island_edges`."""
+
     def __init__(
         self, algorithm: Algorithm, island_edges: Integers, timeline: Timeline | None
     ) -> None:
@@ -38,56 +40,49 @@ class Accounts:
         edges, stages, size_bytes, self._senders = migration_traffic(plan, island_edges)
         self._migration = self._timeline.round(edges, size_bytes, stages)
         unused = set(RARE_PHASES) - {
-            step.phase for part in algorithm.steps.values() for step in part
+            step.phase for stage in algorithm.steps.values() for step in stage
         }
         self._phases = {name: n for n, name in enumerate(PHASES) if name not in unused}
-        blank = Bill.blank(0, placement.homes, plan.machine.mesh.size)
+        blank = Charges.blank(0, placement.homes, plan.machine.mesh.size)
         self._by_phase, self._ledger = blank.by_phase, blank.ledger
-        self._packets_sent = blank.packets_sent
-        self._exchange_packets = np.zeros(1, np.int64)
-
-    @property
-    def exchange_packets(self) -> int:
-        return int(self._exchange_packets[0])
+        self._counters = blank.counters
 
     def arrays(self) -> dict[str, Integers]:
         """All that has been added up so far. Writing to these restores a checkpoint."""
-        clocks = self._timeline.clocks
-        return clocks._asdict() | {
-            "link_free_cycle": clocks.link_free_cycle.reshape(-1, LINK_KINDS),
-            "by_phase": self._by_phase,
-            "ledger": self._ledger,
-            "packets_sent": self._packets_sent,
-            "exchange_packets": self._exchange_packets,
-        }
+        sums = {"by_phase": self._by_phase, "ledger": self._ledger, "counters": self._counters}
+        return self._timeline.clocks._asdict() | sums
+
+    def counters(self) -> dict[str, int]:
+        """By the names in `COUNTED`, summed over all cores."""
+        return dict(zip(COUNTED, self._counters.sum(axis=0, dtype=object).tolist(), strict=True))
 
     def broadcast_settings(self) -> None:
+        """Charge the messages that begin a run."""
         self._communicate(broadcast_rounds(self._placement.homes), _SETTINGS_BYTES, "setup")
 
     def gather_bests(self) -> None:
+        """Charge the messages that end a run."""
         self._communicate(gather_rounds(self._placement.homes), self._plan.best_bytes, "finish")
 
-    def add(self, bills: Sequence[Bill], senders: Sequence[Flags | None]) -> Integers:
-        """Add one bill from each rank. Returns the latest clock after each superstep.
+    def add(self, by_rank: Sequence[Charges], senders: Sequence[Flags | None]) -> Integers:
+        """Add the charges of each rank. Returns the latest clock after each superstep.
 
         For each superstep that ends with a migration, `senders` says which islands have emigrants.
         """
-        self._by_phase += self._by_home([bill.by_phase for bill in bills])
-        for bill in bills:
-            self._ledger += bill.ledger
-            self._packets_sent += bill.packets_sent
-            self._exchange_packets += bill.exchange_packets
-        supersteps = self._by_home([bill.supersteps for bill in bills])
+        self._by_phase += self._by_home([charges.by_phase for charges in by_rank])
+        for charges in by_rank:
+            self._ledger += charges.ledger
+            self._counters += charges.counters
+        supersteps = self._by_home([charges.supersteps for charges in by_rank])
         is_master = self._plan.settings.migration.mode == "master"
         is_sent = np.zeros((len(supersteps), len(self._migration.sources)), np.bool_)
         for row, islands in zip(is_sent, senders, strict=True):
             if islands is not None and (islands.any() or is_master):
                 row[:] = True if self._senders is None else islands[self._senders]
-        latest, spent = self._timeline.advance(supersteps, self._migration, is_sent)
-        self._add_messaging(spent, "migrate", "migration_wait")
-        return latest
+        return self._advance(supersteps, self._migration, is_sent, "migrate", "migration_wait")
 
     def close(self) -> tuple[Cycles, Ledgers]:
+        """The totals, in which a core group that has finished is idle until the last has."""
         clocks, core_groups = self._timeline.clocks, self._placement.core_groups
         last = int(clocks.cycles.argmax())
         total = int(clocks.cycles[last])
@@ -109,8 +104,9 @@ class Accounts:
             },
             busiest_compute=workers[..., COMPUTE].sum(axis=0).max() / core_groups,
             assumed_share=int(clocks.assumed_cycles[last]) / max(total, 1),
+            declared_share=int(clocks.declared_cycles[last]) / max(total, 1),
         )
-        packets_sent = dict(zip(BUSES, self._packets_sent.tolist(), strict=True))
+        packets_sent = {bus: self._counters[1:, n].tolist() for bus, n in PACKET_COUNTERS.items()}
         return cycles, Ledgers(mpe=mpe, cpes=cpes, packets_sent=packets_sent)
 
     def _by_home(self, by_rank: Sequence[Integers]) -> Integers:
@@ -121,13 +117,22 @@ class Accounts:
         return np.add.reduceat(joined, self._first_islands, axis=-1)
 
     def _communicate(self, rounds: Sequence[Integers], size_bytes: int, phase: str) -> None:
+        no_work = Charges.blank(1, self._placement.homes, 0).supersteps
         for edges in rounds:
-            spent = self._timeline.communicate(self._timeline.round(edges, size_bytes))
-            self._add_messaging(spent, phase, phase)
+            messages, is_sent = (
+                self._timeline.round(edges, size_bytes),
+                np.ones((1, len(edges)), bool),
+            )
+            self._advance(no_work, messages, is_sent, phase, phase)
 
-    def _add_messaging(self, spent: Messaging, busy_phase: str, waiting_phase: str) -> None:
+    def _advance(
+        self, work: Integers, messages: Round, is_sent: Flags, busy_phase: str, waiting_phase: str
+    ) -> Integers:
         """While the MPE deals with the network, its CPEs are held up too. Its helpers idle."""
+        latest, spent = self._timeline.advance(work, messages, is_sent)
         self._check_sums_fit()
+        sent = np.count_nonzero(is_sent)
+        self._counters[0, [MESSAGES, MESSAGE_BYTES]] += sent, sent * messages.size_bytes
         for name, cycles in (
             (busy_phase, spent.busy_cycles),
             (waiting_phase, spent.waiting_cycles),
@@ -135,6 +140,7 @@ class Accounts:
             self._by_phase[PHASES.index(name)] += cycles
             self._ledger[PHASES.index(name), :, NETWORK] += cycles.sum()
             self._ledger[PHASES.index(name), :, IDLE] += cycles.sum() * (self._placement.width - 1)
+        return latest
 
     def _check_sums_fit(self) -> None:
         """Waiting has no useful bound beforehand, so this is known only as the clocks advance."""

@@ -26,26 +26,27 @@ from pydantic import Field
 
 from hpga.algorithms.state import Integers, Snapshot
 from hpga.algorithms.steps import PHASES
+from hpga.engines.engine import COUNTED
 from hpga.problems.own.probing import Sample
 from hpga.runs.result import HISTORY_COLUMNS, ModelChange
 from hpga.settings.model import Settings
 from swsim import InputError
-from swsim.hardware.tariffs import LINKS
-from swsim.records.ledger import BUSES, CAUSES
+from swsim.hardware.message_costs import LINKS
+from swsim.records.ledger import CAUSES
 from swsim.records.results import Versioned
 from swsim.records.storage import restored
 from swsim.support.files import replacing
 from swsim.support.formats import Content, Format
 from swsim.support.ranks import Ranks
 
-_LABELS: Final = {"phase": PHASES, "cause": CAUSES, "bus": BUSES, "link": LINKS}
+_LABELS: Final = {"phase": PHASES, "cause": CAUSES, "counter": COUNTED, "link": LINKS}
 _AXES: Final = {
     "genes": ("island", "cell", "gene"),
     "fitness": ("island", "cell"),
     "best_x": ("island", "gene"),
     "by_phase": ("phase", "home"),
     "ledger": ("phase", "core", "cause"),
-    "packets_sent": ("bus", "cpe"),
+    "counters": ("core", "counter"),
     "link_free_cycle": ("core_group", "link"),
 }
 """Of each array of the state that has several."""
@@ -63,19 +64,27 @@ def _label_the_axes(header: Content) -> Content:
         "phase": "setup exchange breed evaluate mutate reduce migrate migration_wait swap spawn "
         "finish",
         "cause": "compute send_stall receive_stall dma_wait barrier network idle",
-        "bus": "row col diagonal",
+        "counter": "row_packets col_packets diagonal_packets exchange_packets",
         "link": "on_chip out_port up_link down_link in_port",
     }
     axes = {
         "by_phase": "phase home",
         "ledger": "phase core cause",
-        "packets_sent": "bus cpe",
+        "counters": "core counter",
         "link_free_cycle": "core_group link",
     }
     return header | {
         "labels": {axis: words.split() for axis, words in labels.items()},
         "axes": {array: words.split() for array, words in axes.items()},
+        "incomplete_sums": ["declared_cycles"],
     }
+
+
+def _join_the_counters(arrays: Mapping[str, Integers]) -> Integers:
+    """Version 1 had the packets by bus and CPE, and one sum of the exchange's."""
+    counters = np.pad(arrays["packets_sent"].T, ((1, 0), (0, 1)))
+    counters[0, -1] = arrays["exchange_packets"].item()
+    return counters
 
 
 CHECKPOINT_FORMAT: Final = Format(_label_the_axes)
@@ -84,6 +93,8 @@ CHECKPOINT_FORMAT: Final = Format(_label_the_axes)
 class Header(Versioned):
     format_version: int = CHECKPOINT_FORMAT.version
     model_changes: list[ModelChange] = Field(default=[])
+    incomplete_sums: tuple[str, ...] = ()
+    """Those that the release which began the run did not keep."""
     generation: int
     host_seconds: float
     checkpoint_every: int | None
@@ -146,7 +157,8 @@ def read_header(path: Path) -> Header:
                 f"{path} has the {axis} {unknown[0]!r}, which this swsim does not know. "
                 "Upgrade swsim to open it."
             )
-    return header
+    newer = [name for name in COUNTED if name not in header.labels["counter"]]
+    return header.model_copy(update={"incomplete_sums": (*header.incomplete_sums, *newer)})
 
 
 def read_arrays(
@@ -168,9 +180,10 @@ def load(path: Path, header: Header, blank: State, ranks: Ranks) -> State:
 
     What is newer than the checkpoint, be it an array, a label or a column, starts from zero.
     """
-    stored = ranks.broadcast(
-        read_arrays(path, [*blank.accounts, "history"]) if ranks.is_root else None
-    )
+    names = *blank.accounts, "history", "packets_sent", "exchange_packets"
+    stored = ranks.broadcast(read_arrays(path, names) if ranks.is_root else None)
+    if "packets_sent" in stored:
+        stored["counters"] = _join_the_counters(stored)
     accounts = {
         name: _relabelled(stored.get(name), header, name, like)
         for name, like in blank.accounts.items()

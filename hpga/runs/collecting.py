@@ -1,7 +1,7 @@
 """From a finished evolution, spread over ranks, to a result for each of its variants."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -21,7 +21,9 @@ def collect(
     host: Host,
     stopped: Reason | None,
     keep_population: bool,
+    incomplete: Collection[str],
 ) -> list[Result]:
+    """All ranks call this. The sums in `incomplete` missed the run's start, and are left out."""
     digest, population = _population(final, ranks, keep_population)
     digest, host = ranks.broadcast((digest, host))
     objective, target = plans[0].objective, plans[0].settings.target
@@ -31,10 +33,13 @@ def collect(
     results = []
     for variant, (plan, accounts) in enumerate(zip(plans, evolution.accounts, strict=True)):
         (cycles, ledgers), history = accounts.close(), evolution.history(variant)
+        if "declared_cycles" in incomplete:
+            cycles = cycles.model_copy(update={"declared_share": None})
+        counters = accounts.counters()
         counts = Counts(
             evaluations=history["evaluations"][-1],
             nan_evaluations=nan_evaluations,
-            exchange_packets=accounts.exchange_packets,
+            exchange_packets=counters.pop("exchange_packets"),
             migrants=evolution.migrants,
         )
         result = Result(
@@ -47,6 +52,7 @@ def collect(
             cycles=cycles,
             simulated_seconds=cycles.total / plan.machine.clock_hz,
             counts=counts,
+            counters={name: count for name, count in counters.items() if name not in incomplete},
             host=host,
             ldm_bytes=plan.ldm.sizes,
             ledgers=ledgers,
@@ -74,6 +80,7 @@ def _population(final: Snapshot, ranks: Ranks, keep: bool) -> tuple[str, Populat
     for genes, fitness in ranks.one_by_one((final.genes, final.fitness)):
         for island in genes:
             digest.update(gene_bytes(island))
-        kept += [(genes, fitness)] * keep
+        if keep:
+            kept.append((genes, fitness))
     arrays = (np.concatenate(pieces) for pieces in zip(*kept, strict=True))
     return digest.hexdigest(), Population(*arrays) if kept else None

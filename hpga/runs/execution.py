@@ -10,9 +10,7 @@ import numpy as np
 from hpga.algorithms.plan import Algorithm, Plan
 from hpga.engines.engine import Engine
 from hpga.engines.fast import FastEngine
-from hpga.engines.packet import PacketEngine
-from hpga.engines.traced import TracedEngine
-from hpga.evolution.compiler import announcing_compilation
+from hpga.engines.packet import PacketEngine, TracedEngine
 from hpga.islands.migration import MigrantRouter
 from hpga.runs import checkpoints
 from hpga.runs.collecting import collect
@@ -20,11 +18,12 @@ from hpga.runs.keeping import Keeper
 from hpga.runs.loop import Evolution
 from hpga.runs.result import HISTORY_COLUMNS, Host, Result
 from hpga.settings.model import HostOptions
+from swkit.compiling import announcing_compilation
 from swsim import InputError
+from swsim.analysis.tracer import Tracer
 from swsim.support.host import thread_share
 from swsim.support.ranks import Ranks
 from swsim.support.stopping import Stopper
-from swsim.tracing.tracer import Tracer
 
 
 @dataclass
@@ -59,7 +58,9 @@ class Execution:
             final = engine.snapshot()
         host = Host(seconds=seconds, ranks=self.ranks.size, threads=engine.threads)
         stopped, keep = self.stopper.reason, self.options.save_population
-        results = collect(evolution, self.plans, final, self.ranks, host, stopped, keep)
+        results = collect(
+            evolution, self.plans, final, self.ranks, host, stopped, keep, keeper.incomplete_sums
+        )
         # The path cannot be taken back, as the clocks can.
         path = timeline.critical_path() if timeline and not hang else None
         extras = {"critical_path": path, "model_changes": keeper.model_changes}

@@ -67,6 +67,7 @@ class Keeper:
         if resumed and resumed.model_version != MODEL_VERSION:
             versions = {"from_version": resumed.model_version, "to_version": MODEL_VERSION}
             self.model_changes.append(ModelChange(generation=resumed.generation + 1, **versions))
+        self.incomplete_sums = resumed.incomplete_sums if resumed else ()
         self.error: OSError | None = None
         """Why the latest checkpoint could not be written."""
         self._saves, self._marks = _Rhythm(CHECKPOINT_SECONDS, ranks), _Rhythm(_MARK_SECONDS, ranks)
@@ -133,6 +134,7 @@ class Keeper:
     def _write(self, path: Path, state: checkpoints.State, host_seconds: float) -> None:
         header = checkpoints.Header(
             model_changes=self.model_changes,
+            incomplete_sums=self.incomplete_sums,
             generation=len(state.history) - 1,
             host_seconds=host_seconds,
             checkpoint_every=self._options.checkpoint_every,

@@ -13,10 +13,10 @@ from hpga.algorithms.steps import Stage, Superstep
 from hpga.engines.engine import Engine
 from hpga.evolution.rules import Floats
 from hpga.islands.migration import Flags, MigrantRouter
-from hpga.islands.timeline import Timeline
 from hpga.runs.accounts import Accounts
 from hpga.runs.checkpoints import State
 from hpga.runs.result import HISTORY_COLUMNS
+from swsim.hardware.timeline import Timeline
 from swsim.support.ranks import Ranks
 
 # Work is priced and shared a block at a time, which bounds the memory that its records take.
@@ -38,7 +38,7 @@ class Mark(NamedTuple):
 class Evolution:
     """One evolution, with accounts and a history for each of the engine's variants.
 
-    An engine that reads the clocks brings its `timeline`, which then advances after every superstep.
+    An engine that reads the clocks brings its `timeline`, which advances after each superstep.
     """
 
     def __init__(
@@ -99,7 +99,7 @@ class Evolution:
     def restore(self, state: State) -> None:
         """Take the place of `start`."""
         self._engine.follow((Stage.START,), 0)
-        self._engine.bills()  # The checkpoint has paid for that already.
+        self._engine.charges()  # The checkpoint has paid for that already.
         self._adopt(state)
 
     def _adopt(self, state: State) -> None:
@@ -187,7 +187,7 @@ class Evolution:
         if not self._senders:
             return
         senders, self._senders = self._senders, []
-        bills = zip(self.accounts, self._engine.bills(), strict=True)
+        priced = zip(self.accounts, self._engine.charges(), strict=True)
         self._latest.append(
-            [accounts.add(self._ranks.gather(bill), senders) for accounts, bill in bills]
+            [accounts.add(self._ranks.gather(charges), senders) for accounts, charges in priced]
         )

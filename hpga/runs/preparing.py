@@ -8,11 +8,11 @@ from hpga.algorithms.plan import Plan
 from hpga.runs.footprint import check_fits, estimate_bytes
 from hpga.settings.model import HostOptions, Offload, Settings
 from swsim import InputError
+from swsim.analysis.options import TRACE, TraceRequest, trace_request
 from swsim.machine.pricing import price
 from swsim.support.host import memory_share_bytes
 from swsim.support.limits import MAX_CYCLES
 from swsim.support.ranks import Ranks
-from swsim.tracing.options import TRACE, TraceRequest, trace_request
 
 # Some minutes on the packet simulator, at D = 100.
 _MAX_TRACED_ISLAND_GENERATIONS: Final = 1024

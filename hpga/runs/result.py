@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from hpga.settings.model import Settings
-from swsim.records.ledger import BUSES
+from swsim.records.counters import PACKET_COUNTERS
 from swsim.records.results import CriticalPath, Cycles, CyclesByCause, Record, Versioned
 from swsim.support.stopping import Reason
 
@@ -80,7 +80,7 @@ class Counts(Record):
 def _with_every_bus(packets: Mapping[str, list[int]]) -> dict[str, list[int]]:
     """A result that is older than a bus sent nothing on it."""
     cpes = max(map(len, packets.values()), default=0)
-    return {**{bus: [0] * cpes for bus in BUSES}, **packets}
+    return {**{bus: [0] * cpes for bus in PACKET_COUNTERS}, **packets}
 
 
 class Ledgers(Record):
@@ -134,6 +134,8 @@ class Result(Versioned, arbitrary_types_allowed=True):
     cycles: Cycles
     simulated_seconds: float
     counts: Counts
+    counters: Mapping[str, int] = Field(default={}, repr=False)
+    """What happened on the machine. A counter that is newer than the run's start is absent."""
     host: Host
     ldm_bytes: Mapping[str, int] = Field(repr=False)
     """What each CPE keeps in its LDM."""

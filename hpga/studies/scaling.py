@@ -34,6 +34,7 @@ class ScalingPoint(Record):
     """The phases `migrate` and `migration_wait`, over the total."""
     swap_share: float
     assumed_share: float
+    declared_share: float | None = None
     best_value: float
 
 
@@ -115,5 +116,6 @@ def _point(result: Result, first: Result) -> ScalingPoint:
         communication_share=communication / cycles.total,
         swap_share=cycles.by_phase.get("swap", 0) / cycles.total,
         assumed_share=cycles.assumed_share,
+        declared_share=cycles.declared_share,
         best_value=result.best.value,
     )

@@ -9,7 +9,7 @@ from swsim.machine.loading import DEFAULT_MACHINE, MachineLike
 from swsim.records.results import Result
 from swsim.records.storage import load
 from swsim.records.studies import Comparison, Sensitivity, Sweep
-from swsim.runtime.programs import ProgramLike
+from swsim.runtime.python.programs import ProgramLike
 from swsim.studies.comparisons import compare_readings, named
 from swsim.studies.grid import Vary
 from swsim.studies.programs import ProgramWorkload, read_result

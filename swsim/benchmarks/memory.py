@@ -8,7 +8,7 @@ import numpy as np
 from swsim.benchmarks.timing import gb_per_s, kernel_cycles
 from swsim.machine.description import Machine
 from swsim.machine.ops import Ops
-from swsim.runtime.cpe import Cpe
+from swsim.runtime.python.cpe import Cpe
 from swsim.support.errors import InputError
 from swsim.support.limits import MAX_BENCH_TRANSFER_BYTES
 

@@ -4,8 +4,8 @@ from typing import Final
 
 from swsim.benchmarks.timing import gb_per_s
 from swsim.machine.description import Machine
-from swsim.runtime.mpe import Mpe
-from swsim.runtime.running import run
+from swsim.running import run
+from swsim.runtime.python.mpe import Mpe
 from swsim.support.errors import InputError
 from swsim.support.limits import MAX_BENCH_MESSAGE_BYTES
 

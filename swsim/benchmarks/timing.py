@@ -4,8 +4,8 @@ import math
 from collections.abc import Awaitable, Callable
 
 from swsim.machine.description import Machine
-from swsim.runtime.cpe import Cpe
-from swsim.runtime.running import run
+from swsim.running import run
+from swsim.runtime.python.cpe import Cpe
 
 
 def kernel_cycles(machine: Machine, kernel: Callable[[Cpe], Awaitable[None]]) -> int:

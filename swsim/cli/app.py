@@ -54,10 +54,10 @@ def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> N
 
 def _run_into(out: Path, overwrite: bool, program: Path, flags: dict[str, Any]) -> "swsim.Result":
     """A run that ends early leaves its trace alone in the folder, or else changes nothing."""
+    from swsim.analysis.options import TRACE
     from swsim.records.storage import PAGES, RESULT, write_record
     from swsim.support.errors import Terminated, Unsaved
     from swsim.support.folders import holding_folder, replacing_result
-    from swsim.tracing.options import TRACE
 
     result: swsim.Result | None = None
     with holding_folder(out, [RESULT, TRACE], overwrite=overwrite):

@@ -6,7 +6,8 @@ from types import coroutine
 
 from swsim.hardware.core import Core, Obstacle, Operation, Wait, latest
 from swsim.machine.description import Machine
-from swsim.machine.pricing import Cost, fixed_cost
+from swsim.machine.pricing import Cost
+from swsim.records.counters import BARRIER_ARRIVALS
 from swsim.records.ledger import BARRIER
 
 
@@ -14,33 +15,27 @@ class Barrier:
     """Releases its members together, a fixed time after the last one arrives."""
 
     def __init__(self, scope: str, members: Sequence[Core], cost: Cost) -> None:
-        self.members = members
-        self.cost = cost
-        self._scope = scope
+        self._scope, self._members, self._cost = scope, members, cost
         self._arrived: list[Core] = []
-        self._assumed_at_release = 0
         self._waiting = Wait(BARRIER, "sync", self)
 
     @coroutine
     def arrive(self, core: Core) -> Operation[None]:
+        """Wait for all the other members."""
+        core.counters[BARRIER_ARRIVALS] += 1
         self._arrived.append(core)
-        if len(self._arrived) == len(self.members):
-            last = latest(self.members)
-            self._assumed_at_release = last.assumed_cycles + self.cost.assumed_cycles
-            if core.clock.observer:
-                for member in self.members:
-                    member.note_waker(last)
-            release = core.clock[core.clock.now + self.cost.cycles]
-            release.cores.extend(self.members)
+        if len(self._arrived) == len(self._members):
+            origin, basis = latest(self._members).origin(), self._cost.basis
+            for member in self._members:
+                member.follow(origin, basis)
+            core.clock[core.clock.now + self._cost.cycles].cores.extend(self._members)
             self._arrived = []
         yield self._waiting
-        core.assumed_cycles = self._assumed_at_release
 
     def obstacle(self, core: Core) -> Obstacle:
-        state = f"{len(self._arrived)} of {len(self.members)} at the {self._scope} barrier"
-        absent = [member for member in self.members if member not in self._arrived]
-        fix = f"every CPE of the {self._scope} must call the same sync, the same number of times."
-        return Obstacle(state, absent, fix=fix)
+        state = f"{len(self._arrived)} of {len(self._members)} at the {self._scope} barrier"
+        absent = [member for member in self._members if member not in self._arrived]
+        return Obstacle("barrier", state, absent, {"scope": self._scope})
 
 
 def mesh_barriers(machine: Machine, cores: Sequence[Core]) -> list[dict[str, Barrier]]:
@@ -59,7 +54,8 @@ def mesh_barriers(machine: Machine, cores: Sequence[Core]) -> list[dict[str, Bar
 
 
 def _line_cost(machine: Machine, length: int) -> Cost:
-    first = fixed_cost(machine, "barrier.cycles")
-    further = first.cycles * (math.ceil(length / machine.barrier.span_cpes) - 1)
-    further_assumed = further * machine.assumes("barrier.cycles", "barrier.span_cpes")
-    return Cost(first.cycles + further, first.assumed_cycles + further_assumed)
+    first = machine.barrier.cycles
+    cycles = first * math.ceil(length / machine.barrier.span_cpes)
+    if machine.assumes("barrier.cycles"):
+        return Cost(cycles, cycles)
+    return Cost(cycles, cycles - first if machine.assumes("barrier.span_cpes") else 0)

@@ -5,7 +5,7 @@ from typing import Final, Protocol
 
 import simpy
 
-from swsim.records.events import Observer
+from swsim.records.events import Event, Observer
 
 # Rates such as 2.33 cycles a packet are kept in ticks, so that remainders carry exactly.
 TICKS_PER_CYCLE: Final = 1000
@@ -14,6 +14,8 @@ MAX_RUN_CYCLES: Final = 9 * 10**18
 
 
 class Resumable(Protocol):
+    """What takes a turn in the second stage of a cycle: a core."""
+
     def resume(self, now: int) -> None: ...
 
 
@@ -35,11 +37,12 @@ class Cycle:
 class Clock(dict[int, Cycle]):
     """The agenda. `clock[n]` is the work due at cycle n, and asking for it schedules it."""
 
-    __slots__ = ("_environment", "extra_passes", "now", "observer", "running")
+    __slots__ = ("_environment", "extra_passes", "now", "observers", "running")
 
-    def __init__(self, observer: Observer | None = None) -> None:
+    def __init__(self) -> None:
         self.now = 0
-        self.observer = observer
+        self.observers: list[Observer] = []
+        """Each is told of every event. With none, no event is even made."""
         self.running: Resumable | None = None
         """The core whose program is executing, if any is."""
         self.extra_passes = 0
@@ -50,6 +53,11 @@ class Clock(dict[int, Cycle]):
         work = self[cycle] = Cycle()
         self._environment.timeout(cycle - self.now).callbacks.append(self._run_cycle)
         return work
+
+    def emit(self, event: Event) -> None:
+        """Tell every observer, in the order in which they were added."""
+        for observer in self.observers:
+            observer(event)
 
     def run(self, last_cycle: float) -> bool:
         """Run until no work is left (True), or until more is due only after `last_cycle`."""
@@ -98,4 +106,5 @@ class Server:
 
 
 def to_ticks(cycles: float) -> int:
+    """The nearest whole number of ticks."""
     return round(cycles * TICKS_PER_CYCLE)

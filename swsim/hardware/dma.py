@@ -10,22 +10,27 @@ a put, and once for every `burst_bytes` of it.
 
 import math
 from bisect import insort
-from collections.abc import Sequence
-from functools import partial
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from operator import attrgetter
+from types import coroutine
+from typing import Final, NamedTuple
 
-from swsim.hardware.blame import locate
-from swsim.hardware.channels import Channel, Transfer
 from swsim.hardware.clock import TICKS_PER_CYCLE, Clock, Server, to_ticks
-from swsim.hardware.core import Core
-from swsim.hardware.ldm import address
-from swsim.hardware.memory import MemoryController
-from swsim.hardware.transfers import Copy
+from swsim.hardware.core import Core, Location, Obstacle, Operation, Origin, Wait
+from swsim.hardware.descriptors import Descriptor
+from swsim.hardware.ldm import Ldm
+from swsim.hardware.memory import MainMemory, MemoryController
 from swsim.machine.description import Machine
-from swsim.records.events import CoreId, DmaFinished, Moment
-from swsim.records.faults import BadDma
+from swsim.machine.pricing import cycle_basis
+from swsim.records.counters import DMA_COMMANDS, DMA_GET_BYTES, DMA_PUT_BYTES, TRANSACTIONS
+from swsim.records.events import CoreId, DmaFinished, Site
+from swsim.records.faults import BadDma, CoreFault
+from swsim.records.ledger import DMA_WAIT
 
-_TIMING_KEYS = (
+_TIMING_KEYS: Final = (
     "dma.command_cycles",
     "dma.startup_cycles",
     "dma.link_bytes_per_cycle",
@@ -37,92 +42,182 @@ _TIMING_KEYS = (
 )
 
 
-class Command:
-    """What the engine executes: one CPE's transfer, or one that a row or the mesh shares."""
+class _Milestone(NamedTuple):
+    """When a command was posted or ended, and the chain of events up to then."""
 
-    def __init__(self, engine: "DmaEngine", first: Transfer, members: Sequence[Channel]) -> None:
-        spec, copy = engine.spec, first._copy
-        self.members, self.copy, self.call = members, copy, first._call
-        self.unstarted = self.unposted = len(members)
-        self.posted = (0, 0)
-        self.origin: Moment | None = None
-        """For an observer: the start of this transfer, or of the first that it queued behind."""
+    cycle: int
+    origin: Origin
+
+    def lateness(self) -> tuple[int, int]:
+        return self.cycle, self.origin[2]
+
+
+@dataclass(eq=False, slots=True)
+class DmaRequest:
+    """A descriptor in a CPE's queue."""
+
+    descriptor: Descriptor
+    location: Location
+    check: Callable[[], None] | None
+    """The front end's, called just before the bytes move. It may raise a `CoreFault`."""
+    command: "_Command"
+    is_finished: bool = False
+
+
+class DmaChannel:
+    """One CPE's queue of requests, and its link."""
+
+    def __init__(self, ldm: Ldm, bus: Server) -> None:
+        self.core, self.ldm, self.bus, self.link = ldm.core, ldm, bus, Server()
+        self.queue: deque[DmaRequest] = deque()
+        self.requests_by_mode: Counter[str] = Counter()
+        self.last_end = _Milestone(0, self.core.origin())
+        self.awaited: DmaRequest | None = None
+        self._waiting = Wait(DMA_WAIT, "dma", self)
+
+    @coroutine
+    def wait_for(self, request: DmaRequest) -> Operation[None]:
+        """Stall until a request, and so every earlier one, has finished."""
+        if not request.is_finished:
+            self.awaited = request
+            yield self._waiting
+
+    def obstacle(self, core: Core) -> Obstacle:
+        command, mode = self.queue[0].command, self.queue[0].descriptor.mode
+        absent = [
+            member.core
+            for member in command.members
+            if not (member.queue and member.queue[0].command is command)
+        ]
+        count = len(command.members)
+        state = f"{count - len(absent)} of {count} CPEs have reached this {mode} transfer"
+        return Obstacle("shared transfer", state, absent, {"mode": mode})
+
+
+class _Command:
+    """What the engine executes: one CPE's request, or one that a row or the mesh shares."""
+
+    def __init__(
+        self, engine: "DmaEngine", descriptor: Descriptor, members: Sequence[DmaChannel]
+    ) -> None:
+        spec, self.members, self.descriptor = engine.spec, members, descriptor
+        self.extent, self.is_put = descriptor.extent(engine.mesh), descriptor.is_put
+        self.unrequested = self.unposted = len(members)
+        self.posted: _Milestone
+        self.site: Site | None = None
         self.hurdles = 1
-        """Its admission, and each queue in which another transfer is ahead of it."""
-        self.ready_cycle = 0
-        self.age_rank = 0
-        bursts = self.bursts = self.bursts_left = math.ceil(copy.remote.nbytes / spec.burst_bytes)
-        self.burst_fill = copy.remote.nbytes / spec.burst_bytes / bursts
+        """Its admission, and each queue in which another request is ahead of it."""
+        self.ready_cycle = self.age_rank = 0
+        main_bytes = self.extent.size_bytes
+        bursts = self.bursts = self.bursts_left = math.ceil(main_bytes / spec.burst_bytes)
+        self.burst_fill = main_bytes / spec.burst_bytes / bursts
         """The bursts are equal, and each is this part of the longest."""
-        self.is_broadcast = "broadcast" in copy.sharing.mode
+        self.is_broadcast = "broadcast" in descriptor.mode
         rate = spec.broadcast_bytes_per_cycle if self.is_broadcast else spec.link_bytes_per_cycle
-        self.link_cycles = copy.local.nbytes / rate
+        self.link_cycles = descriptor.size_bytes / rate
+        memory_cycles, self.transactions = engine.controller.dma_cost(self.extent, self.is_put)
+        self.memory_ticks = to_ticks(memory_cycles / bursts)
         link_ticks = to_ticks(self.link_cycles / bursts)
-        bus_ticks = to_ticks(copy.remote.nbytes / spec.bus_bytes_per_cycle / bursts)
-        self.memory_ticks = to_ticks(
-            engine.memory.pattern_cycles(copy.pattern, copy.is_put) / bursts
-        )
+        bus_ticks = to_ticks(main_bytes / spec.bus_bytes_per_cycle / bursts)
         self.wires = {member.link: link_ticks for member in members}
         self.wires |= {member.bus: bus_ticks for member in members}
 
     def rank(self) -> tuple[CoreId, int]:
         """Among commands of one cycle: by lowest CPE, then in the order that CPE gave them."""
         first = self.members[0]
-        return first.core.id, [transfer._command for transfer in first.queue].index(self)
+        place = next(n for n, request in enumerate(first.queue) if request.command is self)
+        return first.core.id, place
 
 
 class DmaEngine:
+    """Executes the descriptors of one core group's CPEs. `channels` are by CPE id."""
+
     def __init__(
-        self, machine: Machine, clock: Clock, memory: MemoryController, cores: Sequence[Core]
+        self,
+        machine: Machine,
+        clock: Clock,
+        ldms: Sequence[Ldm],
+        memory: MainMemory,
+        controller: MemoryController,
     ) -> None:
-        self.spec, self.memory = machine.dma, memory
-        self._clock, self._turnaround_cycles = clock, machine.memory.turnaround_cycles
-        self._is_assumed = machine.assumes(*_TIMING_KEYS)
-        self._broadcast_is_assumed = machine.assumes("dma.broadcast_bytes_per_cycle")
+        self.spec, self.mesh, self.controller = machine.dma, machine.mesh, controller
+        self._clock, self._memory = clock, memory
+        self._turnaround_cycles = machine.memory.turnaround_cycles
+        self._cycle_basis = cycle_basis(machine, *_TIMING_KEYS)
+        self._broadcast_basis = cycle_basis(machine, "dma.broadcast_bytes_per_cycle")
         per_bus = self.spec.cpes_per_bus
-        buses = [Server() for _ in range(math.ceil(len(cores) / per_bus))]
-        self.channels = [Channel(self, core, buses[n // per_bus]) for n, core in enumerate(cores)]
+        buses = [Server() for _ in range(math.ceil(len(ldms) / per_bus))]
+        self.channels = [DmaChannel(ldm, buses[n // per_bus]) for n, ldm in enumerate(ldms)]
+        self._members = lru_cache(maxsize=1024)(self._find_members)
         self._command_server = Server()
-        self._forming: dict[tuple[str, Channel, int], Command] = {}
-        self._new: list[Command] = []
-        self._heads: list[Command] = []  # oldest first
+        self._forming: dict[tuple[str, DmaChannel, int], _Command] = {}
+        self._new: list[_Command] = []
+        self._heads: list[_Command] = []  # oldest first
         self._admitted = 0
         self._due: set[int] = set()
 
+    def request(
+        self, cpe: int, descriptor: Descriptor, check: Callable[[], None] | None = None
+    ) -> DmaRequest:
+        """Queue a descriptor. Past `queue_depth`, the CPE must then `wait_for_room`.
+
+        The members' nth requests of one mode make up one command. Raises `BadDma` if they differ.
+        """
+        channel, mode = self.channels[cpe], descriptor.mode
+        members = self._members(cpe, mode, descriptor.row_mask)
+        channel.requests_by_mode[mode] += 1
+        key = mode, members[0], channel.requests_by_mode[mode]
+        command = self._forming.pop(key, None) or _Command(self, descriptor, members)
+        if len(members) > 1 and _shared_part(descriptor) != _shared_part(command.descriptor):
+            problem = f"the CPEs disagree on the main memory side of this {mode} transfer"
+            raise BadDma(problem, channel.core.advice("unequal transfers", {}))
+        if self._clock.observers and not command.site:
+            command.site = channel.core.site
+        if channel.queue:
+            command.hurdles += 1
+        command.unrequested -= 1
+        if command.unrequested:
+            self._forming[key] = command
+        channel.queue.append(DmaRequest(descriptor, channel.core.location, check, command))
+        if len(channel.queue) <= self.spec.queue_depth:
+            self._post(command, _Milestone(self._clock.now, channel.core.origin()))
+        return channel.queue[-1]
+
+    @coroutine
+    def wait_for_room(self, cpe: int) -> Operation[None]:
+        """Stall until every request of a CPE has a place in its queue."""
+        channel = self.channels[cpe]
+        if (excess := len(channel.queue) - self.spec.queue_depth) > 0:
+            yield from channel.wait_for(channel.queue[excess - 1])
+
     def reset(self) -> None:
         """Forget how recently each part was used."""
-        self._command_server.free_tick = self.memory.server.free_tick = 0
+        self._command_server.free_tick = 0
         for channel in self.channels:
             channel.link.free_tick = channel.bus.free_tick = 0
-            channel.last_end = (0, 0)
 
-    def command_for(self, transfer: Transfer, members: Sequence[Channel]) -> Command:
-        """The members' nth transfers of one mode make up one command."""
-        channel, copy = transfer._channel, transfer._copy
-        mode = copy.sharing.mode
-        channel.collectives[mode] += 1
-        key = (mode, members[0], channel.collectives[mode])
-        command = self._forming.pop(key, None) or Command(self, transfer, members)
-        if len(members) > 1 and _signature(copy) != _signature(command.copy):
-            problem = f"the CPEs disagree on the main memory side of this {mode} transfer"
-            raise BadDma(problem, "give them all the same slice of one main memory array.")
-        command.hurdles += bool(channel.queue)
-        command.unstarted -= 1
-        if command.unstarted:
-            self._forming[key] = command
-        return command
+    def _find_members(self, cpe: int, mode: str, row_mask: int) -> list[DmaChannel]:
+        """All the CPEs that must give a command, if `cpe` does."""
+        cols = self.mesh.cols
+        if mode == "single":
+            return [self.channels[cpe]]
+        if mode != "broadcast":
+            row_mask = 1 << cpe // cols
+        if not row_mask >> cpe // cols & 1:
+            raise BadDma(f"the row mask {row_mask:#x} leaves out this CPE's own row")
+        return [each for n, each in enumerate(self.channels) if row_mask >> n // cols & 1]
 
-    def post(self, transfer: Transfer, stamp: tuple[int, int] | None = None) -> None:
-        """A transfer has a place in its CPE's queue."""
-        command, now = transfer._command, self._clock.now
-        command.posted = max(command.posted, stamp or (now, transfer._channel.core.assumed_cycles))
-        if self._clock.observer:
-            channel = transfer._channel
-            command.origin = channel.last_origin if stamp else Moment(channel.core.id, now)
+    def _post(self, command: _Command, milestone: _Milestone) -> None:
+        """One member's request has a place in its queue."""
+        if (
+            command.unposted == len(command.members)
+            or milestone.lateness() > command.posted.lateness()
+        ):
+            command.posted = milestone
         command.unposted -= 1
         if not command.unposted:
             self._new.append(command)
-            self._arbitrate_at(now)
+            self._arbitrate_at(self._clock.now)
 
     def _arbitrate_at(self, cycle: int) -> None:
         if cycle not in self._due:
@@ -132,7 +227,7 @@ class DmaEngine:
     def _arbitrate(self) -> None:
         now = self._clock.now
         self._due.remove(now)
-        for command in sorted(self._new, key=Command.rank):
+        for command in sorted(self._new, key=_Command.rank):
             served = self._command_server.occupy(now, to_ticks(self.spec.command_cycles))
             command.ready_cycle = served + self.spec.startup_cycles
             self._admitted += 1
@@ -140,20 +235,20 @@ class DmaEngine:
             self._advance(command)
         self._new.clear()
         while self._heads:
-            soonest = self.memory.server.free_cycle
+            soonest = self.controller.server.free_cycle
             winner, soonest = self._next_burst(now) if soonest <= now else (None, soonest)
             if winner is None:
                 self._arbitrate_at(soonest)
                 return
             self._move_burst(winner, now)
 
-    def _advance(self, command: Command) -> None:
+    def _advance(self, command: _Command) -> None:
         """A command competes once it is admitted and heads the queue of each of its CPEs."""
         command.hurdles -= 1
         if not command.hurdles:
             insort(self._heads, command, key=attrgetter("age_rank"))
 
-    def _next_burst(self, now: int) -> tuple[Command | None, int]:
+    def _next_burst(self, now: int) -> tuple[_Command | None, int]:
         """The first command whose wires are free; or else none, and when that will change."""
         starts = []
         for command in self._heads:
@@ -166,42 +261,57 @@ class DmaEngine:
             starts.append(start_tick)
         return None, min(starts) // TICKS_PER_CYCLE
 
-    def _move_burst(self, command: Command, now: int) -> None:
+    def _move_burst(self, command: _Command, now: int) -> None:
         memory_ticks = command.memory_ticks
-        if command.copy.is_put and not all(other.copy.is_put for other in self._heads):
-            is_first = command.bursts_left == command.bursts
-            memory_ticks += to_ticks(self._turnaround_cycles * (is_first + command.burst_fill))
+        if command.is_put and not all(other.is_put for other in self._heads):
+            turns = command.burst_fill + (1 if command.bursts_left == command.bursts else 0)
+            memory_ticks += to_ticks(self._turnaround_cycles * turns)
         ends = [wire.occupy(now, ticks) for wire, ticks in command.wires.items()]
-        end = max(*ends, self.memory.server.occupy(now, memory_ticks))
+        end = max(*ends, self.controller.server.occupy(now, memory_ticks))
         command.bursts_left -= 1
         if not command.bursts_left:
             self._heads.remove(command)
             self._clock[end].arrivals.append(partial(self._finish, command))
 
-    def _finish(self, command: Command) -> None:
-        now = self._clock.now
-        start, assumed_cycles = max(command.posted, *(each.last_end for each in command.members))
-        if self._is_assumed:
-            assumed_cycles += now - start
-        elif command.is_broadcast and self._broadcast_is_assumed:
-            assumed_cycles += min(now - start, int(command.link_cycles))
-        if self._clock.observer:
-            ahead = max(command.members, key=attrgetter("last_end"))
-            if ahead.last_end[0] > command.ready_cycle:
-                command.origin = ahead.last_origin
-        for member in command.members:
-            member.finish_oldest(assumed_cycles)
-            if member.queue:
-                self._advance(member.queue[0]._command)
+    def _finish(self, command: _Command) -> None:
+        now, members, main_bytes = self._clock.now, command.members, command.extent.size_bytes
+        ahead = max((member.last_end for member in members), key=_Milestone.lateness)
+        start, (core, cycle, basis) = ahead if ahead.cycle > command.ready_cycle else command.posted
+        if self._cycle_basis:
+            basis += (now - start) * self._cycle_basis
+        elif command.is_broadcast:
+            basis += min(now - start, int(command.link_cycles)) * self._broadcast_basis
+        for member in members:
+            self._finish_oldest(member, _Milestone(now, (core, cycle, basis)))
         if self._heads:
             self._arbitrate_at(now)
-        if observer := self._clock.observer:
-            cores, copy = tuple(member.core.id for member in command.members), command.copy
-            direction, times = "put" if copy.is_put else "get", (command.posted[0], now)
-            observer(
-                DmaFinished(cores, direction, copy.remote.nbytes, *times, locate(command.call))
-            )
+        counters = members[0].core.counters
+        counters[DMA_COMMANDS] += 1
+        counters[DMA_PUT_BYTES if command.is_put else DMA_GET_BYTES] += main_bytes
+        counters[TRANSACTIONS] += command.transactions
+        if self._clock.observers:
+            cores, direction = tuple(m.core.id for m in members), "put" if command.is_put else "get"
+            times = command.posted.cycle, now
+            self._clock.emit(DmaFinished(cores, direction, main_bytes, *times, command.site))
+
+    def _finish_oldest(self, channel: DmaChannel, end: _Milestone) -> None:
+        core, queue, request = channel.core, channel.queue, channel.queue.popleft()
+        try:
+            if request.check:
+                request.check()
+            request.descriptor.move(core.id.cpe or 0, self.mesh, channel.ldm, self._memory)
+        except CoreFault as fault:
+            raise fault.at(core.id, end.cycle, core.resolve(request.location)) from None
+        request.is_finished, channel.last_end = True, end
+        if channel.awaited is request:
+            channel.awaited = None
+            core.follow(end.origin)
+            core.wake(end.cycle)
+        if len(queue) >= self.spec.queue_depth:
+            self._post(queue[self.spec.queue_depth - 1].command, end)
+        if queue:
+            self._advance(queue[0].command)
 
 
-def _signature(copy: Copy) -> object:
-    return address(copy.remote), copy.pattern, copy.is_put, copy.sharing.piece_bytes
+def _shared_part(descriptor: Descriptor) -> Descriptor:
+    return descriptor._replace(ldm_address=0, reply_address=None)

@@ -30,9 +30,6 @@ class Mailbox(Generic[Content]):
     def __len__(self) -> int:
         return len(self._contents)
 
-    def __getitem__(self, number: int) -> Content:
-        return self._contents[number]
-
     @property
     def oldest(self) -> Content:
         return next(iter(self._contents.values()))

@@ -1,61 +1,100 @@
-"""A core group's memory controller, and what an access pattern costs there."""
+"""A core group's main memory: its addresses, its controller, and what an access costs there."""
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import count
 from types import coroutine
-from typing import Any
+from typing import Final, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from swsim.hardware.clock import Clock, Server, to_ticks
 from swsim.hardware.core import Core, Operation, Wait
-from swsim.hardware.ldm import address
 from swsim.machine.description import Machine
-from swsim.machine.pricing import fixed_cost
+from swsim.machine.pricing import cycle_basis, fixed_cost
+from swsim.records.counters import DIRECT_ACCESSES, TRANSACTIONS
+from swsim.records.faults import BadDma
 from swsim.records.ledger import DMA_WAIT
 
-_LOADING = Wait(DMA_WAIT, "load")
-_STORING = Wait(DMA_WAIT, "store")
+SEGMENT_SPAN: Final = 2**44
+"""Segment n has the addresses from n times this. Each starts on a transaction."""
+
+_LOADING: Final = Wait(DMA_WAIT, "load")
+_STORING: Final = Wait(DMA_WAIT, "store")
+
+Bytes = NDArray[np.uint8]
 
 
-@dataclass(frozen=True)
-class Pattern:
-    """Where an array view lies in main memory: equal blocks at regular strides."""
+class Extent(NamedTuple):
+    """Some bytes of main memory, in blocks with gaps between them. The last block may be short."""
 
-    offset_bytes: int
-    """From the start of the whole array, which is taken to start on a transaction."""
+    address: int
+    size_bytes: int
+    """Without the gaps."""
     block_bytes: int
-    strides: tuple[tuple[int, int], ...] = ()
-    """The count and the step in bytes of each outer dimension."""
+    gap_bytes: int
 
-    @classmethod
-    def of(cls, view: NDArray[Any]) -> "Pattern":
-        whole = view
-        while isinstance(whole.base, np.ndarray):
-            whole = whole.base
-        offset_bytes = address(view) - address(whole)
-        strides = [pair for pair in zip(view.shape, view.strides, strict=True) if pair[0] != 1]
-        block_bytes = view.itemsize
-        while strides and strides[-1][1] == block_bytes:
-            block_bytes *= strides.pop()[0]
-        return cls(offset_bytes, block_bytes, tuple(strides))
 
-    def block_offsets(self) -> NDArray[np.int64]:
-        offsets = np.array([self.offset_bytes])
-        for count, step_bytes in self.strides:
-            offsets = np.add.outer(offsets, np.arange(count) * step_bytes).ravel()
-        return offsets
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Bytes of the host that have addresses in main memory, for as long as this is kept."""
+
+    address: int
+    bytes: Bytes
+
+
+class MainMemory:
+    """The contents, by address. A front end maps its programs' data here."""
+
+    def __init__(self) -> None:
+        self._segments: WeakValueDictionary[int, Segment] = WeakValueDictionary()
+        self._numbers = count(1)
+
+    def map(self, contents: Bytes) -> Segment:
+        """Give addresses to some bytes, without copying them."""
+        number = next(self._numbers)
+        segment = self._segments[number] = Segment(number * SEGMENT_SPAN, contents)
+        return segment
+
+    def read(self, extent: Extent) -> Bytes:
+        """A copy of the bytes. Raises `BadDma` unless they all lie in one segment."""
+        return np.concatenate([blocks.ravel() for blocks in self._views(extent)])
+
+    def write(self, extent: Extent, data: Bytes) -> None:
+        """The reverse of `read`."""
+        for blocks in self._views(extent):
+            blocks[...], data = data[: blocks.size].reshape(blocks.shape), data[blocks.size :]
+
+    def _views(self, extent: Extent) -> list[Bytes]:
+        """The whole blocks as rows, and then the short one if there is any."""
+        number, offset = divmod(extent.address, SEGMENT_SPAN)
+        blocks, rest = divmod(extent.size_bytes, extent.block_bytes)
+        step = extent.block_bytes + extent.gap_bytes
+        try:
+            contents = self._segments[number].bytes
+            shapes = [((blocks, extent.block_bytes), offset), ((1, rest), offset + blocks * step)]
+            return [
+                np.ndarray(shape, np.uint8, contents, start, (step, 1))
+                for shape, start in shapes
+                if all(shape)
+            ]
+        except (KeyError, TypeError, ValueError):
+            problem = f"{extent.size_bytes:,} bytes at {extent.address:#x} are not in main memory"
+            raise BadDma(f"out of range: {problem}") from None
 
 
 class MemoryController:
+    """Serves one transaction at a time: direct accesses first, and then the bursts of DMA."""
+
     def __init__(self, machine: Machine, clock: Clock) -> None:
         self._machine, self._clock = machine, clock
         self._direct: list[tuple[Core, int]] = []
         """This cycle's direct accesses, each with its latency."""
         bytes_per_cycle = machine.bytes_per_cycle(machine.memory.gb_per_s)
-        self.transaction_cycles = machine.memory.transaction_bytes / bytes_per_cycle
-        self.pattern_cycles = lru_cache(maxsize=4096)(self._pattern_cycles)
+        self._transaction_cycles = machine.memory.transaction_bytes / bytes_per_cycle
+        self._cost = lru_cache(maxsize=4096)(self._work_out_cost)
         self.server = Server()
 
     @coroutine
@@ -67,27 +106,34 @@ class MemoryController:
         key = "memory.store_cycles" if is_write else "memory.load_cycles"
         latency, start = fixed_cost(self._machine, key), self._clock.now
         self._direct.append((core, latency.cycles))
+        core.counters[DIRECT_ACCESSES] += 1
+        core.counters[TRANSACTIONS] += 1
         yield _STORING if is_write else _LOADING
-        queued = self._clock.now - start - latency.cycles
-        core.assumed_cycles += latency.assumed_cycles
-        core.assumed_cycles += queued * self._machine.assumes("memory.gb_per_s")
+        queued_cycles = self._clock.now - start - latency.cycles
+        core.basis += latency.basis + queued_cycles * cycle_basis(self._machine, "memory.gb_per_s")
+
+    def dma_cost(self, extent: Extent, is_write: bool) -> tuple[float, int]:
+        """The controller's cycles for a whole DMA command, and its transactions."""
+        return self._cost(extent.address % SEGMENT_SPAN, *extent[1:], is_write)
 
     def _serve_direct(self) -> None:
-        now, ticks = self._clock.now, to_ticks(self.transaction_cycles)
+        now, ticks = self._clock.now, to_ticks(self._transaction_cycles)
         for core, latency_cycles in sorted(self._direct, key=lambda request: request[0].id):
             start = max(now, self.server.free_cycle)
             self.server.occupy(now, ticks)
             core.wake(start + latency_cycles)
         self._direct.clear()
 
-    def _pattern_cycles(self, pattern: Pattern, is_write: bool) -> float:
-        """The controller's time for a whole DMA transfer."""
+    def _work_out_cost(
+        self, offset: int, size_bytes: int, block_bytes: int, gap_bytes: int, is_write: bool
+    ) -> tuple[float, int]:
         dma, unit = self._machine.dma, self._machine.memory.transaction_bytes
-        starts = pattern.block_offsets()
-        ends = starts + pattern.block_bytes
+        bytes_before = np.arange(0, size_bytes, block_bytes)
+        starts = offset + bytes_before + np.arange(len(bytes_before)) * gap_bytes
+        ends = starts + np.minimum(block_bytes, size_bytes - bytes_before)
         transactions = (ends - 1) // unit - starts // unit + 1
-        cycles = np.maximum(transactions * self.transaction_cycles, dma.block_cycles)
+        cycles = np.maximum(transactions * self._transaction_cycles, dma.block_cycles)
         if is_write:
             is_partial = (starts % dma.write_word_bytes != 0) | (ends % dma.write_word_bytes != 0)
-            cycles += is_partial * dma.partial_write_cycles
-        return float(cycles.sum())
+            cycles[is_partial] += dma.partial_write_cycles
+        return float(cycles.sum()), int(transactions.sum())

@@ -8,61 +8,46 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from types import coroutine
-from typing import Any, NamedTuple
+from typing import Any, Final
 
-from swsim.hardware.blame import Call, locate
 from swsim.hardware.clock import Clock
-from swsim.hardware.core import Core, Obstacle, Operation, Wait
+from swsim.hardware.core import Core, Location, Obstacle, Operation, Origin, Wait
 from swsim.hardware.mailbox import Mailbox
-from swsim.hardware.tariffs import NO_LINK, tariff
+from swsim.hardware.message_costs import NO_LINK, MessageCosts, message_costs
 from swsim.machine.description import Machine
-from swsim.machine.pricing import Cost
-from swsim.records.events import CoreId, MessageSent, MessageTaken, Moment
+from swsim.machine.pricing import ASSUMED
+from swsim.records.counters import MESSAGE_BYTES, MESSAGES
+from swsim.records.events import CoreId, MessageSent, MessageTaken
 from swsim.records.ledger import NETWORK
 
-_SENDING = Wait(NETWORK, "send")
-_RECEIVING = Wait(NETWORK, "receive")
-
-
-class Fare(NamedTuple):
-    """One row of a `Tariff`, as plain numbers."""
-
-    send: Cost
-    receive: Cost
-    link_cycles: dict[int, int]
-    flight: Cost
-
-
-def _fare(machine: Machine, source: int, target: int, size_bytes: int) -> Fare:
-    prices = tariff(machine, [source], [target], size_bytes)
-    held = zip(prices.links[0].tolist(), prices.link_cycles.tolist(), strict=True)
-    flight = Cost(int(prices.flight_cycles[0]), int(prices.assumed_flight_cycles[0]))
-    links = {link: cycles for link, cycles in held if link != NO_LINK}
-    return Fare(prices.send, prices.receive, links, flight)
+_SENDING: Final = Wait(NETWORK, "send")
+_RECEIVING: Final = Wait(NETWORK, "receive")
 
 
 @dataclass
 class Message:
+    """From one core group to another. Its `costs` have one row."""
+
     source: int
     target: int
     tag: object
     content: Any
     size_bytes: int
-    fare: Fare
-    call: Call | None
-    assumed_cycles: int
+    costs: MessageCosts
+    location: Location
+    origin: Origin
     event: MessageSent | None = None
-    """What an observer was told of it."""
+    """What the observers were told of it."""
 
 
 class Network:
-    """The event-driven model, for programs that send and receive."""
+    """The event-driven model, for programs that send and receive. See also `Timeline`."""
 
     def __init__(self, machine: Machine, clock: Clock) -> None:
         self._clock = clock
         self._mpes: list[Core] = []
         self._mpe_of: dict[int, Core] = {}
-        self._fare = lru_cache(maxsize=4096)(partial(_fare, machine))
+        self._costs = lru_cache(maxsize=4096)(partial(message_costs, machine))
         self._link_free_cycle: defaultdict[int, int] = defaultdict(int)
         self._leaving: list[Message] = []
         self.mailboxes: defaultdict[int, Mailbox[Message]] = defaultdict(Mailbox)
@@ -70,6 +55,7 @@ class Network:
         self._listening = Wait(NETWORK, "receive", self)
 
     def connect(self, mpe: Core) -> None:
+        """Make an MPE known as one that could send."""
         self._mpes.append(mpe)
         self._mpe_of[mpe.id.core_group] = mpe
 
@@ -77,26 +63,29 @@ class Network:
     def send(
         self, core: Core, target: int, tag: object, content: Any, size_bytes: int
     ) -> Operation[None]:
+        """The MPE's work to send. The message leaves when that is done."""
         source = core.id.core_group
-        fare = self._fare(source, target, size_bytes)
-        yield from core.spend(fare.send, _SENDING)
+        costs = self._costs((source,), (target,), size_bytes)
+        yield from core.spend(costs.send, _SENDING)
+        core.counters[MESSAGES] += 1
+        core.counters[MESSAGE_BYTES] += size_bytes
         if not self._leaving:
             self._clock[self._clock.now].arbiters.append(self._route)
         self._leaving.append(
-            Message(source, target, tag, content, size_bytes, fare, core.call, core.assumed_cycles)
+            Message(source, target, tag, content, size_bytes, costs, core.location, core.origin())
         )
 
     @coroutine
     def receive(self, core: Core, source: int | None, tag: object) -> Operation[Message]:
         """Take the earliest arrival with this tag, from `source` or from anyone."""
         mailbox = self.mailboxes[core.id.core_group]
-        place = mailbox.find(source, tag)
-        if place is None:
-            place = yield from self._listen(core, source, tag)
+        while (place := mailbox.find(source, tag)) is None:
+            self._listeners[core.id.core_group] = (core, source, tag)
+            yield self._listening
         message = mailbox.pop(place)
-        if (observer := self._clock.observer) and message.event:
-            observer(MessageTaken(message.event, self._clock.now))
-        yield from core.spend(message.fare.receive, _RECEIVING)
+        if message.event:
+            self._clock.emit(MessageTaken(message.event, self._clock.now))
+        yield from core.spend(message.costs.receive, _RECEIVING)
         return message
 
     def obstacle(self, core: Core) -> Obstacle:
@@ -106,35 +95,26 @@ class Network:
         if others := len(self.mailboxes[core.id.core_group]):
             state += f" ({others} with another tag or source)"
         senders = self._mpes if source is None else [self._mpe_of[source]]
-        fix = "each receive needs a send to this core group, with the same tag."
-        return Obstacle(state, senders, False, fix, "sending")
-
-    @coroutine
-    def _listen(self, core: Core, source: int | None, tag: object) -> Operation[int]:
-        self._listeners[core.id.core_group] = (core, source, tag)
-        yield self._listening
-        mailbox = self.mailboxes[core.id.core_group]
-        place = mailbox.find(source, tag)
-        assert place is not None
-        core.assumed_cycles = mailbox[place].assumed_cycles
-        return place
+        return Obstacle("message", state, senders, needs_all=False, missing_action="sending")
 
     def _route(self) -> None:
         leaving, self._leaving = self._leaving, []
         now = self._clock.now
         for message in sorted(leaving, key=lambda message: message.source):
-            start = now
-            for link, cycles in message.fare.link_cycles.items():
-                start = max(start, self._link_free_cycle[link])
-                self._link_free_cycle[link] = start + cycles
-            arrival = start + message.fare.flight.cycles
-            message.assumed_cycles += message.fare.flight.assumed_cycles
+            start, costs = now, message.costs
+            for link, cycles in zip(*costs.links.tolist(), costs.link_cycles.tolist(), strict=True):
+                if link != NO_LINK:
+                    start = max(start, self._link_free_cycle[link])
+                    self._link_free_cycle[link] = start + cycles
+            arrival = start + costs.flight_cycles.item()
             self._clock[arrival].arrivals.append(partial(self._deliver, message))
-            if observer := self._clock.observer:
-                ends = CoreId(message.source, None), CoreId(message.target, None)
-                site = locate(message.call)
-                message.event = MessageSent(*ends, message.size_bytes, now, arrival, site)
-                observer(message.event)
+            if self._clock.observers:
+                sender, target = message.origin[0], CoreId(message.target, None)
+                site = sender.resolve(message.location)
+                message.event = MessageSent(
+                    sender.id, target, message.size_bytes, now, arrival, site
+                )
+                self._clock.emit(message.event)
 
     def _deliver(self, message: Message) -> None:
         self.mailboxes[message.target].add(message.source, message.tag, message)
@@ -142,6 +122,5 @@ class Network:
             core, source, tag = self._listeners[message.target]
             if message.tag == tag and source in (None, message.source):
                 del self._listeners[message.target]
-                if message.event:
-                    core.waited_for = Moment(message.event.source, message.event.sent_cycle)
+                core.follow(message.origin, ASSUMED * message.costs.assumed_flight_cycles.item())
                 core.wake(self._clock.now)

@@ -17,78 +17,60 @@ from operator import attrgetter
 from types import coroutine
 from typing import Final, Literal
 
-from swsim.hardware.blame import Call
-from swsim.hardware.bus_probe import BusProbe
 from swsim.hardware.clock import TICKS_PER_CYCLE, Clock
-from swsim.hardware.core import Core, Obstacle, Operation, Wait
+from swsim.hardware.core import Core, Location, Obstacle, Operation, Origin, Wait
 from swsim.machine.description import Machine
-from swsim.machine.pricing import fixed_cost
-from swsim.records.ledger import BUSES, RECEIVE_STALL, SEND_STALL
+from swsim.machine.pricing import Basis, fixed_cost
+from swsim.records.counters import PACKET_COUNTERS
+from swsim.records.events import PacketSent, PacketTaken
+from swsim.records.ledger import RECEIVE_STALL, SEND_STALL
 
 PACKET_BYTES: Final = 32
 
 # Each CPE has one port on each lane: its row, its column, or the links that run one diagonal way.
 Lane = Literal["row", "col"] | tuple[int, int]
 _LINE_NAMES: Final = {"row": "row", "col": "column", "diagonal": "diagonal link"}
+_PRIORITY: Final = attrgetter("priority")
 
 
 @dataclass(frozen=True, slots=True)
 class Route:
+    """The way from a port to one target, or to all the others on its bus."""
+
     targets: tuple["Port", ...]
     latency_cycles: int
     packet_ticks: int
-    is_assumed: bool
+    cycle_basis: Basis
+    """Of each cycle that a packet spends on this way, queueing included."""
 
 
 # Plain tuples, since making them is much of the cost of simulating a packet.
-Outgoing = tuple[bytes, Route, int, int, Call | None]  # data, route, put cycle, assumed, call
-Incoming = tuple[bytes, int, int, "Port", Call | None]  # data, arrival, assumed, sender, call
+Outgoing = tuple[bytes, Route, int, Basis, Location]
+"""The data, its route, and the cycle, the basis and the location of its put."""
+Incoming = tuple[Outgoing, int, Origin, "Port", PacketSent | None]
+"""The packet, its arrival, what let it leave, its sender, and what the observers were told."""
 
 
 class Port:
     """One CPE's send and receive buffers on one bus."""
 
-    __slots__ = (
-        "assumed_by_holder",
-        "axis",
-        "blocked_senders",
-        "broadcast",
-        "buses",
-        "core",
-        "earliest_take",
-        "getting",
-        "in_free_tick",
-        "inbox",
-        "is_waiting",
-        "line",
-        "number",
-        "out_free_tick",
-        "outbox",
-        "packets_sent",
-        "priority",
-        "putting",
-        "routes",
-        "stall_cycles",
-        "stalled_put",
-    )
-
     def __init__(self, buses: "RegisterBuses", core: Core, axis: str, number: int) -> None:
         self.buses, self.core, self.axis, self.number = buses, core, axis, number
+        self.counter = PACKET_COUNTERS[axis]
         self.outbox: deque[Outgoing] = deque()
         self.inbox: deque[Incoming] = deque()
         self.out_free_tick = self.in_free_tick = 0
-        self.packets_sent = 0
+        self.last_out = self.last_in = self.held_by = core.origin()
+        """Origins: of the last packets to use the port, and of what delays its oldest packet."""
         self.priority = 0
         """The rank of the oldest outgoing packet in arbitration: lowest first."""
         self.stalled_put: tuple[bytes, Route, int, bool] | None = None
         """The arguments of an `offer` that found the send buffer full."""
         self.stall_cycles = 0
         """How long such offers have waited in all."""
-        self.is_waiting = False
+        self.earliest_take: int | None = None
+        """While a get waits for a packet to leave its sender: when the get could end at best."""
         self.blocked_senders: list[Port] = []
-        self.earliest_take = 0
-        self.assumed_by_holder: int | None = None
-        """The assumed cycles of a target whose full buffer held back the oldest packet."""
         self.putting = Wait(SEND_STALL, f"put_{axis}", self, buses.issue_cycles)
         self.getting = Wait(RECEIVE_STALL, f"get_{axis}", self, buses.issue_cycles)
         self.line: Sequence[Port] = ()
@@ -98,91 +80,87 @@ class Port:
 
     @coroutine
     def put(self, data: bytes, route: Route) -> Operation[None]:
-        self.offer(data, route, self.buses.clock.now, then_gets=False)
+        """Place a packet in the send buffer, once that has room."""
+        self.offer(data, route, self.buses.clock.now, False)
         yield self.putting
-        self.core.assumed_cycles += self.buses.assumed_issue_cycles
 
     @coroutine
     def get(self) -> Operation[bytes]:
-        clock = self.buses.clock
-        self.expect(clock.now)
-        if clock.observer:
-            self.buses.probe.note_get(self)
+        """The oldest packet of the receive buffer, once there is one."""
+        self.expect(self.buses.clock.now)
         yield self.getting
-        if clock.observer:
-            clock.observer(self.buses.probe.note_take(self))
         return self.take()
 
     def offer(self, data: bytes, route: Route, put_cycle: int, then_gets: bool) -> None:
         """Begin a put, now or at a later cycle. Its end wakes the core, or else begins a get."""
         buses, core, outbox = self.buses, self.core, self.outbox
-        if len(outbox) >= buses.send_slots:
-            self.stalled_put = (data, route, put_cycle, then_gets)
-            return
         if not outbox:
             self.priority = put_cycle * buses.port_count + self.number
             buses[put_cycle].append(self)
-        outbox.append((data, route, put_cycle, core.assumed_cycles, core.call))
+        elif len(outbox) >= buses.send_slots:
+            self.stalled_put = (data, route, put_cycle, then_gets)
+            return
+        outbox.append((data, route, put_cycle, core.basis, core.location))
+        core.basis += buses.issue_basis
         if then_gets:
-            core.assumed_cycles += buses.assumed_issue_cycles
             self.expect(put_cycle + buses.issue_cycles)
         else:
             buses.clock[put_cycle + buses.issue_cycles].cores.append(core)
 
     def expect(self, get_cycle: int) -> None:
         """Have the core woken when a get that starts at `get_cycle` would end."""
-        self.earliest_take = earliest = get_cycle + self.buses.issue_cycles
         if self.inbox:
-            arrival = self.inbox[0][1]
-            self.buses.clock[arrival if arrival > earliest else earliest].cores.append(self.core)
+            self.end_get(get_cycle + self.buses.issue_cycles)
         else:
-            self.is_waiting = True
+            self.earliest_take = get_cycle + self.buses.issue_cycles
+
+    def end_get(self, earliest: int) -> None:
+        """The packet of a get is known: wake the core when it arrives, or else at `earliest`."""
+        packet, arrival, origin, _, _ = self.inbox[0]
+        core = self.core
+        if arrival > earliest:
+            core.follow(origin, (arrival - origin[1]) * packet[1].cycle_basis)
+            core.clock[arrival].cores.append(core)
+        else:
+            core.basis += self.buses.issue_basis
+            core.clock[earliest].cores.append(core)
 
     def take(self) -> bytes:
         """End a get, which frees a receive slot."""
-        data, arrival, assumed_cycles, _, _ = self.inbox.popleft()
-        core = self.core
-        if arrival > self.earliest_take:
-            core.assumed_cycles = assumed_cycles
-        else:
-            core.assumed_cycles += self.buses.assumed_issue_cycles
-        while self.blocked_senders:
-            sender = self.blocked_senders.pop()
-            if sender.out_free_tick < core.since * TICKS_PER_CYCLE:
-                sender.assumed_by_holder = core.assumed_cycles
-            self.buses[core.since].append(sender)
-        return data
+        packet, _, _, _, event = self.inbox.popleft()
+        if event:
+            self.core.clock.emit(PacketTaken(event, self.core.id, self.core.since))
+        if self.blocked_senders:
+            origin = self.core.origin()
+            for sender in self.blocked_senders:
+                sender.held_by = origin
+            self.buses[origin[1]] += self.blocked_senders
+            self.blocked_senders.clear()
+        return packet[0]
 
     def obstacle(self, core: Core) -> Obstacle:
         buses, line = self.buses, _LINE_NAMES[self.axis]
+        terms = {"axis": self.axis, "line": line, "slots": buses.send_slots + buses.receive_slots}
         if self.stalled_put is not None:
             state = (
                 f"{line} send buffer full ({len(self.outbox)}/{buses.send_slots}), and so is the "
                 f"target's receive buffer ({buses.receive_slots}/{buses.receive_slots})"
             )
-            fix = (
-                f"only {buses.send_slots + buses.receive_slots} packets fit between two CPEs. "
-                f"Have the target get_{self.axis} before it waits for anything else, or "
-                "alternate puts with gets."
-            )
-            return Obstacle(state, self._full_targets(), fix=fix, deed="receiving")
+            return Obstacle("full buffers", state, self._full_targets(), terms, True, "receiving")
         state = f"{line} receive buffer empty (0/{buses.receive_slots})"
         for peer in self.line:
             if any(self in route.targets for _, route, *_ in peer.outbox):
                 full = peer._full_targets()
                 state += f"; a packet for it is held in the send buffer of {peer.core.id}"
-                fix = (
-                    "packets leave in order, each once all its targets have room. "
-                    f"Have {full[0].id} get_{self.axis} from its full receive buffer."
-                )
-                return Obstacle(state, full, fix=fix, deed="receiving")
-        fix = f"each get_{self.axis} needs a put or a broadcast from another CPE of that {line}."
+                terms["holder"] = full[0].id
+                return Obstacle("held packet", state, full, terms, True, "receiving")
+        kind = "no packet"
         for other in (ports[self.number] for ports in buses.lanes.values()):
             if other.inbox and other.axis != self.axis:
                 state += f", but get_{other.axis} would find {len(other.inbox)}"
-                fix += f" What put_{other.axis} sends, only get_{other.axis} receives."
+                kind, terms["other"] = "wrong bus", other.axis
         peers = [port.core for port in self.line if port is not self]
-        return Obstacle(state, peers, needs_all=False, fix=fix, deed="sending")
+        return Obstacle(kind, state, peers, terms, False, "sending")
 
     def _full_targets(self) -> list[Core]:
         """The cores that hold back the oldest outgoing packet."""
@@ -197,21 +175,20 @@ class RegisterBuses(dict[int, list[Port]]):
     """
 
     __slots__ = (
-        "assumed_issue_cycles",
         "clock",
+        "issue_basis",
         "issue_cycles",
         "lanes",
         "port_count",
-        "probe",
         "receive_slots",
         "send_slots",
     )
 
     def __init__(self, machine: Machine, clock: Clock) -> None:
-        spec, self.clock = machine.regbus, clock
+        spec, issue = machine.regbus, fixed_cost(machine, "regbus.issue_cycles")
+        self.clock, self.port_count = clock, machine.mesh.size
         self.send_slots, self.receive_slots = spec.send_slots, spec.receive_slots
-        self.issue_cycles, self.assumed_issue_cycles, _ = fixed_cost(machine, "regbus.issue_cycles")
-        self.port_count, self.probe = machine.mesh.size, BusProbe()
+        self.issue_cycles, self.issue_basis = issue.cycles, issue.basis
         self.lanes: dict[Lane, list[Port]] = {}
         """The ports of each lane, by CPE id."""
 
@@ -221,63 +198,56 @@ class RegisterBuses(dict[int, list[Port]]):
         return ports
 
     def add_lane(self, lane: Lane, cores: Sequence[Core]) -> list[Port]:
+        """Give each core a port, which has no routes yet."""
         axis = lane if isinstance(lane, str) else "diagonal"
         ports = self.lanes[lane] = [Port(self, core, axis, n) for n, core in enumerate(cores)]
         return ports
 
-    def unread(self) -> list[Port]:
-        """The ports that hold packets which no get has taken."""
-        return [port for port in chain(*self.lanes.values()) if port.inbox]
-
-    def packets_sent(self) -> list[list[int]]:
-        """By kind of bus, in the order of `BUSES`, and by CPE. A broadcast counts once."""
-        sent = {bus: [0] * self.port_count for bus in BUSES}
-        for port in chain(*self.lanes.values()):
-            sent[port.axis][port.number] += port.packets_sent
-        return list(sent.values())
+    @property
+    def ports(self) -> list[Port]:
+        """Lane by lane, and then by CPE id."""
+        return list(chain(*self.lanes.values()))
 
     def reset(self) -> None:
         """Forget how recently each port was used."""
-        for port in chain(*self.lanes.values()):
+        for port in self.ports:
             port.out_free_tick = port.in_free_tick = 0
 
     def _arbitrate(self) -> None:
         """The simulator's innermost loop, which is why it calls so little."""
-        clock, receive_slots = self.clock, self.receive_slots
-        now = clock.now
+        receive_slots, is_observed = self.receive_slots, bool(self.clock.observers)
+        now = self.clock.now
         now_tick = now * TICKS_PER_CYCLE
         next_cycle_tick = now_tick + TICKS_PER_CYCLE
         for port in sorted(self.pop(now), key=_PRIORITY):
             outbox = port.outbox
-            route = outbox[0][1]
+            packet = _, route, put_cycle, basis, _ = outbox[0]
             start_tick = port.out_free_tick if port.out_free_tick > now_tick else now_tick
+            busiest = None
             for target in route.targets:
                 if len(target.inbox) >= receive_slots:
                     target.blocked_senders.append(port)
                     break
                 if target.in_free_tick > start_tick:
-                    start_tick = target.in_free_tick
+                    start_tick, busiest = target.in_free_tick, target
             else:
                 if start_tick >= next_cycle_tick:
+                    port.held_by = busiest.last_in if busiest else port.last_out
                     self[start_tick // TICKS_PER_CYCLE].append(port)
                     continue
-                data, _, put_cycle, assumed, call = outbox.popleft()
-                if port.assumed_by_holder is not None:
-                    assumed, port.assumed_by_holder = port.assumed_by_holder, None
-                elif route.is_assumed:
-                    assumed += now - put_cycle
-                arrival = now + route.latency_cycles
-                on_arrival = assumed + route.latency_cycles if route.is_assumed else assumed
-                packet = (data, arrival, on_arrival, port, call)
-                port.packets_sent += 1
+                outbox.popleft()
+                origin = (port.core, now, basis) if put_cycle == now else port.held_by
+                port.last_out = port.held_by = origin
+                event = self._report(port, packet) if is_observed else None
+                incoming = (packet, now + route.latency_cycles, origin, port, event)
+                port.core.counters[port.counter] += 1
                 port.out_free_tick = free_tick = start_tick + route.packet_ticks
                 for target in route.targets:
-                    target.in_free_tick = free_tick
-                    target.inbox.append(packet)
-                    if target.is_waiting:
-                        target.is_waiting = False
-                        earliest = target.earliest_take
-                        clock[arrival if arrival > earliest else earliest].cores.append(target.core)
+                    target.in_free_tick, target.last_in = free_tick, origin
+                    target.inbox.append(incoming)
+                    if (earliest := target.earliest_take) is not None:
+                        target.earliest_take = None
+                        target.end_get(earliest)
                 if outbox:
                     _, next_route, put_next, _, _ = outbox[0]
                     port.priority = put_next * self.port_count + port.number
@@ -287,16 +257,19 @@ class RegisterBuses(dict[int, list[Port]]):
                     else:
                         free_cycle = free_tick // TICKS_PER_CYCLE
                         self[free_cycle if free_cycle > put_next else put_next].append(port)
-                if clock.observer:
-                    clock.observer(self.probe.note_departure(port, route, put_cycle, packet))
                 if port.stalled_put is not None:
-                    later, its_route, wanted, then_gets = port.stalled_put
+                    data, its_route, wanted, then_gets = port.stalled_put
                     port.stalled_put = None
                     if now > wanted:
-                        port.core.assumed_cycles = assumed
+                        port.core.follow(origin, (now - origin[1]) * route.cycle_basis)
                         port.stall_cycles += now - wanted
                         wanted = now
-                    port.offer(later, its_route, wanted, then_gets)
+                    port.offer(data, its_route, wanted, then_gets)
 
-
-_PRIORITY = attrgetter("priority")
+    def _report(self, port: Port, packet: Outgoing) -> PacketSent:
+        data, route, put_cycle, _, location = packet
+        ends = port.core.id, tuple(target.core.id for target in route.targets)
+        times = put_cycle, self.clock.now, self.clock.now + route.latency_cycles
+        event = PacketSent(*ends, port.axis, data, *times, port.core.resolve(location))
+        self.clock.emit(event)
+        return event

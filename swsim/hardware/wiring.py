@@ -7,6 +7,7 @@ from swsim.hardware.clock import Clock, to_ticks
 from swsim.hardware.core import Core
 from swsim.hardware.regbus import Port, RegisterBuses, Route
 from swsim.machine.description import Machine
+from swsim.machine.pricing import cycle_basis
 
 # One step, as rows down and columns to the right.
 DIAGONALS: Final = ((-1, -1), (-1, 1), (1, -1), (1, 1))
@@ -18,6 +19,7 @@ _DIAGONAL: Final = "regbus.diagonal_latency_cycles", "regbus.diagonal_cycles_per
 
 
 def wired_buses(machine: Machine, clock: Clock, cores: Sequence[Core]) -> RegisterBuses:
+    """The buses of a mesh of these CPEs, with every port's routes."""
     buses, cols = RegisterBuses(machine, clock), machine.mesh.cols
     row_ports, col_ports = buses.add_lane("row", cores), buses.add_lane("col", cores)
     for first in range(0, len(cores), cols):
@@ -53,4 +55,4 @@ def _connect_diagonals(ports: Sequence[Port], step: tuple[int, int], machine: Ma
 def _route(targets: tuple[Port, ...], keys: tuple[str, str], machine: Machine) -> Route:
     latency_cycles, cycles_per_packet = (machine[key] for key in keys)
     packet_ticks = to_ticks(max(1, cycles_per_packet))
-    return Route(targets, latency_cycles, packet_ticks, machine.assumes(*keys))
+    return Route(targets, latency_cycles, packet_ticks, cycle_basis(machine, *keys))

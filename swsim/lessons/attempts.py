@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Final
 
+from swsim.analysis.options import TRACE
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
 from swsim.records.faults import OverBudget
@@ -15,7 +16,6 @@ from swsim.reports.viewer.page import page_of
 from swsim.reports.viewer.reading import read_replay
 from swsim.support.errors import InputError, ProgramFault
 from swsim.support.files import claim_folder, read_text, write_text
-from swsim.tracing.options import TRACE
 
 _MAX_OUTPUT_LINES: Final = 200
 

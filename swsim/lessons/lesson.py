@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from swsim.lessons.submission import Submission
-from swsim.runtime.running import run
+from swsim.running import run
 from swsim.support.errors import ProgramFault
 
 STARTERS = Path(__file__).parent / "starters"

@@ -12,8 +12,8 @@ from typing import Any
 
 from swsim.records.events import Site
 from swsim.records.faults import OverBudget, quote
-from swsim.runtime import collectives
-from swsim.runtime.programs import load_module
+from swsim.runtime.python import collectives
+from swsim.runtime.python.programs import load_module
 
 Hook = Callable[[FrameType, str, Any], Any]
 

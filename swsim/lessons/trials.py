@@ -13,9 +13,9 @@ from swsim.lessons.submission import Mistake, Submission
 from swsim.machine.loading import load_machine
 from swsim.records.events import Observer
 from swsim.records.faults import BadPayload
-from swsim.runtime.cpe import Cpe
-from swsim.runtime.packet import Packet, bytes_of
-from swsim.runtime.running import run
+from swsim.running import run
+from swsim.runtime.python.cpe import Cpe
+from swsim.runtime.python.packet import Packet, bytes_of
 from swsim.support.errors import InputError
 from swsim.support.files import read_text
 

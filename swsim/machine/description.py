@@ -165,7 +165,7 @@ class Dma(Section):
     """Addresses, block sizes and strides must be multiples of this."""
 
 
-class Network(Section):
+class NetworkSpec(Section):
     core_groups_per_chip: Number
     """Core groups that share a chip and its one network port."""
     chips_per_supernode: Number
@@ -220,7 +220,7 @@ class Machine(Section):
     barrier: BarrierSpec
     memory: Memory
     dma: Dma
-    network: Network
+    network: NetworkSpec
     provenance: dict[str, Provenance] = Field(repr=False)
 
     def __hash__(self) -> int:

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -57,8 +58,7 @@ def load_machine(
         base = machine
     else:
         path = find_machine(machine, Path())
-        entries = _read_with_parents(path, children=())
-        base = _build(path.stem, entries | _defaults_for(path, entries))
+        base = _read_built_in(path) if path.parent == MODELS else _read_machine(path)
     return override(base, set) if set else base
 
 
@@ -94,6 +94,14 @@ def find_machine(machine: object, folder: Path) -> Path:
             + backslash_fix(name)
         )
     return path
+
+
+def _read_machine(path: Path) -> Machine:
+    entries = _read_with_parents(path, children=())
+    return _build(path.stem, entries | _defaults_for(path, entries))
+
+
+_read_built_in = cache(_read_machine)
 
 
 def _defaults_for(path: Path, entries: Mapping[str, _Entry]) -> dict[str, _Entry]:

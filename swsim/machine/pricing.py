@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from swsim.machine.description import Machine, OpCosts
 from swsim.machine.ops import Ops
@@ -10,6 +10,12 @@ from swsim.machine.ops import Ops
 CoreKind = Literal["cpe", "mpe"]
 
 _FLOAT64_BYTES = 8
+
+Basis = int
+"""What some cycles rest on: `ASSUMED` times those that are priced by assumed parameters, plus
+`DECLARED` times those that a program stated. One integer, so that one addition carries both."""
+ASSUMED: Final[Basis] = 2**64
+DECLARED: Final[Basis] = 1
 
 
 class Cost(NamedTuple):
@@ -20,6 +26,16 @@ class Cost(NamedTuple):
     """The part that is priced by assumed parameters."""
     declared_cycles: int = 0
     """The part that a program stated, as `Ops` or as cycles, and no instruction confirms."""
+
+    @classmethod
+    def resting_on(cls, cycles: int, basis: Basis) -> "Cost":
+        """The cost of so many cycles, whose two parts are packed in `basis`."""
+        return cls(cycles, *divmod(basis, ASSUMED))
+
+    @property
+    def basis(self) -> Basis:
+        """The two parts, packed."""
+        return self.assumed_cycles * ASSUMED + self.declared_cycles
 
     def times(self, count: int) -> "Cost":
         """The cost of doing the same thing `count` times."""
@@ -35,6 +51,11 @@ def fixed_cost(machine: Machine, key: str) -> Cost:
     """The cost that one whole-cycle parameter states."""
     cycles = machine[key]
     return Cost(cycles, cycles if machine.assumes(key) else 0)
+
+
+def cycle_basis(machine: Machine, *keys: str) -> Basis:
+    """The basis of one cycle that these parameters price together."""
+    return ASSUMED if machine.assumes(*keys) else 0
 
 
 def total_cost(machine: Machine, terms: Mapping[str, float]) -> Cost:

@@ -15,9 +15,6 @@ CAUSE_MEANINGS: Final = {
 CAUSES: Final = tuple(CAUSE_MEANINGS)
 COMPUTE, SEND_STALL, RECEIVE_STALL, DMA_WAIT, BARRIER, NETWORK, IDLE = range(len(CAUSES))
 
-# The kinds of register bus. Only some machines have diagonal links.
-BUSES: Final = ("row", "col", "diagonal")
-
 
 class Ledger(dict[str, list[int]]):
     """One core's cycles: for each phase, a count per cause. They sum to its elapsed time."""

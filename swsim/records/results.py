@@ -7,7 +7,8 @@ from pydantic import AfterValidator, Field
 
 from swsim.machine.description import Machine
 from swsim.machine.versions import MODEL_VERSION
-from swsim.records.ledger import BUSES, CAUSES
+from swsim.records.counters import PACKET_COUNTERS
+from swsim.records.ledger import CAUSES
 from swsim.support.formats import Format
 from swsim.support.settings import Frozen
 
@@ -26,7 +27,7 @@ def _with_every_cause(cycles: Mapping[str, Number]) -> dict[str, Number]:
 
 
 def _with_every_bus(packets: Mapping[str, int]) -> dict[str, int]:
-    return {**dict.fromkeys(BUSES, 0), **packets} if packets else {}
+    return {**dict.fromkeys(PACKET_COUNTERS, 0), **packets} if packets else {}
 
 
 CyclesByCause = Annotated[Mapping[str, int], AfterValidator(_with_every_cause)]
@@ -60,6 +61,11 @@ class Cycles(Record):
     """What `by_cause` has for compute, on the CPE that computes most."""
     assumed_share: float
     """Of the chain of events that set the total, the part priced by assumed parameters."""
+    declared_share: float | None = None
+    """Of the same chain, the part that a program stated, as `Ops` or as cycles.
+
+    None if a release that did not record it timed any of the run.
+    """
 
 
 class PathLine(Record):
@@ -132,6 +138,8 @@ class Result(Versioned):
     settings: ProgramSettings = Field(repr=False)
     cycles: Cycles
     simulated_seconds: float
+    counters: Mapping[str, int] = Field(default={}, repr=False)
+    """What happened, summed over the cores. A counter that is newer than the result is absent."""
     cores: list[CoreLedger] = Field(repr=False)
     ldm_peak: LdmPeak | None = Field(repr=False)
     """None if nothing is spawned."""

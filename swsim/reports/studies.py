@@ -53,7 +53,7 @@ def sweep_runs_table(sweep: Sweep) -> Table:
     phases = list(dict.fromkeys(phase for cycles in ran for phase in cycles.by_phase))
     causes = list(ran[0].by_cause) if ran else []
     keys = list(sweep.points[0].set)
-    figures = ["value", "cycles", "simulated_seconds", "assumed_share"]
+    figures = ["value", "cycles", "simulated_seconds", "assumed_share", "declared_share"]
     figures += [f"phase:{name}" for name in phases] + [f"cause:{name}" for name in causes]
     rows = []
     for point in sweep.points:
@@ -65,6 +65,7 @@ def sweep_runs_table(sweep: Sweep) -> Table:
                 cycles.total,
                 point.result.simulated_seconds,
                 cycles.assumed_share,
+                cycles.declared_share,
             ]
             numbers += [cycles.by_phase.get(name, 0) for name in phases]
             numbers += [cycles.by_cause[name] for name in causes]

@@ -32,9 +32,14 @@ def facts_table(facts: Mapping[str, str]) -> Table:
 
 
 def time_facts(cycles: Cycles, simulated_seconds: float) -> dict[str, str]:
+    """The total, and what it rests on, as rows for `facts_table`."""
+    declared = "not recorded by the release that began this run"
+    if cycles.declared_share is not None:
+        declared = f"{cycles.declared_share:.1%} rest on counts or cycles that the program states"
     return {
         "Simulated time": f"{cycles.total:,} cycles = {format_seconds(simulated_seconds)}",
         "Assumed share": f"{cycles.assumed_share:.1%} of them rest on assumed parameters",
+        "Declared share": declared,
     }
 
 

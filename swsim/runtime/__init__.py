@@ -1,1 +1,1 @@
-"""What a program sees, and the loop that runs it."""
+"""The run loop and its fault reports, for any front end; `python` is one, and `offload` uses it."""

@@ -4,13 +4,12 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
-from swsim.hardware.blame import locate
 from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.hardware.core import UNNAMED_PHASE, Core, Obstacle
 from swsim.hardware.network import Network
+from swsim.hardware.regbus import Port
 from swsim.records.events import CoreId
 from swsim.records.faults import Deadlock, OverBudget, UnfinishedWork, quote
-from swsim.runtime.core_group import CoreGroup
 from swsim.support.units import counted
 
 _MAX_GROUPS = 8
@@ -19,6 +18,7 @@ _MAX_WAITS = 64
 
 
 def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
+    """The report for cores that wait, when nothing is left that could wake them."""
     waiting = _without_joiners([core for core in cores if core.wait.on])
     stuck = {core: core.wait.on.obstacle(core) for core in waiting if core.wait.on}
     verb = "waits" if len(stuck) == 1 else "wait"
@@ -32,7 +32,7 @@ def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
     if not loop or not all(stuck[core].needs_all for core in loop):
         lines += _explain_desertion(culprit, stuck[culprit])
     lines += ["", "Waiting:", *_look_alikes({core: why.state for core, why in stuck.items()})]
-    if fix := stuck[culprit].fix:
+    if fix := culprit.advice(stuck[culprit].kind, stuck[culprit].terms):
         lines += ["", f"Fix: {fix}"]
     fault = Deadlock("\n".join(lines))
     fault.loop = tuple(core.id for core in loop)
@@ -40,6 +40,7 @@ def deadlock(cores: Sequence[Core], now: int) -> Deadlock:
 
 
 def over_budget(cores: Sequence[Core], max_cycles: float) -> OverBudget:
+    """The report for a run that goes on past `max_cycles`."""
     running = _without_joiners([core for core in cores if core.program is not None])
     budget = f"{max_cycles:,.0f} cycles"
     fix = "end the loop, or raise the budget with --max-cycles (max_cycles= in Python)."
@@ -54,30 +55,32 @@ def over_budget(cores: Sequence[Core], max_cycles: float) -> OverBudget:
     return OverBudget("\n".join(lines))
 
 
-def check_nothing_left(groups: Sequence[CoreGroup], network: Network, now: int) -> None:
-    """On the chip, what one kernel leaves in a buffer is silently read by the next."""
-    for group in groups:
-        if group.has_mesh and (ports := group.mesh.buses.unread()):
-            first, everyone = ports[0], [port for port in ports if port.axis == ports[0].axis]
-            _, _, _, sender, call = first.inbox[0]
-            queued = sum(len(port.outbox) for port in first.line)
-            problem = (
-                f"the kernel ended with {counted(len(first.inbox), 'packet')} unread, "
-                f"the first sent by {sender.core.id} here"
-            )
-            details = [f"{counted(queued, 'more packet')} never left a send buffer"] * (queued > 0)
-            if len(everyone) > 1:
-                details.append(f"unread packets in {name_cores(p.core.id for p in everyone)}")
-            fix = f"match every put, and every broadcast, with a get_{first.axis} in its targets."
-            raise UnfinishedWork(problem, fix, locate(call), details).at(first.core.id, now)
+def check_nothing_left(ports: Sequence[Port], network: Network, now: int) -> None:
+    """Raises `UnfinishedWork`: on the chip, the next kernel would read what this one left."""
+    if first := next((port for port in ports if port.inbox), None):
+        (*_, location), _, _, sender, _ = first.inbox[0]
+        problem = (
+            f"the kernel ended with {counted(len(first.inbox), 'packet')} unread, "
+            f"the first sent by {sender.core.id} here"
+        )
+        details = []
+        if queued := sum(len(port.outbox) for port in first.line):
+            details.append(f"{counted(queued, 'more packet')} never left a send buffer")
+        alike = [port.core.id for port in ports if port.inbox and port.axis == first.axis]
+        if len(alike) > 1:
+            details.append(f"unread packets in {name_cores(alike)}")
+        fix = first.core.advice("unread packet", {"axis": first.axis})
+        site = sender.core.resolve(location)
+        raise UnfinishedWork(problem, fix, site, details).at(first.core.id, now)
     for number, mailbox in sorted(network.mailboxes.items()):
         if mailbox:
+            oldest = mailbox.oldest
             problem = (
                 f"the run ended with {counted(len(mailbox), 'message')} unread, the first sent "
-                f"by core group {mailbox.oldest.source} with tag {mailbox.oldest.tag!r} here"
+                f"by core group {oldest.source} with tag {oldest.tag!r} here"
             )
             fault = UnfinishedWork(problem, "match every send with a receive.")
-            raise fault.at(CoreId(number, None), now, locate(mailbox.oldest.call))
+            raise fault.at(CoreId(number, None), now, oldest.origin[0].resolve(oldest.location))
 
 
 def name_cores(ids: Iterable[CoreId]) -> str:
@@ -90,7 +93,9 @@ def name_cores(ids: Iterable[CoreId]) -> str:
         groups.setdefault(key, []).append(number)
     phrases = []
     for (has_mpe, cpe_ids), numbers in groups.items():
-        parts = [_numbered("CPE", cpe_ids)] * bool(cpe_ids) + ["the MPE"] * has_mpe
+        parts = [_numbered("CPE", cpe_ids)] if cpe_ids else []
+        if has_mpe:
+            parts.append("the MPE")
         is_only_group = len(groups) == 1 and numbers == [0]
         suffix = "" if is_only_group else f" of {_numbered('core group', numbers)}"
         phrases.append(" and ".join(parts) + suffix)
@@ -102,7 +107,7 @@ def _numbered(noun: str, numbers: Sequence[int]) -> str:
     texts = [f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
     if len(texts) > _MAX_RANGES:
         texts[_MAX_RANGES:] = [f"... ({len(numbers)} in all)"]
-    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(texts)}"
+    return f"{noun}{'s' if len(numbers) > 1 else ''} {', '.join(texts)}"
 
 
 def _look_alikes(states: Mapping[Core, str]) -> list[str]:
@@ -150,7 +155,7 @@ def _explain_desertion(waiter: Core, obstacle: Obstacle) -> list[str]:
     if not gone:
         return []
     has_run = any(UNNAMED_PHASE in core.ledger for core in gone)
-    fate = f"finished without {obstacle.deed}" if has_run else "never started"
+    fate = f"finished without {obstacle.missing_action}" if has_run else "never started"
     lines = ["", f"Cause: {who}, but {name_cores(core.id for core in gone)} {fate}."]
     if last := next((core for core in gone if core.site), None):
         lines.append(f"  The last operation of {last.id} was at {quote(last.site)}")

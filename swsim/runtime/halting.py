@@ -1,30 +1,28 @@
 """The state in which a fault leaves the machine, for an observer."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 
-from swsim.hardware.blame import locate
 from swsim.hardware.core import Core
+from swsim.hardware.regbus import Port
 from swsim.records.events import Halted, HaltedCore, UnsentPacket
 from swsim.records.faults import Deadlock
 from swsim.records.ledger import CAUSES, NETWORK
-from swsim.runtime.core_group import CoreGroup
 from swsim.support.errors import ProgramFault
 
 # A receive from anyone waits for every MPE. Listing all for each would take the square of them.
 _MAX_SENDERS = 64
 
 
-def halt(groups: Sequence[CoreGroup], fault: ProgramFault, now: int) -> Halted:
+def halt(cores: Sequence[Core], ports: Sequence[Port], fault: ProgramFault, now: int) -> Halted:
     """End every core's last span, and describe what was left undone."""
-    cores = [core for group in groups for core in group.cores]
     for core in cores:
         core.settle()
     is_deadlock = isinstance(fault, Deadlock)
     return Halted(
         cycle=now,
         cores=tuple(_halted(core, is_deadlock) for core in cores if core.program is not None),
-        unsent=tuple(packet for group in groups if group.has_mesh for packet in _unsent(group)),
+        unsent=tuple(packet for port in ports for packet in _unsent(port)),
         loop=fault.loop if isinstance(fault, Deadlock) else (),
     )
 
@@ -40,8 +38,10 @@ def _halted(core: Core, is_deadlock: bool) -> HaltedCore:
     return HaltedCore(*place, why.state, tuple(islice(others, most)), why.needs_all)
 
 
-def _unsent(group: CoreGroup) -> Iterator[UnsentPacket]:
-    for port in chain(*group.mesh.buses.lanes.values()):
-        for data, route, put_cycle, _, call in port.outbox:
-            targets = tuple(target.core.id for target in route.targets)
-            yield UnsentPacket(port.core.id, targets, port.axis, data, put_cycle, locate(call))
+def _unsent(port: Port) -> Iterator[UnsentPacket]:
+    for data, route, put_cycle, _, location in port.outbox:
+        targets, site = (
+            tuple(target.core.id for target in route.targets),
+            port.core.resolve(location),
+        )
+        yield UnsentPacket(port.core.id, targets, port.axis, data, put_cycle, site)

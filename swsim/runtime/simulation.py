@@ -1,106 +1,106 @@
 """The run loop: it goes on until every program has finished or paused, or explains why not."""
 
 import math
-from collections.abc import Awaitable
-from functools import lru_cache
 from types import coroutine
-from typing import Any
+from typing import Any, Final, Generic
 
-from swsim.hardware.blame import interrupted_at
 from swsim.hardware.clock import MAX_RUN_CYCLES, Clock
-from swsim.hardware.core import Core, Operation, Wait, latest
+from swsim.hardware.core import Operation, Wait, latest
+from swsim.hardware.core_group import AnyCore, CoreGroup
 from swsim.hardware.footprint import Footprint
 from swsim.hardware.network import Network
+from swsim.hardware.regbus import Port
 from swsim.machine.description import Machine
-from swsim.machine.pricing import price
-from swsim.records.events import CoreId, Moment, Observer
-from swsim.records.faults import quote
+from swsim.machine.pricing import Cost
+from swsim.records.events import CoreId, Moment
 from swsim.records.ledger import IDLE
-from swsim.runtime.core_group import CoreGroup
 from swsim.runtime.diagnosis import check_nothing_left, deadlock, over_budget
 from swsim.runtime.halting import halt
-from swsim.runtime.processor import Processor
-from swsim.runtime.watchdog import Watchdog
 from swsim.support.errors import ProgramFault
 
-_PAUSED = Wait(IDLE, "pause")
+_PAUSED: Final = Wait(IDLE, "pause")
 
 
-class Simulation:
-    """One machine with its own clock. Simulations share nothing, so they may nest."""
+class Simulation(Generic[AnyCore]):
+    """One machine with its own clock. Simulations share nothing, so they may nest.
+
+    Its cores are of a front end's `core_type`. The first `core_groups` run the program.
+    """
 
     def __init__(
         self,
         machine: Machine,
+        core_type: type[AnyCore],
         *,
         core_groups: int = 1,
-        observer: Observer | None = None,
         max_cycles: float = math.inf,
         free_host_bytes: float = math.inf,
     ) -> None:
-        self.machine = machine
-        self.core_groups = core_groups
-        self.clock = Clock(observer)
-        self.price = lru_cache(maxsize=4096)(lambda ops, core: price(ops, machine, core))
-        self.groups: dict[int, CoreGroup] = {}
+        self.machine, self.core_groups, self.max_cycles = machine, core_groups, max_cycles
+        self.clock = Clock()
+        self.groups: dict[int, CoreGroup[AnyCore]] = {}
         self.network = Network(machine, self.clock)
         self.footprint = Footprint(machine.mesh.size, free_host_bytes)
         self.footprint.add_groups(core_groups)
-        self.assumed_cycles = 0
-        """Of the cycles up to the latest pause or the end, those that rest on assumptions."""
+        self.elapsed = Cost(0)
+        """The cycles up to the latest pause or the end, and what they rest on."""
         self.last_stop = Moment(CoreId(0, None), 0)
         """The core that reached the latest pause or the end last, and when."""
-        self._max_cycles = max_cycles
+        self._core_type = core_type
         self._resumed_with: Any = None
 
-    def group(self, number: int) -> CoreGroup:
+    def group(self, number: int) -> CoreGroup[AnyCore]:
+        """The core group of this number, which is built on first use."""
         if number not in self.groups:
-            if number >= self.core_groups:  # An offload reaches it.
+            if number >= self.core_groups:  # It only serves another.
                 self.footprint.add_groups(1)
-            self.groups[number] = CoreGroup(self, number)
+            group = CoreGroup(self.machine, self.clock, number, self._core_type, self.footprint)
+            self.groups[number] = group
+            self.network.connect(group.mpe)
         return self.groups[number]
 
     @property
-    def cores(self) -> list[Core]:
+    def cores(self) -> list[AnyCore]:
+        """All that have been built, by core group."""
         return [core for number in sorted(self.groups) for core in self.groups[number].cores]
 
     def advance(self) -> None:
-        """Run until every core has finished or paused, with all buffers empty."""
-        run = self.clock.run if self._max_cycles == math.inf else Watchdog(self.clock).run
-        last_cycle = min(self._max_cycles, MAX_RUN_CYCLES)
+        """Run until every core has finished or paused, with all buffers empty.
+
+        Otherwise it closes the simulation, and raises the `ProgramFault` that explains why.
+        """
+        last_cycle, clock = min(self.max_cycles, MAX_RUN_CYCLES), self.clock
         try:
-            if not run(last_cycle):
+            if not self._run_clock(last_cycle):
                 raise over_budget(self.cores, last_cycle)
-            running = [core for core in self.cores if core.program is not None]
-            if any(core.wait is not _PAUSED for core in running):
-                raise deadlock(self.cores, self.clock.now)
-            check_nothing_left(list(self.groups.values()), self.network, self.clock.now)
+            cores = self.cores
+            if any(core.program is not None and core.wait is not _PAUSED for core in cores):
+                raise deadlock(cores, clock.now)
+            check_nothing_left(self._ports(), self.network, clock.now)
         except BaseException as error:
-            if self.clock.observer and isinstance(error, ProgramFault):
-                self.clock.observer(halt(list(self.groups.values()), error, self.clock.now))
-            if isinstance(error, KeyboardInterrupt) and isinstance(self.clock.running, Core):
-                core = self.clock.running
-                place = quote(interrupted_at(error) or core.site)
-                error.add_note(f"Interrupted on {core.id} at cycle {self.clock.now:,}\n  {place}")
+            if clock.observers and isinstance(error, ProgramFault):
+                clock.emit(halt(self.cores, self._ports(), error, clock.now))
             self.close()
             raise
-        last = latest(self.cores)
-        self.assumed_cycles, self.last_stop = last.assumed_cycles, Moment(last.id, self.clock.now)
-        for core in self.cores:
+        last = latest(cores)
+        self.elapsed = Cost.resting_on(clock.now, last.basis)
+        self.last_stop = Moment(last.id, clock.now)
+        for core in cores:
             core.settle()
 
-    def pause(self, processor: Processor) -> Awaitable[Any]:
+    @coroutine
+    def pause(self) -> Operation[Any]:
         """Hold a core, at no cost, until the host calls `resume`. Gives the value passed."""
-        return processor._core.issue(self._pause())
+        yield _PAUSED
+        return self._resumed_with
 
     def resume(self, value: Any) -> None:
         """Release all paused cores together, with every arbiter reset, and advance."""
-        self._resumed_with = value
+        self._resumed_with, basis = value, self.elapsed.basis
         for group in self.groups.values():
-            if group.has_mesh:
-                group.mesh.reset_arbiters()
+            group.reset_arbiters()
         for core in self.cores:
-            core.assumed_cycles = self.assumed_cycles
+            core.basis = basis
             if core.wait is _PAUSED:
                 core.wake(self.clock.now)
         self.advance()
@@ -116,7 +116,9 @@ class Simulation:
         for core in self.cores:
             core.abandon()
 
-    @coroutine
-    def _pause(self) -> Operation[Any]:
-        yield _PAUSED
-        return self._resumed_with
+    def _run_clock(self, last_cycle: float) -> bool:
+        return self.clock.run(last_cycle)
+
+    def _ports(self) -> list[Port]:
+        wired = (group for group in self.groups.values() if group.has("buses"))
+        return [port for group in wired for port in group.buses.ports]

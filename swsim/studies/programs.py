@@ -19,8 +19,8 @@ from swsim.machine.loading import MachineLike, load_machine
 from swsim.machine.stored import as_first_released
 from swsim.records.results import RESULT_FORMAT, ProgramSettings, Result
 from swsim.records.storage import restored
-from swsim.runtime.programs import ARGUMENT_PREFIX, Program, ProgramLike
-from swsim.runtime.running import cycle_budget, run
+from swsim.running import cycle_budget, run
+from swsim.runtime.python.programs import ARGUMENT_PREFIX, Program, ProgramLike
 from swsim.studies.workload import Case, Changes, Reading
 from swsim.support.agreement import check_ranks_agree
 from swsim.support.errors import InputError

@@ -5,8 +5,8 @@ import pytest
 
 import hpga
 from hpga.algorithms.steps import PHASES, RARE_PHASES
-from hpga.engines.stopwatch import known_costs
 from hpga.runs import loop
+from swsim.machine.timing_cache import known_costs
 from varied import varied_settings
 
 

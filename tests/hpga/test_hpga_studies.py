@@ -6,10 +6,10 @@ import hpga
 from commands import command, json_of
 from helpers import FOUR_CPES
 from hpga.engines.island import SimulatedIsland
-from hpga.engines.stopwatch import known_costs
 from hpga.runs.loop import Evolution
 from swsim import InputError
 from swsim.machine.description import PARAMETERS
+from swsim.machine.timing_cache import known_costs
 
 MESH = {"machine.mesh.rows": 2, "machine.mesh.cols": 3}
 SMALL = {"dim": 10, "islands": 5, "generations": 8}

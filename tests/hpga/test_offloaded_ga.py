@@ -8,9 +8,9 @@ import pytest
 
 import hpga
 import swsim
-from hpga.engines.stopwatch import known_costs
 from hpga.runs.execution import Execution
 from swsim.hardware.ldm import Ldm
+from swsim.machine.timing_cache import known_costs
 from swsim.runtime.offload import kernel
 from traces import Trace
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import swsim
-from hpga.islands.timeline import Timeline
 from hpga.islands.topologies import broadcast_rounds, gather_rounds, migration_edges
+from swsim.hardware.timeline import Timeline
 
 # Slow links and small supernodes, so that messages really queue.
 CROWDED = {

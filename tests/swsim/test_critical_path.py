@@ -8,7 +8,7 @@ import pytest
 
 import swsim
 from helpers import PACKET, run_small
-from swsim.tracing import critical_path
+from swsim.analysis import critical_path
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
 
@@ -175,7 +175,7 @@ def test_a_longer_compute_moves_the_total_only_if_it_is_on_the_path(seed, monkey
     chains = []
     monkeypatch.setattr(critical_path, "_BLOCK_BYTES", 7 * critical_path._ROW.size)
     monkeypatch.setattr(
-        "swsim.runtime.running.summarise",
+        "swsim.running.summarise",
         lambda chain: chains.append(chain) or critical_path.summarise(chain),
     )
 

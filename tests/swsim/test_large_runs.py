@@ -5,14 +5,14 @@ from random import Random
 
 import numpy as np
 import pytest
+from swsim.hardware.mesh import CpeMesh
 
 import swsim
 from helpers import run_small
+from swsim import running
 from swsim.hardware.mailbox import Mailbox
-from swsim.hardware.mesh import CpeMesh
 from swsim.records import faults
 from swsim.records.events import Halted
-from swsim.runtime import running
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 
 import swsim
 from helpers import run_small
-from swsim.hardware.ldm import allocation_of
 from swsim.records.events import DmaFinished, MessageSent, PacketSent
+from swsim.runtime.python.arrays import allocation_of
 
 
 def numbers(*shape, dtype=np.float64, seed=0):

@@ -15,7 +15,7 @@ import swsim
 from commands import command
 from helpers import run_small
 from swsim.records.faults import OverBudget
-from swsim.runtime import watchdog
+from swsim.support import watchdog
 
 IMPATIENT = "from swsim.runtime import watchdog; watchdog.MAX_STANDSTILL_SECONDS = 0.1"
 

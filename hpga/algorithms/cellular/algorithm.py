@@ -16,7 +16,7 @@ from hpga.algorithms.resident.steps import (
 )
 from hpga.algorithms.steps import BUSES, MEMORY, Count, Step
 from swsim import Cpe, Mpe
-from swsim.runtime.core_group import Kernel
+from swsim.runtime.python.mpe import Kernel
 
 
 class Cellular:

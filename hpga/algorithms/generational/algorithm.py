@@ -14,7 +14,7 @@ from hpga.algorithms.steps import BUSES, CPE, MEMORY, MPE, Count, Stage, Step
 from hpga.evolution.rules import EXTREME
 from swsim import Cpe, Mpe
 from swsim.machine.pricing import Cost
-from swsim.runtime.core_group import Kernel
+from swsim.runtime.python.mpe import Kernel
 
 _on_mpe = partial(Step, on_cpe=None, uses=MPE)
 

@@ -42,7 +42,7 @@ class GenerationalBatch(Batch):
         flips, genes = self._flips[: stop - start], self._state.genes[start:stop]
         mutate_children(*self._context, start, stop, self._generation, flips.reshape(-1))
         self._facts[FLIPS][start:stop] = flips.sum(axis=1)
-        genes[...] = self.trials.genes[: self._trial_count].reshape(genes.shape)
+        genes[...] = self.trials.genes[: flips.size].reshape(genes.shape)
 
     def time_programs(self) -> None:
         self.evaluate()

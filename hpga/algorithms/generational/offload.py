@@ -17,7 +17,7 @@ from hpga.evolution.wire import Record
 from swsim.machine.pricing import Cost, price, whole_cycles
 from swsim.runtime.offload.calls import submit_routine
 from swsim.runtime.offload.work import Meter, Routine
-from swsim.runtime.processor import spend
+from swsim.runtime.python.processor import spend
 
 
 async def evaluate_on_cpes(master: Master) -> None:

@@ -12,7 +12,7 @@ from hpga.problems.objective import Objective
 from hpga.settings.model import Offload, Settings
 from swsim import InputError
 from swsim.runtime.offload.layout import Layout
-from swsim.runtime.offload.plan import Plan as JobPlan
+from swsim.runtime.offload.plan import TilePlan
 
 _BUFFERS: Final = "individuals and values"
 
@@ -47,7 +47,7 @@ def plan_offload_ldm(settings: Settings, objective: Objective, wire: Wire) -> Ld
         "point": padded(objective.dim * FLOAT_BYTES),
     }
     least = plan_ldm(machine, objective, own_sizes)
-    job = JobPlan(machine, items, values, [], offload.items_per_task, team, reserved_bytes(least))
+    job = TilePlan(machine, items, values, [], offload.items_per_task, team, reserved_bytes(least))
     largest_share = math.ceil(settings.individuals / offload.core_groups)
     return replace(least, sizes=least.sizes | {_BUFFERS: job.buffer_bytes(largest_share)})
 

@@ -11,8 +11,8 @@ from hpga.algorithms.generational.plan import FLIPS, TIMED_CYCLES, GenerationalP
 from hpga.algorithms.state import MpeState, Snapshot
 from hpga.evolution.rules import EXTREME
 from swsim import Mpe, Ops
-from swsim.runtime.core_group import Kernel
-from swsim.runtime.processor import spend
+from swsim.runtime.python.mpe import Kernel
+from swsim.runtime.python.processor import spend
 
 
 class Master(MpeState):

@@ -10,9 +10,9 @@ from hpga.algorithms.resident.state import Resident
 from hpga.evolution.wire import FITNESS_BYTES, Record, Wire
 from swsim.hardware.regbus import Lane
 from swsim.records.faults import BadPayload
-from swsim.runtime.packet import DATA_BYTES, LAYOUT
-from swsim.runtime.pipelining import put_and_get
-from swsim.runtime.streams import PACKET_OPS
+from swsim.runtime.python.exchange import put_and_get
+from swsim.runtime.python.packet import DATA_BYTES, LAYOUT
+from swsim.runtime.python.streams import PACKET_OPS
 
 
 class _Cuts(NamedTuple):

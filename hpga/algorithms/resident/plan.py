@@ -5,7 +5,7 @@ from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
 from swsim import InputError, Machine
 from swsim.hardware.regbus import PACKET_BYTES
-from swsim.runtime.packet import MAX_CPES, MAX_RESPOS
+from swsim.runtime.python.packet import MAX_CPES, MAX_RESPOS
 
 # What the CPEs learn by reductions, and the cost of a step may depend on.
 FACTS = LEAVING_CELL, REPLACED_CELL, CHAMPION_CELL = (

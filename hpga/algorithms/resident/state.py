@@ -14,7 +14,7 @@ from hpga.evolution.rules import Floats
 from hpga.evolution.selection import is_better, outranks
 from hpga.evolution.wire import Record
 from swsim import Cpe, Mpe
-from swsim.runtime.core_group import Kernel
+from swsim.runtime.python.mpe import Kernel
 
 
 class Manager(MpeState):

@@ -14,7 +14,7 @@ from hpga.algorithms.tlbo_jaya.arrays import TlboJayaBatch, TlboJayaIslands
 from hpga.algorithms.tlbo_jaya.plan import BEST_CELL, PAIRING, WORST_CELL, TlboJayaPlan
 from hpga.algorithms.tlbo_jaya.state import JayaMember, Learner, Member
 from swsim import Cpe, Mpe
-from swsim.runtime.core_group import Kernel
+from swsim.runtime.python.mpe import Kernel
 
 
 class TlboJaya:

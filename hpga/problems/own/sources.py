@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from hpga.problems.own.problem import Problem
-from swsim.runtime.programs import load_module
+from swsim.runtime.python.programs import load_module
 from swsim.support.errors import InputError, did_you_mean
 from swsim.support.files import read_text
 

@@ -16,8 +16,8 @@ from hpga.problems.rtm.stencil import Field, advance, tile_ops
 from hpga.problems.rtm.tiling import POINT_TYPE, Shape, aligned_points, bands_of, column_spans
 from swsim.machine.description import Machine
 from swsim.machine.ops import Ops
-from swsim.runtime.cpe import Cpe
-from swsim.runtime.mpe import Mpe
+from swsim.runtime.python.cpe import Cpe
+from swsim.runtime.python.mpe import Mpe
 
 FILL_PHASE = "fill the window"
 PLANE_PHASE = "planes"

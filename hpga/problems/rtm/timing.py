@@ -6,7 +6,7 @@ lines. The sum is exact.
 """
 
 import threading
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import product
 from math import prod
 
@@ -15,7 +15,8 @@ from hpga.problems.rtm.settings import Rtm
 from hpga.problems.rtm.tiling import Shape, bands_of
 from swsim.machine.description import Machine
 from swsim.machine.pricing import price
-from swsim.runtime.running import run
+from swsim.machine.timing_cache import TimingCache
+from swsim.running import run
 
 _CACHED_BLOCKS = 100_000
 # Threads would only simulate the same piece twice, and each run swaps the warning filters.
@@ -27,7 +28,7 @@ class Timer:
 
     def __init__(self, rtm: Rtm, machine: Machine) -> None:
         self._rtm, self._machine = rtm, machine
-        self._piece_cycles = cache(self._simulate_pieces)
+        self._cache = TimingCache(machine)
         self._block_cycles = lru_cache(_CACHED_BLOCKS)(self._add_up_block)
 
     def step_cycles(self, largest: Shape) -> int:
@@ -41,15 +42,16 @@ class Timer:
 
     def _add_up_block(self, block: Shape) -> int:
         bands = bands_of(block, self._rtm, self._machine)
-        launch_cycles, fill_cycles, plane_cycles = self._piece_cycles(block.x, bands.tile_lines)
+        piece = partial(self._simulate_pieces, block.x, bands.tile_lines)
+        launch_cycles, fill_cycles, plane_cycles = self._cache.once((self._rtm, *piece.args), piece)
         halo_cycles = price(halo_ops(block, self._rtm.radius), self._machine, "mpe").cycles
         return halo_cycles + launch_cycles + bands.number * (fill_cycles + block.z * plane_cycles)
 
     def _simulate_pieces(self, width: int, tile_lines: int) -> tuple[int, int, int]:
         """The spawn and join, the fill and the plane of a block of one band and one plane."""
-        shape = Shape(width, tile_lines * self._machine.mesh.rows, 1)
-        block = Block(shape, self._rtm, self._machine)
-        cycles = run(partial(sweep, with_arithmetic=False), block, machine=self._machine).cycles
+        machine = self._cache.machine
+        block = Block(Shape(width, tile_lines * machine.mesh.rows, 1), self._rtm, machine)
+        cycles = run(partial(sweep, with_arithmetic=False), block, machine=machine).cycles
         # These are means over the CPEs, which all end each phase at the same barrier.
         fill_cycles, plane_cycles = (round(cycles.by_phase[p]) for p in (FILL_PHASE, PLANE_PHASE))
         return cycles.total - fill_cycles - plane_cycles, fill_cycles, plane_cycles

@@ -10,7 +10,7 @@ from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
 from swsim.lessons.trials import Examiner, brief
 from swsim.records.events import DmaFinished, Event, Span
-from swsim.runtime.cpe import Cpe
+from swsim.runtime.python.cpe import Cpe
 
 # The second is a prime, so that no size of tile divides it.
 _TABLE_VALUES, _LIMIT_CYCLES_PER_VALUE = (10_000, 17_011), 3

@@ -4,7 +4,7 @@ from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
 from swsim.lessons.trials import Examiner
 from swsim.records.events import Event, PacketSent
-from swsim.runtime.packet import Packet
+from swsim.runtime.python.packet import Packet
 
 _CASES = (
     (0, 1, b"hello"),

@@ -7,8 +7,8 @@ from typing import Any
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
 from swsim.lessons.trials import Examiner, as_bytes, brief
-from swsim.runtime.cpe import Cpe
-from swsim.runtime.packet import DATA_BYTES, Packet
+from swsim.runtime.python.cpe import Cpe
+from swsim.runtime.python.packet import DATA_BYTES, Packet
 
 _RECEIVER = 1
 # The senders, the bytes of each text, and whether its pieces are shuffled.

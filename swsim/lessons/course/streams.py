@@ -8,7 +8,7 @@ from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
 from swsim.lessons.trials import Examiner, as_packets
 from swsim.records.events import Event, Span
-from swsim.runtime.cpe import Cpe
+from swsim.runtime.python.cpe import Cpe
 
 _PACKETS, _WORK_CYCLES, _LIMIT_CYCLES = 16, 100, 160
 

@@ -1,6 +1,7 @@
 """From a profile to its report: the summary, then each section in turn."""
 
 from swsim.records.bottleneck import bottleneck
+from swsim.records.counters import COUNTERS
 from swsim.reports.profiles.blocks import Section
 from swsim.reports.profiles.critical_path import critical_path_section
 from swsim.reports.profiles.cycles import cycles_section
@@ -17,6 +18,7 @@ def assemble(profile: Profile, *own_sections: Section) -> Report:
         cycles_section(profile),
         *([critical_path_section(profile.critical_path)] if profile.critical_path else []),
         mesh_section(profile),
+        *([_counters(profile)] if profile.counters else []),
         *([ldm_section(profile)] if profile.cpes else []),
         *own_sections,
         assumed_section(profile),
@@ -45,6 +47,11 @@ def _summary(profile: Profile) -> Section:
             "Of the chain of events that set the total, the cycles priced by assumed parameters.",
         ),
     ]
+    if cycles.declared_share is not None:
+        meaning = "Of that chain, the cycles from counts or cycles that the program states."
+        metrics.append(
+            Metric("declared share", round(100 * cycles.declared_share, 1), "%", meaning)
+        )
     if profile.cpes:
         meaning = f"The most in use on one CPE, of its {machine.cpe.ldm_bytes:,}."
         metrics.append(Metric("LDM peak", profile.ldm_peak_bytes, "bytes", meaning))
@@ -52,3 +59,9 @@ def _summary(profile: Profile) -> Section:
     metrics.append(Metric("model", profile.model_version, "version", meaning))
     columns = [Column("metric"), Column("value", ",.12g"), Column("unit")]
     return Section("Summary", [Table("Totals", [*columns, Column("meaning", width=0.52)], metrics)])
+
+
+def _counters(profile: Profile) -> Section:
+    rows = [(name, count, COUNTERS.get(name, "")) for name, count in profile.counters.items()]
+    columns = [Column("counter"), Column("count", ",d"), Column("meaning", width=0.52)]
+    return Section("Counters", [Table("What happened, on all cores", columns, rows)])

@@ -39,6 +39,7 @@ class Profile:
     machine: Machine
     model_version: int
     cycles: Cycles
+    counters: Mapping[str, int]
     critical_path: CriticalPath | None
     phase_meanings: Mapping[str, str]
     mpe: Mapping[str, float]

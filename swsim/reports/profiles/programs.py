@@ -13,7 +13,7 @@ from swsim.reports.profiles.blocks import Listing
 from swsim.reports.profiles.document import Report
 from swsim.reports.profiles.profile import LdmUse, Metric, Profile, Setting, place
 from swsim.reports.profiles.repeating import MachineRecipe, machine_recipe, shell_command
-from swsim.runtime.programs import ARGUMENT_PREFIX
+from swsim.runtime.python.programs import ARGUMENT_PREFIX
 from swsim.support.printing import as_argument
 from swsim.support.units import counted, format_seconds
 
@@ -45,6 +45,7 @@ def program_report(result: Result) -> Report:
         machine=machine,
         model_version=result.model_version,
         cycles=result.cycles,
+        counters=result.counters,
         critical_path=result.critical_path,
         phase_meanings=_PHASE_MEANINGS,
         mpe=mpe,

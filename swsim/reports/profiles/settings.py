@@ -42,6 +42,11 @@ def assumed_section(profile: Profile) -> Section:
         f"{counted(len(rows), 'such parameter')}. A run need not use them all; the sensitivity "
         "command ranks them by their effect."
     )
+    if (declared_share := profile.cycles.declared_share) is not None:
+        note += (
+            f" Whatever the parameters, {declared_share:.1%} rests on operation counts or cycles "
+            "that the program declares, which no instruction has confirmed."
+        )
     table = Table("What is assumed, and why", [*_PARAMETER, Column("basis", width=0.47)], rows)
     return Section(title, [note, table])
 

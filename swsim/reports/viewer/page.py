@@ -7,7 +7,7 @@ from typing import Any, Final
 from jinja2 import Environment, StrictUndefined
 
 from swsim.reports.viewer.replay import Activity, Replay, Stretch
-from swsim.runtime.packet import DATA_BYTES, HEADER_BITS
+from swsim.runtime.python.packet import DATA_BYTES, HEADER_BITS
 
 # Each may use those before it.
 _SCRIPTS: Final = (

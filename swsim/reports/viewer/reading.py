@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Final
 
+from swsim.analysis.chrome import TRACE_FORMAT
+from swsim.analysis.options import TRACE
+from swsim.analysis.tracks import Entry
 from swsim.records.events import CoreId
 from swsim.records.storage import folder_of
 from swsim.reports.viewer.replay import Fault, Packet, Replay, Stretch, Stuck, Transfer
 from swsim.reports.viewer.stretches import cycles_shown, stretches_of
 from swsim.support.errors import InputError
 from swsim.support.formats import read_stored_json
-from swsim.tracing.chrome import TRACE_FORMAT
-from swsim.tracing.options import TRACE
-from swsim.tracing.tracks import Entry
 
 _NOBODY_BUSY: Final = "no CPE does anything in the cycles and cores that were traced."
 

@@ -9,12 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from swsim.hardware.clock import MAX_RUN_CYCLES
-from swsim.hardware.ldm import array_size
 from swsim.machine.ops import Ops
 from swsim.records.events import Site
 from swsim.records.faults import BadCall
-from swsim.runtime.collectives import Combine
-from swsim.runtime.mpe import Mpe
+from swsim.runtime.offload.dispatcher import Order, dispatcher_of
 from swsim.runtime.offload.job import Job
 from swsim.runtime.offload.kernel import Share
 from swsim.runtime.offload.layout import Layout
@@ -25,10 +23,12 @@ from swsim.runtime.offload.operands import (
     split_operand,
     weights_by_group,
 )
-from swsim.runtime.offload.plan import Plan
-from swsim.runtime.offload.station import Order
+from swsim.runtime.offload.plan import TilePlan
 from swsim.runtime.offload.work import Routine, Work
-from swsim.runtime.processor import as_cycles, whole_number
+from swsim.runtime.python.arrays import array_size
+from swsim.runtime.python.collectives import Combine
+from swsim.runtime.python.mpe import Mpe
+from swsim.runtime.python.processor import as_cycles, whole_number
 from swsim.support.errors import shortened
 
 
@@ -117,21 +117,23 @@ def _plan(
     items_per_task: int | None,
     cpes_per_item: int,
     reserved_bytes: int,
-) -> Plan:
+) -> TilePlan:
     items, *constants = (operand.resident._layout for operand in operands)
     if items_per_task is not None:
         items_per_task = whole_number("items_per_task", items_per_task, 1)
     max_cpes = min(mpe.machine.mesh.size, items.length)
     grain = items_per_task, whole_number("cpes_per_item", cpes_per_item, 1, max_cpes)
-    return Plan(mpe.machine, items, results, constants, *grain, reserved_bytes)
+    return TilePlan(mpe.machine, items, results, constants, *grain, reserved_bytes)
 
 
-async def _submit(mpe: Mpe, work: Work, plan: Plan, operands: Sequence[Operand], keep: bool) -> Job:
-    job, station = Job(mpe, plan.results, operands[0].resident._split), mpe._group.station
-    mpe._group.simulation.footprint.add_meshes(*job._pieces)
+async def _submit(
+    mpe: Mpe, work: Work, plan: TilePlan, operands: Sequence[Operand], keep: bool
+) -> Job:
+    job, dispatcher = Job(mpe, plan.results, operands[0].resident._split), dispatcher_of(mpe)
+    mpe._group.footprint.add_meshes(*job._pieces)
     job._stays = keep
-    station.uncollected.pop(operands[0].resident, None)
-    station.uncollected[job] = work.site
+    dispatcher.uncollected.pop(operands[0].resident, None)
+    dispatcher.uncollected[job] = work.site
     for operand in operands:
         await operand.prepare()
     # The caller's own group goes last: the others have further to go.
@@ -139,13 +141,13 @@ async def _submit(mpe: Mpe, work: Work, plan: Plan, operands: Sequence[Operand],
         items, *constants = (operand.resident._pieces[number] for operand in operands)
         share = Share(work, plan, items, constants, job._pieces[number])
         if number == mpe.id:
-            job._ticket = await station.post(share)
+            job._ticket = await dispatcher.post(share)
             continue
         deliveries = [each for operand in operands for each in operand.deliveries(number)]
         order = Order(deliveries, share, wanted=None if job._stays else share.results)
         if not job._stays:
             job._orders[number] = order
-        await station.send(order, number)
+        await dispatcher.send(order, number)
     return job
 
 
@@ -153,7 +155,7 @@ async def _place(mpe: Mpe, operand: Operand) -> Job:
     await operand.prepare()
     for number in operand.resident._pieces:
         if number != mpe.id:
-            await mpe._group.station.send(Order(operand.deliveries(number)), number)
+            await dispatcher_of(mpe).send(Order(operand.deliveries(number)), number)
     return operand.resident
 
 

@@ -6,19 +6,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swsim.hardware.blame import locate
 from swsim.records.events import Site
 from swsim.records.faults import BadCall, quote
-from swsim.runtime.mpe import Mpe
+from swsim.runtime.offload.dispatcher import Order, dispatcher_of
 from swsim.runtime.offload.layout import Layout, Rows
-from swsim.runtime.offload.station import Order
+from swsim.runtime.python.mpe import Mpe
 
 Split = dict[int, range]
 """The items of each core group, by its number."""
 
 
 class Job:
-    """What `submit` and `place` give: items that are, or will be, in core groups' memories."""
+    """What `submit` and `place` give: items that are, or will be, in core groups' memories.
+
+    `collect` fetches them. A job that was submitted must be collected, or fed to another job.
+    """
 
     def __init__(self, mpe: Mpe, layout: Layout, split: Split, *, is_shared: bool = False) -> None:
         self._mpe, self._layout, self._split, self._is_shared = mpe, layout, split, is_shared
@@ -39,25 +41,26 @@ class Job:
         return self._mpe._core.issue(self._collect())
 
     async def _collect(self) -> NDArray[Any]:
-        mpe, station = self._mpe, self._mpe._group.station
-        self._collected_at = locate(mpe._core.call)
-        station.uncollected.pop(self, None)
+        mpe, dispatcher = self._mpe, dispatcher_of(self._mpe)
+        self._collected_at = mpe._core.site
+        dispatcher.uncollected.pop(self, None)
         numbers = list(self._pieces)[: 1 if self._is_shared else None]
         for number in numbers:
             if number != mpe.id and number not in self._orders:
                 self._orders[number] = Order(wanted=self._pieces[number])
-                await station.send(self._orders[number], number)
-        await station.wait_for(self._ticket)
+                await dispatcher.send(self._orders[number], number)
+        await dispatcher.wait_for(self._ticket)
         pieces: list[Rows] = [self._layout.blank(0)]
         for number in numbers:
             order = self._orders.get(number)
-            pieces.append(await station.reply_to(order) if order else self._pieces[number])
+            pieces.append(await dispatcher.reply_to(order) if order else self._pieces[number])
         items = self._layout.view(np.concatenate(pieces)).copy()
         await pay_for_packing(mpe, self._layout, len(items))
         return items[0, ...] if self._is_shared else items
 
 
 async def pay_for_packing(mpe: Mpe, layout: Layout, count: int) -> None:
-    cost = mpe._group.price(layout.packing_ops(count), "mpe")
+    """The MPE's time to add or strip the padding of so many items."""
+    cost = mpe._price(layout.packing_ops(count))
     if cost.cycles:
         await mpe._core.spend(cost)

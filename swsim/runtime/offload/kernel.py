@@ -8,11 +8,11 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from swsim.runtime.collectives import combining_ops, receive_array, send_array
-from swsim.runtime.cpe import Cpe
 from swsim.runtime.offload.layout import Rows
-from swsim.runtime.offload.plan import Plan, Seat
+from swsim.runtime.offload.plan import TeamMember, TilePlan
 from swsim.runtime.offload.work import Meter, Routine, Work
+from swsim.runtime.python.collectives import combining_ops, receive_array, send_array
+from swsim.runtime.python.cpe import Cpe
 
 POSTED: Final = "offload posted"
 DONE: Final = "offload done"
@@ -23,7 +23,7 @@ class Share:
     """One core group's part of a job. The rows are in that group's main memory."""
 
     work: Work
-    plan: Plan
+    plan: TilePlan
     items: Rows
     constants: Sequence[Rows]
     results: Rows
@@ -53,10 +53,10 @@ async def _run_share(cpe: Cpe, share: Share) -> None:
     for layout, copy in zip(share.plan.constants, copies, strict=True):
         constants.append(layout.view(copy)[0, ...])
         constants[-1].flags.writeable = False
-    work, seat, count = share.work, share.plan.seats.get(cpe.id), len(share.items)
-    meter, tiles = await work.meter(cpe), share.plan.tiles(seat.team, count) if seat else []
-    if seat and tiles:
-        await _stream(cpe, share, seat, tiles, constants, meter)
+    work, member, count = share.work, share.plan.members.get(cpe.id), len(share.items)
+    meter, tiles = await work.meter(cpe), share.plan.tiles(member.team, count) if member else []
+    if member and tiles:
+        await _stream(cpe, share, member, tiles, constants, meter)
     if isinstance(work.cost, Routine) and work.cost.is_lockstep:
         await meter(sum(map(len, share.plan.tiles(0, count))) - sum(map(len, tiles)))
     cpe.ldm.clear()
@@ -65,13 +65,13 @@ async def _run_share(cpe: Cpe, share: Share) -> None:
 async def _stream(
     cpe: Cpe,
     share: Share,
-    seat: Seat,
+    member: TeamMember,
     tiles: Sequence[range],
     constants: Sequence[NDArray[Any]],
     meter: Meter,
 ) -> None:
     """Work on one tile while the next comes in and the last goes out."""
-    work, plan, part = share.work, share.plan, share.plan.parts[seat.place]
+    work, plan, part = share.work, share.plan, share.plan.parts[member.place]
     tile_items, depth = len(tiles[0]), min(plan.buffer_count, len(tiles))
     inputs = [cpe.ldm.alloc((tile_items, part.window_bytes), np.uint8) for _ in range(depth)]
     outputs = [cpe.ldm.alloc((tile_items, plan.results.row_bytes), np.uint8) for _ in range(depth)]
@@ -94,23 +94,23 @@ async def _stream(
         results = plan.results.view(output)
         work.apply(plan.items.view(fetched, part), constants, part.indices, results)
         await meter(len(tile) * fraction)
-        await _combine(cpe, work, seat, results)
-        if seat.parent is None:
+        await _combine(cpe, work, member, results)
+        if member.parent is None:
             puts.append(cpe.dma_put(output, share.results[tile.start : tile.stop]))
     for put in puts:
         await put
 
 
-async def _combine(cpe: Cpe, work: Work, seat: Seat, results: NDArray[Any]) -> None:
+async def _combine(cpe: Cpe, work: Work, member: TeamMember, results: NDArray[Any]) -> None:
     """Each CPE sends only when asked: one that ran ahead would fill its parent's LDM."""
     request = np.zeros(1, np.uint8)
-    for child in seat.children:
+    for child in member.children:
         incoming = cpe.ldm.alloc(results.shape, results.dtype)
         await send_array(cpe, request, child)
         await receive_array(cpe, incoming, child)
         work.merge(results, incoming)
         await cpe.compute(ops=combining_ops(results))
         cpe.ldm.free(incoming)
-    if seat.parent is not None:
-        await receive_array(cpe, request, seat.parent)
-        await send_array(cpe, results, seat.parent)
+    if member.parent is not None:
+        await receive_array(cpe, request, member.parent)
+        await send_array(cpe, results, member.parent)

@@ -16,7 +16,7 @@ Rows = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
-class Part:
+class ItemPart:
     """What one CPE of a team takes of every item."""
 
     indices: slice
@@ -33,6 +33,8 @@ class Part:
 
 
 class Layout:
+    """The rows of items of one shape and type. Raises `BadCall` for items that DMA cannot move."""
+
     def __init__(self, item_shape: tuple[int, ...], dtype: np.dtype[Any], machine: Machine) -> None:
         self.item_shape, self.dtype = item_shape, dtype
         self.alignment_bytes = machine.dma.alignment_bytes
@@ -55,15 +57,15 @@ class Layout:
     def packing_ops(self, count: int) -> Ops:
         """The MPE's work to add or strip the padding. Items that need none are used in place."""
         is_padded = self.row_bytes != self.item_bytes
-        return Ops(vector_bytes=2 * count * self.item_bytes * is_padded)
+        return Ops(vector_bytes=2 * count * self.item_bytes) if is_padded else Ops()
 
-    def view(self, rows: Rows, part: Part | None = None) -> NDArray[Any]:
+    def view(self, rows: Rows, part: ItemPart | None = None) -> NDArray[Any]:
         """The items in whole rows, or the parts in rows of their windows. Nothing is copied."""
         shape, start = (part.shape, part.offset_bytes) if part else (self.item_shape, 0)
         stop = start + math.prod(shape) * self.dtype.itemsize
         return rows[:, start:stop].view(self.dtype).reshape(len(rows), *shape)
 
-    def part(self, place: int, ways: int) -> Part:
+    def part(self, place: int, ways: int) -> ItemPart:
         first, end = (self.length * edge // ways for edge in (place, place + 1))
         step_bytes = self.item_bytes // self.length
         offset_bytes = first * step_bytes % self.alignment_bytes
@@ -71,4 +73,4 @@ class Layout:
             first * step_bytes - offset_bytes, aligned(end * step_bytes, self.alignment_bytes)
         )
         shape = (end - first, *self.item_shape[1:]) if self.item_shape else ()
-        return Part(slice(first, end), shape, window, offset_bytes)
+        return ItemPart(slice(first, end), shape, window, offset_bytes)

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from swsim.records.faults import BadCall
-from swsim.runtime.mpe import Mpe
+from swsim.runtime.offload.dispatcher import dispatcher_of
 from swsim.runtime.offload.job import Job, Split, pay_for_packing
 from swsim.runtime.offload.layout import Layout, Rows
-from swsim.runtime.processor import whole_number
+from swsim.runtime.python.mpe import Mpe
+from swsim.runtime.python.processor import whole_number
 
 CoreGroups = int | Sequence[float]
 
@@ -86,7 +87,7 @@ def weights_by_group(mpe: Mpe, core_groups: CoreGroups) -> dict[int, float]:
     chosen = {mpe.id + n: weight for n, weight in enumerate(weights.tolist()) if weight}
     for number in chosen:
         if number != mpe.id:
-            mpe._group.simulation.group(number).station.check_can_serve()
+            dispatcher_of(mpe._simulation.mpe(number)).check_can_serve()
     return chosen
 
 

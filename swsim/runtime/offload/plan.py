@@ -12,7 +12,7 @@ from swsim.runtime.offload.layout import Layout
 
 
 @dataclass(frozen=True)
-class Seat:
+class TeamMember:
     """A CPE's place in its team. Partial results flow along rows, then up the first column."""
 
     team: int
@@ -22,7 +22,7 @@ class Seat:
     children: Sequence[int]
 
 
-class Plan:
+class TilePlan:
     """Teams of CPEs take tasks in turn, and stream each through the LDM in tiles."""
 
     def __init__(
@@ -41,8 +41,8 @@ class Plan:
         self._reserved_bytes = reserved_bytes
         teams = _teams(machine.mesh.rows, machine.mesh.cols, cpes_per_item)
         self._team_count = len(teams)
-        self.seats = {
-            cpe: seat for team, lines in enumerate(teams) for cpe, seat in _seats(team, lines)
+        self.members = {
+            cpe: member for team, lines in enumerate(teams) for cpe, member in _members(team, lines)
         }
         # An item too large to hold twice goes without the overlap.
         self.buffer_count = 2 if self._max_items(buffer_count=2) else 1
@@ -72,7 +72,7 @@ class Plan:
         """The LDM bytes for items, results and constants, with tiles of `count` items."""
         unit_bytes = self._machine.cpe.vector_bytes
         window_bytes = max(part.window_bytes for part in self.parts)
-        result_buffers = buffer_count + (len(self.parts) > 1)  # one more for a teammate's
+        result_buffers = buffer_count + 1 if len(self.parts) > 1 else buffer_count  # a teammate's
         return (
             buffer_count * aligned(count * window_bytes, unit_bytes),
             result_buffers * aligned(count * self.results.row_bytes, unit_bytes),
@@ -102,12 +102,16 @@ def _teams(rows: int, cols: int, size: int) -> list[list[range]]:
     return [_cut(range(corner, corner + size), width) for corner in corners]
 
 
-def _seats(team: int, lines: Sequence[range]) -> list[tuple[int, Seat]]:
+def _members(team: int, lines: Sequence[range]) -> list[tuple[int, TeamMember]]:
     leader, *heads = (line[0] for line in lines)
-    seats = [(leader, Seat(team, 0, None, [*lines[0][1:], *heads]))]
-    seats += [(line[0], Seat(team, line[0] - leader, leader, line[1:])) for line in lines[1:]]
-    seats += [(cpe, Seat(team, cpe - leader, line[0], ())) for line in lines for cpe in line[1:]]
-    return seats
+    members = [(leader, TeamMember(team, 0, None, [*lines[0][1:], *heads]))]
+    members += [
+        (line[0], TeamMember(team, line[0] - leader, leader, line[1:])) for line in lines[1:]
+    ]
+    members += [
+        (cpe, TeamMember(team, cpe - leader, line[0], ())) for line in lines for cpe in line[1:]
+    ]
+    return members
 
 
 def _cut(whole: range, size: int) -> list[range]:

@@ -1,4 +1,4 @@
-"""The user's side of a job: the functions and their cost, and whom to blame if they fail."""
+"""The user's side of a job: the functions and their cost, and the line to name if they fail."""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swsim.hardware.blame import fault_behind
 from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.machine.ops import Ops
 from swsim.records.events import Site
 from swsim.records.faults import BadCall, quote
-from swsim.runtime.collectives import Combine
-from swsim.runtime.cpe import Cpe
+from swsim.runtime.python.collectives import Combine
+from swsim.runtime.python.cpe import Cpe
+from swsim.runtime.python.tracebacks import fault_behind
 from swsim.support.errors import InputError
 
 Meter = Callable[[float], Awaitable[None]]
@@ -39,6 +39,8 @@ class Routine(ABC):
 
 @dataclass(frozen=True)
 class Work:
+    """What a job does to each item."""
+
     function: Callable[..., Any]
     cost: Ops | float | Routine
     """For one whole item."""

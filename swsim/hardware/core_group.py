@@ -1,0 +1,134 @@
+"""One MPE with its CPEs and their memories, and the life of a kernel from spawn to join."""
+
+from collections.abc import Callable
+from functools import cached_property
+from types import coroutine
+from typing import Final, Generic, TypeVar
+
+from swsim.hardware.barriers import Barrier, mesh_barriers
+from swsim.hardware.clock import Clock
+from swsim.hardware.core import Core, Obstacle, Operation, Wait, latest
+from swsim.hardware.dma import DmaEngine
+from swsim.hardware.flags import Flags
+from swsim.hardware.footprint import Footprint
+from swsim.hardware.ldm import Ldm
+from swsim.hardware.memory import MainMemory, MemoryController
+from swsim.hardware.regbus import RegisterBuses
+from swsim.hardware.wiring import wired_buses
+from swsim.machine.description import Machine
+from swsim.machine.pricing import Cost, fixed_cost
+from swsim.records.events import CoreId
+from swsim.records.ledger import COMPUTE, IDLE
+
+AnyCore = TypeVar("AnyCore", bound=Core)
+
+_SPAWNING: Final = Wait(COMPUTE, "spawn")
+_JOINING: Final = Wait(COMPUTE, "join")
+
+
+class CoreGroup(Generic[AnyCore]):
+    """Its cores are of the front end's `core_type`.
+
+    Each part is built on first use. So an MPE that never spawns costs the host little, and a
+    program reads no parameter of a part that it leaves alone.
+    """
+
+    def __init__(
+        self,
+        machine: Machine,
+        clock: Clock,
+        number: int,
+        core_type: type[AnyCore],
+        footprint: Footprint,
+    ) -> None:
+        self.machine, self.number, self.footprint = machine, number, footprint
+        self._clock, self._core_type = clock, core_type
+        self.mpe = core_type(CoreId(number, None), clock)
+        self._running_cpes = 0
+        self._waiting_for_cpes = Wait(IDLE, "join", self)
+
+    @cached_property
+    def cpes(self) -> list[AnyCore]:
+        """By id, which counts row by row."""
+        self.footprint.add_meshes(self.number)
+        ids = (CoreId(self.number, cpe) for cpe in range(self.machine.mesh.size))
+        return [self._core_type(core_id, self._clock) for core_id in ids]
+
+    @cached_property
+    def ldms(self) -> list[Ldm]:
+        return [Ldm(cpe, self.machine.cpe, self.footprint.add_ldm) for cpe in self.cpes]
+
+    @cached_property
+    def buses(self) -> RegisterBuses:
+        return wired_buses(self.machine, self._clock, self.cpes)
+
+    @cached_property
+    def barriers(self) -> list[dict[str, Barrier]]:
+        return mesh_barriers(self.machine, self.cpes)
+
+    @cached_property
+    def flags(self) -> Flags:
+        return Flags([self.mpe, *self.cpes])
+
+    @cached_property
+    def memory(self) -> MainMemory:
+        return MainMemory()
+
+    @cached_property
+    def controller(self) -> MemoryController:
+        return MemoryController(self.machine, self._clock)
+
+    @cached_property
+    def dma(self) -> DmaEngine:
+        return DmaEngine(self.machine, self._clock, self.ldms, self.memory, self.controller)
+
+    def has(self, part: str) -> bool:
+        """Whether the part of this name has been built."""
+        return part in vars(self)
+
+    @property
+    def cores(self) -> list[AnyCore]:
+        """The MPE, and then the CPEs if they have been built."""
+        return [self.mpe, *(self.cpes if self.has("cpes") else ())]
+
+    @coroutine
+    def spawn(self, start_cpe: Callable[[int], None]) -> Operation[None]:
+        """The MPE's half of a spawn. `start_cpe` then starts a program on the CPE of each id."""
+        yield from self.mpe.spend(self._spawn_and_join_costs()[0], _SPAWNING)
+        self._running_cpes = len(self.cpes)
+        for number, cpe in enumerate(self.cpes):
+            cpe.follow(self.mpe.origin())
+            start_cpe(number)
+
+    def finish_cpe(self) -> None:
+        """To be called as each of those programs ends."""
+        self._running_cpes -= 1
+        if not self._running_cpes and self.mpe.wait is self._waiting_for_cpes:
+            self.mpe.follow(latest(self.cpes).origin())
+            self.mpe.wake(self._clock.now)
+
+    @coroutine
+    def join(self) -> Operation[None]:
+        """The MPE waits until every CPE has finished, and pays the other half."""
+        if self._running_cpes:
+            yield self._waiting_for_cpes
+        elif (last := latest(self.cpes)).since == self.mpe.since:
+            self.mpe.follow(last.origin())  # As if the MPE had run first in this cycle.
+        yield from self.mpe.spend(self._spawn_and_join_costs()[1], _JOINING)
+
+    def obstacle(self, core: Core) -> Obstacle:
+        running = [cpe for cpe in self.cpes if cpe.program is not None]
+        return Obstacle("join", f"{len(running)} of {len(self.cpes)} CPEs still run", running)
+
+    def reset_arbiters(self) -> None:
+        """From here on, timing owes nothing to what went before."""
+        if self.has("buses"):
+            self.buses.reset()
+        if self.has("controller"):
+            self.controller.server.free_tick = 0
+        if self.has("dma"):
+            self.dma.reset()
+
+    def _spawn_and_join_costs(self) -> tuple[Cost, Cost]:
+        both = fixed_cost(self.machine, "mpe.spawn_join_cycles")
+        return Cost(*(part // 2 for part in both)), Cost(*(part - part // 2 for part in both))

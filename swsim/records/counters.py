@@ -1,0 +1,31 @@
+"""What happened, counted. Each core has one vector of counters, in the order of `COUNTERS`.
+
+To add a counter, declare it here and add to it where the thing happens. Step costs, checkpoints,
+results and reports carry the whole vector.
+"""
+
+from typing import Final
+
+COUNTERS: Final[dict[str, str]] = {}
+"""The meaning of each counter, by its name."""
+
+
+def _counter(name: str, meaning: str) -> int:
+    COUNTERS[name] = meaning
+    return len(COUNTERS) - 1
+
+
+ROW_PACKETS: Final = _counter("row_packets", "Sent along a row. A broadcast counts once.")
+COL_PACKETS: Final = _counter("col_packets", "Sent along a column. A broadcast counts once.")
+DIAGONAL_PACKETS: Final = _counter("diagonal_packets", "Sent over a diagonal link.")
+BARRIER_ARRIVALS: Final = _counter("barrier_arrivals", "Times that a CPE reached a barrier.")
+DMA_COMMANDS: Final = _counter("dma_commands", "Executed. One that CPEs share counts once.")
+DMA_GET_BYTES: Final = _counter("dma_get_bytes", "Read from main memory by DMA.")
+DMA_PUT_BYTES: Final = _counter("dma_put_bytes", "Written to main memory by DMA.")
+DIRECT_ACCESSES: Final = _counter("direct_accesses", "Loads and stores of main memory by CPEs.")
+TRANSACTIONS: Final = _counter("memory_transactions", "At the controller, for DMA and those.")
+MESSAGES: Final = _counter("messages", "Sent between core groups.")
+MESSAGE_BYTES: Final = _counter("message_bytes", "The size of those messages.")
+
+PACKET_COUNTERS: Final = {"row": ROW_PACKETS, "col": COL_PACKETS, "diagonal": DIAGONAL_PACKETS}
+"""By kind of register bus. Only some machines have diagonal links."""

@@ -1,0 +1,1 @@
+"""The Python front end: programs are `async def` functions, and NumPy arrays are their memory."""

@@ -1,0 +1,232 @@
+"""A compute core, as a kernel sees it."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable
+from types import coroutine
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swsim.hardware.core import Operation
+from swsim.hardware.core_group import CoreGroup
+from swsim.hardware.descriptors import Mode
+from swsim.hardware.regbus import PACKET_BYTES, Lane, Port
+from swsim.hardware.wiring import DIAGONALS
+from swsim.machine.ops import Ops
+from swsim.machine.pricing import Cost
+from swsim.records.faults import BadCall, IllegalRoute, UnfinishedWork
+from swsim.runtime.python.arrays import LdmArrays, MainArrays, allocation_of
+from swsim.runtime.python.core import PythonCore
+from swsim.runtime.python.dma import Transfer, Transfers, check_mode
+from swsim.runtime.python.packet import Packet, payload_of
+from swsim.runtime.python.processor import Processor, whole_number
+
+Payload = bytes | bytearray | memoryview | NDArray[Any] | Packet
+Scope = Literal["array", "row", "col"]
+
+
+class _Ports(dict[Lane, Port]):
+    """One CPE's, by lane. The buses are built only if one is asked for."""
+
+    def __init__(self, group: CoreGroup[PythonCore], cpe: int) -> None:
+        self._group, self._cpe = group, cpe
+
+    def __missing__(self, lane: Lane) -> Port:
+        port = self[lane] = self._group.buses.lanes[lane][self._cpe]
+        return port
+
+
+class Cpe(Processor):
+    """A compute core, which a kernel gets as its first argument.
+
+    `id` counts row by row, in a mesh of `rows` by `cols`; `row` and `col` are this core's place
+    there, and `core_group` the number of its group. `ldm` allocates its local memory.
+
+    Every method that takes time must be awaited at once, except `dma_get` and `dma_put`. A call
+    that the chip could not carry out raises a `ProgramFault`, which names the line.
+    """
+
+    _signal_key = "memory.store_cycles"
+    _wait_key = "memory.load_cycles"
+
+    def __init__(
+        self,
+        group: CoreGroup[PythonCore],
+        number: int,
+        price: Callable[[Ops], Cost],
+        main_arrays: MainArrays,
+    ) -> None:
+        super().__init__(group, group.cpes[number], price)
+        self.id, self.core_group = number, group.number
+        self.rows, self.cols = group.machine.mesh.rows, group.machine.mesh.cols
+        self.row, self.col = divmod(number, self.cols)
+        self.ldm = LdmArrays(group.ldms[number])
+        self._ports, self._transfers = _Ports(group, number), Transfers(group, number, main_arrays)
+        self._parked: dict[tuple[int, int], deque[NDArray[np.uint8]]] = {}
+        """Packets that the array helpers took from a buffer before they were wanted."""
+
+    def __repr__(self) -> str:
+        return f"<{self._core.id} at row {self.row}, column {self.col}>"
+
+    def put_row(self, data: Payload, to_col: int) -> Awaitable[None]:
+        """Send 32 bytes to a CPE of this row. Stalls while the send buffer is full."""
+        port = self._ports["row"]
+        if data.__class__ is not bytes or len(data) != PACKET_BYTES:
+            data = payload_of(data)
+        try:
+            return self._core.issue(port.put(data, port.routes[to_col]))
+        except (KeyError, TypeError):
+            raise _illegal_route(port, to_col, self.col) from None
+
+    def put_col(self, data: Payload, to_row: int) -> Awaitable[None]:
+        """Send 32 bytes to a CPE of this column. Stalls while the send buffer is full."""
+        port = self._ports["col"]
+        if data.__class__ is not bytes or len(data) != PACKET_BYTES:
+            data = payload_of(data)
+        try:
+            return self._core.issue(port.put(data, port.routes[to_row]))
+        except (KeyError, TypeError):
+            raise _illegal_route(port, to_row, self.row) from None
+
+    def broadcast_row(self, data: Payload) -> Awaitable[None]:
+        """Send 32 bytes to all the other CPEs of this row, once every one of them has room."""
+        port = self._ports["row"]
+        return self._core.issue(port.put(payload_of(data), port.broadcast))
+
+    def broadcast_col(self, data: Payload) -> Awaitable[None]:
+        """Send 32 bytes to all the other CPEs of this column, once every one of them has room."""
+        port = self._ports["col"]
+        return self._core.issue(port.put(payload_of(data), port.broadcast))
+
+    def get_row(self) -> Awaitable[bytes]:
+        """The oldest 32 bytes from this row. Nothing says who sent them."""
+        return self._core.issue(self._ports["row"].get())
+
+    def get_col(self) -> Awaitable[bytes]:
+        """The oldest 32 bytes from this column. Nothing says who sent them."""
+        return self._core.issue(self._ports["col"].get())
+
+    def put_diagonal(self, data: Payload, to: tuple[int, int]) -> Awaitable[None]:
+        """Send 32 bytes to a diagonal neighbour: `(-1, 1)` is a row up and a column right.
+
+        Only a machine with `regbus.diagonal_links` can.
+        """
+        down, right = self._diagonal_step(to)
+        port = self._ports[down, right]
+        return self._core.issue(port.put(payload_of(data), port.routes[self.row + down]))
+
+    def get_diagonal(self, source: tuple[int, int]) -> Awaitable[bytes]:
+        """The oldest 32 bytes from the diagonal neighbour at this offset."""
+        down, right = self._diagonal_step(source)
+        return self._core.issue(self._ports[-down, -right].get())
+
+    def sync(self, scope: Scope = "array") -> Awaitable[None]:
+        """Wait for every CPE of the mesh, of this row or of this column."""
+        barriers = self._group.barriers[self.id]
+        if scope not in barriers:
+            raise BadCall(f"no barrier has scope {scope!r}", 'use "array", "row" or "col".')
+        return self._core.issue(barriers[scope].arrive(self._core))
+
+    def dma_get(
+        self,
+        source: NDArray[Any],
+        target: NDArray[Any],
+        *,
+        mode: Mode = "single",
+        piece_bytes: int = PACKET_BYTES,
+    ) -> Transfer:
+        """Start copying main memory into the LDM, and give the transfer to await.
+
+        Both arrays have one size, and `target` is contiguous. A `source` with gaps makes a strided
+        command; one with two strides, or a negative one, makes as many commands as it needs.
+
+        In the other modes, all the CPEs concerned call this with the same `source`, and one
+        command serves them once they have. ``broadcast`` gives it all to every CPE, and
+        ``row-broadcast`` to every CPE of this row. ``row`` deals it out along this row, in
+        pieces of `piece_bytes`.
+        """
+        return self._start_dma(target, source, mode, piece_bytes, is_put=False)
+
+    def dma_put(
+        self,
+        source: NDArray[Any],
+        target: NDArray[Any],
+        *,
+        mode: Literal["single", "row"] = "single",
+        piece_bytes: int = PACKET_BYTES,
+    ) -> Transfer:
+        """Start copying from the LDM to main memory: the reverse of `dma_get`."""
+        return self._start_dma(source, target, mode, piece_bytes, is_put=True)
+
+    def load(self, array: NDArray[Any], index: int | tuple[int, ...]) -> Awaitable[Any]:
+        """Read one element of main memory directly, without DMA."""
+        return self._core.issue(self._load(self._element(array, index)))
+
+    def store(
+        self, array: NDArray[Any], index: int | tuple[int, ...], value: Any
+    ) -> Awaitable[None]:
+        """Write one element of main memory directly, without DMA."""
+        return self._core.issue(self._store(self._element(array, index), value))
+
+    @coroutine
+    def _load(self, element: NDArray[Any]) -> Operation[Any]:
+        # Read with the arbiters, to see all of this cycle's writes whichever core ran first.
+        seen: list[NDArray[Any]] = []
+        self._core.clock[self.now].arbiters.append(lambda: seen.append(element.copy()))
+        yield from self._group.controller.access(self._core, is_write=False)
+        return seen[0][()]
+
+    @coroutine
+    def _store(self, element: NDArray[Any], value: Any) -> Operation[None]:
+        yield from self._group.controller.access(self._core, is_write=True)
+        element[()] = value
+
+    def _diagonal_step(self, offset: object) -> tuple[int, int]:
+        if not self.machine.regbus.diagonal_links:
+            fix = "set machine.regbus.diagonal_links=true, or take two hops with swsim.relay."
+            raise IllegalRoute(f"{self.machine.name} has no diagonal links", fix)
+        if not isinstance(offset, tuple) or offset not in DIAGONALS:
+            fix = f"give rows down and columns right: one of {', '.join(map(str, DIAGONALS))}."
+            raise IllegalRoute(f"{offset!r} is not the offset of a diagonal neighbour", fix)
+        down, right = offset
+        if not (0 <= self.row + down < self.rows and 0 <= self.col + right < self.cols):
+            problem = f"{offset} from row {self.row}, column {self.col} is off the mesh"
+            raise IllegalRoute(problem, "the links do not wrap around: skip this one at the edge.")
+        return down, right
+
+    def _element(self, array: NDArray[Any], index: int | tuple[int, ...]) -> NDArray[Any]:
+        if not isinstance(array, np.ndarray) or allocation_of(array) is not None:
+            problem = "a direct load or store needs an array in main memory"
+            raise BadCall(problem, "index an LDM array as any NumPy array.")
+        element: NDArray[Any] = array[(*np.index_exp[index], ...)]
+        if element.ndim:
+            problem = f"a direct load or store moves one element, not shape {element.shape}"
+            raise BadCall(problem, "give an index for every dimension, or use DMA.")
+        return element
+
+    def _start_dma(
+        self, local: NDArray[Any], remote: NDArray[Any], mode: Mode, piece_bytes: int, is_put: bool
+    ) -> Transfer:
+        self._core.note_call(depth=2)
+        check_mode(mode, is_put)
+        piece_bytes = whole_number("piece_bytes", piece_bytes, 1) if mode == "row" else 1
+        return self._transfers.start(local, remote, is_put, mode, piece_bytes)
+
+    def _end_kernel(self) -> None:
+        """Free the LDM. Raises `UnfinishedWork` for what the next kernel would stumble on."""
+        if senders := [sender for (sender, _), parked in self._parked.items() if parked]:
+            problem = f"the kernel ended with an array from CPE {senders[0]} unread"
+            fix = "match every send_array with a receive_array."
+            raise UnfinishedWork(problem, fix, self._group.cpes[senders[0]].site)
+        self._transfers.check_all_confirmed()
+        self.ldm.clear()
+
+
+def _illegal_route(port: Port, place: object, own_place: int) -> IllegalRoute:
+    line, across = ("row", "column") if port.axis == "row" else ("column", "row")
+    if isinstance(place, int | np.integer) and place == own_place:
+        return IllegalRoute(f"{across} {place} is this CPE itself", "copy within the LDM instead.")
+    problem = f"this {line} has {across}s 0 to {len(port.line) - 1}, and no {across} {place!r}"
+    fix = f"give a {across} number, not a CPE id. To reach any other CPE, use swsim.relay."
+    return IllegalRoute(problem, fix)

@@ -1,0 +1,240 @@
+"""DMA between arrays: which transfers are legal, and the descriptors that each one needs.
+
+A descriptor says one stride, which goes forwards. Any other view takes several commands.
+"""
+
+from collections import deque
+from collections.abc import Generator, Iterator
+from functools import partial
+from itertools import takewhile
+from types import coroutine
+from typing import Any, Final, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swsim.hardware.core import Operation, Wait
+from swsim.hardware.core_group import CoreGroup
+from swsim.hardware.descriptors import Descriptor, Mode
+from swsim.hardware.dma import DmaRequest
+from swsim.hardware.ldm import Ldm
+from swsim.hardware.memory import Extent
+from swsim.records.faults import BadDma, UnfinishedWork, quote
+from swsim.runtime.python.arrays import Allocation, MainArrays, allocation_of, spoil
+from swsim.runtime.python.core import PythonCore
+
+# No program that lets time pass reads one reply word this often in a cycle.
+_MAX_POLLS: Final = 100_000
+
+Strides = list[tuple[int, int]]
+"""The count and the step in bytes of each dimension, the outermost first."""
+
+
+class Transfer:
+    """A DMA under way. Await it before touching its buffer."""
+
+    def __init__(self, owner: "Transfers", local: NDArray[Any], is_put: bool) -> None:
+        self._owner, self._local, self._is_put = owner, local, is_put
+        self._last: DmaRequest
+        self._is_confirmed = False
+        self._polls = self._polled_cycle = 0
+
+    @property
+    def done(self) -> bool:
+        """The reply word: whether the transfer has finished. Reading it takes no time."""
+        if self._last.is_finished:
+            self._owner.confirm(self)
+            return True
+        now = self._owner.core.clock.now
+        self._polls = self._polls + 1 if self._polled_cycle == now else 1
+        self._polled_cycle = now
+        if self._polls > _MAX_POLLS:
+            problem = "this loop polls a transfer but lets no time pass, so it would never end"
+            raise BadDma(problem, "await the transfer, or await compute(...) inside the loop.")
+        return False
+
+    def __await__(self) -> Generator[Wait, None, None]:
+        yield from self._owner.core.issue(self._owner.wait_for(self))  # type: ignore[misc]
+
+
+class Transfers:
+    """Those of one kernel on one CPE, until it has seen each to be finished."""
+
+    def __init__(self, group: CoreGroup[PythonCore], cpe: int, main_arrays: MainArrays) -> None:
+        self.core, self._cpe, self._ldm = group.cpes[cpe], cpe, group.ldms[cpe]
+        self._group, self._main_arrays = group, main_arrays
+        self._unconfirmed: deque[Transfer] = deque()
+
+    def start(
+        self, local: NDArray[Any], remote: NDArray[Any], is_put: bool, mode: Mode, piece_bytes: int
+    ) -> Transfer:
+        """Raises `BadDma` for what would crash the chip, or silently corrupt its memory."""
+        dma = self._group.dma
+        ways = dma.mesh.cols if mode == "row" else 1
+        allocation = _check_sides(local, remote, is_put, self._ldm)
+        _check_sizes(local, remote, ways, piece_bytes)
+        segment, offset = self._main_arrays.place_of(remote)
+        (block_bytes, strides), ldm_offset = _blocks_of(remote), allocation.offset_of(local)
+        _check_alignment(ldm_offset, offset, block_bytes, strides, dma.spec.alignment_bytes)
+        self._check_buffer_is_free(local, is_put)
+        extents = list(_extents(segment.address + offset, block_bytes, strides))
+        if extents[0].size_bytes % (ways * piece_bytes):
+            # No command deals out whole rounds, so each CPE fetches its own pieces.
+            extents, mode, ways = (
+                _own_pieces(extents, self._cpe % ways, ways, piece_bytes),
+                "single",
+                1,
+            )
+        if not is_put:
+            spoil(local)
+        transfer = Transfer(self, local, is_put)
+        for address, main_bytes, block_bytes, gap_bytes in extents:
+            size_bytes, ldm_address = main_bytes // ways, allocation.block.address + ldm_offset
+            descriptor = Descriptor(
+                is_put, address, ldm_address, size_bytes, block_bytes, gap_bytes, mode, piece_bytes
+            )
+            buffer = allocation.bytes[ldm_offset : ldm_offset + size_bytes]
+            check = partial(_check_untouched, allocation, buffer, buffer.tobytes(), segment)
+            transfer._last = dma.request(self._cpe, descriptor, check)
+            ldm_offset += size_bytes
+        self._unconfirmed.append(transfer)
+        if len(dma.channels[self._cpe].queue) > dma.spec.queue_depth:
+            self.core.deferred = partial(dma.wait_for_room, self._cpe)
+        return transfer
+
+    @coroutine
+    def wait_for(self, transfer: Transfer) -> Operation[None]:
+        """Stall until all its commands have finished."""
+        yield from self._group.dma.channels[self._cpe].wait_for(transfer._last)
+        self.confirm(transfer)
+
+    def confirm(self, transfer: Transfer) -> None:
+        """The program has seen it finish. So have all earlier ones, which finish in order."""
+        while not transfer._is_confirmed:
+            self._unconfirmed.popleft()._is_confirmed = True
+
+    def check_all_confirmed(self) -> None:
+        """Raises `UnfinishedWork`, as the kernel ends."""
+        if self._unconfirmed:
+            state = "never awaited" if self._unconfirmed[-1]._last.is_finished else "still pending"
+            problem = f"the kernel ended with this DMA {state}"
+            site = self.core.resolve(self._unconfirmed[0]._last.location)
+            raise UnfinishedWork(problem, "await the transfer that the call returns.", site)
+
+    def _check_buffer_is_free(self, local: NDArray[Any], is_put: bool) -> None:
+        newest_first = reversed(self._unconfirmed)
+        for earlier in takewhile(lambda each: not each._last.is_finished, newest_first):
+            both_only_read = is_put and earlier._is_put
+            if not both_only_read and np.may_share_memory(local, earlier._local):
+                problem = "its LDM buffer is still in use by an unfinished transfer"
+                started = [f"which began at {quote(self.core.resolve(earlier._last.location))}"]
+                raise BadDma(problem, "await that transfer first.", details=started)
+
+
+def check_mode(mode: object, is_put: bool) -> None:
+    """Raises `BadDma` unless a get, or a put, has this mode."""
+    modes = [name for name in get_args(Mode) if not (is_put and "broadcast" in name)]
+    if mode not in modes:
+        problem = f"a {'put' if is_put else 'get'} has no mode {mode!r}"
+        raise BadDma(problem, f"use one of {', '.join(modes)}.")
+
+
+def _blocks_of(view: NDArray[Any]) -> tuple[int, Strides]:
+    """The size of a view's contiguous blocks, and the fewest strides that step through them."""
+    strides = [(view.itemsize, 1)]
+    for count, step in zip(view.shape[::-1], view.strides[::-1], strict=True):
+        inner_count, inner_step = strides[0]
+        if step == inner_count * inner_step:
+            strides[0] = count * inner_count, inner_step
+        elif count != 1:
+            strides.insert(0, (count, step))
+    block_bytes, _ = strides.pop()
+    return block_bytes, strides
+
+
+def _extents(address: int, block_bytes: int, strides: Strides) -> Iterator[Extent]:
+    """The main memory of each command, in the order of the view's elements."""
+    if not strides:
+        yield Extent(address, block_bytes, block_bytes, 0)
+        return
+    (count, step), *inner = strides
+    if not inner and step > block_bytes:
+        yield Extent(address, count * block_bytes, block_bytes, step - block_bytes)
+        return
+    for place in range(count):
+        yield from _extents(address + place * step, block_bytes, inner)
+
+
+def _own_pieces(extents: list[Extent], place: int, ways: int, piece_bytes: int) -> list[Extent]:
+    """The contiguous runs of the bytes that row mode deals to the CPE at `place`."""
+    _, size_bytes, block_bytes, gap_bytes = extents[0]
+    within = np.arange(size_bytes) + np.arange(size_bytes) // block_bytes * gap_bytes
+    addresses = np.add.outer([extent.address for extent in extents], within)
+    mine = addresses.reshape(-1, ways, piece_bytes)[:, place].ravel()
+    runs = np.split(mine, np.flatnonzero(np.diff(mine) != 1) + 1)
+    return [Extent(int(run[0]), len(run), len(run), 0) for run in runs]
+
+
+def _check_untouched(
+    allocation: Allocation, buffer: NDArray[np.uint8], as_begun: bytes, _kept_mapped: object
+) -> None:
+    if not allocation.block.is_live or buffer.tobytes() != as_begun:
+        fate = "written" if allocation.block.is_live else "freed"
+        problem = f"its LDM buffer was {fate} before it finished"
+        raise BadDma(problem, "await the transfer before touching its buffer.")
+
+
+def _check_sides(local: NDArray[Any], remote: NDArray[Any], is_put: bool, ldm: Ldm) -> Allocation:
+    for side in (local, remote):
+        if not isinstance(side, np.ndarray):
+            problem = f"DMA moves NumPy arrays, not a {type(side).__name__}"
+            raise BadDma(problem, "for one element, take a slice such as a[i : i + 1].")
+    call = "dma_put(ldm_array, main_array)" if is_put else "dma_get(main_array, ldm_array)"
+    usage = f"the source comes first, as in {call}. LDM arrays come from cpe.ldm.alloc."
+    near, far = ("source", "target") if is_put else ("target", "source")
+    if (allocation := allocation_of(local)) is None:
+        raise BadDma(f"the {near} is not in the LDM", usage)
+    if allocation.ldm is not ldm or not allocation.block.is_live:
+        state = "is in another CPE's LDM" if allocation.block.is_live else "has been freed"
+        raise BadDma(f"the {near} {state}", "use a live array of this CPE's own LDM.")
+    if allocation_of(remote) is not None:
+        raise BadDma(f"the {far} is in an LDM, not in main memory", usage)
+    if not local.flags.c_contiguous:
+        problem = f"the {near} is not contiguous, and only main memory can be strided"
+        raise BadDma(problem, "transfer to or from a contiguous part of the LDM array.")
+    if is_put and not remote.flags.writeable:
+        raise BadDma("the target is read-only")
+    if remote.dtype.hasobject:
+        raise BadDma(f"the {far} holds Python objects", "use an array of numbers.")
+    return allocation
+
+
+def _check_sizes(local: NDArray[Any], remote: NDArray[Any], ways: int, piece_bytes: int) -> None:
+    if local.nbytes * ways != remote.nbytes or not local.nbytes:
+        each = f" in each of {ways} CPEs" if ways > 1 else ""
+        problem = (
+            f"out of range: {local.nbytes:,} bytes of LDM{each}, shape {local.shape}, against "
+            f"{remote.nbytes:,} bytes of main memory, shape {remote.shape}"
+        )
+        fix = "both sides need the same, non-zero size. NumPy cuts a slice short at the end."
+        raise BadDma(problem, fix)
+    if local.dtype != remote.dtype and np.uint8 not in (local.dtype, remote.dtype):
+        problem = f"DMA does not convert between {local.dtype} and {remote.dtype}"
+        raise BadDma(problem, "give both arrays one type, or view one as np.uint8.")
+    if local.nbytes % piece_bytes:
+        problem = f"{local.nbytes:,} bytes are not whole pieces of {piece_bytes}"
+        raise BadDma(problem, "choose a piece_bytes that divides the LDM array.")
+
+
+def _check_alignment(
+    ldm_offset: int, main_offset: int, block_bytes: int, strides: Strides, alignment_bytes: int
+) -> None:
+    quantities = {
+        "the LDM offset": ldm_offset,
+        "the main memory offset": main_offset,
+        "the block size" if strides else "the size": block_bytes,
+    } | {f"stride {n + 1}": step for n, (_, step) in enumerate(strides)}
+    for name, size_bytes in quantities.items():
+        if size_bytes % alignment_bytes:
+            problem = f"misaligned: {name} is {size_bytes:,} bytes"
+            raise BadDma(problem, f"make it a multiple of {alignment_bytes} bytes.")

@@ -1,0 +1,101 @@
+"""What the MPE and the CPEs have in common."""
+
+import math
+import operator
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any, ClassVar
+
+from swsim.hardware.clock import MAX_RUN_CYCLES
+from swsim.hardware.core_group import CoreGroup
+from swsim.machine.description import Machine
+from swsim.machine.ops import Ops
+from swsim.machine.pricing import Cost, fixed_cost, whole_cycles
+from swsim.records.faults import BadCall
+from swsim.runtime.python.core import PythonCore
+from swsim.support.errors import shortened
+
+
+class Processor:
+    """A core, as its program sees it. `price` gives the cost of operations on this kind."""
+
+    _signal_key: ClassVar[str]
+    _wait_key: ClassVar[str]
+
+    def __init__(
+        self, group: CoreGroup[PythonCore], core: PythonCore, price: Callable[[Ops], Cost]
+    ) -> None:
+        self._group, self._core, self._price = group, core, price
+
+    @property
+    def machine(self) -> Machine:
+        """The machine that the program runs on."""
+        return self._group.machine
+
+    @property
+    def now(self) -> int:
+        """Cycles since the run began."""
+        return self._core.clock.now
+
+    def compute(self, cycles: float | None = None, *, ops: Ops | None = None) -> Awaitable[None]:
+        """Pass the time that some work takes: `cycles`, rounded up, or `ops` at their prices.
+
+        Give one of the two. Either counts towards the declared share. The Python code around
+        this call takes no simulated time.
+        """
+        if cycles is None and isinstance(ops, Ops):
+            cost = self._price(ops)
+        elif ops is None and (stated_cycles := as_cycles(cycles)) is not None:
+            cost = Cost(whole_cycles(stated_cycles), declared_cycles=whole_cycles(stated_cycles))
+        else:
+            problem = f"cannot compute cycles={shortened(repr(cycles))}, ops={ops!r}"
+            fix = f"give either cycles=N, from 0 to {MAX_RUN_CYCLES:.0e}, or ops=swsim.Ops(...)."
+            raise BadCall(problem, fix)
+        return self._core.issue(self._core.spend(cost))
+
+    def signal(self, flag: str = "flag") -> Awaitable[None]:
+        """Raise a flag in main memory. Every core of the core group can see each signal."""
+        cost = fixed_cost(self.machine, self._signal_key)
+        return self._core.issue(self._group.flags.signal(self._core, flag, cost))
+
+    def wait(self, flag: str = "flag", count: int = 1) -> Awaitable[None]:
+        """Wait for `count` signals of a flag, beyond those that this core has waited for."""
+        count = whole_number("count", count, least=1)
+        cost = fixed_cost(self.machine, self._wait_key)
+        return self._core.issue(self._group.flags.wait(self._core, flag, count, cost))
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        """Book the cycles of a `with` block under `name`. An inner phase hides an outer one."""
+        outer = self._core.phase
+        self._core.enter_phase(str(name))
+        try:
+            yield
+        finally:
+            self._core.enter_phase(outer)
+
+
+def spend(processor: Processor, cost: Cost) -> Awaitable[None]:
+    """As `compute`, for a cost that already says what it rests on."""
+    return processor._core.issue(processor._core.spend(cost))
+
+
+def as_cycles(value: object) -> float | None:
+    """None for what is no number of cycles, or more than a run may take."""
+    # The plain types come first, since the check against Real is slow.
+    if not isinstance(value, (int, float, Real)):
+        return None
+    try:
+        cycles = float(value)
+    except OverflowError:
+        return None
+    return cycles if 0 <= cycles <= MAX_RUN_CYCLES else None
+
+
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    """An argument of a program's call, as an int. Raises `BadCall` if it is out of range."""
+    if hasattr(value, "__index__") and least <= value <= most:
+        return operator.index(value)
+    limit = "" if most == math.inf else f" to {most:,}"
+    raise BadCall(f"{name} is {value!r}", f"give a whole number from {least}{limit}.")

@@ -1,0 +1,82 @@
+"""From a finished simulation's ledgers and counters to the parts of a result."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from swsim.hardware.core import Core
+from swsim.records.counters import COUNTERS, PACKET_COUNTERS
+from swsim.records.ledger import CAUSES, COMPUTE, Ledger
+from swsim.records.results import CoreLedger, Cycles, LdmPeak, LdmRegion
+from swsim.runtime.simulation import Simulation
+
+
+def cycles_of(simulation: Simulation[Any]) -> Cycles:
+    """The total, and how the mean CPE spent it; the mean MPE, if nothing was spawned."""
+    (total, assumed_cycles, declared_cycles), cores = simulation.elapsed, simulation.cores
+    workers = [core for core in cores if core.id.cpe is not None] or cores
+    summed = Ledger()
+    for core in workers:
+        for phase, counts in core.ledger.items():
+            if any(counts):
+                summed[phase] = [sum(pair) for pair in zip(summed[phase], counts, strict=True)]
+
+    def mean(counts: Sequence[int]) -> dict[str, float]:
+        return {cause: count / len(workers) for cause, count in zip(CAUSES, counts, strict=True)}
+
+    return Cycles(
+        total=total,
+        by_phase={phase: cycles / len(workers) for phase, cycles in summed.by_phase().items()},
+        by_cause=mean(summed.by_cause() or [0] * len(CAUSES)),
+        by_phase_and_cause={phase: mean(counts) for phase, counts in summed.items()},
+        busiest_compute=max(core.ledger.by_cause()[COMPUTE] for core in workers),
+        assumed_share=assumed_cycles / max(total, 1),
+        declared_share=declared_cycles / max(total, 1),
+    )
+
+
+def counters_of(simulation: Simulation[Any]) -> dict[str, int]:
+    """Summed over all the cores."""
+    by_counter = zip(*(core.counters for core in simulation.cores), strict=True)
+    return dict(zip(COUNTERS, map(sum, by_counter), strict=True))
+
+
+def core_ledgers(simulation: Simulation[Any]) -> list[CoreLedger]:
+    """By core group: the MPE, and then the CPEs."""
+    ledgers = []
+    for _, group in sorted(simulation.groups.items()):
+        ledgers.append(_core_ledger(group.mpe, None, {}))
+        for ldm in group.ldms if group.has("cpes") else ():
+            sent = {bus: ldm.core.counters[counter] for bus, counter in PACKET_COUNTERS.items()}
+            ledgers.append(_core_ledger(ldm.core, ldm.peak_bytes, sent))
+    return ledgers
+
+
+def ldm_peak(simulation: Simulation[Any]) -> LdmPeak | None:
+    """The first of the fullest LDMs. None if nothing was spawned."""
+    groups = (group for _, group in sorted(simulation.groups.items()) if group.has("cpes"))
+    ldms = (ldm for group in groups for ldm in group.ldms)
+    if (fullest := max(ldms, key=lambda ldm: ldm.peak_bytes, default=None)) is None:
+        return None
+    regions = [
+        LdmRegion(
+            offset=start,
+            bytes=end - start,
+            arrays=arrays,
+            file=site.short_file,
+            line=site.line,
+            text=site.text,
+        )
+        for start, end, arrays, site in fullest.regions_at_peak()
+        if site
+    ]
+    return LdmPeak(**fullest.core.id._asdict(), regions=regions)
+
+
+def _core_ledger(core: Core, peak_bytes: int | None, packets_sent: dict[str, int]) -> CoreLedger:
+    return CoreLedger(
+        **core.id._asdict(),
+        ledger=dict(zip(CAUSES, core.ledger.by_cause(), strict=True)),
+        by_phase=core.ledger.by_phase(),
+        ldm_peak_bytes=peak_bytes,
+        packets_sent=packets_sent,
+    )
