@@ -1,32 +1,47 @@
-"""The exchange of plain_simpy.py as a user would write it, with `put_row` and `get_row`.
+"""HPGA's neighbour exchange as a user would write it, with `put_row` and `get_row`.
 
-It packs and unpacks the same packets on the same schedule, and uses only public calls.
+It moves the packets of plain_simpy.py, and uses only public calls. As in HPGA, a record is cut into
+packets before a shift and joined after it, and the puts run ahead of the gets to hide the latency.
 """
 
-from plain_simpy import DATA_BYTES, PACKET, RECORD_BYTES, SHIFTS
+import struct
+from itertools import repeat
+
+from plain_simpy import DATA_BYTES, PACKET, RECEIVE_SLOTS, RECORD_BYTES, SEND_SLOTS, SHIFTS
 
 import swsim
+
+STARTS = range(0, RECORD_BYTES, DATA_BYTES)
+PIECES = struct.Struct(f"{DATA_BYTES}s" * len(STARTS))
+LAG = SEND_SLOTS + RECEIVE_SLOTS - 1
 
 
 async def kernel(cpe: swsim.Cpe) -> int:
     """Returns the number of packets that this CPE got."""
     rows, cols, delivered = range(cpe.rows), range(cpe.cols), 0
-    records = {(0, 0): bytearray(RECORD_BYTES)}
+    records = {(0, 0): bytes(RECORD_BYTES)}
     for sends, delivers in SHIFTS:
         to_row, to_col = cpe.row + sends[0] - delivers[0], cpe.col + sends[1] - delivers[1]
-        is_sender = to_row in rows and to_col in cols and cpe.col + sends[1] in cols
-        is_receiver = cpe.row + delivers[0] in rows and cpe.col + delivers[1] in cols
         put, get, to = cpe.put_row, cpe.get_row, to_col
         if delivers[0]:
             put, get, to = cpe.put_col, cpe.get_col, to_row
-        source, target = records[sends], records.setdefault(delivers, bytearray(RECORD_BYTES))
-        for start in range(0, RECORD_BYTES, DATA_BYTES):
-            if is_sender:
-                await put(PACKET.pack(source[start : start + DATA_BYTES], start, 0, 0, 24, 0), to)
+        packets, received = [], []
+        if to_row in rows and to_col in cols and cpe.col + sends[1] in cols:
+            header = repeat(cpe.id), repeat(to), repeat(DATA_BYTES), repeat(0)
+            packets = list(map(PACKET.pack, PIECES.unpack(records[sends]), STARTS, *header))
+        is_receiver = cpe.row + delivers[0] in rows and cpe.col + delivers[1] in cols
+        for packet in packets[:LAG]:
+            await put(packet, to)
+        for packet in packets[LAG:]:
+            await put(packet, to)
             if is_receiver:
-                data, respos, _, _, cva, _ = PACKET.unpack(await get())
-                target[respos : respos + cva] = data[:cva]
-                delivered += 1
+                received.append(await get())
+        if is_receiver:
+            received += [await get() for _ in STARTS[len(received) :]]
+            data, starts, *_ = zip(*map(PACKET.unpack, received), strict=True)
+            assert starts == tuple(STARTS)
+            records[delivers] = PIECES.pack(*data)
+            delivered += len(received)
         await cpe.sync()
     return delivered
 

@@ -76,6 +76,23 @@ COMPUTING: Final = Wait(COMPUTE, "compute")
 class Core:
     """An MPE or a CPE, with its ledger and its counters."""
 
+    __slots__ = (
+        "_on_finish",
+        "_send",
+        "basis",
+        "clock",
+        "counters",
+        "cycles_by_cause",
+        "id",
+        "ledger",
+        "location",
+        "phase",
+        "program",
+        "since",
+        "wait",
+        "waited_for",
+    )
+
     def __init__(self, core_id: CoreId, clock: Clock) -> None:
         self.id, self.clock = core_id, clock
         self.ledger, self.counters = Ledger(), [0] * len(COUNTERS)

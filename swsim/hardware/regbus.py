@@ -45,14 +45,39 @@ class Route:
 
 
 # Plain tuples, since making them is much of the cost of simulating a packet.
-Outgoing = tuple[bytes, Route, int, Basis, Location]
-"""The data, its route, and the cycle, the basis and the location of its put."""
-Incoming = tuple[Outgoing, int, Origin, "Port", PacketSent | None]
-"""The packet, its arrival, what let it leave, its sender, and what the observers were told."""
+Outgoing = tuple[Route, int, Basis, bytes, Location]
+"""A packet's route, the cycle and the basis of its put, its data, and the put's location."""
+Incoming = tuple[int, Origin, Outgoing, "Port", PacketSent | None]
+"""Its arrival, what let it leave, the packet, its sender, and what the observers were told."""
 
 
 class Port:
     """One CPE's send and receive buffers on one bus."""
+
+    __slots__ = (
+        "axis",
+        "blocked_senders",
+        "broadcast",
+        "buses",
+        "core",
+        "counter",
+        "get_cycle",
+        "getting",
+        "held_by",
+        "in_free_tick",
+        "inbox",
+        "last_in",
+        "last_out",
+        "line",
+        "number",
+        "out_free_tick",
+        "outbox",
+        "priority",
+        "putting",
+        "routes",
+        "stall_cycles",
+        "stalled_put",
+    )
 
     def __init__(self, buses: "RegisterBuses", core: Core, axis: str, number: int) -> None:
         self.buses, self.core, self.axis, self.number = buses, core, axis, number
@@ -65,11 +90,11 @@ class Port:
         self.priority = 0
         """The rank of the oldest outgoing packet in arbitration: lowest first."""
         self.stalled_put: tuple[bytes, Route, int, bool] | None = None
-        """The arguments of an `offer` that found the send buffer full."""
+        """The arguments of a `begin_put` that found the send buffer full."""
         self.stall_cycles = 0
-        """How long such offers have waited in all."""
-        self.earliest_take: int | None = None
-        """While a get waits for a packet to leave its sender: when the get could end at best."""
+        """How long such puts have waited in all."""
+        self.get_cycle: int | None = None
+        """The start of a get that waits for a packet to leave its sender."""
         self.blocked_senders: list[Port] = []
         self.putting = Wait(SEND_STALL, f"put_{axis}", self, buses.issue_cycles)
         self.getting = Wait(RECEIVE_STALL, f"get_{axis}", self, buses.issue_cycles)
@@ -81,62 +106,56 @@ class Port:
     @coroutine
     def put(self, data: bytes, route: Route) -> Operation[None]:
         """Place a packet in the send buffer, once that has room."""
-        self.offer(data, route, self.buses.clock.now, False)
+        self.begin_put(data, route, self.core.since, False)
         yield self.putting
 
     @coroutine
     def get(self) -> Operation[bytes]:
         """The oldest packet of the receive buffer, once there is one."""
-        self.expect(self.buses.clock.now)
+        self.begin_get(self.core.since)
         yield self.getting
         return self.take()
 
-    def offer(self, data: bytes, route: Route, put_cycle: int, then_gets: bool) -> None:
+    def begin_put(self, data: bytes, route: Route, cycle: int, then_gets: bool) -> None:
         """Begin a put, now or at a later cycle. Its end wakes the core, or else begins a get."""
-        buses, core, outbox = self.buses, self.core, self.outbox
-        if not outbox:
-            self.priority = put_cycle * buses.port_count + self.number
-            buses[put_cycle].append(self)
-        elif len(outbox) >= buses.send_slots:
-            self.stalled_put = (data, route, put_cycle, then_gets)
+        buses, core = self.buses, self.core
+        if not self.outbox:
+            self.priority = cycle * buses.port_count + self.number
+            buses[cycle].append(self)
+        elif len(self.outbox) >= buses.send_slots:
+            self.stalled_put = (data, route, cycle, then_gets)
             return
-        outbox.append((data, route, put_cycle, core.basis, core.location))
-        core.basis += buses.issue_basis
+        self.outbox.append((route, cycle, core.basis, data, core.location))
+        if buses.issue_basis:
+            core.basis += buses.issue_basis
         if then_gets:
-            self.expect(put_cycle + buses.issue_cycles)
+            self.begin_get(cycle + buses.issue_cycles)
         else:
-            buses.clock[put_cycle + buses.issue_cycles].cores.append(core)
+            core.clock[cycle + buses.issue_cycles].cores.append(core)
 
-    def expect(self, get_cycle: int) -> None:
-        """Have the core woken when a get that starts at `get_cycle` would end."""
-        if self.inbox:
-            self.end_get(get_cycle + self.buses.issue_cycles)
-        else:
-            self.earliest_take = get_cycle + self.buses.issue_cycles
-
-    def end_get(self, earliest: int) -> None:
-        """The packet of a get is known: wake the core when it arrives, or else at `earliest`."""
-        packet, arrival, origin, _, _ = self.inbox[0]
-        core = self.core
-        if arrival > earliest:
-            core.follow(origin, (arrival - origin[1]) * packet[1].cycle_basis)
-            core.clock[arrival].cores.append(core)
-        else:
+    def begin_get(self, cycle: int) -> None:
+        """Have the core woken when a get that starts at `cycle` would end."""
+        if not self.inbox:
+            self.get_cycle = cycle
+            return
+        core, end = self.core, cycle + self.buses.issue_cycles
+        if self.inbox[0][0] > end:
+            end, origin, packet, _, _ = self.inbox[0]
+            core.follow(origin, (end - origin[1]) * packet[0].cycle_basis)
+        elif self.buses.issue_basis:
             core.basis += self.buses.issue_basis
-            core.clock[earliest].cores.append(core)
+        core.clock[end].cores.append(core)
 
     def take(self) -> bytes:
         """End a get, which frees a receive slot."""
-        packet, _, _, _, event = self.inbox.popleft()
+        _, _, packet, _, event = self.inbox.popleft()
         if event:
             self.core.clock.emit(PacketTaken(event, self.core.id, self.core.since))
-        if self.blocked_senders:
-            origin = self.core.origin()
-            for sender in self.blocked_senders:
-                sender.held_by = origin
-            self.buses[origin[1]] += self.blocked_senders
-            self.blocked_senders.clear()
-        return packet[0]
+        while self.blocked_senders:
+            sender, core = self.blocked_senders.pop(), self.core
+            sender.held_by = (core, core.since, core.basis)
+            self.buses[core.since].append(sender)
+        return packet[3]
 
     def obstacle(self, core: Core) -> Obstacle:
         buses, line = self.buses, _LINE_NAMES[self.axis]
@@ -149,7 +168,7 @@ class Port:
             return Obstacle("full buffers", state, self._full_targets(), terms, True, "receiving")
         state = f"{line} receive buffer empty (0/{buses.receive_slots})"
         for peer in self.line:
-            if any(self in route.targets for _, route, *_ in peer.outbox):
+            if any(self in route.targets for route, *_ in peer.outbox):
                 full = peer._full_targets()
                 state += f"; a packet for it is held in the send buffer of {peer.core.id}"
                 terms["holder"] = full[0].id
@@ -164,7 +183,7 @@ class Port:
 
     def _full_targets(self) -> list[Core]:
         """The cores that hold back the oldest outgoing packet."""
-        targets = self.outbox[0][1].targets
+        targets = self.outbox[0][0].targets
         return [port.core for port in targets if len(port.inbox) >= self.buses.receive_slots]
 
 
@@ -221,7 +240,7 @@ class RegisterBuses(dict[int, list[Port]]):
         next_cycle_tick = now_tick + TICKS_PER_CYCLE
         for port in sorted(self.pop(now), key=_PRIORITY):
             outbox = port.outbox
-            packet = _, route, put_cycle, basis, _ = outbox[0]
+            route = outbox[0][0]
             start_tick = port.out_free_tick if port.out_free_tick > now_tick else now_tick
             busiest = None
             for target in route.targets:
@@ -235,21 +254,21 @@ class RegisterBuses(dict[int, list[Port]]):
                     port.held_by = busiest.last_in if busiest else port.last_out
                     self[start_tick // TICKS_PER_CYCLE].append(port)
                     continue
-                outbox.popleft()
-                origin = (port.core, now, basis) if put_cycle == now else port.held_by
+                packet = outbox.popleft()
+                origin = (port.core, now, packet[2]) if packet[1] == now else port.held_by
                 port.last_out = port.held_by = origin
                 event = self._report(port, packet) if is_observed else None
-                incoming = (packet, now + route.latency_cycles, origin, port, event)
+                incoming = (now + route.latency_cycles, origin, packet, port, event)
                 port.core.counters[port.counter] += 1
                 port.out_free_tick = free_tick = start_tick + route.packet_ticks
                 for target in route.targets:
                     target.in_free_tick, target.last_in = free_tick, origin
                     target.inbox.append(incoming)
-                    if (earliest := target.earliest_take) is not None:
-                        target.earliest_take = None
-                        target.end_get(earliest)
+                    if target.get_cycle is not None:
+                        target.begin_get(target.get_cycle)
+                        target.get_cycle = None
                 if outbox:
-                    _, next_route, put_next, _, _ = outbox[0]
+                    next_route, put_next, _, _, _ = outbox[0]
                     port.priority = put_next * self.port_count + port.number
                     is_same = next_route is route and put_next <= now and route.targets
                     if is_same and len(target.inbox) >= receive_slots:
@@ -264,10 +283,10 @@ class RegisterBuses(dict[int, list[Port]]):
                         port.core.follow(origin, (now - origin[1]) * route.cycle_basis)
                         port.stall_cycles += now - wanted
                         wanted = now
-                    port.offer(data, its_route, wanted, then_gets)
+                    port.begin_put(data, its_route, wanted, then_gets)
 
     def _report(self, port: Port, packet: Outgoing) -> PacketSent:
-        data, route, put_cycle, _, location = packet
+        route, put_cycle, _, data, location = packet
         ends = port.core.id, tuple(target.core.id for target in route.targets)
         times = put_cycle, self.clock.now, self.clock.now + route.latency_cycles
         event = PacketSent(*ends, port.axis, data, *times, port.core.resolve(location))

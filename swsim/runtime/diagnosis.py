@@ -58,7 +58,7 @@ def over_budget(cores: Sequence[Core], max_cycles: float) -> OverBudget:
 def check_nothing_left(ports: Sequence[Port], network: Network, now: int) -> None:
     """Raises `UnfinishedWork`: on the chip, the next kernel would read what this one left."""
     if first := next((port for port in ports if port.inbox), None):
-        (*_, location), _, _, sender, _ = first.inbox[0]
+        _, _, (*_, location), sender, _ = first.inbox[0]
         problem = (
             f"the kernel ended with {counted(len(first.inbox), 'packet')} unread, "
             f"the first sent by {sender.core.id} here"

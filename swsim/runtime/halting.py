@@ -39,7 +39,7 @@ def _halted(core: Core, is_deadlock: bool) -> HaltedCore:
 
 
 def _unsent(port: Port) -> Iterator[UnsentPacket]:
-    for data, route, put_cycle, _, location in port.outbox:
+    for route, put_cycle, _, data, location in port.outbox:
         targets, site = (
             tuple(target.core.id for target in route.targets),
             port.core.resolve(location),

@@ -43,6 +43,8 @@ _CALLING: Final = Wait(COMPUTE, "call")
 class PythonCore(Core):
     """Its locations are a code object and a bytecode offset, which are the cheapest to note."""
 
+    __slots__ = ("_latest_operation", "deferred")
+
     def __init__(self, core_id: CoreId, clock: Clock) -> None:
         super().__init__(core_id, clock)
         self.deferred: Callable[[], Operation[None]] | None = None

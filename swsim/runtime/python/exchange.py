@@ -76,7 +76,7 @@ def _fused_turns(
         if both_start <= turn < both_stop:
             core.basis += two_basis
             port.stall_cycles = 0
-            port.offer(packets[turn], route, clock.now + two_cycles, True)
+            port.begin_put(packets[turn], route, clock.now + two_cycles, True)
             yield both
             if port.stall_cycles:
                 core.cycles_by_cause[RECEIVE_STALL] -= port.stall_cycles
@@ -84,11 +84,11 @@ def _fused_turns(
             received.append(port.take())
         elif turn < puts:
             core.basis += one_basis
-            port.offer(packets[turn], route, clock.now + one_cycles, False)
+            port.begin_put(packets[turn], route, clock.now + one_cycles, False)
             yield putting
         else:
             core.basis += one_basis
-            port.expect(clock.now + one_cycles)
+            port.begin_get(clock.now + one_cycles)
             yield getting
             received.append(port.take())
     return received
