@@ -17,7 +17,9 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from browser import browser_tab
 
 SIZES_PX = (1280, 720), (1920, 1080)
-PLAY_THE_EXCHANGE = """new Promise((done) => {
+PLAY_THE_EXCHANGE = """new Promise(async (done) => {
+  const { cpes } = await import("replay.js");
+  const { player, SPEEDS_CYCLES_PER_SECOND } = await import("player.js");
   const cycles = cpes[0].starts.filter((_, n) => cpes[0].activities[n].phase === "exchange");
   const times = [];
   player.speed = SPEEDS_CYCLES_PER_SECOND.indexOf(250);

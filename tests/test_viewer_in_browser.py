@@ -3,6 +3,7 @@
 import io
 import json
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -37,6 +38,15 @@ class Viewer:
         self.file.write_text(page if isinstance(page, str) else page.to_html(), encoding="utf-8")
         self.tab.open(self.file, *size, fragment)
 
+    def evaluate(self, expression):
+        """With the exports of the page's modules that the tests look into."""
+        return self.tab.evaluate(f"""(async () => {{
+            const {{ changeCycles, cpes }} = await import("replay.js");
+            const {{ mesh }} = await import("mesh.js");
+            const {{ player }} = await import("player.js");
+            return {expression};
+        }})()""")
+
     def text(self, selector="#details"):
         return " ".join(
             self.tab.evaluate(f"document.querySelector('{selector}').innerText").split()
@@ -56,7 +66,7 @@ class Viewer:
 
     def on_mesh(self, drawn, across=0.5, down=0.5):
         """A point of the window, within a box that the page says it has drawn."""
-        box, canvas = self.tab.evaluate(drawn), self.box("#mesh")
+        box, canvas = self.evaluate(drawn), self.box("#mesh")
         x, y = box["x"] + across * box["w"], box["y"] + down * box["h"]
         return round(canvas["x"] + x), round(canvas["y"] + y)
 
@@ -83,7 +93,7 @@ def viewer(tab, tmp_path):
 
 def test_the_states_of_all_cycles_add_up_to_the_ledgers(viewer):
     viewer.open(view_small(of_every_kind))
-    steps = viewer.tab.evaluate("""changeCycles.slice(1).map(() => {
+    steps = viewer.evaluate("""changeCycles.slice(1).map(() => {
         const badges = [...document.querySelectorAll("#legend .state")].map((e) => e.textContent);
         const from = player.cycle;
         player.goToChange(1);
@@ -143,7 +153,8 @@ def test_playing_stops_at_the_end(viewer):
     viewer.open(view_small(stream))
     viewer.tab.press(*"+++++++ ")
     viewer.tab.evaluate("""new Promise(function poll(done) {
-        byId("play-word").textContent === "Play" ? done() : setTimeout(poll, 10, done);
+        const word = document.getElementById("play-word").textContent;
+        word === "Play" ? done() : setTimeout(poll, 10, done);
     })""")
     assert viewer.cycle == 45
 
@@ -192,14 +203,14 @@ def test_a_broadcast_of_raw_bytes_by_keyboard(viewer):
     assert viewer.text().startswith("CPE 2")
     assert "is in flight, and arrives at cycle 20" in viewer.text()
     assert viewer.picture().getpixel(viewer.on_card(3)) == ORANGE
-    assert viewer.tab.evaluate("mesh.chips.filter((chip) => chip.isFlying).length") == 3
+    assert viewer.evaluate("mesh.chips.filter((chip) => chip.isFlying).length") == 3
     viewer.tab.press("p")
     assert "CPE 0 to its whole row" in viewer.text()
     assert viewer.text("#fields").startswith("as float64 1.5, -2, 0, 8")
 
 
 async def diagonal(cpe):
-    for _ in range(6 * (cpe.id == 4)):
+    for _ in range(6 if cpe.id == 4 else 0):
         await cpe.put_diagonal(PACKET, to=(-1, 1))
     if cpe.id == 1:
         await cpe.compute(30)
@@ -291,6 +302,29 @@ def test_the_second_island_of_an_hpga_run(viewer, tmp_path):
     assert "Phase: exchange" in viewer.text()
     viewer.tab.press("p")
     assert "respos 16 bits 0" in viewer.text("#fields")
+
+
+def test_a_trace_stored_by_the_release(viewer):
+    stored = Path(__file__).parent / "data" / "release_1" / "swsim_run"
+    events = json.loads((stored / "trace.json").read_text(encoding="utf-8"))["traceEvents"]
+    first = min((e["args"] for e in events if e.get("cat") == "packet"), key=lambda p: p["put"])
+    viewer.open(swsim.view(stored), "#packet=1")
+    assert viewer.text("#times").startswith(f"put {first['put']:,}, leaves {first['sent']:,},")
+    assert viewer.text("#bytes") == bytes.fromhex(first["data"]).hex(" ")
+
+
+def test_two_views_in_a_notebook_each_run_in_their_own_frame(viewer):
+    viewer.open("".join(view_small(program)._repr_html_() for program in (stream, ring)))
+    cycles = "Array.from(frames, (frame) => frame.document.getElementById('cycle').innerText)"
+    assert viewer.tab.evaluate(cycles) == ["0", "14"]
+    viewer.tab.evaluate("frames[0].document.getElementById('last').click()")
+    assert viewer.tab.evaluate(cycles) == ["45", "14"]
+
+
+def test_the_modules_leave_no_global_names(viewer):
+    viewer.open(view_small(stream))
+    kinds = viewer.tab.evaluate("[typeof player, typeof packets, typeof countUpTo]")
+    assert (viewer.text("#speed"), kinds) == ("4 cycles/s", ["undefined"] * 3)
 
 
 def test_markup_in_titles_and_sources_is_shown_as_text(viewer, tmp_path):

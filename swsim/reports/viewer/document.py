@@ -13,29 +13,40 @@ from swsim.support.files import claim_folder, user_path, write_text
 
 @dataclass(frozen=True, repr=False)
 class View:
-    """One core group of a run, to step through. A notebook shows its page."""
+    """One core group of a run, as a page or a table. `swsim.view` makes it; a notebook shows it."""
 
     _replay: Replay
 
     @property
     def fault(self) -> str | None:
-        """The report of the fault that ended the run, if one did."""
+        """The report of the fault that ended the run, or None."""
         return self._replay.fault.report if self._replay.fault else None
 
     @property
     def cycles(self) -> range:
-        """Those that it shows: from the CPEs' first operation to their last."""
+        """The cycles that are shown: from the CPEs' first operation to their last."""
         return range(self._replay.first_cycle, self._replay.last_cycle + 1)
 
     def to_html(self) -> str:
+        """Return the page: one HTML document, which needs no other file and no network."""
         return page_of(self._replay)
 
     def table(self, cpes: Cpes = None, window: Window = None) -> str:
-        """Cycle by cycle, for `cpes` such as [0, 1] or "0-2", in a `window` (start, end)."""
+        """Return a text table of the CPEs' states, lines, buffers and packets, cycle by cycle.
+
+        `cpes` are ids, as in [0, 1] or "0-2,9"; by default, the first four busy CPEs. `window` is
+        (start, end) or "START:END", with the end excluded; by default, all of `cycles`.
+
+        Raises InputError if either is malformed, an id is not on the mesh, or the window holds
+        none of `cycles`.
+        """
         return table_of(self._replay, cpes, window)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the page, replacing a file that is there."""
+        """Write the page to `path`, making its folder and replacing a file that is there.
+
+        Raises InputError if `path` does not end in .html, or its folder cannot be written to.
+        """
         file = user_path(path)
         if file.suffix.lower() != ".html":
             raise InputError(f"cannot save a page as {file}: name a file that ends in .html")

@@ -3,65 +3,71 @@
 import json
 from importlib.resources import files
 from typing import Any, Final
+from urllib.parse import quote
 
 from jinja2 import Environment, StrictUndefined
+from pydantic.alias_generators import to_camel
 
-from swsim.reports.viewer.replay import Activity, Replay, Stretch
+from swsim.reports.viewer.replay import Activity, ActivitySpan, Replay, TracedDma, TracedPacket
 from swsim.runtime.packet import DATA_BYTES, HEADER_BITS
 
-# Each may use those before it.
-_SCRIPTS: Final = (
-    "basics", "replay", "waits", "layout", "cards", "chips", "arrows", "mesh", "timeline",
-    "source", "packet", "panel", "player", "controls",
-)  # fmt: skip
+_ASSETS: Final = files(__package__) / "assets"
 
 
 def page_of(replay: Replay, title: str | None = None) -> str:
-    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(
-        _asset("page.html")
-    )
-    return template.render(
+    """Return the HTML document that shows `replay`, headed by `title` or else by its own."""
+    names = sorted(file.name for file in _ASSETS.iterdir() if file.name.endswith(".js"))
+    jinja = Environment(autoescape=True, undefined=StrictUndefined)
+    return jinja.from_string(_asset("page.html")).render(
         title=title or replay.title,
         core_group=replay.core_group,
         style=_asset("page.css") + _asset("panel.css"),
-        # With no "<", nothing in a user's source can end the script element.
-        data=json.dumps(_data(replay), separators=(",", ":")).replace("<", "\\u003c"),
-        script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
+        data=_script_json(_data(replay)),
+        import_map=_script_json({"imports": {name: _data_url(name) for name in names}}),
     )
 
 
 def _asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+    return (_ASSETS / name).read_text(encoding="utf-8")
+
+
+def _data_url(module: str) -> str:
+    # Nothing is relative to a data: URL, so modules find each other by name in the import map.
+    source = _asset(module).replace(' from "./', ' from "')
+    return "data:text/javascript;charset=utf-8," + quote(source, safe=" !$&'()*+,/:;=>[]`{|}")
+
+
+def _script_json(value: object) -> str:
+    # With no "<", nothing in a user's source can end the script element.
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _data(replay: Replay) -> dict[str, Any]:
-    """Tuples become arrays, which replay.js unpacks in the order of their fields."""
+    """What replay.js reads. The long lists go as tables, which name their columns only once."""
     numbers: dict[Activity, int] = {}
-    cores = [_core(name, stretches, numbers) for name, stretches in replay.cores.items()]
-    field_bytes = {"data": DATA_BYTES} | {name: bits // 8 for name, bits in HEADER_BITS.items()}
-    return {
-        "rows": replay.rows,
-        "cols": replay.cols,
-        "sendSlots": replay.send_slots,
-        "receiveSlots": replay.receive_slots,
-        "firstCycle": replay.first_cycle,
-        "lastCycle": replay.last_cycle,
+    data = vars(replay) | {
+        "cores": [_core(name, spans, numbers) for name, spans in replay.cores.items()],
         "activities": [activity._asdict() for activity in numbers],
-        "cores": cores,
-        "busyCpes": replay.busy_cpes,
-        "packets": replay.packets,
-        "fieldBytes": field_bytes,
-        "transfers": replay.transfers,
-        "fault": replay.fault and replay.fault._asdict(),
-        "sources": replay.sources,
-        "notices": replay.notices,
+        "packets": {"columns": [*map(to_camel, TracedPacket._fields)], "rows": replay.packets},
+        "transfers": {"columns": [*map(to_camel, TracedDma._fields)], "rows": replay.transfers},
+        "field_bytes": {"data": DATA_BYTES} | {name: n // 8 for name, n in HEADER_BITS.items()},
     }
+    if replay.fault:
+        stuck = {name: _camel_case(why._asdict()) for name, why in replay.fault.stuck.items()}
+        data["fault"] = replay.fault._asdict() | {"stuck": stuck}
+    return _camel_case(data)
 
 
-def _core(name: str, stretches: list[Stretch], numbers: dict[Activity, int]) -> dict[str, Any]:
+def _camel_case(record: dict[str, Any]) -> dict[str, Any]:
+    return {to_camel(name): value for name, value in record.items()}
+
+
+def _core(name: str, spans: list[ActivitySpan], numbers: dict[Activity, int]) -> dict[str, Any]:
+    """`numbers` gives each activity its place in the page's list, and gains those that it lacks."""
+    waits = ((place, span) for place, span in enumerate(spans) if span.awaited_core)
     return {
         "name": name,
-        "starts": [each.start_cycle for each in stretches],
-        "activities": [numbers.setdefault(each.activity, len(numbers)) for each in stretches],
-        "endedBy": {place: each.ended_by for place, each in enumerate(stretches) if each.ended_by},
+        "starts": [span.start_cycle for span in spans],
+        "activities": [numbers.setdefault(span.activity, len(numbers)) for span in spans],
+        "endedBy": {n: {"core": s.awaited_core, "cycle": s.awaited_cycle} for n, s in waits},
     }

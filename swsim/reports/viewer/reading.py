@@ -8,19 +8,23 @@ from typing import Any, Final
 
 from swsim.records.events import CoreId
 from swsim.records.storage import folder_of
-from swsim.reports.viewer.replay import Fault, Packet, Replay, Stretch, Stuck, Transfer
-from swsim.reports.viewer.stretches import cycles_shown, stretches_of
+from swsim.reports.viewer.replay import ActivitySpan, Fault, Replay, Stuck, TracedDma, TracedPacket
+from swsim.reports.viewer.spans import cycles_shown, spans_of
 from swsim.support.errors import InputError
 from swsim.support.formats import read_stored_json
 from swsim.tracing.chrome import TRACE_FORMAT
 from swsim.tracing.options import TRACE
 from swsim.tracing.tracks import Entry
 
-_NOBODY_BUSY: Final = "no CPE does anything in the cycles and cores that were traced."
+_NO_BUSY_CPE: Final = "no CPE does anything in the cycles and cores that were traced."
 
 
 def read_replay(place: str | os.PathLike[str], core_group: int = 0) -> Replay:
-    """`place` is a trace file, or the folder that holds one."""
+    """Return the replay of `core_group` from `place`, a trace file or the folder that holds one.
+
+    Raises InputError if the trace is missing, damaged or from a later release, or has nothing of
+    that core group.
+    """
     path = _trace_file(folder_of(place))
     trace = TRACE_FORMAT.upgrade(read_stored_json(path), path)
     if "traceEvents" not in trace:
@@ -41,10 +45,10 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
     mesh, regbus = about["machine"]["mesh"], about["machine"]["regbus"]
     ids = {str(CoreId(core_group, cpe)): cpe for cpe in range(mesh["rows"] * mesh["cols"])}
     names = [*ids, str(CoreId(core_group, None))]
-    spans, others = _sorted_out(events)
+    slices, others = _group_slices(events)
     fault = about["fault"] or {}
-    if not any(name in spans for name in names) and not (fault and core_group == 0):
-        raise InputError(_nothing_traced(core_group, list(spans)))
+    if not any(name in slices for name in names) and not (fault and core_group == 0):
+        raise InputError(_nothing_traced(core_group, list(slices)))
 
     sent = [each["args"] for each in others["packet"]]
     packets = [
@@ -55,8 +59,9 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
     packets.sort(key=lambda packet: (packet.put_cycle, packet.source))
     ending = _fault(fault, about["window"]) if fault else None
     is_halted = ending is not None and ending.cycle is not None
-    cores = {name: stretches_of(name, spans[name], fault if is_halted else None) for name in names}
-    first, last = cycles_shown([cores[name] for name in ids], packets, ending, about["window"])
+    cores = {name: spans_of(name, slices[name], fault if is_halted else None) for name in names}
+    arrivals = [packet.arrival_cycle for packet in packets if packet.arrival_cycle is not None]
+    first, last = cycles_shown([cores[name] for name in ids], arrivals, ending, about["window"])
     busy = _busy_cpes(cores, ids, packets, ending)
     return Replay(
         title=about["title"],
@@ -73,20 +78,20 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
         busy_cpes=busy,
         fault=ending,
         sources={name: source["text"] for name, source in about["sources"].items()},
-        notices=about["notices"] + [_NOBODY_BUSY] * (not busy and not is_halted),
+        notices=about["notices"] if busy or is_halted else [*about["notices"], _NO_BUSY_CPE],
     )
 
 
-def _sorted_out(events: list[Entry]) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]]]:
+def _group_slices(events: list[Entry]) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]]]:
     """The slices of each core by its name, and all other slices by their kind."""
     tracks = {each["tid"]: each["args"]["name"] for each in events if each["name"] == "thread_name"}
-    spans, others = defaultdict(list), defaultdict(list)
+    slices, others = defaultdict(list), defaultdict(list)
     for each in events:
         if each["ph"] == "X" and "phase" in each["args"]:
-            spans[tracks[each["tid"]]].append(each)
+            slices[tracks[each["tid"]]].append(each)
         elif each["ph"] == "X":
             others[each["cat"]].append(each)
-    return spans, others
+    return slices, others
 
 
 def _nothing_traced(core_group: int, traced_cores: list[str]) -> str:
@@ -97,18 +102,19 @@ def _nothing_traced(core_group: int, traced_cores: list[str]) -> str:
     return f"the trace has nothing of core group {core_group}. Of the core groups, it has {has}."
 
 
-def _packet(args: Entry, ids: Mapping[str, int], cols: int) -> Packet:
+def _packet(args: Entry, ids: Mapping[str, int], cols: int) -> TracedPacket:
     source, targets, lane = ids[args["source"]], [ids[n] for n in args["targets"]], args["axis"]
     if lane == "diagonal":
         lane = "NS"[targets[0] > source] + "WE"[targets[0] % cols > source % cols]
     taken = args.get("taken", [None] * len(targets))
     cycles = args["put"], args.get("sent"), args.get("arrival"), taken
-    return Packet(source, targets, lane, *cycles, args["data"], args["has_fields"], args["at"])
+    contents = args["data"], args["has_fields"]
+    return TracedPacket(source, targets, lane, *cycles, *contents, args["at"])
 
 
-def _transfer(dma: Entry, ids: Mapping[str, int]) -> Transfer:
+def _transfer(dma: Entry, ids: Mapping[str, int]) -> TracedDma:
     cpes = [ids[name] for name in dma["args"]["cores"]]
-    return Transfer(cpes, dma["name"], dma["args"]["bytes"], dma["ts"], dma["ts"] + dma["dur"])
+    return TracedDma(cpes, dma["name"], dma["args"]["bytes"], dma["ts"], dma["ts"] + dma["dur"])
 
 
 def _fault(fault: Entry, window: list[Any]) -> Fault:
@@ -124,22 +130,18 @@ def _fault(fault: Entry, window: list[Any]) -> Fault:
 
 
 def _busy_cpes(
-    cores: Mapping[str, list[Stretch]],
+    cores: Mapping[str, list[ActivitySpan]],
     ids: Mapping[str, int],
-    packets: list[Packet],
+    packets: list[TracedPacket],
     fault: Fault | None,
 ) -> list[int]:
-    def ever(*dull_words: str) -> set[int]:
-        return {
-            cpe
-            for name, cpe in ids.items()
-            if any(each.activity.word not in dull_words for each in cores[name])
-        }
+    def ever_outside(*words: str) -> set[int]:
+        return {ids[name] for name in ids if any(s.activity.word not in words for s in cores[name])}
 
     resting = "done", "idle", "not traced", "halted"
-    busy = ever(*resting, "barrier") | {cpe for packet in packets for cpe in packet.targets}
+    busy = ever_outside(*resting, "barrier") | {cpe for packet in packets for cpe in packet.targets}
     if fault:
         stuck = {name: why for name, why in fault.stuck.items() if name in ids}
         needed = [other for why in stuck.values() if why.needs_all for other in why.waits_for]
         busy |= {ids[name] for name in fault.loop or [*stuck, *needed] if name in ids}
-    return sorted(busy or ever(*resting))
+    return sorted(busy or ever_outside(*resting))

@@ -19,7 +19,7 @@ _DEFAULT_CPES: Final = 4
 
 
 class _Column(NamedTuple):
-    """Each of its texts holds from one of `cycles` until the next."""
+    """A column of the table. `texts[n]` is shown from `cycles[n]` until `cycles[n + 1]`."""
 
     owner: str
     heading: str
@@ -27,11 +27,15 @@ class _Column(NamedTuple):
     texts: list[str]
 
     def at(self, cycle: int) -> str:
+        """Return the text shown in `cycle`."""
         return self.texts[bisect_right(self.cycles, cycle) - 1]
 
 
 def table_of(replay: Replay, cpes: Cpes, window: Window) -> str:
-    """A row for each cycle; cycles in which nothing changes share one."""
+    """Return the table of `replay`, with the arguments and errors of `View.table`.
+
+    It has a row for each cycle, except that cycles in which nothing changes share one.
+    """
     busy = replay.busy_cpes or [0]
     chosen = busy[:_DEFAULT_CPES] if cpes is None else _chosen(cpes, replay.rows * replay.cols)
     first, last = _cycles(replay, window)
@@ -52,7 +56,8 @@ def table_of(replay: Replay, cpes: Cpes, window: Window) -> str:
     notes = [f"Note: {notice}" for notice in replay.notices]
     if cpes is None and len(busy) > len(chosen):
         notes.append(f"These are {len(chosen)} of {len(busy)} busy CPEs. Choose with --cpes.")
-    return "\n".join(_laid_out(columns, rows) + ["", *notes] * bool(notes)) + "\n"
+    lines = _format_table(columns, rows)
+    return "\n".join([*lines, "", *notes] if notes else lines) + "\n"
 
 
 def _chosen(cpes: str | Iterable[int], count: int) -> list[int]:
@@ -80,9 +85,9 @@ def _cycles(replay: Replay, window: Window) -> tuple[int, int]:
 
 
 def _columns(replay: Replay, cpe: int) -> Iterator[_Column]:
-    """Its state, its line, and each buffer that it ever uses."""
-    owner, stretches = f"CPE {cpe}", list(replay.cores.values())[cpe]
-    starts, activities = [s.start_cycle for s in stretches], [s.activity for s in stretches]
+    """The columns of one CPE: its state, its line, and each buffer that it ever uses."""
+    owner, spans = f"CPE {cpe}", list(replay.cores.values())[cpe]
+    starts, activities = [s.start_cycle for s in spans], [s.activity for s in spans]
     yield _Column(owner, "state", starts, [each.word for each in activities])
     yield _Column(owner, "line", starts, [(e.at or "").rpartition(":")[2] for e in activities])
     holds: defaultdict[tuple[str, str], list[tuple[int, int | None]]] = defaultdict(list)
@@ -109,20 +114,20 @@ def _events(replay: Replay, cpes: set[int]) -> dict[int, list[str]]:
         if packet.source not in cpes and not takers:
             continue
         route = f"{packet.source}->{packet.targets[0] if len(packet.targets) == 1 else packet.lane}"
-        deeds: defaultdict[int | None, list[str]] = defaultdict(list)
-        deeds[packet.put_cycle].append("put")
-        deeds[packet.sent_cycle].append("leaves")
-        deeds[packet.arrival_cycle].append("arrives")
+        steps: defaultdict[int | None, list[str]] = defaultdict(list)
+        steps[packet.put_cycle].append("put")
+        steps[packet.sent_cycle].append("leaves")
+        steps[packet.arrival_cycle].append("arrives")
         for cycle in dict.fromkeys(takers.values()):
             who = ",".join(str(cpe) for cpe in takers if takers[cpe] == cycle)
-            deeds[cycle].append("taken" if len(packet.targets) == 1 else f"taken by {who}")
-        for cycle, words in deeds.items():
+            steps[cycle].append("taken" if len(packet.targets) == 1 else f"taken by {who}")
+        for cycle, words in steps.items():
             if cycle is not None:
                 events[cycle].append(f"#{number} {route} {', '.join(words)}")
     return events
 
 
-def _laid_out(columns: list[_Column], rows: list[list[str]]) -> list[str]:
+def _format_table(columns: list[_Column], rows: list[list[str]]) -> list[str]:
     headings = ["cycle", *(column.heading for column in columns), "packets"]
     owners = ["cycle", *(column.owner for column in columns), "packets"]
     widths = [max(map(len, texts)) for texts in zip(headings, *rows, strict=True)]

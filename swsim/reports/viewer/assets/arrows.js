@@ -1,5 +1,7 @@
 // An arrow from a CPE that waits to one that it waits for.
 
+import { ALARM, clamp } from "./basics.js";
+
 // As shares of a card: how far an arrow keeps to the right of the line between two centres, so
 // that two CPEs which wait for each other show two arrows; and how far above that line it runs.
 const ARROW_ASIDE = 0.13;
@@ -28,7 +30,7 @@ function arrowPoints(layout, from, to) {
   };
 }
 
-function drawArrow(pen, layout, from, to) {
+export function drawArrow(pen, layout, from, to) {
   const { tail, tip, bend } = arrowPoints(layout, from, to);
   const widthPx = clamp(0.22 * layout.gutter, 5, 12);
   const angle = Math.atan2(tip.y - bend.y, tip.x - bend.x);
@@ -39,24 +41,20 @@ function drawArrow(pen, layout, from, to) {
   const [shaft, head] = [new Path2D(), new Path2D()];
   shaft.moveTo(tail.x, tail.y);
   shaft.quadraticCurveTo(bend.x, bend.y, ...behindTip(2.4, 0));
-  for (const corner of [
-    [0, 0],
-    [3.4, 0.5],
-    [3.4, -0.5],
-  ])
-    head.lineTo(...behindTip(...corner));
+  head.moveTo(tip.x, tip.y);
+  head.lineTo(...behindTip(3.4, 0.5));
+  head.lineTo(...behindTip(3.4, -0.5));
   head.closePath();
   pen.lineCap = pen.lineJoin = "round";
-  // A white edge sets it off from every colour beneath.
-  for (const [colour, edgePx] of [
-    ["#fff", 5],
-    [ALARM, 0.1],
-  ]) {
+  const paint = (colour, edgePx) => {
     pen.strokeStyle = pen.fillStyle = colour;
     pen.lineWidth = widthPx + edgePx;
     pen.stroke(shaft);
     pen.lineWidth = edgePx;
     pen.stroke(head);
     pen.fill(head);
-  }
+  };
+  // A white edge sets it off from every colour beneath.
+  paint("#fff", 5);
+  paint(ALARM, 0.1);
 }

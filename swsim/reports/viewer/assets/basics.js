@@ -1,13 +1,13 @@
 // Colours, and small helpers for searching, wording and drawing.
 
-const INK = "#14202b";
-const FAINT = "#4d5a66";
-const ALARM = "#a4001d";
-const HIGHLIGHT = "#f0e442";
-const SANS = "Helvetica, Arial, sans-serif";
+export const INK = "#14202b";
+export const FAINT = "#4d5a66";
+export const ALARM = "#a4001d";
+export const HIGHLIGHT = "#f0e442";
+export const SANS = "Helvetica, Arial, sans-serif";
 
 // The palette of Okabe and Ito, which colour-blind viewers can tell apart, as in the reports.
-const CAUSES = {
+export const CAUSES = {
   compute: { label: "working", fill: "#0072b2", text: "#fff", tint: "#e6f1f8" },
   send_stall: { label: "send stall", fill: "#d55e00", text: "#fff", tint: "#fbe9dc" },
   receive_stall: { label: "receive stall", fill: "#e69f00", text: "#000", tint: "#fdf4dd" },
@@ -18,15 +18,15 @@ const CAUSES = {
   idle: { label: "idle", fill: "#d9dcdf", text: "#3a454f", tint: "#f7f8f9" },
 };
 
-const byId = (id) => document.getElementById(id);
-const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
-const range = (count) => Array.from({ length: count }, (_, n) => n);
-const withCommas = new Intl.NumberFormat("en-US").format;
-const counted = (count, noun) => `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
-const remPx = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
+export const byId = (id) => document.getElementById(id);
+export const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
+export const range = (count) => Array.from({ length: count }, (_, n) => n);
+export const withCommas = new Intl.NumberFormat("en-US").format;
+export const counted = (count, noun) => `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const remPx = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
 
 /** How many of the items, which are sorted by `key`, have a key of at most `limit`. */
-function countUpTo(items, limit, key = (item) => item) {
+export function countUpTo(items, limit, key = (item) => item) {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -37,20 +37,23 @@ function countUpTo(items, limit, key = (item) => item) {
 }
 
 /** Strings among the children become text, so nothing from a trace is ever read as markup. */
-function element(tag, properties, ...children) {
+export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children.filter((child) => child || child === 0));
   return made;
 }
 
-function stateBadge(cause, ...children) {
+export const tableRow = (heading, ...cells) =>
+  element("tr", {}, heading, ...cells.map((cell) => element("td", {}, ...[cell].flat())));
+
+export function stateBadge(cause, ...children) {
   const { fill, text } = CAUSES[cause];
   const style = `background:${fill};color:${text}`;
   return element("span", { className: "state", style }, ...children);
 }
 
 /** Gives the canvas one pixel for each of the screen's, and a context that counts in CSS pixels. */
-function fittedContext(canvas) {
+export function fittedContext(canvas) {
   canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
   canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
   const pen = canvas.getContext("2d");
@@ -59,18 +62,18 @@ function fittedContext(canvas) {
   return pen;
 }
 
-function write(pen, text, x, y, { font, colour = INK, align = "left", maxWidth }) {
+export function write(pen, text, x, y, { font, colour = INK, align = "left", maxWidth }) {
   pen.font = font;
   pen.fillStyle = colour;
   pen.textAlign = align;
   pen.fillText(text, x, y, maxWidth);
 }
 
-function strokeLine(pen, from, to, colour, width) {
+export function strokeLine(pen, start, end, colour, width) {
   pen.strokeStyle = colour;
   pen.lineWidth = width;
   pen.beginPath();
-  pen.moveTo(from.x, from.y);
-  pen.lineTo(to.x, to.y);
+  pen.moveTo(start.x, start.y);
+  pen.lineTo(end.x, end.y);
   pen.stroke();
 }

@@ -1,5 +1,17 @@
 // One CPE: its state by colour and by word, its source line, and the slots of its buffers.
 
+import { CAUSES, element, FAINT, range, SANS, write } from "./basics.js";
+import {
+  activityAt,
+  cpes,
+  lanes,
+  receiveBuffer,
+  receiveSlots,
+  sendBuffer,
+  sendSlots,
+  siteOf,
+} from "./replay.js";
+
 const SHORT_WORDS = {
   "receive stall": "recv stall",
   "direct load": "load",
@@ -7,22 +19,22 @@ const SHORT_WORDS = {
   "not traced": "no trace",
 };
 // Below these heights, type is not worth its room.
-const LEAST_TYPE_PX = 9;
+const MIN_TYPE_PX = 9;
 const ROOMY_CARD_PX = 110;
 
 /** The parts of a card, measured from its corner. They are the same for every CPE. */
-function cardPlan({ w, h }) {
+export function cardPlan({ w, h }) {
   const isRoomy = h >= ROOMY_CARD_PX;
   const pad = Math.max(2, Math.round(0.03 * w));
   const band = Math.round(isRoomy ? 0.24 * h : 0.35 * h);
-  const lineHeight = isRoomy ? 0.2 * h : 0.25 * h >= LEAST_TYPE_PX ? 0.25 * h : 0;
+  const lineHeight = isRoomy ? 0.2 * h : 0.25 * h >= MIN_TYPE_PX ? 0.25 * h : 0;
   const headingHeight = isRoomy ? 0.11 * h : 0;
   const slotsTop = band + lineHeight + headingHeight + (lineHeight ? 0 : 2);
   const laneHeight = (h - slotsTop - (isRoomy ? pad : 2)) / lanes.length;
   const labelWidth = isRoomy ? 0.12 * w : 0;
-  const slotWidth = (w - 2 * pad - labelWidth) / (trace.sendSlots + trace.receiveSlots + 0.6);
+  const slotWidth = (w - 2 * pad - labelWidth) / (sendSlots + receiveSlots + 0.6);
   const sendX = pad + labelWidth;
-  const receiveX = sendX + (trace.sendSlots + 0.6) * slotWidth;
+  const receiveX = sendX + (sendSlots + 0.6) * slotWidth;
   return {
     w,
     h,
@@ -42,10 +54,13 @@ function cardPlan({ w, h }) {
 function slotBox(plan, left, place, laneNumber) {
   const gap = plan.isRoomy ? 3 : 1;
   const [x, y] = [left + place * plan.slotWidth, plan.slotsTop + laneNumber * plan.laneHeight];
-  const [w, h] = [plan.slotWidth - gap, plan.laneHeight - gap].map((px) =>
-    Math.max(1, Math.round(px)),
-  );
-  return { x: Math.round(x), y: Math.round(y), w, h };
+  const inner = (px) => Math.max(1, Math.round(px - gap));
+  return {
+    x: Math.round(x),
+    y: Math.round(y),
+    w: inner(plan.slotWidth),
+    h: inner(plan.laneHeight),
+  };
 }
 
 /** All of a card that depends only on its activity. It is drawn once, and then copied. */
@@ -100,8 +115,8 @@ function drawSourceLine(pen, { w, pad, band, lineHeight, isRoomy }, { line, text
 
 function drawEmptySlots(pen, plan, isResting) {
   const buffers = [
-    [plan.sendX, trace.sendSlots, "send"],
-    [plan.receiveX, trace.receiveSlots, "receive"],
+    { name: "send", left: plan.sendX, slots: sendSlots },
+    { name: "receive", left: plan.receiveX, slots: receiveSlots },
   ];
   const typePx = Math.round(
     Math.min(0.8 * plan.headingHeight, 0.9 * plan.laneHeight, 0.06 * plan.w),
@@ -111,39 +126,34 @@ function drawEmptySlots(pen, plan, isResting) {
   pen.lineWidth = 1;
   lanes.forEach((lane, laneNumber) => {
     pen.fillStyle = "#fff";
-    for (const [left, slots] of buffers) {
+    for (const { left, slots } of buffers) {
       for (const { x, y, w, h } of range(slots).map((n) => slotBox(plan, left, n, laneNumber))) {
         pen.fillRect(x, y, w, h);
         pen.strokeRect(x + 0.5, y + 0.5, w - 1, h - 1);
       }
     }
-    if (plan.isRoomy)
-      write(pen, lane, plan.pad, plan.slotsTop + (laneNumber + 0.45) * plan.laneHeight, style);
+    const labelY = plan.slotsTop + (laneNumber + 0.45) * plan.laneHeight;
+    if (plan.isRoomy) write(pen, lane, plan.pad, labelY, style);
   });
   if (!plan.isRoomy) return;
-  for (const [left, , name] of buffers)
-    write(pen, name, left, plan.slotsTop - 0.5 * plan.headingHeight, style);
+  const headingY = plan.slotsTop - 0.5 * plan.headingHeight;
+  for (const { name, left } of buffers) write(pen, name, left, headingY, style);
 }
 
 /** Draws the card, and returns a box for each packet that holds one of its slots. */
-function drawCard(pen, { plan, blanks }, corner, cpe, cycle) {
+export function drawCard(pen, { plan, blanks }, corner, cpe, cycle) {
   const activity = activityAt(cpe, cycle);
   if (!blanks.has(activity)) blanks.set(activity, blankCard(plan, activity));
   pen.drawImage(blanks.get(activity), corner.x, corner.y, plan.w, plan.h);
   const style = { font: bandFont(plan), colour: CAUSES[activity.cause].text };
-  write(
-    pen,
-    plan.isRoomy ? `CPE ${cpe.id}` : cpe.id,
-    corner.x + plan.pad,
-    corner.y + plan.band * 0.54,
-    style,
-  );
+  const name = plan.isRoomy ? `CPE ${cpe.id}` : cpe.id;
+  write(pen, name, corner.x + plan.pad, corner.y + plan.band * 0.54, style);
   if (activity.word === "not traced") return [];
   return lanes.flatMap((lane, laneNumber) => {
     const chip = (left) => (packet, place) => {
       const { x, y, w, h } = slotBox(plan, left, place, laneNumber);
-      const isPromised = left === plan.receiveX && cycle < packet.arrival;
-      return { x: corner.x + x, y: corner.y + y, w, h, packet, isPromised };
+      const isReserved = left === plan.receiveX && cycle < packet.arrivalCycle;
+      return { x: corner.x + x, y: corner.y + y, w, h, packet, isReserved };
     };
     return [
       ...sendBuffer(cpe, lane, cycle).map(chip(plan.sendX)),

@@ -1,5 +1,23 @@
 // Buttons, keys, the mouse and the address, each wired to the player.
 
+import { byId } from "./basics.js";
+import { labelsSenders } from "./chips.js";
+import { closeUp, WHOLE_MESH } from "./layout.js";
+import { mesh } from "./mesh.js";
+import { showLegend } from "./panel.js";
+import { player } from "./player.js";
+import {
+  busyCpes,
+  cpes,
+  fault,
+  firstCycle,
+  lastCycle,
+  packets,
+  packetsUnderWay,
+} from "./replay.js";
+import { listing } from "./source.js";
+import { drawTimeline, lastPosition, timeAt } from "./timeline.js";
+
 const ACTIONS = {
   first: () => player.goTo(firstCycle),
   back: (isShifted) => (isShifted ? player.goToChange(-1) : player.goTo(player.cycle - 1)),

@@ -1,9 +1,26 @@
 // The picture of the mesh: buses, cards, packets, and arrows from who waits to whom.
 
-const BUS = "#9aa7b4";
-const MOST_ARROWS = 8;
+import { drawArrow } from "./arrows.js";
+import {
+  ALARM,
+  byId,
+  clamp,
+  FAINT,
+  fittedContext,
+  INK,
+  SANS,
+  strokeLine,
+  write,
+} from "./basics.js";
+import { cardPlan, drawCard } from "./cards.js";
+import { drawChips, flyingChips } from "./chips.js";
+import { layoutOf, wayOf } from "./layout.js";
+import { cols, lanes, rows } from "./replay.js";
 
-const mesh = {
+const BUS = "#9aa7b4";
+const MAX_ARROWS = 8;
+
+export const mesh = {
   /** The packets last drawn, each with its box, for clicks to find. */
   chips: [],
 
@@ -25,17 +42,17 @@ const mesh = {
     pen.rect(layout.frame.x, layout.frame.y, layout.frame.w, layout.frame.h);
     pen.clip();
     drawBuses(pen, layout);
-    for (const [, waitedFor] of arrows) drawHalo(pen, layout, waitedFor, ALARM);
+    for (const { to } of arrows) drawHalo(pen, layout, to, ALARM);
     if (chosenCpe) drawHalo(pen, layout, chosenCpe, INK);
     const held = layout.shown.flatMap((cpe) =>
       drawCard(pen, this.cards, layout.card(cpe), cpe, cycle),
     );
     this.chips = [...held, ...flyingChips(layout, time)];
     drawChips(pen, this.chips, markedPacket);
-    if (arrows.length && !chosenCpe) fadeAllBut(pen, layout, arrows.flat());
+    if (arrows.length && !chosenCpe) fadeBystanders(pen, layout, arrows);
     // A barrier may wait for dozens, whose arrows would hide the mesh. Their halos remain.
-    const isFew = arrows.length <= MOST_ARROWS || !chosenCpe;
-    for (const [from, to] of isFew ? arrows : []) drawArrow(pen, layout, from, to);
+    const isFew = arrows.length <= MAX_ARROWS || !chosenCpe;
+    for (const { from, to } of isFew ? arrows : []) drawArrow(pen, layout, from, to);
     pen.restore();
   },
 
@@ -85,13 +102,15 @@ function drawBuses(pen, layout) {
     bar(BUS, onRow.x - width / 2, onRow.y, width, gutter);
     if (lanes.length === 2 || cpe.row === rows - 1) continue;
     for (const col of [cpe.col - 1, cpe.col + 1].filter((col) => col >= 0 && col < cols)) {
-      strokeLine(pen, ...wayOf(layout, "diagonal", cpe, { row: cpe.row + 1, col }), BUS, width / 2);
+      const { start, end } = wayOf(layout, "diagonal", cpe, { row: cpe.row + 1, col });
+      strokeLine(pen, start, end, BUS, width / 2);
     }
   }
 }
 
 /** A deadlock's few culprits would be lost among its victims, which have the same colour. */
-function fadeAllBut(pen, layout, culprits) {
+function fadeBystanders(pen, layout, arrows) {
+  const culprits = arrows.flatMap(({ from, to }) => [from, to]);
   pen.fillStyle = "rgb(255 255 255 / 55%)";
   for (const cpe of layout.shown.filter((each) => !culprits.includes(each))) {
     const { x, y, w, h } = layout.card(cpe);

@@ -1,11 +1,37 @@
 // The words around the picture: the legend, and what the panel says of a CPE or of a fault.
 
+import { byId, CAUSES, counted, element, stateBadge, tableRow, withCommas } from "./basics.js";
+import {
+  activityAt,
+  cols,
+  cpes,
+  fault,
+  firstCycle,
+  inFlight,
+  isDeadlocked,
+  isStall,
+  lanes,
+  lastCycle,
+  mpe,
+  NEVER,
+  notices,
+  packets,
+  receiveBuffer,
+  receiveSlots,
+  rows,
+  sendBuffer,
+  sendSlots,
+  spanAt,
+  transfersAt,
+} from "./replay.js";
+import { atCycle, coresNamed, deadlockWaits, namesOf } from "./waits.js";
+
 const paragraph = (className, ...children) => element("p", { className }, ...children);
 const occurringCauses = Object.keys(CAUSES).filter((cause) =>
   cpes.some((cpe) => cpe.activities.some((activity) => activity.cause === cause)),
 );
 
-function showLegend(cycle) {
+export function showLegend(cycle) {
   const causes = cpes.map((cpe) => activityAt(cpe, cycle).cause);
   const badges = occurringCauses.map((cause) => {
     const count = causes.filter((each) => each === cause).length;
@@ -15,27 +41,21 @@ function showLegend(cycle) {
   byId("legend").replaceChildren(...badges, mpeState);
 }
 
-function cpeDetails(cpe, cycle, wait) {
-  const { activity, start, end } = stretchAt(cpe, cycle);
+export function cpeDetails(cpe, cycle, wait) {
+  const { activity, start, end } = spanAt(cpe, cycle);
   const place = element("small", {}, `row ${cpe.row}, column ${cpe.col}`);
-  const parts = [
-    element("h2", {}, `CPE ${cpe.id}`, place, stateBadge(activity.cause, activity.word)),
-  ];
-  if (wait)
-    parts.push(
-      paragraph(
-        "why",
-        element("b", { className: "alarm" }, `Waits for ${wait.whom}.`),
-        ` ${wait.why}`,
-      ),
-    );
+  const badge = stateBadge(activity.cause, activity.word);
+  const parts = [element("h2", {}, `CPE ${cpe.id}`, place, badge)];
+  if (wait) {
+    const whom = element("b", { className: "alarm" }, `Waits for ${wait.whom}.`);
+    parts.push(paragraph("why", whom, ` ${wait.why}`));
+  }
   if (activity.cause === "fault") parts.push(element("pre", {}, fault.report));
   else if (activity.action) {
     const length = end < NEVER ? `for ${counted(end - start, "cycle")}` : "to the end";
     const phase = ["", "unnamed"].includes(activity.phase) ? "" : ` Phase: ${activity.phase}.`;
-    parts.push(
-      paragraph("faint", `${activity.action} from cycle ${withCommas(start)}, ${length}.${phase}`),
-    );
+    const text = `${activity.action} from cycle ${withCommas(start)}, ${length}.${phase}`;
+    parts.push(paragraph("faint", text));
   }
   if (activity.word !== "not traced")
     parts.push(element("table", { id: "buffers" }, ...bufferRows(cpe, cycle)));
@@ -48,13 +68,14 @@ function bufferRows(cpe, cycle) {
   const row = (name, held, slots) =>
     tableRow(element("th", {}, name), `${held.length}/${slots}`, held.map(packetButton));
   const buffers = lanes.flatMap((lane) => [
-    cpe.outgoing[lane].length && row(`${lane} send`, sendBuffer(cpe, lane, cycle), trace.sendSlots),
+    cpe.outgoing[lane].length && row(`${lane} send`, sendBuffer(cpe, lane, cycle), sendSlots),
     cpe.incoming[lane].length &&
-      row(`${lane} receive`, receiveBuffer(cpe, lane, cycle), trace.receiveSlots),
+      row(`${lane} receive`, receiveBuffer(cpe, lane, cycle), receiveSlots),
   ]);
-  const transfers = transfersAt(cpe, cycle).map(({ name, bytes, end }) =>
-    tableRow(element("th", {}, name), "", `${counted(bytes, "byte")}, until ${withCommas(end)}`),
-  );
+  const transfers = transfersAt(cpe, cycle).map(({ name, sizeBytes, endCycle }) => {
+    const text = `${counted(sizeBytes, "byte")}, until ${withCommas(endCycle)}`;
+    return tableRow(element("th", {}, name), "", text);
+  });
   return [...buffers.filter(Boolean), ...transfers];
 }
 
@@ -64,16 +85,10 @@ function deadlockDetails() {
   if (!loop.length || loop.length < fault.loop.length) {
     return [heading, element("pre", {}, fault.report.replace(/^Deadlock at .*?: /, ""))];
   }
-  const waits = deadlockWaits().map(([core, other]) => {
-    const { action } = activityAt(core, lastCycle);
-    return element(
-      "li",
-      {},
-      element("b", {}, namesOf([core])),
-      ` waits in ${action} for `,
-      element("b", {}, namesOf([other])),
-    );
-  });
+  const name = (core) => element("b", {}, namesOf([core]));
+  const waits = deadlockWaits().map(({ from, to }) =>
+    element("li", {}, name(from), ` waits in ${activityAt(from, lastCycle).action} for `, name(to)),
+  );
   const advice = fault.report.split("\n").filter((line) => /^(Cause|Fix):/.test(line));
   return [
     heading,
@@ -85,7 +100,7 @@ function deadlockDetails() {
 }
 
 /** What the panel shows while nothing is chosen. */
-function overview(cycle) {
+export function overview(cycle) {
   if (isDeadlocked(cycle)) return deadlockDetails();
   if (fault && cycle >= (fault.cycle ?? lastCycle)) {
     return [
@@ -103,6 +118,6 @@ function overview(cycle) {
     paragraph("why", `${counted(inFlight(cycle).length, "packet")} in flight. ${stalls} stalled.`),
     paragraph("faint", "Click a CPE to see whom it waits for, or a packet to see its 256 bits."),
     fault && paragraph("notice", "This run ends in a fault. Press End to see it."),
-    ...trace.notices.map((notice) => paragraph("notice", `Note: ${notice}`)),
+    ...notices.map((notice) => paragraph("notice", `Note: ${notice}`)),
   ];
 }

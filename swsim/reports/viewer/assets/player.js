@@ -1,14 +1,34 @@
 // What is being shown, and the ways to change that.
 
-const SPEEDS_CYCLES_PER_SECOND = [1, 2, 4, 8, 15, 30, 60, 120, 250, 500, 1000, 2500];
+import { byId, clamp, counted, countUpTo, withCommas } from "./basics.js";
+import { busyArea, closeUp, isInArea, isWholeMesh, WHOLE_MESH } from "./layout.js";
+import { mesh } from "./mesh.js";
+import { packetDetails } from "./packet.js";
+import { cpeDetails, overview, showLegend } from "./panel.js";
+import {
+  activityAt,
+  changeCycles,
+  cpes,
+  fault,
+  firstCycle,
+  isDeadlocked,
+  lastCycle,
+  mpe,
+  nearestStall,
+} from "./replay.js";
+import { listing } from "./source.js";
+import { lastPosition, positionOf, timeAt } from "./timeline.js";
+import { coresNamed, deadlockWaits, waitOf } from "./waits.js";
+
+export const SPEEDS_CYCLES_PER_SECOND = [1, 2, 4, 8, 15, 30, 60, 120, 250, 500, 1000, 2500];
 // A tab that was hidden goes on where it was left.
 const LONGEST_FRAME_MS = 100;
 // While playing, words stay this long: nobody reads faster, and laying them out costs half a frame.
-const LEAST_WORDS_MS = 120;
+const MIN_WORDS_MS = 120;
 
 const firstOfLoop = coresNamed(fault?.loop ?? []).find((core) => core !== mpe);
 
-const player = {
+export const player = {
   time: firstCycle,
   speed: SPEEDS_CYCLES_PER_SECOND.indexOf(lastPosition > 1000 ? 15 : 4),
   area: busyArea,
@@ -95,20 +115,16 @@ const player = {
   show() {
     const { cycle, cpe, packet, speed, area, isFollowing } = this;
     const wait = cpe && waitOf(cpe, cycle);
-    const ownArrows = wait?.on.map((other) => [cpe, other]);
+    const ownArrows = wait?.on.map((to) => ({ from: cpe, to }));
     const arrows = ownArrows ?? (isDeadlocked(cycle) ? deadlockWaits() : []);
-    mesh.draw(
-      this.time,
-      cpe,
-      packet ?? wait?.packet,
-      arrows.filter((ends) => !ends.includes(mpe)),
-    );
+    const onMesh = arrows.filter(({ from, to }) => from !== mpe && to !== mpe);
+    mesh.draw(this.time, cpe, packet ?? wait?.packet, onMesh);
     // The cursor stands in the middle of its cycle.
     const share = (positionOf(this.time) + 0.5) / (lastPosition + 1);
     byId("cursor").style.transform = `translateX(${100 * share}cqw)`;
     const now = { cpe, packet, speed, area, isFollowing, isPlaying: Boolean(this.frame) };
     const isChanged = Object.keys(now).some((key) => now[key] !== this.described[key]);
-    const isDue = !this.frame || performance.now() - this.described.atMs >= LEAST_WORDS_MS;
+    const isDue = !this.frame || performance.now() - this.described.atMs >= MIN_WORDS_MS;
     if (!isChanged && !(isDue && cycle !== this.described.cycle)) return;
     this.described = { ...now, cycle, atMs: performance.now() };
     this.describe(wait);
@@ -131,11 +147,9 @@ const player = {
     byId("zoom").disabled = isWholeMesh(area) && isWholeMesh(this.otherArea);
     Object.assign(byId("scrub"), { value: positionOf(cycle), ariaValueText: texts.cycle });
     showLegend(cycle);
-    const details = packet
-      ? packetDetails(packet, cycle)
-      : cpe
-        ? cpeDetails(cpe, cycle, wait)
-        : overview(cycle);
+    let details;
+    if (packet) details = packetDetails(packet, cycle);
+    else details = cpe ? cpeDetails(cpe, cycle, wait) : overview(cycle);
     byId("details").replaceChildren(...details.filter(Boolean));
     listing.show(cycle, packet ? packet.at : cpe && activityAt(cpe, cycle).at);
   },

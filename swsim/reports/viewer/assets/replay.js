@@ -1,27 +1,36 @@
 // The trace, indexed by cycle. Every time on the page is looked up here, and none is worked out.
+// The records have the fields that replay.py describes, in camel case.
+
+import { byId, countUpTo } from "./basics.js";
 
 const trace = JSON.parse(byId("data").textContent);
-const { rows, cols, firstCycle, lastCycle, fault } = trace;
-const NEVER = Infinity;
+export const { rows, cols, sendSlots, receiveSlots, firstCycle, lastCycle } = trace;
+export const { fieldBytes, fault, notices } = trace;
+export const NEVER = Infinity;
 
-const packets = trace.packets.map(
-  ([source, targets, lane, put, sent, arrival, taken, hex, hasFields, at], place) => ({
-    number: place + 1,
-    source,
-    targets,
-    lane,
-    put,
-    hex,
-    hasFields,
-    at,
-    sent: sent ?? NEVER,
-    arrival: arrival ?? NEVER,
-    taken: taken.map((cycle) => cycle ?? NEVER),
-  }),
-);
+/** A long table travels as the names of its columns, and its rows. */
+function recordsOf({ columns, rows }) {
+  return rows.map((row) => {
+    const record = {};
+    for (let n = 0; n < columns.length; n++) record[columns[n]] = row[n];
+    return record;
+  });
+}
+
+export const packets = recordsOf(trace.packets);
+packets.forEach((packet, place) => {
+  packet.number = place + 1;
+  packet.sentCycle ??= NEVER;
+  packet.arrivalCycle ??= NEVER;
+  packet.takenCycles = packet.takenCycles.map((cycle) => cycle ?? NEVER);
+});
 const usedLanes = new Set(packets.map((packet) => packet.lane));
-const lanes = ["row", "col", ...["NW", "NE", "SW", "SE"].filter((lane) => usedLanes.has(lane))];
-const laneName = (lane) => ({ row: "row", col: "column" })[lane] ?? `${lane} diagonal`;
+export const lanes = [
+  "row",
+  "col",
+  ...["NW", "NE", "SW", "SE"].filter((lane) => usedLanes.has(lane)),
+];
+export const laneName = (lane) => ({ row: "row", col: "column" })[lane] ?? `${lane} diagonal`;
 
 const cores = trace.cores.map((core, id) => ({
   ...core,
@@ -33,25 +42,27 @@ const cores = trace.cores.map((core, id) => ({
   incoming: Object.fromEntries(lanes.map((lane) => [lane, []])),
   transfers: [],
 }));
-const cpes = cores.slice(0, -1);
-const mpe = cores.at(-1);
-const coresByName = new Map(cores.map((core) => [core.name, core]));
-const busyCpes = trace.busyCpes.map((id) => cpes[id]);
+export const cpes = cores.slice(0, -1);
+export const mpe = cores.at(-1);
+export const coresByName = new Map(cores.map((core) => [core.name, core]));
+export const busyCpes = trace.busyCpes.map((id) => cpes[id]);
 
-const flights = packets.filter((packet) => packet.sent < NEVER).sort((a, b) => a.sent - b.sent);
-const longestFlightCycles = flights.reduce((most, p) => Math.max(most, p.arrival - p.sent), 0);
+const flights = packets.filter((packet) => packet.sentCycle < NEVER);
+flights.sort((one, other) => one.sentCycle - other.sentCycle);
+export const flightCycles = (packet) => packet.arrivalCycle - packet.sentCycle;
+const longestFlightCycles = flights.reduce((most, each) => Math.max(most, flightCycles(each)), 0);
 
 for (const packet of packets) cpes[packet.source].outgoing[packet.lane].push(packet);
 for (const packet of flights) {
   packet.targets.forEach((id, place) => {
-    cpes[id].incoming[packet.lane].push({ packet, taken: packet.taken[place] });
+    cpes[id].incoming[packet.lane].push({ packet, takenCycle: packet.takenCycles[place] });
   });
 }
-for (const [ids, name, bytes, start, end] of trace.transfers) {
-  for (const id of ids) cpes[id].transfers.push({ name, bytes, start, end });
+for (const transfer of recordsOf(trace.transfers)) {
+  for (const id of transfer.cpes) cpes[id].transfers.push(transfer);
 }
 
-function stretchAt(core, cycle) {
+export function spanAt(core, cycle) {
   const place = countUpTo(core.starts, cycle) - 1;
   return {
     activity: core.activities[place],
@@ -61,55 +72,49 @@ function stretchAt(core, cycle) {
   };
 }
 
-const activityAt = (core, cycle) => core.activities[countUpTo(core.starts, cycle) - 1];
-const isStall = ({ cause, action }) =>
+export const activityAt = (core, cycle) => core.activities[countUpTo(core.starts, cycle) - 1];
+export const isStall = ({ cause, action }) =>
   action === "wait" || !["compute", "idle", "fault"].includes(cause);
-const isDeadlocked = (cycle) => fault?.kind === "Deadlock" && cycle >= (fault.cycle ?? NEVER);
+export const isDeadlocked = (cycle) =>
+  fault?.kind === "Deadlock" && cycle >= (fault.cycle ?? NEVER);
 
 /** The packets that hold its slots, oldest first. */
-function sendBuffer(cpe, lane, cycle) {
+export function sendBuffer(cpe, lane, cycle) {
   const all = cpe.outgoing[lane];
-  return all.slice(
-    countUpTo(all, cycle, (p) => p.sent),
-    countUpTo(all, cycle, (p) => p.put),
-  );
+  const gone = countUpTo(all, cycle, (packet) => packet.sentCycle);
+  const come = countUpTo(all, cycle, (packet) => packet.putCycle);
+  return all.slice(gone, come);
 }
 
 /** The packets that hold its slots, oldest first. Some may still be in flight. */
-function receiveBuffer(cpe, lane, cycle) {
+export function receiveBuffer(cpe, lane, cycle) {
   const all = cpe.incoming[lane];
-  const gone = countUpTo(all, cycle, (each) => each.taken);
-  return all
-    .slice(
-      gone,
-      countUpTo(all, cycle, (each) => each.packet.sent),
-    )
-    .map((e) => e.packet);
+  const gone = countUpTo(all, cycle, (each) => each.takenCycle);
+  const come = countUpTo(all, cycle, (each) => each.packet.sentCycle);
+  return all.slice(gone, come).map((each) => each.packet);
 }
 
-function inFlight(cycle) {
-  const [from, to] = [cycle - longestFlightCycles, cycle].map((limit) =>
-    countUpTo(flights, limit, (packet) => packet.sent),
-  );
-  return flights.slice(from, to).filter((packet) => packet.arrival > cycle);
+export function inFlight(cycle) {
+  const sentBy = (limit) => countUpTo(flights, limit, (packet) => packet.sentCycle);
+  const recent = flights.slice(sentBy(cycle - longestFlightCycles), sentBy(cycle));
+  return recent.filter((packet) => packet.arrivalCycle > cycle);
 }
 
 /** Those in a buffer or in flight, in the order of their numbers. */
-function packetsUnderWay(cycle) {
-  return packets.filter(({ put, taken }) => put <= cycle && taken.some((end) => end > cycle));
+export function packetsUnderWay(cycle) {
+  return packets.filter((p) => p.putCycle <= cycle && p.takenCycles.some((end) => end > cycle));
 }
 
 /** A CPE's transfers end in the order of their starts. */
-function transfersAt(cpe, cycle) {
+export function transfersAt(cpe, cycle) {
   const all = cpe.transfers;
-  return all.slice(
-    countUpTo(all, cycle, (t) => t.end),
-    countUpTo(all, cycle, (t) => t.start),
-  );
+  const ended = countUpTo(all, cycle, (transfer) => transfer.endCycle);
+  const started = countUpTo(all, cycle, (transfer) => transfer.startCycle);
+  return all.slice(ended, started);
 }
 
 /** The nearest stall of these CPEs that starts after `cycle`, or before it if `way` is -1. */
-function nearestStall(among, cycle, way) {
+export function nearestStall(among, cycle, way) {
   let nearest = null;
   for (const cpe of among) {
     let place = way > 0 ? countUpTo(cpe.starts, cycle) : countUpTo(cpe.starts, cycle - 1) - 1;
@@ -122,18 +127,18 @@ function nearestStall(among, cycle, way) {
 }
 
 /** The cycles at which a CPE or a packet changes, in order. */
-const changeCycles = (() => {
+export const changeCycles = (() => {
   const cycles = new Set([firstCycle, lastCycle]);
   for (const { starts } of cpes) for (const start of starts) cycles.add(start);
-  for (const { sent, arrival } of flights) cycles.add(sent).add(arrival);
+  for (const packet of flights) cycles.add(packet.sentCycle).add(packet.arrivalCycle);
   return [...cycles].filter((c) => c >= firstCycle && c <= lastCycle).sort((a, b) => a - b);
 })();
 
-const sourceLines = new Map(
+export const sourceLines = new Map(
   Object.entries(trace.sources).map(([file, text]) => [file, text.trimEnd().split(/\r?\n/)]),
 );
 
-function siteOf(at) {
+export function siteOf(at) {
   const colon = at.lastIndexOf(":");
   const [file, line] = [at.slice(0, colon), Number(at.slice(colon + 1))];
   return { file, line, text: (sourceLines.get(file)?.[line - 1] ?? "").trim() };

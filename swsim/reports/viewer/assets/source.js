@@ -1,6 +1,9 @@
 // The program's text, with a count of the CPEs that are on each line.
 
-const listing = {
+import { byId, element, stateBadge } from "./basics.js";
+import { activityAt, cpes, siteOf, sourceLines } from "./replay.js";
+
+export const listing = {
   file: null,
   marked: [],
   focusedAt: null,
@@ -8,21 +11,20 @@ const listing = {
   /** `chosenAt` is the line to highlight. Without one, the listing follows the most CPEs. */
   show(cycle, chosenAt) {
     const counts = new Map();
-    for (const { at, cause } of cpes
-      .map((cpe) => activityAt(cpe, cycle))
-      .filter((each) => each.at)) {
-      const here = counts.get(at) ?? counts.set(at, { total: 0, byCause: {} }).get(at);
+    for (const { at, cause } of cpes.map((cpe) => activityAt(cpe, cycle))) {
+      if (!at) continue;
+      const here = counts.get(at) ?? counts.set(at, { at, total: 0, byCause: {} }).get(at);
       here.total++;
       here.byCause[cause] = (here.byCause[cause] ?? 0) + 1;
     }
-    const [busiest] = [...counts].sort(([, one], [, other]) => other.total - one.total);
-    const focusedAt = chosenAt ?? busiest?.[0] ?? this.focusedAt;
+    const [busiest] = [...counts.values()].sort((one, other) => other.total - one.total);
+    const focusedAt = chosenAt ?? busiest?.at ?? this.focusedAt;
     this.open(focusedAt ? siteOf(focusedAt).file : sourceLines.keys().next().value);
     for (const row of this.marked.splice(0)) {
       row.className = "line";
       row.lastChild.replaceChildren();
     }
-    for (const [at, { byCause }] of counts) {
+    for (const { at, byCause } of counts.values()) {
       const badges = Object.entries(byCause).map(([cause, count]) => stateBadge(cause, count));
       this.mark(at, "occupied")?.lastChild.append(...badges);
     }

@@ -3,15 +3,31 @@
 // A position along it counts cycles, except that a long stretch in which nothing changes is
 // squeezed. Otherwise one evaluation would leave a whole exchange a few pixels.
 
+import {
+  byId,
+  CAUSES,
+  counted,
+  countUpTo,
+  FAINT,
+  fittedContext,
+  range,
+  remPx,
+  SANS,
+  strokeLine,
+  withCommas,
+  write,
+} from "./basics.js";
+import { activityAt, busyCpes, changeCycles, cpes, firstCycle, lastCycle } from "./replay.js";
+
 const LONGEST_QUIET_CYCLES = Math.max(300, Math.round(changeCycles.length / 20));
-const MOST_NAMED_ROWS = 4;
+const MAX_NAMED_ROWS = 4;
 
 const changePositions = [0];
 for (let place = 1; place < changeCycles.length; place++) {
   const gap = changeCycles[place] - changeCycles[place - 1];
   changePositions.push(changePositions[place - 1] + Math.min(gap, LONGEST_QUIET_CYCLES));
 }
-const lastPosition = changePositions.at(-1);
+export const lastPosition = changePositions.at(-1);
 
 function interpolate(value, from, to) {
   const place = countUpTo(from, value) - 1;
@@ -19,10 +35,10 @@ function interpolate(value, from, to) {
   const scale = (to[place + 1] - to[place]) / (from[place + 1] - from[place]);
   return to[place] + (value - from[place]) * scale;
 }
-const positionOf = (time) => interpolate(time, changeCycles, changePositions);
-const timeAt = (position) => interpolate(position, changePositions, changeCycles);
+export const positionOf = (time) => interpolate(time, changeCycles, changePositions);
+export const timeAt = (position) => interpolate(position, changePositions, changeCycles);
 
-function drawTimeline() {
+export function drawTimeline() {
   const canvas = byId("history");
   const pen = fittedContext(canvas);
   const rem = remPx();
@@ -42,20 +58,15 @@ function drawTimeline() {
       pen.fillStyle = CAUSES[value].fill;
       pen.fillRect(strip.x + from, top, to - from, height);
     }
-    if (shown.length <= MOST_NAMED_ROWS) write(pen, `CPE ${cpe.id}`, 0, top + height / 2, style);
+    if (shown.length <= MAX_NAMED_ROWS) write(pen, `CPE ${cpe.id}`, 0, top + height / 2, style);
   });
-  if (shown.length > MOST_NAMED_ROWS) {
+  if (shown.length > MAX_NAMED_ROWS) {
     write(pen, `CPE ${shown[0].id}`, 0, 0.45 * rem, style);
     write(pen, `CPE ${shown.at(-1).id}`, 0, strip.h - 0.4 * rem, style);
   }
   drawSqueezes(pen, strip, style);
-  drawScale(
-    pen,
-    strip,
-    cycles.map((cycle) => activityAt(shown[0], cycle).phase),
-    style,
-    rem,
-  );
+  const phases = cycles.map((cycle) => activityAt(shown[0], cycle).phase);
+  drawScale(pen, strip, phases, style, rem);
 }
 
 function runsOf(values) {
