@@ -1,5 +1,6 @@
 """The model against the real chip, and what-ifs that must move its curves."""
 
+import re
 import subprocess
 import sys
 import tomllib
@@ -19,8 +20,8 @@ from swsim.benchmarks.validation import compare
 from swsim.machine.loading import MODELS
 
 ROOT = Path(__file__).parents[2]
+DOCS = (ROOT / "docs" / "validation.md").read_text(encoding="utf-8")
 SW26010 = swsim.load_machine()
-SLOW = {"mpi_bandwidth", "stream_small_chunks", "overlap", "dma_sawtooth"}
 
 
 @cache
@@ -28,14 +29,17 @@ def compared(name):
     return compare(SW26010, SERIES[name])
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in SERIES]
-)
+# None is marked slow, however long it takes: CI must hold every series to its published error.
+@pytest.mark.parametrize("name", SERIES)
 def test_each_series_meets_its_target_and_is_as_the_docs_say(name):
     series = compared(name)
     assert series.target is None or series.mean_error <= series.target
     row = f"| `{name}` | {series.points} | {series.mean_error:.1%} | {series.worst_error:.1%} |"
-    assert row in (ROOT / "docs" / "validation.md").read_text(encoding="utf-8")
+    assert row in DOCS
+
+
+def test_every_series_in_the_docs_is_run():
+    assert sorted(re.findall(r"^\| `(\w+)` \| \d+ \|", DOCS, re.MULTILINE)) == sorted(SERIES)
 
 
 def test_mpi_bandwidth_on_supernodes_of_four_chips_which_share_links_as_256_do():
