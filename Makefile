@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+# For the viewer's JavaScript. Only lint and format need it, and so Node.js.
+BIOME := npx --yes --prefer-offline @biomejs/biome@2.6.11
 
 .PHONY: run test test-all test-wheel lint format setup clean
 
@@ -18,6 +20,7 @@ test-wheel: setup
 	bash .ci/check-wheel $(BIN)/python
 
 lint: setup
+	$(BIOME) check --error-on-warnings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -26,6 +29,7 @@ lint: setup
 format: setup
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(BIOME) check --write
 
 setup: $(VENV)/installed
 
