@@ -2,7 +2,7 @@
 
 import json
 from importlib.resources import files
-from typing import Any, Final
+from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, StrictUndefined
@@ -11,24 +11,22 @@ from pydantic.alias_generators import to_camel
 from swsim.reports.viewer.replay import Activity, ActivitySpan, Replay, TracedDma, TracedPacket
 from swsim.runtime.packet import DATA_BYTES, HEADER_BITS
 
-_ASSETS: Final = files(__package__) / "assets"
-
 
 def page_of(replay: Replay, title: str | None = None) -> str:
     """Return the HTML document that shows `replay`, headed by `title` or else by its own."""
-    names = sorted(file.name for file in _ASSETS.iterdir() if file.name.endswith(".js"))
+    names = sorted(file.name for file in (files(__package__) / "assets").iterdir())
     jinja = Environment(autoescape=True, undefined=StrictUndefined)
     return jinja.from_string(_asset("page.html")).render(
         title=title or replay.title,
         core_group=replay.core_group,
         style=_asset("page.css") + _asset("panel.css"),
         data=_script_json(_data(replay)),
-        import_map=_script_json({"imports": {name: _data_url(name) for name in names}}),
+        import_map=_script_json({"imports": {n: _data_url(n) for n in names if n.endswith(".js")}}),
     )
 
 
 def _asset(name: str) -> str:
-    return (_ASSETS / name).read_text(encoding="utf-8")
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
 
 
 def _data_url(module: str) -> str:

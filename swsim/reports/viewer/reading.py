@@ -61,8 +61,9 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
     is_halted = ending is not None and ending.cycle is not None
     cores = {name: spans_of(name, slices[name], fault if is_halted else None) for name in names}
     arrivals = [packet.arrival_cycle for packet in packets if packet.arrival_cycle is not None]
-    first, last = cycles_shown([cores[name] for name in ids], arrivals, ending, about["window"])
-    busy = _busy_cpes(cores, ids, packets, ending)
+    cpes = [cores[name] for name in ids]
+    first, last = cycles_shown(cpes, arrivals, ending, about["window"])
+    busy = _busy_cpes(cpes, ids, {cpe for packet in packets for cpe in packet.targets}, ending)
     return Replay(
         title=about["title"],
         core_group=core_group,
@@ -105,7 +106,8 @@ def _nothing_traced(core_group: int, traced_cores: list[str]) -> str:
 def _packet(args: Entry, ids: Mapping[str, int], cols: int) -> TracedPacket:
     source, targets, lane = ids[args["source"]], [ids[n] for n in args["targets"]], args["axis"]
     if lane == "diagonal":
-        lane = "NS"[targets[0] > source] + "WE"[targets[0] % cols > source % cols]
+        is_south, is_east = targets[0] > source, targets[0] % cols > source % cols
+        lane = ("S" if is_south else "N") + ("E" if is_east else "W")
     taken = args.get("taken", [None] * len(targets))
     cycles = args["put"], args.get("sent"), args.get("arrival"), taken
     contents = args["data"], args["has_fields"]
@@ -130,16 +132,13 @@ def _fault(fault: Entry, window: list[Any]) -> Fault:
 
 
 def _busy_cpes(
-    cores: Mapping[str, list[ActivitySpan]],
-    ids: Mapping[str, int],
-    packets: list[TracedPacket],
-    fault: Fault | None,
+    cpes: list[list[ActivitySpan]], ids: Mapping[str, int], targets: set[int], fault: Fault | None
 ) -> list[int]:
     def ever_outside(*words: str) -> set[int]:
-        return {ids[name] for name in ids if any(s.activity.word not in words for s in cores[name])}
+        return {cpe for cpe in ids.values() if any(s.activity.word not in words for s in cpes[cpe])}
 
     resting = "done", "idle", "not traced", "halted"
-    busy = ever_outside(*resting, "barrier") | {cpe for packet in packets for cpe in packet.targets}
+    busy = ever_outside(*resting, "barrier") | targets
     if fault:
         stuck = {name: why for name, why in fault.stuck.items() if name in ids}
         needed = [other for why in stuck.values() if why.needs_all for other in why.waits_for]

@@ -15,7 +15,7 @@ import {
 import { cardPlan, drawCard } from "./cards.js";
 import { drawChips, flyingChips } from "./chips.js";
 import { layoutOf, wayOf } from "./layout.js";
-import { cols, lanes, rows } from "./replay.js";
+import { cols, diagonalLanes, rows } from "./replay.js";
 
 const BUS = "#9aa7b4";
 const MAX_ARROWS = 8;
@@ -100,7 +100,7 @@ function drawBuses(pen, layout) {
     const onRow = tap(cpe, "row");
     if (cpe.col === area.left) bar(BUS, frame.x, onRow.y - width / 2, frame.w, width);
     bar(BUS, onRow.x - width / 2, onRow.y, width, gutter);
-    if (lanes.length === 2 || cpe.row === rows - 1) continue;
+    if (!diagonalLanes.length || cpe.row === rows - 1) continue;
     for (const col of [cpe.col - 1, cpe.col + 1].filter((col) => col >= 0 && col < cols)) {
       const { start, end } = wayOf(layout, "diagonal", cpe, { row: cpe.row + 1, col });
       strokeLine(pen, start, end, BUS, width / 2);

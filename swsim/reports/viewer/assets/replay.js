@@ -25,11 +25,8 @@ packets.forEach((packet, place) => {
   packet.takenCycles = packet.takenCycles.map((cycle) => cycle ?? NEVER);
 });
 const usedLanes = new Set(packets.map((packet) => packet.lane));
-export const lanes = [
-  "row",
-  "col",
-  ...["NW", "NE", "SW", "SE"].filter((lane) => usedLanes.has(lane)),
-];
+export const diagonalLanes = ["NW", "NE", "SW", "SE"].filter((lane) => usedLanes.has(lane));
+export const lanes = ["row", "col", ...diagonalLanes];
 export const laneName = (lane) => ({ row: "row", col: "column" })[lane] ?? `${lane} diagonal`;
 
 const cores = trace.cores.map((core, id) => ({

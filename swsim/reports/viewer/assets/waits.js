@@ -4,11 +4,11 @@ import { counted, countUpTo, withCommas } from "./basics.js";
 import {
   coresByName,
   cpes,
+  diagonalLanes,
   fault,
   isDeadlocked,
   isStall,
   laneName,
-  lanes,
   mpe,
   NEVER,
   receiveBuffer,
@@ -33,7 +33,7 @@ export function namesOf(group, conjunction = "and") {
 export const coresNamed = (names) => names.map((name) => coresByName.get(name)).filter(Boolean);
 export const atCycle = (cycle) => `at cycle ${withCommas(cycle)}`;
 
-/** `{whom, on, why, packet}`: a heading, the cores to point at, a reason, and the packet at issue. */
+/** `{whom, on, why, packet}`: a heading, the cores to point at, a reason, the packet at issue. */
 export function waitOf(cpe, cycle) {
   const span = spanAt(cpe, cycle);
   const { cause, action } = span.activity;
@@ -62,13 +62,13 @@ function holdUp(cpe, lane, cycle) {
 function sendWait(cpe, cycle, { activity }) {
   const axis = activity.action.replace("put_", "");
   const isFull = (lane) => sendBuffer(cpe, lane, cycle).length >= sendSlots;
-  const lane = (axis === "diagonal" ? lanes.slice(2) : [axis]).find(isFull);
+  const lane = (axis === "diagonal" ? diagonalLanes : [axis]).find(isFull);
   if (!lane) return null;
   const { packet, full } = holdUp(cpe, lane, cycle);
   const own = `Its ${laneName(lane)} send buffer is full`;
   if (full.length) {
-    const why = `${own}, and packet #${packet.number} cannot leave until a get frees a receive slot there.`;
-    return { on: full, why, packet };
+    const held = `packet #${packet.number} cannot leave until a get frees a receive slot there`;
+    return { on: full, why: `${own}, and ${held}.`, packet };
   }
   const leaves = packet.sentCycle < NEVER ? `, and leaves ${atCycle(packet.sentCycle)}` : "";
   const why = `${own}. Packet #${packet.number} waits its turn at the ports${leaves}.`;
@@ -77,7 +77,7 @@ function sendWait(cpe, cycle, { activity }) {
 
 function receiveWait(cpe, cycle, { activity }) {
   const axis = activity.action.replace("get_", "");
-  const [next] = (axis === "diagonal" ? lanes.slice(2) : [axis])
+  const [next] = (axis === "diagonal" ? diagonalLanes : [axis])
     .map((lane) => cpe.incoming[lane])
     .flatMap((all) => all[countUpTo(all, cycle, (each) => each.takenCycle)] ?? [])
     .sort((one, other) => one.takenCycle - other.takenCycle);
@@ -120,7 +120,8 @@ function flagWait(_cpe, _cycle, { endedBy }) {
 
 function memoryWait(cpe, cycle, { activity, endedBy }) {
   if (endedBy && cycle < endedBy.cycle) {
-    const why = `The transfer is shared, and starts when the last CPE asks, ${atCycle(endedBy.cycle)}.`;
+    const when = atCycle(endedBy.cycle);
+    const why = `The transfer is shared, and starts when the last CPE asks, ${when}.`;
     return { on: coresNamed([endedBy.core]), why };
   }
   if (activity.action !== "dma") {
@@ -135,7 +136,7 @@ function memoryWait(cpe, cycle, { activity, endedBy }) {
   };
 }
 
-/** The arrows `{from, to}` of a deadlock: its cycle of waits, or if it has none, one CPE's waits. */
+/** The arrows `{from, to}` of a deadlock: its cycle of waits, or else one CPE's waits. */
 export function deadlockWaits() {
   const loop = coresNamed(fault.loop);
   if (loop.length) return loop.map((from, n) => ({ from, to: loop[(n + 1) % loop.length] }));
