@@ -16,7 +16,6 @@ import pytest
 from commands import launcher
 
 SLURM_PROGRAMS = ("munged", "slurmctld", "slurmd", "srun", "ip", "nsenter")
-KILL_WAIT_SECONDS = 30  # Slurm's default.
 
 # The node claims eight CPUs whatever the host has, and binds no task to any.
 _SLURM_CONF = """

@@ -4,16 +4,19 @@ import json
 import os
 import re
 import shlex
+import subprocess
 import sys
 import sysconfig
 import textwrap
+import time
 
 import pytest
 
 import cluster
 import hpga
-from commands import FAILURE, at_generation, finished, flags, words_of
+from commands import FAILURE, at_generation, command, finished, flags, wait_until, words_of
 from helpers import FOUR_CPES
+from hpga.runs.checkpoints import read_header
 
 pytestmark = pytest.mark.slow
 
@@ -191,3 +194,66 @@ def test_threads_are_what_slurm_granted(shell, line, threads, tmp_path):
     run = f"{sys.executable} wide.py run --islands 1024 --generations 0 --json"
     results = results_in(finished(shell("mpich", line.format(run))).stdout)
     assert [result["host"]["threads"] for result in results] == threads
+
+
+def endless_run(folder, *options):
+    """It is slow on any host, so an unbroken run soon catches up with it."""
+    prelude = """
+import time
+from hpga.runs.loop import Evolution
+original = Evolution.next_generation
+Evolution.next_generation = lambda self: (time.sleep(0.05), original(self))[1]
+"""
+    settings = flags(SMALL | {"generations": 10**6})
+    return words_of("hpga", "run", *settings, "--out", folder, *options, prelude=prelude)
+
+
+def assert_resumes(folder):
+    """Returns the generation that the checkpoint had reached."""
+    reached = read_header(folder / "checkpoint.npz").generation
+    assert reached > 0
+    said = command("hpga", "resume", folder, "--generations", reached + 3).stderr
+    assert f"Resuming from generation {reached:,}" in said
+    assert hpga.load(folder) == hpga.run(**SMALL | {"generations": reached + 3})
+    return reached
+
+
+def test_open_mpi_shows_progress_and_its_sigterm_leaves_a_checkpoint(tmp_path):
+    """It kills its ranks too soon to count on a last save, so one must be there by default."""
+    mpi, folder, log = cluster.open_mpi(), tmp_path / "out", tmp_path / "log"
+    words = [mpi.mpiexec, "-n", "2", *endless_run(folder)]
+    options = {"env": os.environ | mpi.variables, "stdin": subprocess.DEVNULL}
+    signal_at = time.monotonic() + 25
+
+    def is_under_way():
+        has_saved = (folder / "checkpoint.npz").exists()
+        return has_saved and " left" in log.read_text() and time.monotonic() > signal_at
+
+    with log.open("w") as stderr, subprocess.Popen(words, stderr=stderr, **options) as mpiexec:
+        try:
+            wait_until(lambda: is_under_way() or mpiexec.poll() is not None)
+            assert mpiexec.poll() is None, log.read_text()
+        finally:
+            mpiexec.terminate()
+    assert mpiexec.returncode != 0
+    shown = re.findall(r"^Generation (\S+) of 1,000,000, about \S+ left$", log.read_text(), re.M)
+    assert len(shown) == len(set(shown)) > 0
+    assert_resumes(folder)
+
+
+@pytest.mark.parametrize(("mpi", "kind"), [("mpich", "pmi2"), ("open-mpi", "pmix")])
+def test_scancel_lets_the_ranks_of_srun_save(shell, mpi, kind, tmp_path):
+    folder = tmp_path / "out"
+    run = shlex.join(endless_run(folder, "--checkpoint-every", 4))
+    (tmp_path / "job.sh").write_text(f"#!/bin/bash\nsrun --mpi={kind} {run}\n")
+    job = finished(shell(mpi, f"sbatch --parsable -J {kind} -n2 -o log job.sh")).stdout.strip()
+    squeue = shell(mpi, f"squeue -h -j {job}")
+
+    def has_ended():
+        return not finished(squeue).stdout
+
+    wait_until(lambda: (folder / "checkpoint.npz").exists() or has_ended())
+    finished(shell(mpi, f"scancel {job}"))
+    wait_until(has_ended)
+    log = (tmp_path / "log").read_text()
+    assert f"Stopped by SIGTERM at generation {assert_resumes(folder):,}." in log

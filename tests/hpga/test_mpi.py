@@ -1,13 +1,14 @@
 """Real ranks under mpiexec: they only host."""
 
 import os
+import re
 import sys
 from importlib.metadata import distributions
 
 import pytest
 
 import hpga
-from commands import FAILURE, at_generation, command, finished, flags, json_of, launcher
+from commands import FAILURE, at_generation, command, finished, flags, json_of, launcher, words_of
 from helpers import FOUR_CPES
 
 SMALL = {"machine": FOUR_CPES, "dim": 10, "islands": 4, "generations": 6}
@@ -115,6 +116,64 @@ def test_a_script_gets_the_result_on_every_rank():
     script = f"import hpga, os; os.write(1, hpga.run(**{SMALL}).population_sha256.encode())"
     done = finished([*launcher(2), sys.executable, "-c", script])
     assert done.stdout == 2 * hpga.run(**SMALL).population_sha256
+
+
+def minimizing(centre, seed):
+    """Words for two ranks that each print the least of (x - centre)^2 and where it is."""
+    script = f"""
+import hpga, os, swsim
+rank = int(os.environ["PMI_RANK"])
+centre, settings = {centre}, {SMALL | {"dim": 1}}
+try:
+    result = hpga.minimize(lambda x: (x[0] - centre) ** 2, [(-5, 5)], seed={seed}, **settings)
+except swsim.InputError as error:
+    os.write(1, f"{{error}}\\n".encode())
+else:
+    os.write(1, f"{{centre}} {{result.x[0]}} {{result.fun}} {{result.host.ranks}}\\n".encode())
+"""
+    return [*launcher(2), sys.executable, "-c", script]
+
+
+@pytest.mark.parametrize(
+    ("centre", "seed", "cause"),
+    [("3 * rank", "1", "on rank 1: the objective"), ("3", "1 + rank", "on rank 1: seed is 2")],
+)
+def test_ranks_with_different_work_are_all_refused(centre, seed, cause):
+    first, second = finished(minimizing(centre, seed)).stdout.splitlines()
+    assert first == second
+    assert cause in first
+    assert "SWSIM_MPI=0" in first
+
+
+def test_with_mpi_off_each_process_solves_its_own_problem():
+    done = finished(minimizing("3 * rank", "1"), env=os.environ | {"SWSIM_MPI": "0"})
+    rows = sorted([float(word) for word in line.split()] for line in done.stdout.splitlines())
+    assert [row[0] for row in rows] == [0, 3]
+    for centre, x, fun, ranks in rows:
+        assert x == pytest.approx(centre, abs=0.5)
+        assert (fun, ranks) == (pytest.approx((x - centre) ** 2), 1)
+
+
+def test_with_mpi_off_each_command_prints_and_needs_no_library():
+    options = {"prelude": "import sys; sys.modules['mpi4py'] = None", "ranks": 2}
+    env = os.environ | {"SWSIM_MPI": "0"}
+    done = command("hpga", "run", *flags(SMALL), "--json", env=env, **options)
+    assert done.stdout.count(hpga.run(**SMALL).population_sha256) == 2
+
+
+def test_a_switch_that_is_neither_on_nor_off_is_refused():
+    done = command("hpga", "run", env=os.environ | {"SWSIM_MPI": "maybe"}, status=2)
+    assert "SWSIM_MPI is 'maybe'" in done.stderr
+
+
+@pytest.mark.parametrize(("switch", "ranks", "notes"), [("", [1, 1], 2), ("1", [2], 0)])
+def test_a_python_wrapper_passes_its_rank_on_only_if_told(switch, ranks, notes):
+    wrapper = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:], close_fds=False))"
+    run = words_of("hpga", "run", *flags(SMALL), "--json")
+    words = [*launcher(2), sys.executable, "-c", wrapper, *run]
+    done = finished(words, env=os.environ | {"SWSIM_MPI": switch})
+    assert [int(count) for count in re.findall(r'"ranks": (\d+)', done.stdout)] == ranks
+    assert done.stderr.count("this run is alone") == notes
 
 
 @pytest.mark.slow
