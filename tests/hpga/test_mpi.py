@@ -63,7 +63,9 @@ def test_one_rank_failing_ends_all(statement, status, message, tmp_path):
     prelude, arguments = at_generation(3, statement, rank=1), (*flags(SMALL), "--out", tmp_path)
     done = command("hpga", "run", *arguments, ranks=2, prelude=prelude, status=status)
     assert message in done.stderr
-    assert list(tmp_path.iterdir()) == []
+    # An abort may leave the lock's file, but not the lock.
+    assert {path.name for path in tmp_path.iterdir()} <= {".swsim.lock"}
+    assert hpga.run(**SMALL, out=tmp_path) == hpga.load(tmp_path)
 
 
 def test_a_signal_to_one_rank_before_mpi_starts_ends_all():
