@@ -2,11 +2,13 @@
 
 import sys
 import time
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from pickle import PicklingError
 from typing import Any, Final
 
 from swsim.studies.journal import Journal
@@ -105,8 +107,20 @@ def _on_workers(
     from joblib import Parallel, delayed
 
     jobs = (delayed(_run_batch)(workload, batch, threads) for batch in batches)
+    left = {batch[0].fingerprint: batch for batch in batches}
     try:
-        yield from Parallel(processes, return_as="generator_unordered", batch_size=1)(jobs)
+        for finished in Parallel(processes, return_as="generator_unordered", batch_size=1)(jobs):
+            first_point, _ = finished[0]
+            del left[first_point]
+            yield finished
+    except PicklingError:
+        warnings.warn(
+            "your function holds something that cannot be pickled, such as a lock or an open "
+            "file, so the study runs in one process.",
+            stacklevel=1,
+        )
+        for batch in left.values():
+            yield _run_batch(workload, batch, processes * threads)
     except BrokenProcessPool:
         raise ChildProcessError(
             "a worker process of the study died: it was killed, perhaps for lack of memory, or "
