@@ -16,6 +16,7 @@ from hpga.runs.preparing import prepare, prepare_trace
 from hpga.runs.result import Result
 from hpga.runs.resuming import Earlier, find_earlier, stored_layers
 from hpga.runs.sameness import check_same_best, check_same_run
+from hpga.settings.model import HostOptions
 from hpga.settings.resolving import citing_lines, resolve
 from swsim import InputError
 from swsim.reports.progress import progress_bar
@@ -131,11 +132,11 @@ class Job:
         with self._agreeing(), suppress(Abandoned):
             try:  # This runs the file of the user's own problem.
                 calls.running[threading.get_ident()] = lambda: "loading the problem"
-                self.settings, self.options = settings, options = resolve(file, *layers)
+                settings, options = resolve(file, *layers, on_options=self._set_deadline)
+                self.settings, self.options = settings, options
             finally:
                 calls.running.clear()
             self._trace = prepare_trace(settings, options, ranks)
-        self._stopper.max_wall_seconds = options.max_wall
         with citing_lines(file, *layers):
             self._plan = prepare(settings, options, ranks)
         objective, self._probes = self._plan.objective, None
@@ -148,6 +149,9 @@ class Job:
         saving |= options.model_dump(include={"checkpoint_every"})
         with self._minding_hangs():
             check_same_run(settings, ranks, objective, **saving)
+
+    def _set_deadline(self, options: HostOptions) -> None:
+        self._stopper.max_wall_seconds = options.max_wall
 
     @contextmanager
     def _agreeing(self) -> Iterator[None]:

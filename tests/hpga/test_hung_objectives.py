@@ -1,6 +1,7 @@
 """An objective that never returns does not keep a run from stopping and saving."""
 
 import sys
+import threading
 
 import pytest
 
@@ -8,6 +9,7 @@ import hpga
 from commands import command, flags
 from helpers import FOUR_CPES
 from hpga.runs.checkpoints import read_header
+from swsim.studies import runner
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -80,6 +82,13 @@ def test_max_wall_ends_a_hang(tmp_path, monkeypatch):
     check_resumes(tmp_path, monkeypatch)
 
 
+def test_max_wall_ends_a_hang_as_the_file_loads(tmp_path):
+    (tmp_path / "mine.py").write_text("while True: pass")
+    run = "hpga", "run", *flags(SMALL), *OWN, "--max-wall", "0.1s"
+    done = command(*run, prelude=IMPATIENT, cwd=tmp_path, status=2)
+    assert "mine.py:1: while True: pass" in done.stderr
+
+
 @pytest.mark.parametrize("hang", ["while True: pass", "deaf_sleep()"])
 def test_sigterm_ends_a_study(hang, tmp_path):
     write_objective(tmp_path, hang)
@@ -104,3 +113,18 @@ async def kernel(cpe, cycles=1):
     assert "Traceback" not in done.stderr
     (tmp_path / "kill").unlink()
     assert "Continued from 1 point" in command(*study, "--out", "out", cwd=tmp_path).stderr
+
+
+def test_a_study_of_an_objective_that_cannot_be_pickled_runs_in_one_process(monkeypatch):
+    lock = threading.Lock()
+
+    def bowl(x):
+        with lock:
+            return x @ x
+
+    monkeypatch.setattr(runner, "_WORTH_WORKERS_SECONDS", 0)
+    settings = SMALL | {"problem": hpga.Problem(bowl, [(-1, 1)] * 2), "generations": 2}
+    with pytest.warns(UserWarning, match="cannot be pickled"):
+        sweep = hpga.sweep(**settings | {"threads": 2}, vary={"seed": [1, 2, 3]})
+    alone = [hpga.run(**settings, seed=seed).fun for seed in (1, 2, 3)]
+    assert [point.result.fun for point in sweep.points] == alone
