@@ -72,6 +72,12 @@ def rc_text():
     return dict(matplotlib.rcParams.find_all(r"^(text|axes)\."))
 
 
+def test_ticks_hold_no_bytes_that_a_font_lacks(drawn):
+    Path("program.py").write_text(PROGRAM)
+    swsim.sweep("program.py", vary={"program.name": ["a\udcff", "b\x1b"]}, out="sweep")
+    assert {("a?", False), (r"b\x1b", False)} <= drawn
+
+
 def test_the_plots_of_studies(drawn):
     Path(f"{MATHS}.py").write_text(PROGRAM)
     vary = "--vary", f"program.name={MATHS},_hidden", "--vary", "mpe.flop_cycles=1,2"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from swsim.support.files import write_png
+from swsim.support.printing import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,14 +23,22 @@ def plain_text() -> Iterator[None]:
         yield
 
 
+def drawable(text: object) -> str:
+    """A file's name may hold bytes that no font can draw.
+
+    `drawing` sees to all text but the labels of ticks, which are made afresh as they are drawn.
+    """
+    return printable(text).encode(errors="replace").decode()
+
+
 @contextmanager
 def drawing(figure: "Figure") -> Iterator[None]:
     """For saving a figure. Matplotlib writes the powers on a log axis as mathematics."""
     from matplotlib import rc_context
     from matplotlib.text import Text
 
-    for text in figure.findobj(Text):  # A file's name may hold bytes that no font can draw.
-        text.set_text(text.get_text().encode(errors="replace").decode())
+    for text in figure.findobj(Text):
+        text.set_text(drawable(text.get_text()))
     # The only text that is made from here on is that of further ticks.
     with rc_context({"text.parse_math": True, "text.usetex": False}):
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):

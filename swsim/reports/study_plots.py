@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from swsim.records.studies import Sensitivity, Sweep
-from swsim.reports.plotting import plain_text, save_png
+from swsim.reports.plotting import drawable, plain_text, save_png
 from swsim.studies.grid import keys_of
 from swsim.studies.sweeps import mean_of, settings_of
 from swsim.studies.workload import METRICS
@@ -78,7 +78,7 @@ def _draw_lines(axes: Axes, sweep: Sweep) -> None:
         style = "o-" if is_numeric else "o"
         axes.errorbar(places, means, spreads, fmt=style, ms=4, label=label)
     if not is_numeric:
-        axes.set_xticks(range(len(ticks)), [str(tick) for tick in ticks], rotation=20)
+        axes.set_xticks(range(len(ticks)), [drawable(tick) for tick in ticks], rotation=20)
         axes.set_xlim(-0.5, len(ticks) - 0.5)
     elif min(ticks) > 0 and max(ticks) >= 8 * min(ticks) and len(ticks) <= _MOST_TICKS:
         axes.set_xscale("log")
@@ -104,7 +104,7 @@ def _draw_phases(axes: Axes, sweep: Sweep) -> None:
         tops = [top + more for top, more in zip(tops, cycles, strict=True)]
     every = math.ceil(len(firsts) / (2 * _MOST_TICKS))
     labels = [
-        ", ".join(str(point.set[keys_of([name])[0]]) for name in sweep.vary)
+        ", ".join(drawable(point.set[keys_of([name])[0]]) for name in sweep.vary)
         + " (failed)" * bool(point.error)
         for point in firsts
     ]
