@@ -1,6 +1,8 @@
 """A user's program as a workload."""
 
+import dis
 import hashlib
+import inspect
 import io
 import os
 import sys
@@ -153,9 +155,12 @@ def _beside(program: Path) -> list[Path]:
 
 
 def _bound(program: ProgramLike) -> list[object]:
-    """The numbers and arrays that a function carries with it, in a closure or a `partial`."""
+    """The numbers and arrays that a function reads from a closure, a `partial` or a global."""
     values = [*getattr(program, "args", ()), *getattr(program, "keywords", {}).values()]
     values += [cell.cell_contents for cell in getattr(program, "__closure__", None) or ()]
+    if inspect.isfunction(program):
+        loads = (each for each in dis.get_instructions(program) if each.opname == "LOAD_GLOBAL")
+        values += [program.__globals__.get(load.argval) for load in loads]
     return [value for value in values if isinstance(value, Number | np.ndarray)]
 
 

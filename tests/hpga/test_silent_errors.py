@@ -29,6 +29,9 @@ rank, SMALL, BOX = int(os.environ["PMI_RANK"]), {SMALL}, {BOX}
 async def kernel(cpe, cycles):
     await cpe.compute(cycles=cycles)
 
+async def by_rank(cpe):
+    await cpe.compute(cycles=rank)
+
 try:
     outcome = {call}
 except swsim.InputError as error:
@@ -49,6 +52,7 @@ pathlib.Path(f"{{rank}}.txt").write_text(str(outcome))
         ("hpga.sweep(vary={'seed': [1, 2 + rank]}, **SMALL, dim=2)", "vary is"),
         ("hpga.sweep(vary={'seed': [1, 2]}, **SMALL, dim=2 + 3 * rank)", "dim is 5"),
         ("swsim.sweep(kernel, 5 + rank, vary={'mesh.rows': [1, 2]})", "its data is"),
+        ("swsim.sweep(by_rank, vary={'mesh.rows': [1, 2]})", "its data is"),
     ],
 )
 def test_ranks_that_were_given_different_work_all_refuse(call, cause, tmp_path):
