@@ -33,6 +33,8 @@ class TracedEngine(PacketEngine):
         super().follow(leg, generation)
 
     def _time(self, step: Step, place: int, generation: int, turn: int) -> StepCost:
+        if not self.timeline.is_traced:
+            return super()._time(step, place, generation, turn)
         island, group = self._islands[place], self._core_groups[place]
         home = group // self._width
         start = self._cycles[home]

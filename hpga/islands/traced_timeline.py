@@ -29,6 +29,8 @@ class TracedTimeline(Timeline):
         """By core group."""
         self._phase = PHASES[0]
         """Messages belong to the phase of the step before them."""
+        self.is_traced = True
+        """False once the clocks have been taken back, which a trace and its path cannot be."""
 
     def add_step(self, core_group: int, phase: str, chain: Chain) -> None:
         self._chains[core_group].update(chain)
@@ -42,6 +44,8 @@ class TracedTimeline(Timeline):
         self, legs: Integers, messages: Round, is_sent: NDArray[np.bool_]
     ) -> tuple[Integers, Messaging]:
         latest, spent = super().advance(legs, messages, is_sent)
+        if not self.is_traced:
+            return latest, spent
         ends = messages.sources * self._spacing, messages.targets * self._spacing
         rows = np.stack([*ends, spent.arrival_cycles], axis=1)
         for stage in np.split(np.arange(len(rows)), messages.stage_ends):

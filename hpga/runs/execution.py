@@ -54,14 +54,15 @@ class Execution:
             seconds = self._evolve(evolution, keeper)
             if hang := keeper.hang():
                 self._undo(hang, keeper)
+                if timeline:
+                    timeline.is_traced = False
             keeper.save(evolution, seconds)
             evolution.finish()
             final = engine.snapshot()
         host = Host(seconds=seconds, ranks=self.ranks.size, threads=engine.threads)
         stopped, keep = self.stopper.reason, self.options.save_population
         results = collect(evolution, self.plans, final, self.ranks, host, stopped, keep)
-        # The path cannot be taken back, as the clocks can.
-        path = timeline.critical_path() if timeline and not hang else None
+        path = timeline.critical_path() if timeline and timeline.is_traced else None
         extras = {"critical_path": path, "model_changes": keeper.model_changes}
         return [result.model_copy(update=extras) for result in results]
 

@@ -1,5 +1,6 @@
 """An objective that never returns does not keep a run from stopping and saving."""
 
+import json
 import sys
 import threading
 
@@ -68,6 +69,15 @@ def test_sigterm_saves_the_run_and_names_the_line(hang, ranks, tmp_path, monkeyp
     done = command(*run, prelude=IMPATIENT, ranks=ranks, cwd=tmp_path, status=143)
     assert "has not returned" in done.stderr
     assert "mine.py:" in done.stderr
+    check_resumes(tmp_path, monkeypatch)
+
+
+def test_a_traced_run_goes_back_too(tmp_path, monkeypatch):
+    write_objective(tmp_path, "while True: pass")
+    run = "hpga", "run", *flags(SMALL), *OWN, "--generations", 60, "--trace", "--out", "out"
+    done = command(*run, prelude=IMPATIENT, cwd=tmp_path, status=143)
+    assert "mine.py:14: while True: pass" in done.stderr
+    assert json.loads((tmp_path / "out" / "trace.json").read_text())["traceEvents"]
     check_resumes(tmp_path, monkeypatch)
 
 
