@@ -100,3 +100,5 @@ class Resident(CoreState, ABC):
         wire.write_fitness(island.fitness[0, number], self.own)
         if number == island.best_cell[0]:
             self.best[0], self.best[1 : 1 + wire.genes] = island.best_value[0], island.best_x[0]
+        else:
+            self.best[0] = math.nan  # A run that goes back must forget what it found since.
