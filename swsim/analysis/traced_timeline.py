@@ -29,6 +29,8 @@ class TracedTimeline(Timeline):
     def __init__(self, machine: Machine, nodes: int, spacing: int, tracer: Tracer) -> None:
         super().__init__(machine, nodes, spacing)
         self._tracer, self.phase = tracer, ""
+        self.is_traced = True
+        """Unset it if the clocks are taken back, since the chains and the file cannot be."""
         self._chains: dict[int, Chain] = {n * spacing: Counter() for n in range(nodes)}
         """By core group."""
         self._step_chains: dict[Hashable, Chain] = {}
@@ -42,6 +44,8 @@ class TracedTimeline(Timeline):
         Steps of one `kind` must have the same critical path. Observing is slow, so a step is
         observed only if that path is not yet known, or if the trace file wants its events.
         """
+        if not self.is_traced:
+            return stepper.run(step)
         group, tracer = stepper.mpe.id, self._tracer
         start, chain = self._chains[group].total(), self._step_chains.get(kind)
         ids = [*range(self._machine.mesh.size), *([None] if involves_mpe else [])]
@@ -69,6 +73,8 @@ class TracedTimeline(Timeline):
         self, work: Integers, messages: Round, is_sent: NDArray[np.bool_]
     ) -> tuple[Integers, Messaging]:
         latest, spent = super().advance(work, messages, is_sent)
+        if not self.is_traced:
+            return latest, spent
         ends = messages.sources * self._spacing, messages.targets * self._spacing
         rows = np.stack([*ends, spent.arrival_cycles], axis=1)
         for stage in np.split(np.arange(len(rows)), messages.stage_ends):
