@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import hpga
-from swsim.reports.tables import Table
+from swkit.output.tables import Table
 
 
 def options(

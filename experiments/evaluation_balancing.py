@@ -10,8 +10,8 @@ from common import options, publish
 from matplotlib.figure import Figure
 
 import hpga
-from hpga.applications.evaluations.result import EvaluationBalance
-from swsim.reports.tables import Column, Table
+from hpga.balancers.evaluations.result import EvaluationBalance
+from swkit.output.tables import Column, Table
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "balancing"
 # Seconds in each generation: standard, balanced, and scheduling where it is given.

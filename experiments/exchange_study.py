@@ -11,7 +11,7 @@ from worked import PROBLEMS, RUN, save_phase_bars
 
 import hpga
 import swsim
-from swsim.reports.tables import Column, Table
+from swkit.output.tables import Column, Table
 
 WIRES, WAYS = ("byte-per-bit", "packed"), ("registers", "memory")
 # The one assumed parameter under the exchange through memory.

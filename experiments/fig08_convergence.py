@@ -7,8 +7,8 @@ import numpy as np
 from common import options, publish, save_csv
 from paper import GENERATIONS, ISLANDS, TWELVE, function_panels, mean_errors, save_panels
 
-from swsim.reports.tables import Column, Table
-from swsim.support.units import counted
+from swkit.inputs.units import counted
+from swkit.output.tables import Column, Table
 
 CELLS = 64
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from paper import GENERATIONS, ISLANDS, SIX
 
 import hpga
-from swsim.reports.tables import Column, Table
+from swkit.output.tables import Column, Table
 
 ALGORITHMS = {"cellular": "-o", "mpe-only": "--s"}
 TAIHULIGHT_CORE_GROUPS = 163_840

@@ -7,7 +7,7 @@ import numpy as np
 from common import options, publish, save_csv
 from paper import GENERATIONS, SIX, function_panels, mean_errors, save_panels
 
-from swsim.reports.tables import Column, Table
+from swkit.output.tables import Column, Table
 
 
 def levelling_off(errors: np.ndarray) -> int:

@@ -18,8 +18,8 @@ import hpga
 from hpga.problems.catalog import find_problem
 from hpga.problems.objective import Floats, Objective
 from hpga.problems.seismic.observations import BUILT_IN_VP2_M_PER_S, BUILT_IN_VS2_M_PER_S
-from swsim.reports.tables import Column, Table
-from swsim.support.files import write_csv
+from swkit.output.tables import Column, Table
+from swkit.storage.files import write_csv
 
 TRUE_SPEEDS = np.array([BUILT_IN_VP2_M_PER_S, BUILT_IN_VS2_M_PER_S])
 EARLY_GENERATIONS = (0, 3, 10)

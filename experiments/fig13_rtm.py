@@ -18,8 +18,8 @@ import hpga
 from hpga.problems.catalog import find_problem
 from hpga.problems.objective import Floats, Objective
 from hpga.problems.rtm.family import MAX_BLOCK_POINTS
-from swsim.reports.tables import Column, Table
-from swsim.support.files import write_csv
+from swkit.output.tables import Column, Table
+from swkit.storage.files import write_csv
 
 PAPERS_GENERATION = 21
 COLOURS = {"GA, paper": "tab:red", "GA, tuned": "tab:green", "random search": "tab:blue"}

@@ -13,7 +13,7 @@ from worked import PROBLEMS, RUN, panels
 
 import hpga
 import swsim
-from swsim.reports.tables import Column, Table
+from swkit.output.tables import Column, Table
 
 UNCHANGED, MORE_LDM, LARGER_MESH = "unchanged", "4 x the LDM", "16 x 16 mesh"
 # An error that every seed reaches in this many generations on either mesh, plus the optimum.

@@ -18,7 +18,7 @@ import hpga
 import swsim
 from hpga.problems.catalog import find_problem
 from hpga.problems.settings import ProblemSettings
-from swsim.reports.tables import Column, Table
+from swkit.output.tables import Column, Table
 
 FUNCTIONS = ("rastrigin", "rosenbrock")
 GA = {"dim": 10, "bits_per_gene": 10, "islands": 1, "generations": 1, "preset": "paper"}

@@ -8,9 +8,9 @@ from itertools import groupby
 from pathlib import Path
 
 import swsim
+from swkit.inputs.settings import dotted_fields
 from swsim.machine.description import PARAMETERS
 from swsim.machine.loading import MODELS
-from swsim.support.settings import dotted_fields
 
 PAGE = Path(__file__).parent.parent / "docs" / "parameters.md"
 

@@ -12,7 +12,7 @@ from worked import PROBLEMS, save_phase_bars
 
 import hpga
 import swsim
-from swsim.reports.tables import Column, Table
+from swkit.output.tables import Column, Table
 
 PRO = "sw26010-pro"
 CHIPS = {"SW26010": "sw26010", "Pro": PRO}

@@ -9,7 +9,7 @@ from common import options, publish
 from matplotlib.figure import Figure
 
 import hpga
-from swsim.reports.tables import Column, Table
+from swkit.output.tables import Column, Table
 
 S2090, S1070 = 1, 60
 START_HOURS = 10

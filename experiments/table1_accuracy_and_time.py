@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from paper import GENERATIONS, ISLANDS, TWELVE
 
 import hpga
-from swsim.reports.tables import Column, Table
+from swkit.output.tables import Column, Table
 
 # Xiao et al. (2020), Table 1, row by row: HPGA's accuracy, HPGA's seconds, GA-DM's seconds.
 PUBLISHED = [

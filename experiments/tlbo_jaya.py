@@ -11,7 +11,7 @@ from common import options, publish, seconds_a_generation
 from matplotlib.figure import Figure
 
 import hpga
-from swsim.reports.tables import Column, Table
+from swkit.output.tables import Column, Table
 
 ALGORITHMS = {"jaya": "Jaya", "tlbo": "TLBO"}
 # Table 2. The target is the optimum plus the admissible error, which for Easom rounds to -1.

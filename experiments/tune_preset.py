@@ -10,7 +10,7 @@ import statistics
 from common import options, publish
 
 import hpga
-from swsim.reports.tables import Column, Table
+from swkit.output.tables import Column, Table
 
 CHANGES = [
     {},

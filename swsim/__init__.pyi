@@ -1,3 +1,6 @@
+from swkit.errors import InputError as InputError
+from swkit.errors import ProgramFault as ProgramFault
+
 from .api.reporting import report as report
 from .api.studies import compare as compare
 from .api.studies import sensitivity as sensitivity
@@ -22,5 +25,3 @@ from .runtime.python.collectives import send_array as send_array
 from .runtime.python.cpe import Cpe as Cpe
 from .runtime.python.mpe import Mpe as Mpe
 from .runtime.python.packet import Packet as Packet
-from .support.errors import InputError as InputError
-from .support.errors import ProgramFault as ProgramFault

@@ -5,11 +5,17 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from swkit.errors import InputError
+from swkit.host.ranks import Ranks
+from swkit.host.resources import memory_share_bytes
+from swkit.inputs.settings import flatten
+from swkit.inputs.units import whole_number
 from swsim.analysis.critical_path import summarise
 from swsim.analysis.options import trace_request
 from swsim.analysis.tracer import tracing
 from swsim.hardware.footprint import refusing_what_does_not_fit
 from swsim.machine.description import Machine
+from swsim.machine.limits import MAX_CORE_GROUPS
 from swsim.machine.loading import DEFAULT_MACHINE, MachineLike, load_machine
 from swsim.records.events import Observer
 from swsim.records.results import ProgramSettings, Result
@@ -17,12 +23,6 @@ from swsim.runtime.python.await_checks import catching_dropped_calls
 from swsim.runtime.python.mpe import PythonSimulation
 from swsim.runtime.python.programs import Program, ProgramLike
 from swsim.runtime.totals import core_ledgers, counters_of, cycles_of, ldm_peak
-from swsim.support.errors import InputError
-from swsim.support.host import memory_share_bytes
-from swsim.support.limits import MAX_CORE_GROUPS
-from swsim.support.ranks import Ranks
-from swsim.support.settings import flatten
-from swsim.support.units import whole_number
 
 
 @refusing_what_does_not_fit()

@@ -62,7 +62,7 @@ def at_generation(generation, statement, rank=0):
 import os, resource, signal
 from hpga.runs import checkpoints
 from hpga.runs.loop import Evolution
-from swsim.support.ranks import world
+from swkit.host.ranks import world
 
 def next_generation(self, original=Evolution.next_generation):
     original(self)

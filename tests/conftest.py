@@ -2,7 +2,7 @@ import os
 
 from hypothesis import HealthCheck, settings
 
-from swsim.support.garbage import collect_less_often
+from swkit.host.gc_tuning import collect_less_often
 
 collect_less_often()
 

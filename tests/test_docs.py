@@ -24,7 +24,7 @@ from manual import (
     follow,
     prose,
 )
-from swsim.support.settings import dotted_fields
+from swkit.inputs.settings import dotted_fields
 
 DOCS = ROOT / "docs"
 

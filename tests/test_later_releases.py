@@ -49,7 +49,7 @@ GROWTH = {
 def later(tmp_path_factory):
     """Runs a script on the later release. Gives the JSON that it prints, and its notices."""
     source = tmp_path_factory.mktemp("later")
-    for folder in ("swsim", "hpga", "models"):
+    for folder in ("swkit", "swsim", "hpga", "models"):
         shutil.copytree(ROOT / folder, source / folder)
     for name, changes in GROWTH.items():
         text = (source / name).read_text(encoding="utf-8")

@@ -18,12 +18,12 @@ from hpga.settings import graphs
 from hpga.settings import limits as run_limits
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import resolve
+from swkit.inputs.settings import dotted_fields
 from swsim import InputError, load_machine
 from swsim.cli.app import app as swsim_app
 from swsim.hardware.clock import MAX_RUN_CYCLES
+from swsim.machine import limits
 from swsim.runtime.python.packet import MAX_CPES
-from swsim.support import limits
-from swsim.support.settings import dotted_fields
 
 MIB = 2**20
 NONSENSE = [math.nan, math.inf, -math.inf, -1]

@@ -12,10 +12,10 @@ import hpga
 import swsim
 from helpers import small_machine
 from hpga.settings.resolving import resolve
+from swkit.inputs.toml_files import read_toml
+from swkit.storage.files import read_text
+from swkit.storage.formats import Format
 from swsim import InputError, load_machine
-from swsim.support.files import read_text
-from swsim.support.formats import Format
-from swsim.support.toml_files import read_toml
 
 MACHINE = """\
 # 神威, café

@@ -16,9 +16,9 @@ import swsim
 from commands import command, program
 from helpers import FOUR_CPES
 from hpga.cli.app import app as hpga_app
+from swkit.output.printing import printable, shell_path
 from swsim.cli.app import app as swsim_app
 from swsim.cli.lesson import _typed
-from swsim.support.printing import printable, shell_path
 
 MATHS = "a$^$b"
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b31m"

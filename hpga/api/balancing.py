@@ -5,16 +5,16 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hpga.applications.evaluations import comparing as evaluations
-from hpga.applications.evaluations.result import EvaluationBalance
-from hpga.applications.evaluations.settings import EvaluationSettings
-from hpga.applications.saving import FILES, save
-from hpga.applications.settings import BalancerSettings
-from hpga.applications.shots import comparing as shots
-from hpga.applications.shots.result import ShotBalance
-from hpga.applications.shots.settings import ShotSettings
-from swsim.support.folders import holding_folder, replacing_result
-from swsim.support.ranks import world
+from hpga.balancers.evaluations import comparing as evaluations
+from hpga.balancers.evaluations.result import EvaluationBalance
+from hpga.balancers.evaluations.settings import EvaluationSettings
+from hpga.balancers.saving import FILES, save
+from hpga.balancers.settings import BalancerSettings
+from hpga.balancers.shots import comparing as shots
+from hpga.balancers.shots.result import ShotBalance
+from hpga.balancers.shots.settings import ShotSettings
+from swkit.host.ranks import world
+from swkit.storage.folders import holding_folder, replacing_result
 
 Settings = TypeVar("Settings", bound=BalancerSettings)
 Balance = TypeVar("Balance", EvaluationBalance, ShotBalance)

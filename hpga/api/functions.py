@@ -14,10 +14,10 @@ from hpga.api.job import Job
 from hpga.problems.objective import Objective
 from hpga.problems.own.problem import Problem
 from hpga.runs.result import Result
+from swkit.host.ranks import world
+from swkit.host.stopping import Stopper
+from swkit.storage.files import user_path
 from swsim import InputError, Ops
-from swsim.support.files import user_path
-from swsim.support.ranks import world
-from swsim.support.stopping import Stopper
 
 
 def run(

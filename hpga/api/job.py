@@ -18,13 +18,13 @@ from hpga.runs.resuming import Earlier, find_earlier, stored_layers
 from hpga.runs.sameness import check_same_best, check_same_run
 from hpga.settings.model import HostOptions
 from hpga.settings.resolving import citing_lines, resolve
+from swkit.host.ranks import world
+from swkit.host.stopping import Stopper
+from swkit.host.watchdog import Abandoned, Watchdog
+from swkit.output.progress import progress_bar
+from swkit.storage.folders import holding_folder
 from swsim import InputError
 from swsim.analysis.tracer import tracing
-from swsim.reports.progress import progress_bar
-from swsim.support.folders import holding_folder
-from swsim.support.ranks import world
-from swsim.support.stopping import Stopper
-from swsim.support.watchdog import Abandoned, Watchdog
 
 if TYPE_CHECKING:
     from hpga.runs.keeping import Keeper

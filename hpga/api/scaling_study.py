@@ -10,12 +10,12 @@ from hpga.runs.sameness import check_same_run
 from hpga.settings.limits import MAX_ISLANDS
 from hpga.settings.resolving import check_study_options, resolve
 from hpga.studies.scaling import Mode, Scaling, ScalingStudy
+from swkit.host.ranks import world
+from swkit.inputs.units import fold, whole_number
+from swkit.output.progress import progress_bar
+from swkit.storage.folders import holding_folder, replacing_result
 from swsim import InputError
-from swsim.reports.progress import progress_bar
 from swsim.studies.grid import axes_of
-from swsim.support.folders import holding_folder, replacing_result
-from swsim.support.ranks import world
-from swsim.support.units import fold, whole_number
 
 
 def scaling(

@@ -9,11 +9,11 @@ from hpga.runs.result import Result
 from hpga.runs.storage import load
 from hpga.settings.resolving import as_given, check_study_options, resolve
 from hpga.studies.workload import HpgaWorkload, checked_target, read_result
-from swsim.api.conducting import Conductor
+from swkit.host.ranks import world
+from swsim.api.study_driver import StudyDriver
 from swsim.records.studies import Comparison, Sensitivity, Sweep
 from swsim.studies.comparisons import compare_readings, named
 from swsim.studies.grid import Vary
-from swsim.support.ranks import world
 
 Place = str | os.PathLike[str]
 
@@ -30,14 +30,14 @@ def sweep(
 
     The other keywords are those of `hpga.run`. ``seconds-to-target`` needs a `target`.
     """
-    return _conductor(file, **settings).sweep(vary, repeats, metric)
+    return _driver(file, **settings).sweep(vary, repeats, metric)
 
 
 def sensitivity(
     file: Place | None = None, *, metric: str = "cycles", **settings: Any
 ) -> Sensitivity:
     """Halve and double each machine parameter in turn. The keywords are those of `sweep`."""
-    return _conductor(file, **settings).sensitivity(metric)
+    return _driver(file, **settings).sensitivity(metric)
 
 
 def compare(
@@ -49,18 +49,18 @@ def compare(
     return compare_readings(named(results, [read_result(each, target) for each in opened]), metric)
 
 
-def _conductor(
+def _driver(
     file: Place | None,
     *,
     set: Mapping[str, Any] | None = None,
     progress: bool = False,
     **settings: Any,
-) -> Conductor:
+) -> StudyDriver:
     given = None if file is None else Path(file), settings, set or {}
     with world().agreeing():
         base, options = resolve(*given)
         check_study_options(options, "resume")
         workload = HpgaWorkload(base, as_given(*given))
-    return Conductor(
+    return StudyDriver(
         workload, options.out, options.overwrite, options.resume, options.threads, progress
     )

@@ -10,14 +10,14 @@ import typer
 import hpga
 from hpga.cli import balancing, studies
 from hpga.cli.options import LONG_RUNS, RESUME, RESUMED, SETTINGS
-from swsim.cli.common import Json, add_version_option, make_app, prints_aside, run_app, show
-from swsim.cli.flags import taking
+from swkit.cli.app import Json, add_version_option, make_app, prints_aside, run_app, show
+from swkit.cli.flags import taking
+from swkit.errors import InputError
+from swkit.host.ranks import world
+from swkit.host.stopping import Stopper
+from swkit.output.printing import shell_path
 from swsim.cli.options import TRACING
 from swsim.cli.reporting import add_report_command
-from swsim.support.errors import InputError
-from swsim.support.printing import shell_path
-from swsim.support.ranks import world
-from swsim.support.stopping import Stopper
 
 if TYPE_CHECKING:
     from hpga.api.job import Job

@@ -8,9 +8,9 @@ import typer
 
 import hpga
 from hpga.cli.options import SETTINGS
-from swsim.cli.common import Json, printing_unsaved, prints_aside, show
-from swsim.cli.flags import taking
-from swsim.support.ranks import world
+from swkit.cli.app import Json, printing_unsaved, prints_aside, show
+from swkit.cli.flags import taking
+from swkit.host.ranks import world
 
 app = typer.Typer()
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from swsim.cli.common import Assignments, MachineName, Overwrite
+from swkit.cli.app import Overwrite
+from swsim.cli.options import Assignments, MachineName
 
 
 def _text(metavar: str, help_text: str, default: str | None = None) -> Any:

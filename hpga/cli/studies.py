@@ -6,8 +6,9 @@ import typer
 
 import hpga
 from hpga.cli.options import SETTINGS
-from swsim.cli.common import Json, printing_unsaved, prints_aside, show
-from swsim.cli.flags import taking
+from swkit.cli.app import Json, printing_unsaved, prints_aside, show
+from swkit.cli.flags import taking
+from swkit.host.ranks import world
 from swsim.cli.study_options import (
     STUDY_RESUME_HELP,
     MetricName,
@@ -18,7 +19,6 @@ from swsim.cli.study_options import (
     carry_out_study,
     print_study,
 )
-from swsim.support.ranks import world
 
 if TYPE_CHECKING:
     from hpga.studies.scaling import Scaling

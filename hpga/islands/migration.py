@@ -9,7 +9,7 @@ from hpga.evolution.compiler import compiled, lean
 from hpga.evolution.selection import is_better
 from hpga.evolution.streams import SEND, open_stream, uniform
 from hpga.islands.topologies import migration_edges
-from swsim.support.ranks import Ranks
+from swkit.host.ranks import Ranks
 
 Flags = NDArray[np.bool_]
 

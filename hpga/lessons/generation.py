@@ -8,11 +8,11 @@ from typing import Any
 
 import hpga
 from hpga.lessons.starters import generation as starter
+from swkit.errors import Terminated
 from swsim import InputError
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
 from swsim.runtime.python.tracebacks import fault_behind
-from swsim.support.errors import Terminated
 
 _SPEEDUP = 3
 # Checked before the run, which a large value would make endless.

@@ -5,7 +5,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from swsim.support.units import plain_signs
+from swkit.inputs.units import plain_signs
 
 MAX_VARIABLES: Final = 100_000
 

@@ -19,8 +19,8 @@ from hpga.problems.own.sources import IN_MEMORY, FromFile, InMemory, Source
 from hpga.problems.rtm.family import RTM
 from hpga.problems.seismic.family import SEISMIC
 from hpga.problems.settings import ProblemSettings
-from swsim.support.errors import InputError, did_you_mean
-from swsim.support.files import user_path
+from swkit.errors import InputError, did_you_mean
+from swkit.storage.files import user_path
 
 _FAMILIES: Final[Mapping[str, Family]] = {
     "cec2013": CEC2013,

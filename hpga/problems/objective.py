@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from swkit.errors import InputError
 from swsim.machine.ops import Ops
-from swsim.support.errors import InputError
 
 Floats = NDArray[np.float64]
 

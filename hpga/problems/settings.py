@@ -7,9 +7,9 @@ from pydantic import BeforeValidator, Field
 from hpga.problems.bounds import MAX_VARIABLES, as_pairs
 from hpga.problems.rtm.settings import Rtm
 from hpga.problems.seismic.settings import Seismic
+from swkit.inputs.settings import Section
+from swkit.inputs.units import Count
 from swsim.machine.description import Machine
-from swsim.support.settings import Section
-from swsim.support.units import Count
 
 Bounds = Annotated[tuple[tuple[float, float], ...], BeforeValidator(as_pairs)]
 

@@ -10,7 +10,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from hpga.reports.summary import headline
 from hpga.runs.result import Result
-from swsim.reports.plotting import drawing, plain_text, save_png
+from swkit.output.plotting import drawing, plain_text, save_png
 
 _CURVES = (("best_value", "best ever seen", "-"), ("mean_value", "population mean", "--"))
 # Penalties near the largest float overflow Matplotlib's axes. They are left out, as infinity is.

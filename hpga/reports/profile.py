@@ -10,14 +10,14 @@ from hpga.reports.summary import ASSUMED_COST, best_point, headline, model_chang
 from hpga.runs.result import Result
 from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer, resolve
+from swkit.inputs.settings import dotted_fields
+from swkit.inputs.units import counted, format_seconds
+from swkit.output.tables import Column, Table
 from swsim.reports.profiles.assembling import assemble
 from swsim.reports.profiles.blocks import Listing, Plot, Section
 from swsim.reports.profiles.document import Report
 from swsim.reports.profiles.profile import LdmUse, Metric, Profile, Setting
 from swsim.reports.profiles.repeating import MachineRecipe, machine_recipe, shell_command
-from swsim.reports.tables import Column, Table
-from swsim.support.settings import dotted_fields
-from swsim.support.units import counted, format_seconds
 
 _PHASE_MEANINGS: Final = {
     "setup": "Broadcasting the settings, the spawn, loading constants, the random generation.",

@@ -7,11 +7,11 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hpga.studies.scaling import Scaling, ScalingPoint
+from swkit.inputs.units import counted, format_seconds
+from swkit.output.plotting import plain_text, save_png
+from swkit.output.terminal import plain_table
+from swkit.storage.files import write_csv
 from swsim.records.storage import write_record
-from swsim.reports.plotting import plain_text, save_png
-from swsim.reports.terminal import plain_table
-from swsim.support.files import write_csv
-from swsim.support.units import counted, format_seconds
 
 FILES = _JSON, _CSV, _PLOT = "scaling.json", "scaling.csv", "scaling.png"
 

@@ -6,14 +6,9 @@ from rich.text import Text
 from hpga.problems.catalog import list_problems
 from hpga.problems.own.objectives import ASSUMED_FLOPS_PER_VARIABLE
 from hpga.runs.result import Result
-from swsim.reports.terminal import (
-    critical_path_tables,
-    cycle_tables,
-    facts_table,
-    plain_table,
-    time_facts,
-)
-from swsim.support.units import counted, format_seconds
+from swkit.inputs.units import counted, format_seconds
+from swkit.output.terminal import facts_table, plain_table
+from swsim.reports.terminal import critical_path_tables, cycle_tables, time_facts
 
 ASSUMED_COST = (
     f"assumed to be {ASSUMED_FLOPS_PER_VARIABLE} flops a variable, since the problem declares none"

@@ -30,14 +30,14 @@ from hpga.engines.engine import COUNTED
 from hpga.problems.own.probing import Sample
 from hpga.runs.result import HISTORY_COLUMNS, ModelChange
 from hpga.settings.model import Settings
+from swkit.host.ranks import Ranks
+from swkit.storage.files import replacing
+from swkit.storage.formats import Content, Format
 from swsim import InputError
 from swsim.hardware.message_costs import LINKS
 from swsim.records.ledger import CAUSES
 from swsim.records.results import Versioned
 from swsim.records.storage import restored
-from swsim.support.files import replacing
-from swsim.support.formats import Content, Format
-from swsim.support.ranks import Ranks
 
 _LABELS: Final = {"phase": PHASES, "cause": CAUSES, "counter": COUNTED, "link": LINKS}
 _AXES: Final = {

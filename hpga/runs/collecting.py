@@ -9,8 +9,8 @@ from hpga.algorithms.plan import Plan
 from hpga.algorithms.state import Snapshot
 from hpga.runs.loop import Evolution
 from hpga.runs.result import Best, Counts, Host, Population, ProblemFacts, Result, gene_bytes
-from swsim.support.ranks import Ranks
-from swsim.support.stopping import Reason
+from swkit.host.ranks import Ranks
+from swkit.host.stopping import Reason
 
 
 def collect(

@@ -19,11 +19,11 @@ from hpga.runs.loop import Evolution
 from hpga.runs.result import HISTORY_COLUMNS, Host, Result
 from hpga.settings.model import HostOptions
 from swkit.compiling import announcing_compilation
+from swkit.host.ranks import Ranks
+from swkit.host.resources import thread_share
+from swkit.host.stopping import Stopper
 from swsim import InputError
 from swsim.analysis.tracer import Tracer
-from swsim.support.host import thread_share
-from swsim.support.ranks import Ranks
-from swsim.support.stopping import Stopper
 
 
 @dataclass

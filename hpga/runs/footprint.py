@@ -10,10 +10,10 @@ import numpy as np
 from hpga.algorithms.plan import Plan
 from hpga.settings.graphs import max_routes
 from hpga.settings.model import HostOptions, Settings
+from swkit.host.ranks import Ranks
+from swkit.inputs.units import counted, format_bytes
 from swsim import InputError
-from swsim.support.host import BYTES_PER_SIMULATED_CPE
-from swsim.support.ranks import Ranks
-from swsim.support.units import counted, format_bytes
+from swsim.hardware.footprint import BYTES_PER_SIMULATED_CPE
 
 # With a first compile.
 _LIBRARIES_BYTES: Final = 350_000_000

@@ -12,9 +12,9 @@ from hpga.runs.loop import Evolution, Mark
 from hpga.runs.result import ModelChange
 from hpga.runs.sameness import declared_cost
 from hpga.settings.model import HostOptions
+from swkit.host.ranks import Ranks
+from swkit.host.watchdog import Calls
 from swsim.machine.versions import MODEL_VERSION
-from swsim.support.ranks import Ranks
-from swsim.support.watchdog import Calls
 
 CHECKPOINT_SECONDS: Final = 10.0
 _MARK_SECONDS: Final = 0.2

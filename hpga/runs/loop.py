@@ -16,8 +16,8 @@ from hpga.islands.migration import Flags, MigrantRouter
 from hpga.runs.accounts import Accounts
 from hpga.runs.checkpoints import State
 from hpga.runs.result import HISTORY_COLUMNS
+from swkit.host.ranks import Ranks
 from swsim.hardware.timeline import Timeline
-from swsim.support.ranks import Ranks
 
 # Work is priced and shared a block at a time, which bounds the memory that its records take.
 ISLAND_GENERATIONS_PER_BLOCK: Final = 2**17

@@ -7,12 +7,12 @@ from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.plan import Plan
 from hpga.runs.footprint import check_fits, estimate_bytes
 from hpga.settings.model import HostOptions, Offload, Settings
+from swkit.host.ranks import Ranks
+from swkit.host.resources import memory_share_bytes
 from swsim import InputError
 from swsim.analysis.options import TRACE, TraceRequest, trace_request
+from swsim.machine.limits import MAX_CYCLES
 from swsim.machine.pricing import price
-from swsim.support.host import memory_share_bytes
-from swsim.support.limits import MAX_CYCLES
-from swsim.support.ranks import Ranks
 
 # Some minutes on the packet simulator, at D = 100.
 _MAX_TRACED_ISLAND_GENERATIONS: Final = 1024

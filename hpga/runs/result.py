@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from hpga.settings.model import Settings
+from swkit.host.stopping import Reason
 from swsim.records.counters import PACKET_COUNTERS
 from swsim.records.results import CriticalPath, Cycles, CyclesByCause, Record, Versioned
-from swsim.support.stopping import Reason
 
 # JSON has null for a number that is not finite.
 Value = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]

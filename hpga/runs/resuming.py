@@ -10,9 +10,9 @@ from hpga.runs.result import Population, Result
 from hpga.runs.sameness import check_same_objective, check_same_settings
 from hpga.settings.model import HostOptions
 from hpga.settings.resolving import as_layer
+from swkit.storage.files import claim_folder
 from swsim import InputError
 from swsim.records.storage import RESULT
-from swsim.support.files import claim_folder
 
 
 class Earlier(NamedTuple):

@@ -18,13 +18,13 @@ from hpga.runs.result import Result
 from hpga.runs.storage import CHECKPOINT
 from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer
+from swkit.host.agreement import check_ranks_agree, disagreement
+from swkit.host.ranks import Ranks
+from swkit.output.printing import shell_path
 from swsim import InputError
 from swsim.machine.description import PARAMETERS
 from swsim.machine.loading import SET_BY_USER, is_defaulted
 from swsim.machine.versions import MODEL_VERSION
-from swsim.support.agreement import check_ranks_agree, disagreement
-from swsim.support.printing import shell_path
-from swsim.support.ranks import Ranks
 
 # What may differ from the checkpoint, since it changes no result so far.
 _FREE_ON_RESUME: Final = ("generations", "engine", "machine")

@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 
 from hpga.runs import checkpoints
 from hpga.runs.result import HISTORY_COLUMNS, Population, Result, gene_bytes
+from swkit.limits import MAX_STORED_BYTES
+from swkit.output.printing import shell_path
+from swkit.storage.files import read_text, replacing, write_csv
+from swkit.storage.folders import remove_result, replacing_result
+from swkit.storage.formats import Format, read_stored_json
 from swsim import InputError
 from swsim.analysis.options import TRACE
 from swsim.records.results import RESULT_FORMAT
 from swsim.records.storage import PAGES, RESULT, folder_of, restored, result_file, write_record
-from swsim.support.files import read_text, replacing, write_csv
-from swsim.support.folders import remove_result, replacing_result
-from swsim.support.formats import Format, read_stored_json
-from swsim.support.limits import MAX_STORED_BYTES
-from swsim.support.printing import shell_path
 
 HISTORY, PLOT, POPULATION, CHECKPOINT = (
     "history.csv",

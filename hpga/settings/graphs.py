@@ -7,8 +7,8 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from hpga.settings.limits import MAX_EDGES
-from swsim.support.errors import did_you_mean
-from swsim.support.toml_files import parse_toml_value
+from swkit.errors import did_you_mean
+from swkit.inputs.toml_files import parse_toml_value
 
 TOPOLOGIES: Final = ("isolated", "ring", "broadcast", "bidirectional", "hypercube", "mesh")
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
+from swkit.errors import InputError, blaming
+from swkit.inputs.settings import check_keys, flatten
+from swkit.inputs.toml_files import Origin, read_toml
+from swkit.storage.files import backslash_fix, user_path
+from swkit.storage.formats import Format
 from swsim.machine.description import SETTABLE_KEYS, Machine
 from swsim.machine.loading import DEFAULT_MACHINE, find_machine, load_machine, override
-from swsim.support.errors import InputError, blaming
-from swsim.support.files import backslash_fix, user_path
-from swsim.support.formats import Format
-from swsim.support.settings import check_keys, flatten
-from swsim.support.toml_files import Origin, read_toml
 
 RUN_FILE_FORMAT: Final = Format()
 MACHINE_PREFIX: Final = "machine."

@@ -9,10 +9,10 @@ from hpga.problems.settings import ProblemSettings
 from hpga.settings.graphs import Topology, as_topology
 from hpga.settings.limits import MAX_GENERATIONS, MAX_ISLANDS, MAX_POPULATION
 from hpga.settings.placement import Placement
-from swsim.support.files import user_path
-from swsim.support.limits import MAX_THREADS
-from swsim.support.settings import Section
-from swsim.support.units import AnyCase, Count, Duration, Real
+from swkit.inputs.settings import Section
+from swkit.inputs.units import AnyCase, Count, Duration, Real
+from swkit.limits import MAX_THREADS
+from swkit.storage.files import user_path
 
 Probability = Annotated[Real, Field(ge=0, le=1)]
 UserPath = Annotated[Path, AfterValidator(user_path)]

@@ -12,9 +12,9 @@ from hpga.settings.graphs import is_graph
 from hpga.settings.layers import MACHINE_KEYS, MACHINE_PREFIX, Origins, dotted, machine_of, merge
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.presets import TUNED, with_tuned_rate
-from swsim.support.errors import InputError, blaming
-from swsim.support.settings import check_keys, dotted_fields, flatten, validate
-from swsim.support.units import fold
+from swkit.errors import InputError, blaming
+from swkit.inputs.settings import check_keys, dotted_fields, flatten, validate
+from swkit.inputs.units import fold
 
 _NOT_KEYS = (MACHINE_PREFIX, "own_problem")
 _RUN_KEYS = [key for key, _ in dotted_fields(Settings) if not key.startswith(_NOT_KEYS)]

@@ -11,10 +11,10 @@ from hpga.runs.footprint import estimate_bytes, variant_bytes
 from hpga.runs.preparing import prepare
 from hpga.runs.result import Result
 from hpga.settings.model import HostOptions, Settings
+from swkit.host.ranks import Ranks
+from swkit.host.resources import memory_share_bytes
+from swkit.host.stopping import Stopper
 from swsim.records.results import Record, Versioned
-from swsim.support.host import memory_share_bytes
-from swsim.support.ranks import Ranks
-from swsim.support.stopping import Stopper
 
 Mode = Literal["weak", "strong"]
 

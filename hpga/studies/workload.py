@@ -15,14 +15,14 @@ from hpga.runs.result import HISTORY_COLUMNS, Result
 from hpga.runs.sameness import check_same_run, declared_cost
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import check_setting_keys, resolve
+from swkit.host.ranks import Ranks
+from swkit.host.stopping import Stopper
+from swkit.inputs.settings import Section, validate
+from swkit.inputs.units import Real
 from swsim.machine.stored import as_first_released
 from swsim.records.results import RESULT_FORMAT
 from swsim.records.storage import restored
 from swsim.studies.workload import Case, Changes, Reading
-from swsim.support.ranks import Ranks
-from swsim.support.settings import Section, validate
-from swsim.support.stopping import Stopper
-from swsim.support.units import Real
 
 # The settings that change how long a run takes, and cannot change how it evolves.
 _TIMING_ONLY: Final[dict[str, Any]] = {

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import BinaryIO, Final, NamedTuple
 
+from swkit.storage.formats import Format
 from swsim.analysis.details import Details
 from swsim.analysis.options import TraceRequest
 from swsim.analysis.tracks import DMA, NETWORK, Entry, Track, Tracks
@@ -26,7 +27,6 @@ from swsim.records.events import (
     PacketTaken,
     Span,
 )
-from swsim.support.formats import Format
 
 TRACE_FORMAT: Final = Format()
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from swkit.errors import InputError
+from swkit.inputs.units import may_be_thousands, number_in
+from swkit.storage.files import user_path
 from swsim.records.events import CoreId
-from swsim.support.errors import InputError
-from swsim.support.files import user_path
-from swsim.support.units import may_be_thousands, number_in
 
 TRACE: Final = "trace.json"
 DEFAULT_LIMIT_BYTES: Final = 64 * 2**20

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
+from swkit.storage.files import claim_folder, replacing
 from swsim.analysis.chrome import ChromeTrace
 from swsim.analysis.critical_path import Chain, SpanLog
 from swsim.analysis.options import TraceRequest
 from swsim.machine.description import Machine
 from swsim.records.events import Event, Moment, Span
-from swsim.support.files import claim_folder, replacing
 
 
 class Tracer:

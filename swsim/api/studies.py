@@ -4,7 +4,10 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from swsim.api.conducting import Conductor
+from swkit.inputs.units import whole_number
+from swkit.limits import MAX_THREADS
+from swkit.storage.files import user_path
+from swsim.api.study_driver import StudyDriver
 from swsim.machine.loading import DEFAULT_MACHINE, MachineLike
 from swsim.records.results import Result
 from swsim.records.storage import load
@@ -13,9 +16,6 @@ from swsim.runtime.python.programs import ProgramLike
 from swsim.studies.comparisons import compare_readings, named
 from swsim.studies.grid import Vary
 from swsim.studies.programs import ProgramWorkload, read_result
-from swsim.support.files import user_path
-from swsim.support.limits import MAX_THREADS
-from swsim.support.units import whole_number
 
 Folder = str | os.PathLike[str]
 
@@ -33,14 +33,14 @@ def sweep(
     The options are `machine`, `set`, `core_groups` and `max_cycles`, as in `run`; and `out`,
     `overwrite`, `resume`, `threads` and `progress`, as on the command line.
     """
-    return _conductor(program, args, **options).sweep(vary, repeats, metric)
+    return _driver(program, args, **options).sweep(vary, repeats, metric)
 
 
 def sensitivity(
     program: ProgramLike, *args: Any, metric: str = "cycles", **options: Any
 ) -> Sensitivity:
     """Halve and double each machine parameter in turn. The options are those of `sweep`."""
-    return _conductor(program, args, **options).sensitivity(metric)
+    return _driver(program, args, **options).sensitivity(metric)
 
 
 def compare(*results: Result | Folder, metric: str = "cycles") -> Comparison:
@@ -49,7 +49,7 @@ def compare(*results: Result | Folder, metric: str = "cycles") -> Comparison:
     return compare_readings(named(results, readings), metric)
 
 
-def _conductor(
+def _driver(
     program: ProgramLike,
     args: tuple[Any, ...],
     *,
@@ -62,9 +62,9 @@ def _conductor(
     resume: bool = False,
     threads: int | str | None = None,
     progress: bool = False,
-) -> Conductor:
+) -> StudyDriver:
     workload = ProgramWorkload(program, args, machine, set or {}, core_groups, max_cycles)
     threads = None if threads is None else whole_number("threads", threads, most=MAX_THREADS)
-    return Conductor(
+    return StudyDriver(
         workload, user_path(out) if out else None, overwrite, resume, threads, progress
     )

@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from swkit.errors import InputError, ProgramFault
+from swkit.inputs.units import whole_number
+from swkit.storage.files import user_path
 from swsim.analysis.options import TRACE
 from swsim.reports.viewer.document import View
 from swsim.reports.viewer.reading import read_replay
 from swsim.running import run
 from swsim.runtime.python.programs import ProgramLike
-from swsim.support.errors import InputError, ProgramFault
-from swsim.support.files import user_path
-from swsim.support.units import whole_number
 
 
 def view(source: ProgramLike, *args: Any, core_group: int | str = 0, **options: Any) -> View:

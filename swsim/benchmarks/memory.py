@@ -5,12 +5,12 @@ from typing import Final, Literal
 
 import numpy as np
 
+from swkit.errors import InputError
 from swsim.benchmarks.timing import gb_per_s, kernel_cycles
 from swsim.machine.description import Machine
+from swsim.machine.limits import MAX_BENCH_TRANSFER_BYTES
 from swsim.machine.ops import Ops
 from swsim.runtime.python.cpe import Cpe
-from swsim.support.errors import InputError
-from swsim.support.limits import MAX_BENCH_TRANSFER_BYTES
 
 StreamKernel = Literal["copy", "scale", "add", "triad"]
 Overlap = Literal["dma_only", "free_running", "with_sync", "with_regcomm"]

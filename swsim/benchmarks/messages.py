@@ -2,12 +2,12 @@
 
 from typing import Final
 
+from swkit.errors import InputError
 from swsim.benchmarks.timing import gb_per_s
 from swsim.machine.description import Machine
+from swsim.machine.limits import MAX_BENCH_MESSAGE_BYTES
 from swsim.running import run
 from swsim.runtime.python.mpe import Mpe
-from swsim.support.errors import InputError
-from swsim.support.limits import MAX_BENCH_MESSAGE_BYTES
 
 _WINDOW_MESSAGES: Final = 64
 

@@ -2,11 +2,11 @@
 
 from typing import Final
 
+from swkit.errors import InputError
 from swsim.benchmarks.timing import gb_per_s, kernel_cycles
 from swsim.hardware.regbus import PACKET_BYTES
 from swsim.machine.description import Machine
 from swsim.runtime.python.cpe import Cpe
-from swsim.support.errors import InputError
 
 _STREAM_PACKETS: Final = 1000
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
+from swkit.errors import InputError, did_you_mean
 from swsim.benchmarks.series import SERIES, Series
 from swsim.machine.description import Machine
 from swsim.records.validation import SeriesErrors, SeriesPoint, Validation
-from swsim.support.errors import InputError, did_you_mean
 
 
 def choose_series(names: Sequence[str]) -> list[Series]:

@@ -7,12 +7,8 @@ from typing import Annotated, Any
 import typer
 
 import swsim
-from swsim.cli import bench, lesson, studies, view
-from swsim.cli import machine as machine_commands
-from swsim.cli.common import (
-    Assignments,
+from swkit.cli.app import (
     Json,
-    MachineName,
     Overwrite,
     add_version_option,
     make_app,
@@ -21,10 +17,19 @@ from swsim.cli.common import (
     run_app,
     show,
 )
-from swsim.cli.flags import taking
-from swsim.cli.options import RUNNING, TRACING, ProgramFile, chosen_machine
+from swkit.cli.flags import taking
+from swkit.output.printing import printable
+from swsim.cli import bench, lesson, studies, view
+from swsim.cli import machine as machine_commands
+from swsim.cli.options import (
+    RUNNING,
+    TRACING,
+    Assignments,
+    MachineName,
+    ProgramFile,
+    chosen_machine,
+)
 from swsim.cli.reporting import add_report_command
-from swsim.support.printing import printable
 
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.", example="swsim lesson 1")
 add_version_option(app)
@@ -54,10 +59,10 @@ def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> N
 
 def _run_into(out: Path, overwrite: bool, program: Path, flags: dict[str, Any]) -> "swsim.Result":
     """A run that ends early leaves its trace alone in the folder, or else changes nothing."""
+    from swkit.errors import Terminated, Unsaved
+    from swkit.storage.folders import holding_folder, replacing_result
     from swsim.analysis.options import TRACE
     from swsim.records.storage import PAGES, RESULT, write_record
-    from swsim.support.errors import Terminated, Unsaved
-    from swsim.support.folders import holding_folder, replacing_result
 
     result: swsim.Result | None = None
     with holding_folder(out, [RESULT, TRACE], overwrite=overwrite):
@@ -99,12 +104,12 @@ def validate(
     as_json: Json = False,
 ) -> None:
     """Compare with measurements of the real chip."""
+    from swkit.output.progress import progress_bar
+    from swkit.storage.files import user_path
+    from swkit.storage.folders import holding_folder, replacing_result
     from swsim.benchmarks import validation
     from swsim.records.storage import write_record
-    from swsim.reports.progress import progress_bar
     from swsim.reports.validation import save_validation_plot, validation_table
-    from swsim.support.files import user_path
-    from swsim.support.folders import holding_folder, replacing_result
 
     chosen, wanted = chosen_machine(machine, assignments), validation.choose_series(series or [])
     names = figures, plot = "validation.json", "validation.png"

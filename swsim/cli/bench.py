@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from swsim.cli.common import Assignments, Json, MachineName, make_app
-from swsim.cli.options import chosen_machine
+from swkit.cli.app import Json, make_app
+from swsim.cli.options import Assignments, MachineName, chosen_machine
 
 app = make_app("Run a micro-benchmark on the simulator.", example="swsim bench regbus")
 
@@ -41,8 +41,8 @@ def dma(
     as_json: Json = False,
 ) -> None:
     """The total rate when CPEs repeat a blocking transfer."""
+    from swkit.inputs.units import size_in_bytes, whole_number
     from swsim.benchmarks.memory import dma_gb_per_s
-    from swsim.support.units import size_in_bytes, whole_number
 
     chosen = chosen_machine(machine, assignments)
     count = chosen.mesh.size if cpes is None else whole_number("cpes", cpes)
@@ -65,8 +65,8 @@ def stream(
     as_json: Json = False,
 ) -> None:
     """STREAM on all CPEs, with blocking DMA."""
+    from swkit.inputs.units import size_in_bytes
     from swsim.benchmarks.memory import stream_gb_per_s
-    from swsim.support.units import size_in_bytes
 
     chosen = chosen_machine(machine, assignments)
     _print(as_json, gb_per_s=stream_gb_per_s(chosen, kernel, size_in_bytes("chunk", chunk)))
@@ -84,8 +84,8 @@ def mpi(
     as_json: Json = False,
 ) -> None:
     """One-way streaming rate and ping-pong latency between two chips."""
+    from swkit.inputs.units import size_in_bytes
     from swsim.benchmarks.messages import mpi_gb_per_s, mpi_latency_us
-    from swsim.support.units import size_in_bytes
 
     case = chosen_machine(machine, assignments), size_in_bytes("bytes", size), across_supernodes
     _print(as_json, gb_per_s=mpi_gb_per_s(*case), latency_us=mpi_latency_us(*case))

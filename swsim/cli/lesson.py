@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from swsim.cli.common import Json
-from swsim.support.errors import InputError, exit_status
-from swsim.support.printing import as_argument, printable, shell_path
+from swkit.cli.app import Json
+from swkit.errors import InputError, exit_status
+from swkit.output.printing import as_argument, printable, shell_path
 
 if TYPE_CHECKING:
     from swsim.lessons.lesson import Lesson
@@ -37,8 +37,8 @@ def lesson_command(
     as_json: Json = False,
 ) -> None:
     """Take the course on register communication."""
+    from swkit.storage.files import user_path
     from swsim.lessons.catalog import find, lessons
-    from swsim.support.files import user_path
 
     out, check = (path and user_path(path) for path in (out, check))
     if name is None and check and check.stem in (lesson.name for lesson in lessons()):

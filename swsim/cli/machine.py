@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from swsim.cli.common import Assignments, Json, make_app, show
-from swsim.cli.options import chosen_machine
+from swkit.cli.app import Json, make_app, show
+from swsim.cli.options import Assignments, chosen_machine
 
 app = make_app(
     "List the built-in machines, or show one's parameters.",
@@ -17,8 +17,8 @@ app = make_app(
 @app.command("list", epilog="Example: swsim machine list")
 def list_machines(as_json: Json = False) -> None:
     """List the built-in machines."""
+    from swkit.output.terminal import facts_table
     from swsim.machine.loading import built_in_machines, describe_built_in
-    from swsim.reports.terminal import facts_table
 
     about = {name: describe_built_in(name) for name in built_in_machines()}
     if as_json:

@@ -5,11 +5,28 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from swsim.cli.common import Assignments, MachineName, Overwrite
+from swkit.cli.app import Overwrite
 
 if TYPE_CHECKING:
     from swsim.machine.description import Machine
 
+MachineName = Annotated[
+    str | None,
+    typer.Option(
+        "--machine",
+        metavar="NAME_OR_FILE",
+        help="A built-in machine or a machine file.",
+        show_default="sw26010",
+    ),
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Any setting by its dotted key, such as machine.regbus.latency_cycles=20. Repeatable.",
+    ),
+]
 ProgramFile = Annotated[
     Path,
     typer.Argument(
@@ -56,8 +73,8 @@ TRACING = {
 
 
 def chosen_machine(name: str | None, assignments: list[str] | None) -> "Machine":
+    from swkit.inputs.settings import parse_assignments
     from swsim.machine.loading import DEFAULT_MACHINE, load_machine
-    from swsim.support.settings import parse_assignments
 
     overrides = parse_assignments(assignments or [])
     return load_machine(overrides.pop("machine", name or DEFAULT_MACHINE), set=overrides)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from swsim.cli.common import Json
-from swsim.support.printing import printable
-from swsim.support.ranks import is_first_process
+from swkit.cli.app import Json
+from swkit.host.ranks import is_first_process
+from swkit.output.printing import printable
 
 if TYPE_CHECKING:
     from swsim.reports.profiles.document import Report

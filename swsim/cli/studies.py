@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 
 import swsim
-from swsim.cli.common import Json
-from swsim.cli.flags import taking
+from swkit.cli.app import Json
+from swkit.cli.flags import taking
 from swsim.cli.options import RUNNING, ProgramFile
 from swsim.cli.study_options import (
     STUDY_RESUME_HELP,

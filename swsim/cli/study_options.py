@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from swsim.cli.common import printing_unsaved, prints_aside, show
-from swsim.support.errors import InputError, ProgramFault
-from swsim.support.printing import printable
-from swsim.support.ranks import world
+from swkit.cli.app import printing_unsaved, prints_aside, show
+from swkit.errors import InputError, ProgramFault
+from swkit.host.ranks import world
+from swkit.output.printing import printable
 
 if TYPE_CHECKING:
     from swsim.records.studies import Study

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 import typer
 
 import swsim
-from swsim.cli.common import Json, prints_aside
-from swsim.cli.flags import taking
+from swkit.cli.app import Json, prints_aside
+from swkit.cli.flags import taking
+from swkit.errors import InputError, ProgramFault
+from swkit.output.printing import printable
 from swsim.cli.options import RUNNING, TRACING
-from swsim.support.errors import InputError, ProgramFault
-from swsim.support.printing import printable
 
 app = typer.Typer()
 
@@ -83,9 +83,9 @@ def view(
 
 def _claim_page(source: Path, out: Path | None, overwrite: bool) -> Path:
     """The page beside its source is ours, and is replaced after each edit without asking."""
+    from swkit.storage.files import claim_folder
     from swsim.api.viewing import is_traced_run
     from swsim.records.storage import VIEW
-    from swsim.support.files import claim_folder
 
     if not source.exists():
         raise InputError(f"cannot read {source}: there is no such program or folder")

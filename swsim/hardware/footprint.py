@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Final
 
-from swsim.support.errors import InputError
-from swsim.support.host import BYTES_PER_SIMULATED_CPE
-from swsim.support.units import counted, format_bytes
+from swkit.errors import InputError
+from swkit.inputs.units import counted, format_bytes
 
+BYTES_PER_SIMULATED_CPE: Final = 24_000
+"""Its coroutines, ports and ledger, beside its LDM: a measured peak, rounded up."""
 BYTES_PER_SIMULATED_MPE: Final = 8_000
 """Its core group without CPEs, a message and its part of the result: a measured peak."""
 # A run this small is tried whatever the host says, since what is free is an estimate too.

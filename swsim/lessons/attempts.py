@@ -8,14 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Final
 
+from swkit.errors import InputError, ProgramFault
+from swkit.storage.files import claim_folder, read_text, write_text
 from swsim.analysis.options import TRACE
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
 from swsim.records.faults import OverBudget
 from swsim.reports.viewer.page import page_of
 from swsim.reports.viewer.reading import read_replay
-from swsim.support.errors import InputError, ProgramFault
-from swsim.support.files import claim_folder, read_text, write_text
 
 _MAX_OUTPUT_LINES: Final = 200
 

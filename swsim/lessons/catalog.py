@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from importlib.metadata import entry_points
 from typing import Final
 
+from swkit.errors import InputError, did_you_mean
 from swsim.lessons.course import (
     broadcast,
     deadlock,
@@ -16,7 +17,6 @@ from swsim.lessons.course import (
     streams,
 )
 from swsim.lessons.lesson import Lesson
-from swsim.support.errors import InputError, did_you_mean
 
 ENTRY_POINTS: Final = "swsim.lessons"
 _OWN: Final = (packet, streams, broadcast, senders, diagonals, deadlock, reduction, memory)

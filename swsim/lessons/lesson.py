@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from swkit.errors import ProgramFault
 from swsim.lessons.submission import Submission
 from swsim.running import run
-from swsim.support.errors import ProgramFault
 
 STARTERS = Path(__file__).parent / "starters"
 

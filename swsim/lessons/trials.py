@@ -9,6 +9,8 @@ from random import Random
 from types import SimpleNamespace
 from typing import Any, Final
 
+from swkit.errors import InputError
+from swkit.storage.files import read_text
 from swsim.lessons.submission import Mistake, Submission
 from swsim.machine.loading import load_machine
 from swsim.records.events import Observer
@@ -16,8 +18,6 @@ from swsim.records.faults import BadPayload
 from swsim.running import run
 from swsim.runtime.python.cpe import Cpe
 from swsim.runtime.python.packet import Packet, bytes_of
-from swsim.support.errors import InputError
-from swsim.support.files import read_text
 
 ROWS: Final = 8
 COLS: Final = 8

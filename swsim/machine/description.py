@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from swsim.support.limits import MAX_MESH_SIDE
-from swsim.support.settings import Section, dotted_fields
-from swsim.support.units import Count, Real, Size
+from swkit.inputs.settings import Section, dotted_fields
+from swkit.inputs.units import Count, Real, Size
+from swsim.machine.limits import MAX_MESH_SIDE
 
 
 @dataclass(frozen=True)

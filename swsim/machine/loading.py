@@ -8,14 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
+from swkit.errors import InputError, blaming, did_you_mean, shortened
+from swkit.inputs.settings import Section, check_keys, flatten, validate
+from swkit.inputs.toml_files import Origin, read_toml
+from swkit.storage.files import backslash_fix, user_path
+from swkit.storage.formats import Format
 from swsim.machine.description import PARAMETERS, RETIRED, Machine, Provenance, Status
+from swsim.machine.limits import MAX_EXTENDS
 from swsim.machine.versions import LATER_PARAMETERS
-from swsim.support.errors import InputError, blaming, did_you_mean, shortened
-from swsim.support.files import backslash_fix, user_path
-from swsim.support.formats import Format
-from swsim.support.limits import MAX_EXTENDS
-from swsim.support.settings import Section, check_keys, flatten, validate
-from swsim.support.toml_files import Origin, read_toml
 
 MACHINE_FILE_FORMAT = Format()
 DEFAULT_MACHINE = "sw26010"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, fields
 from numbers import Real
 
-from swsim.support.errors import InputError
-from swsim.support.limits import MAX_CYCLES
+from swkit.errors import InputError
+from swsim.machine.limits import MAX_CYCLES
 
 # The plain types come first, since the check against Real is slow.
 _NUMBERS = int, float, Real

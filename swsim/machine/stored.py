@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from swkit.errors import InputError
+from swkit.inputs.settings import flatten, nest
 from swsim.machine.description import PARAMETERS, SETTABLE_KEYS, Machine
 from swsim.machine.loading import built_in_machines, default_provenance, load_machine
 from swsim.machine.versions import FIRST_PARAMETERS, LATER_PARAMETERS
-from swsim.support.errors import InputError
-from swsim.support.settings import flatten, nest
 
 
 def completed_machine(stored: Mapping[str, Any], place: object) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from functools import cached_property, lru_cache
 from types import FunctionType, MethodType
 from typing import Any, Final, TypeVar, cast
 
+from swkit.inputs.settings import Section
 from swsim.machine.description import PARAMETERS, Machine
-from swsim.support.settings import Section
 
 Measured = TypeVar("Measured")
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from swkit.errors import ProgramFault
 from swsim.records.events import CoreId, Site
-from swsim.support.errors import ProgramFault
 
 
 class CoreFault(ProgramFault):

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Final, TypeVar
 
 from pydantic import AfterValidator, Field
 
+from swkit.inputs.settings import Frozen
+from swkit.storage.formats import Format
 from swsim.machine.description import Machine
 from swsim.machine.versions import MODEL_VERSION
 from swsim.records.counters import PACKET_COUNTERS
 from swsim.records.ledger import CAUSES
-from swsim.support.formats import Format
-from swsim.support.settings import Frozen
 
 RESULT_FORMAT: Final = Format()
 

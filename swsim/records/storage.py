@@ -7,11 +7,11 @@ from typing import Any, Final, TypeVar
 
 from pydantic import ValidationError
 
+from swkit.errors import InputError
+from swkit.storage.files import user_path, write_text
+from swkit.storage.formats import read_stored_json
 from swsim.machine.stored import completed_machine
 from swsim.records.results import RESULT_FORMAT, Record, Result
-from swsim.support.errors import InputError
-from swsim.support.files import user_path, write_text
-from swsim.support.formats import read_stored_json
 
 RESULT: Final = "result.json"
 REPORT: Final = "report.html"
@@ -26,8 +26,11 @@ def load(folder: str | os.PathLike[str]) -> Result:
     """Open the result that `swsim run --out` saved in `folder`."""
     path = result_file(folder_of(folder))
     content = read_stored_json(path)
-    if "population_sha256" in content:
-        raise InputError(f"{path} is a result of hpga: open it with the hpga command or package")
+    if "cores" not in content:
+        raise InputError(
+            f"{path} is not the result of a program: open it with the command or package that "
+            "saved it, such as hpga"
+        )
     return restored(Result, RESULT_FORMAT.upgrade(content, path), path)
 
 

@@ -6,8 +6,8 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from swkit.output.tables import Column
 from swsim.machine.description import PARAMETERS, Machine
-from swsim.reports.tables import Column
 
 _STATUS_STYLES = {"published": "green", "fitted": "cyan", "assumed": "yellow"}
 

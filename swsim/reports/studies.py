@@ -7,6 +7,8 @@ from statistics import stdev
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from swkit.inputs.units import counted
+from swkit.output.tables import Cell, Column, Table
 from swsim.records.studies import (
     Comparison,
     Effect,
@@ -16,11 +18,9 @@ from swsim.records.studies import (
     Study,
     Sweep,
 )
-from swsim.reports.tables import Cell, Column, Table
 from swsim.studies.grid import keys_of
 from swsim.studies.sweeps import mean_of, settings_of
 from swsim.studies.workload import METRICS
-from swsim.support.units import counted
 
 
 def study_tables(study: Study) -> list[Table]:

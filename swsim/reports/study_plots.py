@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from swkit.output.plotting import drawable, plain_text, save_png
 from swsim.records.studies import Sensitivity, Sweep
-from swsim.reports.plotting import drawable, plain_text, save_png
 from swsim.studies.grid import keys_of
 from swsim.studies.sweeps import mean_of, settings_of
 from swsim.studies.workload import METRICS

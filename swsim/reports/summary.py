@@ -3,9 +3,10 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from swkit.inputs.units import counted
+from swkit.output.terminal import facts_table
 from swsim.records.results import Result
-from swsim.reports.terminal import critical_path_tables, cycle_tables, facts_table, time_facts
-from swsim.support.units import counted
+from swsim.reports.terminal import critical_path_tables, cycle_tables, time_facts
 
 
 def summary(result: Result) -> RenderableType:

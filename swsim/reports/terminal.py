@@ -1,34 +1,18 @@
 """Tables for the terminal that both commands use."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import PurePath
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from swkit.inputs.units import counted, format_seconds
+from swkit.output.terminal import plain_table
 from swsim.records.results import CriticalPath, Cycles
-from swsim.support.units import counted, format_seconds
 
 _BAR_WIDTH = 24
 _MAX_CORES, _MAX_LINES = 5, 8
-
-
-def plain_table(*headers: str, numbers: Iterable[int] = ()) -> Table:
-    """A table without rules. The columns at the places in `numbers` align right."""
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for place, header in enumerate(headers):
-        table.add_column(header, justify="right" if place in numbers else "left", overflow="fold")
-    return table
-
-
-def facts_table(facts: Mapping[str, str]) -> Table:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column(overflow="fold")
-    for name, fact in facts.items():
-        table.add_row(name, Text(fact))
-    return table
 
 
 def time_facts(cycles: Cycles, simulated_seconds: float) -> dict[str, str]:

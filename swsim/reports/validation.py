@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 
+from swkit.output.plotting import plain_text, save_png
+from swkit.output.terminal import plain_table
 from swsim.records.validation import SeriesErrors, Validation
-from swsim.reports.plotting import plain_text, save_png
-from swsim.reports.terminal import plain_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,13 +4,13 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
+from swkit.inputs.units import counted
 from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.hardware.core import UNNAMED_PHASE, Core, Obstacle
 from swsim.hardware.network import Network
 from swsim.hardware.regbus import Port
 from swsim.records.events import CoreId
 from swsim.records.faults import Deadlock, OverBudget, UnfinishedWork, quote
-from swsim.support.units import counted
 
 _MAX_GROUPS = 8
 _MAX_RANGES = 10

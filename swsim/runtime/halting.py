@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from swkit.errors import ProgramFault
 from swsim.hardware.core import Core
 from swsim.hardware.regbus import Port
 from swsim.records.events import Halted, HaltedCore, UnsentPacket
 from swsim.records.faults import Deadlock
 from swsim.records.ledger import CAUSES, NETWORK
-from swsim.support.errors import ProgramFault
 
 # A receive from anyone waits for every MPE. Listing all for each would take the square of them.
 _MAX_SENDERS = 64

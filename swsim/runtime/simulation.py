@@ -4,6 +4,7 @@ import math
 from types import coroutine
 from typing import Any, Final, Generic
 
+from swkit.errors import ProgramFault
 from swsim.hardware.clock import MAX_RUN_CYCLES, Clock
 from swsim.hardware.core import Operation, Wait, latest
 from swsim.hardware.core_group import AnyCore, CoreGroup
@@ -16,7 +17,6 @@ from swsim.records.events import CoreId, Moment
 from swsim.records.ledger import IDLE
 from swsim.runtime.diagnosis import check_nothing_left, deadlock, over_budget
 from swsim.runtime.halting import halt
-from swsim.support.errors import ProgramFault
 
 _PAUSED: Final = Wait(IDLE, "pause")
 

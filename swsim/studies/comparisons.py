@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from swkit.errors import InputError
+from swkit.inputs.settings import flatten
 from swsim.records.studies import Comparison, Entrant
 from swsim.studies.workload import Reading, choose_metric, work_difference
-from swsim.support.errors import InputError
-from swsim.support.settings import flatten
 
 
 def named(results: Sequence[object], readings: Sequence[Reading]) -> list[tuple[str, Reading]]:

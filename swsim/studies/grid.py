@@ -10,9 +10,9 @@ from typing import Any, Final
 
 import numpy as np
 
-from swsim.support.errors import InputError, shortened
-from swsim.support.limits import MAX_POINTS
-from swsim.support.units import as_typed, number_in
+from swkit.errors import InputError, shortened
+from swkit.inputs.units import as_typed, number_in
+from swsim.machine.limits import MAX_POINTS
 
 # A comma inside quotes or brackets separates nothing.
 _LIST_TOKEN: Final = re.compile(r""""[^"]*"|(?<!\w)'[^']*'|.""", re.DOTALL)

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final
 
+from swkit.storage.folders import remove_result
+from swkit.storage.formats import Format
 from swsim.machine.versions import MODEL_VERSION
 from swsim.studies.workload import Case, Outcome, Reading, Workload
-from swsim.support.folders import remove_result
-from swsim.support.formats import Format
 
 JOURNAL_FORMAT: Final = Format()
 

@@ -16,6 +16,13 @@ from typing import Any, Final
 
 import numpy as np
 
+from swkit.errors import InputError
+from swkit.host.agreement import check_ranks_agree
+from swkit.host.ranks import Ranks
+from swkit.inputs.settings import check_keys, flatten
+from swkit.inputs.units import whole_number
+from swkit.storage.files import read_text
+from swsim.hardware.footprint import BYTES_PER_SIMULATED_CPE
 from swsim.machine.description import SETTABLE_KEYS
 from swsim.machine.loading import MachineLike, load_machine
 from swsim.machine.stored import as_first_released
@@ -24,18 +31,11 @@ from swsim.records.storage import restored
 from swsim.running import cycle_budget, run
 from swsim.runtime.python.programs import ARGUMENT_PREFIX, Program, ProgramLike
 from swsim.studies.workload import Case, Changes, Reading
-from swsim.support.agreement import check_ranks_agree
-from swsim.support.errors import InputError
-from swsim.support.files import read_text
-from swsim.support.host import BYTES_PER_SIMULATED_CPE
-from swsim.support.ranks import Ranks
-from swsim.support.settings import check_keys, flatten
-from swsim.support.units import whole_number
 
 # Python, NumPy and swsim, as measured and rounded up.
 _WORKER_BYTES: Final = 100_000_000
 # In a checkout they may lie beside the program. The model's version stands for them.
-_OWN_PACKAGES: Final = ("swsim", "hpga")
+_OWN_PACKAGES: Final = ("swkit", "swsim", "hpga")
 
 
 def read_result(result: Result) -> Reading:

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from pickle import PicklingError
 from typing import Any, Final
 
+from swkit.errors import InputError, ProgramFault
+from swkit.host.ranks import Ranks
+from swkit.host.resources import memory_share_bytes, thread_share
 from swsim.studies.journal import Journal
 from swsim.studies.workload import Case, Changes, Failure, Outcome, Workload
-from swsim.support.errors import InputError, ProgramFault
-from swsim.support.host import memory_share_bytes, thread_share
-from swsim.support.ranks import Ranks
 
 Batch = list[Case[Any]]
 Finished = list[tuple[str, Outcome]]

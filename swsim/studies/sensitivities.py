@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Final
 
+from swkit.errors import InputError, ProgramFault
 from swsim.machine.description import PARAMETERS, Machine
 from swsim.records.bottleneck import bottleneck
 from swsim.records.studies import Effect, Sensitivity, Trial
 from swsim.studies.runner import Runner
 from swsim.studies.workload import Failure, Metric, Outcome, Reading, work_difference
-from swsim.support.errors import InputError, ProgramFault
 
 # The base, each parameter halved and doubled, and the two ends of the assumed range.
 SENSITIVITY_POINTS: Final = 1 + 2 * len(PARAMETERS) + 2

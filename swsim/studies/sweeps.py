@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Final
 
+from swkit.errors import InputError
+from swkit.inputs.units import counted
+from swsim.machine.limits import MAX_POINTS
 from swsim.records.bottleneck import bottleneck
 from swsim.records.studies import Point, Sweep
 from swsim.studies.grid import Axes, keys_of, points_of
 from swsim.studies.runner import Runner
 from swsim.studies.workload import Changes, Metric, Reading, Workload, work_difference
-from swsim.support.errors import InputError
-from swsim.support.limits import MAX_POINTS
-from swsim.support.units import counted
 
 FLAT_SPREAD: Final = 0.01
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final, Generic, Protocol, TypeVar
 
+from swkit.errors import InputError, did_you_mean
+from swkit.host.ranks import Ranks
+from swkit.inputs.units import fold
 from swsim.machine.description import Machine
 from swsim.records.results import Cycles
-from swsim.support.errors import InputError, did_you_mean
-from swsim.support.ranks import Ranks
-from swsim.support.units import fold
 
 Changes = Mapping[str, Any]
 Subject = TypeVar("Subject")

@@ -12,7 +12,7 @@ from hpga.problems.cec import data
 from hpga.problems.cec.suite import DIMENSIONS
 from hpga.problems.family import ProblemSummary
 from hpga.settings.resolving import resolve
-from swsim.support.errors import InputError
+from swkit.errors import InputError
 
 
 @pytest.mark.parametrize("name", ["cec2013:12", "CEC2013:F12", "cec2013:f12"])

@@ -5,7 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from hpga.evolution import compiler
-from swsim.cli.common import make_app
+from swkit.cli.app import make_app
 
 
 def double(number):

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 SMALL = {"machine": FOUR_CPES, "islands": 2, "dim": 2, "threads": 1}
 OWN = "--problem", "mine.py:f", "--bounds=-1:1"
 IMPATIENT = """
-from swsim.support import watchdog
+from swkit.host import watchdog
 watchdog.MIN_PATIENCE_SECONDS = 0.5
 watchdog._PATIENCE_IN_LONGEST_CALLS = 0
 """
@@ -83,7 +83,7 @@ def test_a_traced_run_goes_back_too(tmp_path, monkeypatch):
 
 def test_max_wall_ends_a_hang(tmp_path, monkeypatch):
     # The time is up once the objective says so, and not by this machine's speed.
-    late = "import os\nfrom swsim.support.stopping import Stopper\n"
+    late = "import os\nfrom swkit.host.stopping import Stopper\n"
     late += "Stopper.is_late = lambda _: os.path.exists('late')"
     write_objective(tmp_path, "while True: pass", "lambda: open('late', 'w').close()")
     run = "hpga", "run", *flags(SMALL), *OWN, "--out", "out", "--max-wall", "1h"

@@ -15,8 +15,8 @@ from helpers import FOUR_CPES
 from hpga.runs import keeping
 from hpga.runs.checkpoints import read_header
 from hpga.runs.loop import Evolution
+from swkit.storage.folders import holding_folder
 from swsim import InputError
-from swsim.support.folders import holding_folder
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 

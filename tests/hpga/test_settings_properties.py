@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from hpga.runs.preparing import prepare
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import as_layer, resolve
+from swkit.host.ranks import Ranks
+from swkit.inputs.settings import dotted_fields, flatten, parse_assignments
+from swkit.inputs.toml_files import read_toml
+from swkit.storage.formats import Format
 from swsim import InputError, load_machine
-from swsim.support.formats import Format
-from swsim.support.ranks import Ranks
-from swsim.support.settings import dotted_fields, flatten, parse_assignments
-from swsim.support.toml_files import read_toml
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 BASE = {"machine": load_machine(), "dim": 2, "islands": 2}

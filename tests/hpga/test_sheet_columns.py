@@ -2,7 +2,7 @@
 
 import pytest
 
-from hpga.applications.evaluations.laws import law_from
+from hpga.balancers.evaluations.laws import law_from
 from hpga.problems.seismic.observations import read_observations
 from swsim import InputError
 

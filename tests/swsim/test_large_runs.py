@@ -5,7 +5,6 @@ from random import Random
 
 import numpy as np
 import pytest
-from swsim.hardware.mesh import CpeMesh
 
 import swsim
 from helpers import run_small

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from swsim.reports import progress
-from swsim.support.host import thread_share
-from swsim.support.launchers import Ancestor, Launch, granted_cpus, launches_in, own_launches
-from swsim.support.ranks import Ranks
+from swkit.host.launchers import Ancestor, Launch, granted_cpus, launches_in, own_launches
+from swkit.host.ranks import Ranks
+from swkit.host.resources import thread_share
+from swkit.output import progress
 
 MPICH, OPEN_MPI = "MPICH's mpiexec", "Open MPI's mpiexec"
 

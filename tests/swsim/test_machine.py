@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from helpers import small_machine
+from swkit.inputs.settings import dotted_fields, flatten
 from swsim import InputError, Machine, load_machine
 from swsim.machine.description import PARAMETERS
 from swsim.machine.loading import MODELS, built_in_machines
-from swsim.support.settings import dotted_fields, flatten
 
 EXTENDS = 'extends = "sw26010"\n'
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from swkit.inputs.spreadsheets import read_sheet
 from swsim import InputError
-from swsim.support.spreadsheets import read_sheet
 
 PLAIN = "depth,speed\n0,1.5\n12.25,-3e-2\n"
 

@@ -14,10 +14,12 @@ import pytest
 import swsim
 from commands import command
 from helpers import run_small
+from swkit.host import watchdog
 from swsim.records.faults import OverBudget
-from swsim.support import watchdog
 
-IMPATIENT = "from swsim.runtime import watchdog; watchdog.MAX_STANDSTILL_SECONDS = 0.1"
+IMPATIENT = (
+    "from swsim.runtime.python import standstill as watchdog; watchdog.MAX_STANDSTILL_SECONDS = 0.1"
+)
 
 
 @pytest.fixture(autouse=True)

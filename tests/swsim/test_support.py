@@ -3,9 +3,10 @@
 import pytest
 
 import swsim
-from swsim.support import files, settings, units
-from swsim.support.errors import InputError, did_you_mean
-from swsim.support.formats import Format, read_stored_json
+from swkit.errors import InputError, did_you_mean
+from swkit.inputs import settings, units
+from swkit.storage import files
+from swkit.storage.formats import Format, read_stored_json
 
 
 def test_assignments_keep_text_but_read_lists_and_quotes():

@@ -7,8 +7,8 @@ from hpga.algorithms.ldm_plan import NO_LDM
 from hpga.algorithms.plan import Algorithm, BinaryPlan
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
+from swkit.inputs.units import format_bytes
 from swsim import InputError
-from swsim.support.units import format_bytes
 
 FLIPS: Final = "flips"
 TIMED_CYCLES: Final = "timed_cycles"

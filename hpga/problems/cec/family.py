@@ -7,7 +7,7 @@ from hpga.problems.cec.costs import matrix_products
 from hpga.problems.cec.objectives import cec2013, function_name
 from hpga.problems.cec.suite import DIMENSIONS, FUNCTIONS
 from hpga.problems.family import Family, ProblemSummary
-from swsim.support.errors import InputError
+from swkit.errors import InputError
 
 
 def _spell(function: str, _: Path) -> str:

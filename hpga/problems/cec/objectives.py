@@ -9,7 +9,7 @@ import numpy as np
 from hpga.problems.cec.costs import evaluation_cost
 from hpga.problems.cec.suite import BOUND, DIMENSIONS, FUNCTIONS
 from hpga.problems.objective import Floats, Objective
-from swsim.support.errors import InputError
+from swkit.errors import InputError
 
 
 def cec2013(number: int, dim: int) -> Objective:

@@ -9,7 +9,7 @@ from hpga.problems.classic.functions import FUNCTIONS
 from hpga.problems.family import Family, ProblemSummary
 from hpga.problems.objective import EvaluationCost, Floats, Objective
 from hpga.problems.settings import ProblemSettings
-from swsim.support.errors import InputError
+from swkit.errors import InputError
 
 
 def _spell(name: str, argument: str, _: Path) -> str:

@@ -13,8 +13,8 @@ import numpy as np
 
 from hpga.problems.objective import Floats
 from hpga.problems.own.sources import Source
-from swsim.support.errors import InputError, Terminated
-from swsim.support.watchdog import Abandoned, Calls
+from swkit.errors import InputError, Terminated
+from swkit.host.watchdog import Abandoned, Calls
 
 _MAX_COORDINATES_SHOWN: Final = 200
 

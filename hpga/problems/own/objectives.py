@@ -7,8 +7,8 @@ import numpy as np
 from hpga.problems.objective import EvaluationCost, Floats, Objective
 from hpga.problems.own.calling import Caller
 from hpga.problems.own.sources import Source
+from swkit.errors import InputError
 from swsim.machine.ops import Ops
-from swsim.support.errors import InputError
 
 ASSUMED_FLOPS_PER_VARIABLE: Final = 10
 

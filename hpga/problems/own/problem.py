@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hpga.problems.bounds import as_pairs
+from swkit.errors import InputError, shortened
+from swsim.machine.limits import MAX_CYCLES
 from swsim.machine.ops import Ops
-from swsim.support.errors import InputError, shortened
-from swsim.support.limits import MAX_CYCLES
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Final
 
 from hpga.problems.own.problem import Problem
+from swkit.errors import InputError, did_you_mean
+from swkit.storage.files import read_text
 from swsim.runtime.python.programs import load_module
-from swsim.support.errors import InputError, did_you_mean
-from swsim.support.files import read_text
 
 IN_MEMORY: Final = "python:"
 

@@ -12,9 +12,9 @@ from hpga.problems.rtm.settings import VECTOR_POINTS, Rtm
 from hpga.problems.rtm.tiling import Shape, max_tile_lines
 from hpga.problems.rtm.timing import Timer
 from hpga.problems.settings import ProblemSettings
+from swkit.errors import InputError
 from swsim.machine.description import Machine
 from swsim.machine.ops import Ops
-from swsim.support.errors import InputError
 
 _TITLE = "RTM block tuning"
 # The paper's constraints on NX, NY and NZ.

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from swsim.support.settings import Section
-from swsim.support.units import Count
+from swkit.inputs.settings import Section
+from swkit.inputs.units import Count
 
 VECTOR_POINTS = 4
 """A register of the SW26010 holds four values, in single precision too."""

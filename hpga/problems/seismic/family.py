@@ -14,9 +14,9 @@ from hpga.problems.seismic.observations import (
 )
 from hpga.problems.seismic.settings import Seismic
 from hpga.problems.settings import ProblemSettings
+from swkit.errors import InputError
+from swkit.storage.files import user_path
 from swsim.machine.ops import Ops
-from swsim.support.errors import InputError
-from swsim.support.files import user_path
 
 _TITLE = "Seismic AVA inversion"
 # Of vp2 and vs2. They are assumed, and span sedimentary rock.

@@ -9,8 +9,8 @@ import numpy as np
 from hpga.problems.objective import Floats
 from hpga.problems.seismic.settings import Seismic
 from hpga.problems.seismic.zoeppritz import zoeppritz_rpp
-from swsim.support.errors import InputError
-from swsim.support.spreadsheets import read_sheet
+from swkit.errors import InputError
+from swkit.inputs.spreadsheets import read_sheet
 
 BUILT_IN_VP2_M_PER_S = 4050.0
 BUILT_IN_VS2_M_PER_S = 2526.0

@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from swsim.support.settings import Section
-from swsim.support.units import Real
+from swkit.inputs.settings import Section
+from swkit.inputs.units import Real
 
 # Wider than any rock or soil, and narrow enough to catch a value in other units.
 _SPEEDS_M_PER_S = (20, 20_000)

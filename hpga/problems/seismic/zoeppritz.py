@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hpga.problems.objective import Floats
-from swsim.support.errors import InputError
+from swkit.errors import InputError
 
 
 def zoeppritz_rpp(

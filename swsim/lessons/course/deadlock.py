@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from swkit.inputs.units import counted
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
 from swsim.lessons.trials import COLS, CPES, Examiner, as_packets
 from swsim.records.faults import Deadlock
-from swsim.support.units import counted
 
 _PACKET_COUNTS = (1, 2, 75)
 

@@ -1,5 +1,6 @@
 """From a profile to its report: the summary, then each section in turn."""
 
+from swkit.output.tables import Column, Table
 from swsim.records.bottleneck import bottleneck
 from swsim.records.counters import COUNTERS
 from swsim.reports.profiles.blocks import Section
@@ -9,7 +10,6 @@ from swsim.reports.profiles.document import Report
 from swsim.reports.profiles.hardware import ldm_section, mesh_section
 from swsim.reports.profiles.profile import Metric, Profile
 from swsim.reports.profiles.settings import assumed_section, machine_section, settings_section
-from swsim.reports.tables import Column, Table
 
 
 def assemble(profile: Profile, *own_sections: Section) -> Report:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from swsim.reports.tables import Table
+from swkit.output.tables import Table
 
 
 class Segment(NamedTuple):

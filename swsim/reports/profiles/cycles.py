@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Final
 
+from swkit.output.tables import Cell, Column, Table
 from swsim.records.ledger import CAUSE_MEANINGS, CAUSES
 from swsim.records.results import Cycles
 from swsim.reports.profiles.blocks import Bar, Bars, Section, Segment
 from swsim.reports.profiles.profile import Profile
-from swsim.reports.tables import Cell, Column, Table
 
 Phases = Mapping[str, Mapping[str, float]]
 

@@ -12,11 +12,11 @@ from typing import Final, Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from swkit.errors import InputError
+from swkit.output.tables import Cell, Column, Format, Table, latex_text, markdown_text
+from swkit.storage.files import claim_folder, user_path, write_text
 from swsim.records.results import RESULT_FORMAT
 from swsim.reports.profiles.blocks import HeatMaps, Listing, Section
-from swsim.reports.tables import Cell, Column, Format, Table, latex_text, markdown_text
-from swsim.support.errors import InputError
-from swsim.support.files import claim_folder, user_path, write_text
 
 _SUFFIXES: Final[dict[str, Format | Literal["html"]]] = {
     ".html": "html",

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Final
 
+from swkit.output.tables import Column, Table
 from swsim.reports.profiles.blocks import Bar, Bars, Block, HeatMaps, Section, Segment
 from swsim.reports.profiles.cycles import spoken
 from swsim.reports.profiles.profile import Profile
-from swsim.reports.tables import Column, Table
 
 _STALLS: Final = ("send_stall", "receive_stall", "dma_wait", "barrier")
 _LDM_PAINTS: Final = 8

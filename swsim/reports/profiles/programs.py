@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from statistics import fmean
 
+from swkit.inputs.units import counted, format_seconds
+from swkit.output.printing import as_argument
 from swsim.hardware.core import NO_PROGRAM_PHASE, UNNAMED_PHASE
 from swsim.records.events import CoreId
 from swsim.records.results import ProgramSettings, Result
@@ -14,8 +16,6 @@ from swsim.reports.profiles.document import Report
 from swsim.reports.profiles.profile import LdmUse, Metric, Profile, Setting, place
 from swsim.reports.profiles.repeating import MachineRecipe, machine_recipe, shell_command
 from swsim.runtime.python.programs import ARGUMENT_PREFIX
-from swsim.support.printing import as_argument
-from swsim.support.units import counted, format_seconds
 
 _PHASE_MEANINGS = {
     UNNAMED_PHASE: "The program's code outside any phase that it names.",

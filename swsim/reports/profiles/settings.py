@@ -2,12 +2,12 @@
 
 from typing import Final
 
+from swkit.inputs.units import counted
+from swkit.output.tables import Cell, Column, Table
 from swsim.machine.description import Machine
 from swsim.reports.machines import parameter_rows
 from swsim.reports.profiles.blocks import Block, Section
 from swsim.reports.profiles.profile import Profile
-from swsim.reports.tables import Cell, Column, Table
-from swsim.support.units import counted
 
 _PART_TITLES: Final = {
     "clock_hz": "Clock and mesh",

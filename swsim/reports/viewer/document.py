@@ -4,11 +4,11 @@ import html
 import os
 from dataclasses import dataclass
 
+from swkit.errors import InputError
+from swkit.storage.files import claim_folder, user_path, write_text
 from swsim.reports.viewer.page import page_of
 from swsim.reports.viewer.replay import Replay
 from swsim.reports.viewer.text import Cpes, Window, table_of
-from swsim.support.errors import InputError
-from swsim.support.files import claim_folder, user_path, write_text
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from pydantic.alias_generators import to_camel
 
 from swsim.reports.viewer.replay import Activity, ActivitySpan, Replay, TracedDma, TracedPacket
-from swsim.runtime.packet import DATA_BYTES, HEADER_BITS
+from swsim.runtime.python.packet import DATA_BYTES, HEADER_BITS
 
 
 def page_of(replay: Replay, title: str | None = None) -> str:

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Final
 
+from swkit.errors import InputError
+from swkit.storage.formats import read_stored_json
 from swsim.analysis.chrome import TRACE_FORMAT
 from swsim.analysis.options import TRACE
 from swsim.analysis.tracks import Entry
@@ -13,8 +15,6 @@ from swsim.records.events import CoreId
 from swsim.records.storage import folder_of
 from swsim.reports.viewer.replay import ActivitySpan, Fault, Replay, Stuck, TracedDma, TracedPacket
 from swsim.reports.viewer.spans import cycles_shown, spans_of
-from swsim.support.errors import InputError
-from swsim.support.formats import read_stored_json
 
 _NO_BUSY_CPE: Final = "no CPE does anything in the cycles and cores that were traced."
 

@@ -4,8 +4,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Final
 
+from swsim.analysis.tracks import Entry
 from swsim.reports.viewer.replay import DONE, IDLE, NOT_TRACED, Activity, ActivitySpan, Fault
-from swsim.tracing.tracks import Entry
 
 _WORDS_BY_CAUSE: Final = {
     "send_stall": "send stall",

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Final, NamedTuple
 
+from swkit.errors import InputError
 from swsim.analysis.options import cycle_window
 from swsim.reports.viewer.replay import Replay
-from swsim.support.errors import InputError
 
 Cpes = str | Iterable[int] | None
 Window = str | Sequence[int | None] | None

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from swkit.errors import shortened
 from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.machine.ops import Ops
 from swsim.records.events import Site
@@ -29,7 +30,6 @@ from swsim.runtime.python.arrays import array_size
 from swsim.runtime.python.collectives import Combine
 from swsim.runtime.python.mpe import Mpe
 from swsim.runtime.python.processor import as_cycles, whole_number
-from swsim.support.errors import shortened
 
 
 def submit(

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from swkit.errors import InputError
 from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.machine.ops import Ops
 from swsim.records.events import Site
@@ -18,7 +19,6 @@ from swsim.records.faults import BadCall, quote
 from swsim.runtime.python.collectives import Combine
 from swsim.runtime.python.cpe import Cpe
 from swsim.runtime.python.tracebacks import fault_behind
-from swsim.support.errors import InputError
 
 Meter = Callable[[float], Awaitable[None]]
 """Spends the time of so many items on one CPE. A team's member has fractions of them."""

@@ -8,12 +8,12 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from swkit.inputs.units import counted
 from swsim.hardware.clock import Clock
 from swsim.hardware.core import Core
 from swsim.records.events import Site
 from swsim.records.faults import BadCall, CoreFault
 from swsim.runtime.python.tracebacks import dropped_call
-from swsim.support.units import counted
 
 _NEVER_AWAITED = r"coroutine '(?:.*\.)?(.+)' was never awaited\n.*\n *File \"(.+)\", line (\d+)"
 _USE_ASYNC_DEF = "define it with `async def`, and pass the function without calling it."

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from types import coroutine
 from typing import Any, Final, NoReturn
 
+from swkit.errors import Terminated
 from swsim.hardware.clock import Clock
 from swsim.hardware.core import Core, Location, Operation, Value, Wait
 from swsim.records.events import CoreId, Site
@@ -19,7 +20,6 @@ from swsim.runtime.python.tracebacks import (
     is_unstarted,
     locate,
 )
-from swsim.support.errors import Terminated
 
 _NO_PACKET: Final = "each get_{axis} needs a put or a broadcast from another CPE of that {line}."
 _ADVICE: Final = {

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from numbers import Real
 from typing import Any, ClassVar
 
+from swkit.errors import shortened
 from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.hardware.core_group import CoreGroup
 from swsim.machine.description import Machine
@@ -14,7 +15,6 @@ from swsim.machine.ops import Ops
 from swsim.machine.pricing import Cost, fixed_cost, whole_cycles
 from swsim.records.faults import BadCall
 from swsim.runtime.python.core import PythonCore
-from swsim.support.errors import shortened
 
 
 class Processor:

@@ -15,14 +15,14 @@ from typing import Any, Final
 
 from pydantic import TypeAdapter, ValidationError
 
+from swkit.errors import InputError, Terminated
+from swkit.inputs.settings import check_keys
+from swkit.inputs.units import Real, Size
+from swkit.storage.files import read_text
 from swsim.records.events import Site
 from swsim.records.faults import quote
 from swsim.runtime.python.await_checks import is_async
 from swsim.runtime.python.mpe import Kernel, Mpe
-from swsim.support.errors import InputError, Terminated
-from swsim.support.files import read_text
-from swsim.support.settings import check_keys
-from swsim.support.units import Real, Size
 
 ProgramLike = Kernel | str | os.PathLike[str]
 

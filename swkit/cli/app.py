@@ -1,0 +1,142 @@
+"""What the two commands share: options, output and exit statuses.
+
+Nothing heavy is imported here, so that `--help` is quick.
+"""
+
+import os
+import re
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+from typer.core import TyperGroup
+
+from swkit.errors import InputError, ProgramFault, Terminated, Unsaved, exit_status
+from swkit.host.gc_tuning import collect_less_often
+from swkit.host.ranks import is_first_process, is_one_of_many
+from swkit.host.watchdog import exiting_if_deaf
+from swkit.output.printing import printable
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a result that is already in the --out folder.")
+]
+
+
+class _Commands(TyperGroup):
+    """Typer takes two errors for the user's wish to leave, and would hide what they say."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:
+            last = traceback.extract_tb(error.__traceback__)[-1]
+            raise OSError(
+                f"a file or stream ended too soon: {error!r} at {last.filename}:{last.lineno}"
+            ) from error
+        except KeyboardInterrupt as interrupt:
+            for note in getattr(interrupt, "__notes__", ()):
+                print(printable(note), file=sys.stderr)
+            raise
+
+
+def make_app(help_text: str, example: str) -> typer.Typer:
+    return typer.Typer(
+        cls=_Commands,
+        help=help_text,
+        epilog=f"Example: {example}",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+
+
+def add_version_option(app: typer.Typer) -> None:
+    def print_version(wanted: bool) -> None:
+        if wanted:
+            from importlib.metadata import version
+
+            print(f"swsim {version('swsim')}")
+            raise typer.Exit
+
+    @app.callback()
+    def options(
+        version: Annotated[
+            bool,
+            typer.Option(
+                "--version", callback=print_version, is_eager=True, help="Print the version."
+            ),
+        ] = False,
+    ) -> None:
+        pass
+
+
+def prints_aside(is_for_a_machine: bool) -> AbstractContextManager[object]:
+    """Keep what the user's own code prints out of JSON and tables that a program will read."""
+    return redirect_stdout(sys.stderr if is_for_a_machine else sys.stdout)
+
+
+@contextmanager
+def printing_unsaved(print_result: Callable[[Any], None]) -> Iterator[None]:
+    """Even if the disk is full, the result is not lost."""
+    try:
+        yield
+    except Unsaved as error:
+        if error.result is not None:
+            print_result(error.result)
+        raise
+
+
+def show(renderable: "RenderableType") -> None:
+    """Print for a person. Only the styles that we chose reach the terminal as escapes."""
+    from rich.console import Console
+    from rich.segment import Segments
+
+    console = Console(highlight=False, markup=False, emoji=False)
+    if not console.is_terminal:
+        console.width = max(console.width, 160)  # A file or a pipe wants whole lines.
+    pieces = [piece._replace(text=printable(piece.text)) for piece in console.render(renderable)]
+    with console.capture() as capture:
+        console.print(Segments(pieces), crop=False)
+    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise Terminated(128 + number)
+
+
+def run_app(app: typer.Typer) -> NoReturn:
+    """Bad input and simulated faults print their cause, and not our traceback."""
+    if is_one_of_many():
+        # A launcher ends the job if a signal kills a rank. If one exits, the rest wait for ever.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    else:
+        signal.signal(signal.SIGTERM, _terminate)
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would give a file or a pipe its code page, which loses most scripts.
+        encoding = None if stream.isatty() or "PYTHONIOENCODING" in os.environ else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
+    collect_less_often()
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(message)}\n"
+    try:
+        with exiting_if_deaf():
+            app()
+    except (InputError, ProgramFault, OSError) as error:
+        if is_first_process():
+            prefix = "" if isinstance(error, ProgramFault) else "Error: "
+            cause = re.sub(r"^\[Errno \d+\] ", "", str(error))
+            print(printable(prefix + cause), file=sys.stderr)
+        sys.exit(exit_status(error))
+    except MemoryError:
+        sys.exit("Error: the host ran out of memory. Try a smaller run.")
+    sys.exit(0)

@@ -1,0 +1,1 @@
+"""The computer that runs the simulator: its memory and cores, MPI ranks, and signals."""

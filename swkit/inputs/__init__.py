@@ -1,0 +1,1 @@
+"""What people type: settings, TOML files, spreadsheets, and numbers with units."""

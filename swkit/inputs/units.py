@@ -1,0 +1,170 @@
+"""Numbers and words as people type them, and as people read them."""
+
+import re
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import AllowInfNan, BeforeValidator, Field
+
+from swkit.errors import InputError, shortened
+
+_SIZE = re.compile(r"(.+?)\s*(?:([KMGT])i?)?B", re.IGNORECASE | re.ASCII)
+_TIME = r"(\d+(?:\.\d+)?) *(d|h|min|m|sec|s) *"
+_UNIT_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+_MAX_DIGITS = 30
+# Before a prefix, as in 1.125 GB, a point that gives a true fraction is a decimal point.
+_MAYBE_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}\.(?:\d{3}(?:\s*B)?|000\s*[KMGT]i?B)", re.IGNORECASE)
+_ASCII_SIGNS = str.maketrans(
+    "\N{MINUS SIGN}\N{EN DASH}\N{FULLWIDTH HYPHEN-MINUS}\N{FULLWIDTH FULL STOP}", "---."
+)
+
+
+def plain_signs(text: str) -> str:
+    """A number pasted from a paper has another minus, and one typed in Chinese another point."""
+    return text.translate(_ASCII_SIGNS)
+
+
+def may_be_thousands(text: str) -> bool:
+    """Whether much of the world would read the point in it as in 2.000 for two thousand."""
+    return bool(_MAYBE_THOUSANDS.fullmatch(plain_signs(text).strip()))
+
+
+class _MaybeThousands(float):
+    """A float for any real-valued setting, which a count or a size refuses for how it was typed."""
+
+    typed: str
+
+    def __str__(self) -> str:
+        return self.typed if number_in(self.typed) == Decimal(repr(self)) else repr(self)
+
+
+def as_typed(number: float, *texts: str) -> float:
+    """`number`, read from `texts` before it is known whether its setting is a count."""
+    if not (doubtful := next(filter(may_be_thousands, texts), None)):
+        return number
+    marked = _MaybeThousands(number)
+    marked.typed = doubtful
+    return marked
+
+
+def fold(word: object) -> object:
+    """One spelling of a choice, whatever its case, and with `-` for `_`."""
+    return word.strip().lower().replace("_", "-") if isinstance(word, str) else word
+
+
+def _real(value: object) -> float:
+    try:
+        if not isinstance(value, bool):
+            return float(plain_signs(value) if isinstance(value, str) else value)  # type: ignore[arg-type]
+    except (OverflowError, TypeError, ValueError):
+        pass
+    raise ValueError("should be a number, as in 0.5 or 2e9, with no comma and no unit")
+
+
+def _count(value: object) -> int:
+    """Read `1e3` and `1_000` exactly."""
+    _check_point(value)
+    return _whole(_decimal(str(value).strip()), "a whole number, as in 2000, 2e3 or 2_000")
+
+
+def _size(value: object) -> int:
+    if _SIZE.fullmatch(str(value).strip()) or _decimal(str(value)) is None:
+        _check_point(value)
+        return _whole(_scaled(str(value)), "a size in whole bytes, as in 65536, 64KB or 64 KiB")
+    return _count(value)
+
+
+def _check_point(value: object) -> None:
+    text = value.typed if isinstance(value, _MaybeThousands) else value
+    if isinstance(text, str) and may_be_thousands(text):
+        whole = plain_signs(text).strip().lstrip("+").replace(".", "")
+        raise ValueError(f"should have no point: for thousands, write {whole}")
+
+
+def _whole(number: Decimal | None, wanted: str) -> int:
+    if number is not None and number.adjusted() >= _MAX_DIGITS:
+        raise ValueError("is far too large")
+    if number is None or number != int(number):
+        raise ValueError(f"should be {wanted}")
+    return int(number)
+
+
+def _decimal(text: str, factor: int = 1) -> Decimal | None:
+    try:
+        number = Decimal(plain_signs(text)) * factor
+    except ArithmeticError:
+        return None
+    return number if number.is_finite() else None
+
+
+def _scaled(text: str) -> Decimal | None:
+    """Read `64KB` or `64 KiB`. Both are 65,536 bytes, as memory sizes are usually meant."""
+    if match := _SIZE.fullmatch(text.strip()):
+        return _decimal(match[1], 1024 ** " KMGT".index((match[2] or " ").upper()))
+    return _decimal(text)
+
+
+def _seconds(value: object) -> object:
+    """Read `90`, `90s`, `1h30m` or `01:30:00`."""
+    if not isinstance(value, str):
+        return _real(value)
+    text = value.strip().lower()
+    if re.fullmatch(r"\d+:\d+", text):
+        raise ValueError("could be hours or minutes: write H:MM:SS, or as in 1h30m")
+    text = re.sub(r"^(\d+):(\d\d):(\d\d)$", r"\1h\2m\3s", text)
+    if re.fullmatch(f"(?:{_TIME})+", text):
+        return sum(float(n) * _UNIT_SECONDS[unit[0]] for n, unit in re.findall(_TIME, text))
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError("should be a time such as 90s, 45m, 1h30m or 01:30:00") from None
+
+
+AnyCase = BeforeValidator(fold)
+Count = Annotated[int, BeforeValidator(_count)]
+Size = Annotated[int, BeforeValidator(_size)]
+Real = Annotated[float, AllowInfNan(False), BeforeValidator(_real)]
+Duration = Annotated[float, AllowInfNan(False), Field(gt=0), BeforeValidator(_seconds)]
+
+
+def number_in(text: str) -> Decimal | None:
+    """The finite number or size that `text` spells, if it spells one."""
+    number = _scaled(text)
+    return number if number is not None and number.adjusted() < _MAX_DIGITS else None
+
+
+def whole_number(name: str, value: object, least: int = 1, most: int | None = None) -> int:
+    """An argument or a flag that counts something, which may be typed as `1e3`."""
+    try:
+        number = _count(value)
+        if number < least:
+            raise ValueError(f"should be at least {least:,}")
+        if most is not None and number > most:
+            raise ValueError(f"should be at most {most:,}")
+    except ValueError as error:
+        raise InputError(f"{name} = {shortened(value)}: {error}") from None
+    return number
+
+
+def size_in_bytes(name: str, value: object) -> int:
+    """An argument or a flag that may be typed as `64KB`."""
+    try:
+        return _size(value)
+    except ValueError as error:
+        raise InputError(f"{name} = {shortened(value)}: {error}") from None
+
+
+def format_bytes(size_bytes: float) -> str:
+    return f"{size_bytes / 1e9:,.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:,.0f} MB"
+
+
+def format_seconds(seconds: float) -> str:
+    for unit, scale in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= scale:
+            return f"{seconds / scale:,.2f} {unit}"
+    return f"{seconds / 1e-9:.0f} ns"
+
+
+def counted(number: int, noun: str) -> str:
+    """As in "1 packet" and "1,024 packets"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,136 @@
+"""One table, as terminal text, HTML, Markdown, LaTeX or CSV. Text stays text in all of them."""
+
+import csv
+import html
+import io
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final, Literal
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from swkit.output.terminal import plain_table
+
+Cell = str | int | float | None
+Format = Literal["md", "csv", "latex"]
+
+# A float cannot break across pages, and what does not fit is lost.
+_MAX_LATEX_ROWS: Final = 25
+_LATEX: Final = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "µ": r"$\mu$",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    number_format: str | None = None
+    """As in an f-string. A column without one is text. CSV keeps every digit regardless."""
+    width: float | None = None
+    """As a share of the page, within which long text wraps. LaTeX wraps only the last column."""
+
+    def show(self, cell: Cell) -> str:
+        if cell is None or (isinstance(cell, float) and not math.isfinite(cell)):
+            return ""
+        if isinstance(cell, bool):
+            return str(cell).lower()
+        return cell if isinstance(cell, str) else format(cell, self.number_format or ",.12g")
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+
+    def __rich__(self) -> RenderableType:
+        numbers = [place for place, column in enumerate(self.columns) if column.number_format]
+        table = plain_table(*("" for _ in self.columns), numbers=numbers)
+        header, *rows = self._texts()
+        for column, name in zip(table.columns, header, strict=True):
+            column.header = Text(name)
+        for row in rows:
+            table.add_row(*map(Text, row))
+        return Group(Text(self.title, style="bold"), table)
+
+    def to(self, form: Format) -> str:
+        return {"md": self.to_markdown, "csv": self.to_csv, "latex": self.to_latex}[form]()
+
+    def to_html(self) -> str:
+        def line(tag: str, row: Sequence[str]) -> str:
+            cells = (
+                f'<{tag} style="{_style(column)}">{html.escape(text)}</{tag}>'
+                for column, text in zip(self.columns, row, strict=True)
+            )
+            return f"<tr>{''.join(cells)}</tr>"
+
+        header, *rows = self._texts()
+        body = "\n".join(line("td", row) for row in rows)
+        caption = f"<caption>{html.escape(self.title)}</caption>"
+        return (
+            f"<table>{caption}\n<thead>{line('th', header)}</thead>\n<tbody>{body}</tbody></table>"
+        )
+
+    def to_markdown(self) -> str:
+        header, *rows = ([markdown_text(text) for text in row] for row in self._texts())
+        rule = ["--:" if column.number_format else "---" for column in self.columns]
+        lines = (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+        return f"**{markdown_text(self.title)}**\n\n" + "\n".join(lines) + "\n"
+
+    def to_latex(self) -> str:
+        header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in self._texts())
+        sides = ["r" if column.number_format else "l" for column in self.columns]
+        if width := self.columns[-1].width:
+            sides[-1] = rf"p{{{width}\linewidth}}"
+        lines = []
+        for first in range(0, max(1, len(rows)), _MAX_LATEX_ROWS):
+            lines += [
+                r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+                rf"\caption{{{latex_text(self.title)}{' (continued)' * bool(first)}}}",
+                rf"\begin{{tabular}}{{{''.join(sides)}}}\hline",
+                header + r"\hline",
+                *rows[first : first + _MAX_LATEX_ROWS],
+                r"\hline\end{tabular}\end{table}",
+            ]
+        return "\n".join(lines) + "\n"
+
+    def to_csv(self) -> str:
+        rows = [[column.name for column in self.columns], *self.rows]
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+        return text.getvalue()
+
+    def _texts(self) -> list[list[str]]:
+        shown = (map(Column.show, self.columns, row) for row in self.rows)
+        return [[column.name for column in self.columns], *map(list, shown)]
+
+
+def markdown_text(text: str) -> str:
+    # An underscore within a word is plain already, and settings are full of them.
+    return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
+
+
+def latex_text(text: str) -> str:
+    return "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
+
+
+def _style(column: Column) -> str:
+    width = f";width:{column.width:.0%}" if column.width else ""
+    return f"text-align:{'right' if column.number_format else 'left'}{width}"
+
+
+def _csv_cell(cell: Cell) -> Cell:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell

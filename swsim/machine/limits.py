@@ -1,0 +1,15 @@
+"""The most that swsim accepts. Each is far above real use, and docs/limits.md lists them."""
+
+from typing import Final
+
+MAX_EXTENDS: Final = 32
+"""Machine files in one chain of `extends`."""
+MAX_MESH_SIDE: Final = 64
+MAX_POINTS: Final = 10_000
+"""Runs of a sweep, its repeats included."""
+MAX_CORE_GROUPS: Final = 2**18
+"""That run one program."""
+MAX_CYCLES: Final = 10**18
+"""Of a declared cost, or a sum of them, so that it fits 64 bits."""
+MAX_BENCH_TRANSFER_BYTES: Final = 2**20
+MAX_BENCH_MESSAGE_BYTES: Final = 2**30
