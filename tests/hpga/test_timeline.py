@@ -35,7 +35,7 @@ def event_driven(machine, work, edges, size_bytes):
 
 def on_timeline(machine, work, edges, size_bytes):
     timeline = Timeline(machine, work.shape[1])
-    supersteps = np.stack([work, np.zeros_like(work)], axis=1)
+    supersteps = np.stack([work, np.zeros_like(work), work], axis=1)
     messages = timeline.round(edges, size_bytes)
     latest, spent = timeline.advance(supersteps, messages, np.ones((len(work), len(edges)), bool))
     clocks = timeline.clocks
@@ -54,6 +54,7 @@ def test_many_rounds_of_a_ring(seed, size_bytes):
     clocks, (expected, cycles) = on_timeline(*case), event_driven(*case)
     assert clocks.cycles.tolist() == expected
     assert clocks.assumed_cycles[clocks.cycles.argmax()] / cycles.total == cycles.assumed_share
+    assert clocks.declared_cycles[clocks.cycles.argmax()] / cycles.total == cycles.declared_share
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -9,6 +9,7 @@ import pytest
 import swsim
 from helpers import run_small
 from swsim import running
+from swsim.hardware.core import Core
 from swsim.hardware.mailbox import Mailbox
 from swsim.records import faults
 from swsim.records.events import Halted
@@ -65,9 +66,15 @@ def test_the_longest_run_is_traced_and_reported(tmp_path):
 @pytest.fixture
 def meshes_built(monkeypatch):
     """On a host with 20 MB free."""
-    built, build = [], CpeMesh.__init__
+    built, build = [], Core.__init__
+
+    def counting(core, core_id, clock):
+        build(core, core_id, clock)
+        if core_id.cpe == 0:
+            built.append(1)
+
     monkeypatch.setattr(running, "memory_share_bytes", lambda _: 20_000_000)
-    monkeypatch.setattr(CpeMesh, "__init__", lambda *args: build(*args) or built.append(1))
+    monkeypatch.setattr(Core, "__init__", counting)
     return built
 
 

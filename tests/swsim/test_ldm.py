@@ -4,14 +4,20 @@ import numpy as np
 import pytest
 
 import swsim
-from helpers import run_small
-from swsim.hardware.ldm import Ldm
+from helpers import run_small, small_machine
 from swsim.records.faults import BadCall
+from swsim.runtime.python.arrays import LdmArrays
+from swsim.runtime.python.mpe import PythonSimulation
+
+
+def new_ldm():
+    machine = small_machine(changes={"cpe.ldm_bytes": 256})
+    return LdmArrays(PythonSimulation(machine).group(0).ldms[0])
 
 
 @pytest.fixture
 def ldm():
-    return Ldm(capacity_bytes=256, alignment_bytes=32)
+    return new_ldm()
 
 
 def test_arrays_are_zeroed_and_rounded_up_to_the_alignment(ldm):
@@ -52,7 +58,7 @@ def test_an_empty_array_takes_no_room(ldm):
 def test_only_whole_live_arrays_of_this_ldm_can_be_freed(ldm):
     live, freed = ldm.alloc(4), ldm.alloc(4)
     ldm.free(freed)
-    for wrong in (freed, live[:2], np.zeros(4), Ldm(256, 32).alloc(4)):
+    for wrong in (freed, live[:2], np.zeros(4), new_ldm().alloc(4)):
         with pytest.raises(BadCall, match="whole, live allocation"):
             ldm.free(wrong)
 
@@ -73,3 +79,32 @@ def test_each_kernel_starts_with_an_empty_ldm():
             await mpe.join()
 
     assert [core.ldm_peak_bytes for core in run_small(main).cores] == [None] + [16_000] * 8
+
+
+def test_arrays_are_views_of_one_addressed_memory(ldm):
+    first, second = ldm.alloc(5, np.uint8), ldm.alloc(2, np.uint16)
+    first[:], second[:] = 7, 0x0102
+    assert ldm._ldm.bytes[:37].tolist() == [7] * 5 + [0] * 27 + [2, 1, 2, 1, 0]
+
+
+def test_what_a_kernel_returned_outlives_the_next_kernel():
+    async def kernel(cpe, value):
+        array = cpe.ldm.alloc(2)
+        array[:] = value
+        return array
+
+    async def main(mpe):
+        results = []
+        for value in (1, 2):
+            mpe.spawn(kernel, value)
+            results += await mpe.join()
+        return results
+
+    np.testing.assert_array_equal(run_small(main, rows=1, cols=1).value, [[1, 1], [2, 2]])
+
+
+def test_an_ldm_larger_than_the_host_costs_only_what_is_used():
+    async def kernel(cpe):
+        return cpe.ldm.alloc(4).sum()
+
+    assert run_small(kernel, changes={"cpe.ldm_bytes": 2**50}).value == [0] * 8

@@ -10,7 +10,7 @@ import pytest
 
 import swsim
 from helpers import PACKET, run_small, small_machine
-from swsim.runtime.simulation import Simulation
+from swsim.runtime.python.steps import Stepper
 
 KERNEL = "async def kernel(cpe):\n    await cpe.compute(5)\n"
 
@@ -102,27 +102,32 @@ def test_a_programs_own_warnings_reach_the_user():
 
 
 def test_a_resumed_step_owes_nothing_to_the_one_before():
-    simulation = Simulation(small_machine(1, 2, {"regbus.cycles_per_packet": 500}))
+    stepper = Stepper(small_machine(1, 2, {"regbus.cycles_per_packet": 500}), range(1))
 
     async def kernel(cpe):
-        while cycles := await simulation.pause(cpe):
+        while cycles := await stepper.pause(cpe):
             await cpe.compute(cycles)
             await (cpe.get_row() if cpe.id else cpe.put_row(PACKET, 1))
 
     async def main(mpe):
         await mpe.spawn(kernel)
-        while await simulation.pause(mpe):
+        while await stepper.pause(mpe):
             pass
         await mpe.join()
 
-    simulation.group(0).start(main)
-    simulation.advance()
-    ends = []
-    for cycles in (1, 20, None):
-        simulation.resume(cycles)
-        ends.append(simulation.clock.now)
-        assert {sum(core.ledger.by_cause()) for core in simulation.cores} == {ends[-1]}
-    # Without the reset, the ports would be busy until 501.
-    assert ends == [11, 41, 41]
-    assert simulation.assumed_cycles == 20
-    assert all(core.program is None for core in simulation.cores)
+    stepper.start(main)
+    costs = [stepper.run(cycles) for cycles in (1, 20, None)]
+    # Without the reset, the ports would be busy until 501. The flight of 10 cycles is assumed.
+    assert [cost.elapsed for cost in costs] == [(11, 10, 1), (30, 10, 20), (0, 0, 0)]
+    for cost in costs:
+        assert cost.ledger.sum(axis=1).tolist() == [cost.elapsed.cycles] * 3
+
+
+def test_every_observer_is_told_of_every_event():
+    async def kernel(cpe):
+        await (cpe.get_row() if cpe.id else cpe.put_row(PACKET, 1))
+
+    alone, first, second = [], [], []
+    run_small(kernel, rows=1, cols=2, observer=alone.append)
+    run_small(kernel, rows=1, cols=2, observer=[first.append, second.append], trace=True)
+    assert alone == first == second != []

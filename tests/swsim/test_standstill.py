@@ -14,17 +14,15 @@ import pytest
 import swsim
 from commands import command
 from helpers import run_small
-from swkit.host import watchdog
 from swsim.records.faults import OverBudget
+from swsim.runtime.python import standstill
 
-IMPATIENT = (
-    "from swsim.runtime.python import standstill as watchdog; watchdog.MAX_STANDSTILL_SECONDS = 0.1"
-)
+IMPATIENT = "from swsim.runtime.python import standstill; standstill.MAX_STANDSTILL_SECONDS = 0.1"
 
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(watchdog, "MAX_STANDSTILL_SECONDS", 0.1)
+    monkeypatch.setattr(standstill, "MAX_STANDSTILL_SECONDS", 0.1)
 
 
 def spin(*_):
@@ -97,7 +95,7 @@ def watch_only_within(function, monkeypatch):
         return not reached
 
     reached = [1] if function in (in_no_cycles, in_free_messages) else []
-    monkeypatch.setattr(watchdog.Watchdog, "_is_in_debugger", is_elsewhere)
+    monkeypatch.setattr(standstill.StandstillWatch, "_is_in_debugger", is_elsewhere)
 
 
 @pytest.mark.parametrize(
@@ -152,13 +150,13 @@ def test_a_loop_that_catches_everything_still_runs_out_of_cycles():
 def test_the_patience_is_for_each_turn_and_not_for_their_sum(monkeypatch):
     """Each turn lasts for a third of the watchdog's looks, however slow the host is."""
     looks = threading.Semaphore(0)
-    monkeypatch.setattr(watchdog.Watchdog, "_is_in_debugger", lambda _: looks.release())
+    monkeypatch.setattr(standstill.StandstillWatch, "_is_in_debugger", lambda _: looks.release())
 
     async def kernel(cpe):
         for _ in range(2):
             while looks.acquire(blocking=False):
                 pass
-            for _ in range(watchdog._LOOKS // 3):
+            for _ in range(standstill._LOOKS // 3):
                 looks.acquire(timeout=1)
             await cpe.compute(0)
         return cpe.id
