@@ -24,7 +24,7 @@ from typing import Any
 import plain_simpy
 
 import hpga
-from hpga.algorithms.catalog import make_plan
+from hpga.algorithms.catalog import make_algorithm, make_plan
 from hpga.algorithms.steps import Stage
 from hpga.engines.island import SimulatedIsland
 
@@ -149,7 +149,7 @@ def growth() -> None:
 def packet() -> None:
     """The neighbour exchange at D = 100, against a plain SimPy model."""
     settings = hpga.run(islands=1, generations=0).settings
-    algorithm = make_plan(settings).algorithm()
+    algorithm = make_algorithm(make_plan(settings))
     with closing(SimulatedIsland(algorithm, 0)) as island:
         for step in algorithm.steps[Stage.START] + algorithm.steps[Stage.SETUP]:
             island.run(step, 0)

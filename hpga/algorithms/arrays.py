@@ -1,109 +1,300 @@
-"""Many islands as plain arrays, and the steps on them that all algorithms share.
+"""Many islands as plain arrays, and the compiled steps on them that the algorithms share.
 
-Time plays no part.
+This is what the fast engine evolves. Time plays no part.
 """
 
-from abc import ABC, abstractmethod
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms import loops
-from hpga.algorithms.plan import Plan
-from hpga.algorithms.state import Integers, MigrantBuffers
-from hpga.evolution.rules import EXTREME
+from hpga.algorithms.plan import BEST_EVER_CELL, EMIGRANT_CELL, REPLACED_CELL, BinaryPlan, Plan
+from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
+from hpga.evolution import operators, selection
+from hpga.evolution.compiler import inlined, lean
+from hpga.evolution.rules import EXTREME, Floats, Grid, Rules
 from hpga.evolution.streams import EMIGRATE, MAKE_ROOM
 
+Int32s = NDArray[np.int32]
 
-class Islands(ABC):
-    def __init__(self, plan: Plan, islands: range, capacity: int) -> None:
-        count, self.first = len(islands), islands.start
+
+class Window(NamedTuple):
+    """The islands that a loop works on, as indices from `start` to `stop`, and when."""
+
+    first_island: int
+    """The number in the whole run of the island at index 0. Random streams go by that."""
+    start: int
+    stop: int
+    generation: int
+
+
+class Trials(NamedTuple):
+    """Individuals that await their values, one a row."""
+
+    genes: NDArray[Any]
+    points: Floats
+    values: Floats
+    homes: Integers
+    """The cell that each belongs to, counted across the islands of the `Snapshot`."""
+
+
+class Migrants(NamedTuple):
+    """One side of a `MigrantBuffers`, by island and turn."""
+
+    genes: NDArray[Any]
+    fitness: Floats
+    cells: Int32s
+    """Where each comes from, or goes."""
+    counts: Int32s
+    """By island."""
+
+
+class Islands:
+    """The populations, migrants and facts of some `islands`, which all threads share.
+
+    `capacity` is the most migrants that can arrive on one island at once.
+    """
+
+    def __init__(
+        self, plan: Plan, batch_type: "type[Batch]", islands: range, capacity: int
+    ) -> None:
+        count, size = len(islands), plan.settings.migration.size
+        self.plan, self._batch_type, self.first = plan, batch_type, islands.start
         self.state = plan.blank_snapshot(count)
-        self.facts: dict[str, NDArray[Any]] = {}
-        """By island. They are logged after every superstep."""
         fields = [("genes", plan.gene_type, (plan.objective.dim,)), ("fitness", np.float64)]
         record = np.dtype(fields, align=True)
-        self.buffers = buffers = MigrantBuffers.blank(
-            count, plan.settings.migration.size, capacity, record.itemsize
-        )
+        self.buffers = buffers = MigrantBuffers.blank(count, size, capacity, record.itemsize)
         self.leaving = _migrants(buffers.emigrants.view(record)[..., 0], buffers.departures)
         self.arriving = _migrants(buffers.immigrants.view(record)[..., 0], buffers.arrivals)
         self.extremes = np.zeros((count, 2))
         """The best and the worst value, as the latest generation left them."""
+        shared: dict[str, NDArray[Any]] = {
+            EMIGRANT_CELL: self.leaving.cells,
+            REPLACED_CELL: self.arriving.cells,
+            BEST_EVER_CELL: self.state.best_cell,
+        }
+        self.facts = {fact: shared.get(fact, np.zeros(count, np.int64)) for fact in plan.facts}
+        """By island. The algorithm's steps write them, and the engine logs them."""
 
-    @abstractmethod
-    def batch(self, max_islands: int) -> "Batch": ...
+    def batch(self, max_islands: int) -> "Batch":
+        """A work space in which one thread can take up to `max_islands` at a time."""
+        return self._batch_type(self, max_islands)
 
 
 class Batch:
-    """One thread's window on the islands, with its work space."""
+    """One thread's work space. Each method is a step on the islands of its `window`.
 
-    def __init__(self, plan: Plan, islands: Islands, max_islands: int) -> None:
+    An algorithm's subclass adds the steps that make trials.
+    """
+
+    def __init__(self, islands: Islands, max_islands: int) -> None:
+        self.islands, self.state, self.facts = islands, islands.state, islands.facts
+        self.plan = plan = islands.plan
         rows, dim = max_islands * plan.cells, plan.objective.dim
-        self._islands, self._state, self._facts = islands, islands.state, islands.facts
-        self._rules, self._evaluate_into = plan.rules, plan.objective.evaluate_into
-        self.trials = loops.Trials(
-            np.zeros((rows, dim), plan.gene_type),
-            np.zeros((rows, dim)),
-            np.zeros(rows),
-            np.zeros(rows, np.int64),
-        )
+        genes, points = np.zeros((rows, dim), plan.gene_type), np.zeros((rows, dim))
+        self.trials = Trials(genes, points, np.zeros(rows), np.zeros(rows, np.int64))
         self.cell_counts: dict[str, Integers] = {}
-        """For each local step of the CPEs, every cell's counts, summed since they were cleared."""
+        """For each `Count` of the CPEs, every cell's counts, summed since they were cleared."""
         self._scores = np.zeros(plan.cells)
-        self._trial_count = 0
         self.aim(0, 0, 0)
 
     def aim(self, start: int, stop: int, generation: int) -> None:
-        self._span, self._generation = (start, stop), generation
+        """Set the window for the steps that follow."""
+        self.window = Window(self.islands.first, start, stop, generation)
+        self.trial_count = (stop - start) * self.plan.cells
+        """One for each cell, unless a step that makes fewer lowers it."""
 
     def evaluate(self) -> None:
-        if count := self._trial_count:
-            self._evaluate_into(self.trials.points[:count], self.trials.values[:count])
+        """Give the trials their values."""
+        if count := self.trial_count:
+            self.plan.objective.evaluate_into(
+                self.trials.points[:count], self.trials.values[:count]
+            )
 
     def adopt_values(self) -> None:
-        loops.adopt_values(self._state, self.trials, self._trial_count)
+        """Make each trial's value the fitness of its home, which has its genes already."""
+        _adopt_values(self.state, self.trials, self.trial_count)
 
     def evaluate_in_place(self) -> None:
+        """Evaluate trials that are already in the population."""
         self.evaluate()
         self.adopt_values()
 
     def keep_the_better(self) -> None:
+        """Evaluate a trial for every cell. It replaces the cell's own if it is strictly better."""
         self.evaluate()
-        loops.keep_the_better(self._state, self.trials, *self._span)
+        _keep_the_better(self.state, self.trials, self.window)
 
     def find_best_and_worst(self) -> None:
-        islands = self._islands
-        best, worst = islands.leaving.cells, islands.arriving.cells
-        loops.find_best_and_worst(self._state.fitness, *self._span, best, worst, islands.extremes)
+        """Note each island's extremes. By default they are the first to leave and be replaced."""
+        best, worst = self.islands.leaving.cells, self.islands.arriving.cells
+        find_best_and_worst(self.state.fitness, self.window, best, worst, self.islands.extremes)
 
     def emigrate(self) -> None:
-        self._choose(EMIGRATE, self._rules.emigrants, self._islands.leaving)
-        loops.copy_out(self._state, *self._span, self._islands.leaving)
+        """Choose the emigrants, and copy them to the buffers."""
+        self._choose(EMIGRATE, self.plan.rules.emigrants, self.islands.leaving)
+        _copy_out(self.state, self.window, self.islands.leaving)
 
     def make_room(self) -> None:
-        self._choose(MAKE_ROOM, self._rules.replaced, self._islands.arriving)
+        """Choose the cells that immigrants will replace."""
+        self._choose(MAKE_ROOM, self.plan.rules.replaced, self.islands.arriving)
 
     def immigrate(self) -> None:
+        """Make room, and copy the immigrants in from the buffers."""
         self.make_room()
-        loops.copy_in(self._state, *self._span, self._islands.arriving)
+        _copy_in(self.state, self.window, self.islands.arriving)
 
-    def _choose(self, purpose: int, choice: int, migrants: loops.Migrants) -> None:
+    def _choose(self, purpose: int, choice: int, migrants: Migrants) -> None:
         if choice != EXTREME or migrants.cells.shape[1] > 1:
-            loops.choose_migrants(
-                self._rules,
-                purpose,
-                self._state.fitness,
-                self._islands.extremes,
-                migrants,
-                self._islands.first,
-                *self._span,
-                self._generation,
-                self._scores,
+            rules, fitness, extremes = self.plan.rules, self.state.fitness, self.islands.extremes
+            _choose_migrants(rules, purpose, fitness, extremes, migrants, self.window, self._scores)
+
+
+class BinaryBatch(Batch):
+    """A batch whose chromosomes are bits."""
+
+    plan: BinaryPlan
+
+    def randomise(self) -> None:
+        """Give every cell random genes, and make them the trials."""
+        _randomise(self.plan.rules, self.plan.grid, self.window, self.state, self.trials)
+
+    def mutate_trials(self) -> Integers:
+        """Mutate and decode a trial for every cell. Returns the flips, by island and cell."""
+        flips = np.empty((self.window.stop - self.window.start, self.plan.cells), np.int64)
+        _mutate_trials(self.plan.rules, self.plan.grid, self.window, self.trials, flips)
+        return flips
+
+
+def _migrants(records: NDArray[np.void], counts: Int32s) -> Migrants:
+    return Migrants(records["genes"], records["fitness"], np.zeros(records.shape, np.int32), counts)
+
+
+@lean
+def _randomise(rules: Rules, grid: Grid, window: Window, state: Snapshot, trials: Trials) -> None:
+    cells, row = state.genes.shape[1], 0
+    for island in range(window.start, window.stop):
+        for cell in range(cells):
+            genes = state.genes[island, cell]
+            operators.initialise(rules, window.first_island + island, cell, genes)
+            operators.decode(grid, genes, trials.points[row])
+            trials.homes[row] = island * cells + cell
+            row += 1
+
+
+@lean
+def _mutate_trials(
+    rules: Rules, grid: Grid, window: Window, trials: Trials, flips: Integers
+) -> None:
+    first_island, start, stop, generation = window
+    cells, row = flips.shape[1], 0
+    for island in range(start, stop):
+        for cell in range(cells):
+            genes, number = trials.genes[row], first_island + island
+            flips[island - start, cell] = operators.mutate(rules, number, cell, generation, genes)
+            operators.decode(grid, genes, trials.points[row])
+            trials.homes[row] = island * cells + cell
+            row += 1
+
+
+@lean
+def _adopt_values(state: Snapshot, trials: Trials, count: int) -> None:
+    for row in range(count):
+        island, cell = divmod(trials.homes[row], state.genes.shape[1])
+        state.fitness[island, cell] = trials.values[row]
+        _note_evaluation(state, island, cell, trials, row)
+
+
+@lean
+def _keep_the_better(state: Snapshot, trials: Trials, window: Window) -> None:
+    row = 0
+    for island in range(window.start, window.stop):
+        for cell in range(state.genes.shape[1]):
+            _note_evaluation(state, island, cell, trials, row)
+            if selection.is_better(trials.values[row], state.fitness[island, cell]):
+                state.fitness[island, cell] = trials.values[row]
+                _copy(trials.genes[row], state.genes[island, cell])
+            row += 1
+
+
+@lean
+def find_best_and_worst(
+    fitness: Floats, window: Window, best: NDArray[Any], worst: NDArray[Any], extremes: Floats
+) -> None:
+    """For each island, set column 0 of `best` and `worst` to cells, and `extremes` to values."""
+    for island in range(window.start, window.stop):
+        values = fitness[island]
+        lowest = highest = 0
+        for cell in range(1, len(values)):
+            if selection.is_better(values[cell], values[lowest]):
+                lowest = cell
+            if selection.is_better(values[highest], values[cell]):
+                highest = cell
+        best[island, 0], worst[island, 0] = lowest, highest
+        extremes[island, 0], extremes[island, 1] = values[lowest], values[highest]
+
+
+@lean
+def _choose_migrants(
+    rules: Rules,
+    purpose: int,
+    fitness: Floats,
+    extremes: Floats,
+    migrants: Migrants,
+    window: Window,
+    scores: Floats,
+) -> None:
+    choice = rules.emigrants if purpose == EMIGRATE else rules.replaced
+    for island in range(window.start, window.stop):
+        cells, ends = migrants.cells[island], (extremes[island, 0], extremes[island, 1])
+        number, values = window.first_island + island, fitness[island]
+        for cell in range(len(scores)):
+            scores[cell] = selection.migration_score(
+                rules, purpose, number, cell, window.generation, values[cell], ends
             )
+        for turn in range(migrants.counts[island]):
+            if turn > 0 or choice != EXTREME:
+                lowest = 0
+                for cell in range(1, len(scores)):
+                    if selection.is_better(scores[cell], scores[lowest]):
+                        lowest = cell
+                cells[turn] = lowest
+            scores[cells[turn]] = np.nan
 
 
-def _migrants(records: NDArray[np.void], counts: loops.Facts) -> loops.Migrants:
-    cells = np.zeros(records.shape, np.int32)
-    return loops.Migrants(records["genes"], records["fitness"], cells, counts)
+@lean
+def _copy_out(state: Snapshot, window: Window, migrants: Migrants) -> None:
+    for island in range(window.start, window.stop):
+        for turn in range(migrants.counts[island]):
+            cell = migrants.cells[island, turn]
+            _copy(state.genes[island, cell], migrants.genes[island, turn])
+            migrants.fitness[island, turn] = state.fitness[island, cell]
+
+
+@lean
+def _copy_in(state: Snapshot, window: Window, migrants: Migrants) -> None:
+    for island in range(window.start, window.stop):
+        for turn in range(migrants.counts[island]):
+            cell = migrants.cells[island, turn]
+            _copy(migrants.genes[island, turn], state.genes[island, cell])
+            state.fitness[island, cell] = migrants.fitness[island, turn]
+
+
+@inlined
+def _note_evaluation(state: Snapshot, island: int, cell: int, trials: Trials, row: int) -> None:
+    """Keep what a reduction over the cells' own bests would give."""
+    value = trials.values[row]
+    state.evaluations[island] += 1
+    if math.isnan(value):
+        state.nan_evaluations[island] += 1
+    if selection.outranks(value, cell, state.best_value[island], state.best_cell[island]):
+        state.best_value[island], state.best_cell[island] = value, cell
+        _copy(trials.points[row], state.best_x[island])
+
+
+@inlined
+def _copy(source: NDArray[np.generic], target: NDArray[np.generic]) -> None:
+    # A slice assignment takes Numba seconds to compile.
+    for place in range(len(source)):
+        target[place] = source[place]

@@ -3,11 +3,12 @@
 Every part has one count, whichever branches it takes.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from typing import Final
 
-from hpga.algorithms.ldm_plan import FLOAT_BYTES
+from hpga.algorithms.ldm import FLOAT_BYTES
 from hpga.evolution.rules import PER_INDIVIDUAL, TWO_POINT, UNIFORM, Grid, Rules
 from hpga.evolution.wire import Wire
 from swsim import Ops
@@ -26,32 +27,38 @@ COMBINE_FLAGS: Final = Ops(accesses=1, int_ops=1)
 
 @dataclass(frozen=True)
 class OperatorCosts:
+    """The operations of each genetic operator, on one individual of bits."""
+
     initialise: Ops
     copy_record: Ops
     weigh_neighbor: Ops
     breed: Ops
     decode: Ops
-    judge: Ops
     mutate: Ops
+    """Without its flips, each of which adds `flip`."""
     flip: Ops
-    score_migrant: Ops
 
 
 def operator_costs(wire: Wire, rules: Rules, grid: Grid) -> OperatorCosts:
+    """Count the operators for this layout of a chromosome, these rules and this encoding."""
     # Packed, a gene is two words, shifted and masked. Otherwise each bit is a byte to move.
     gene = Ops(accesses=2, int_ops=4)
     if not wire.is_packed:
         gene = Ops(accesses=1, int_ops=2) * wire.bits_per_gene
-    gap = DRAW if rules.mutation_unit == PER_INDIVIDUAL else DRAW + Ops(logs=1, flops=3)
+    gap, flip = DRAW, DRAW + Ops(accesses=2, int_ops=3)
+    if rules.mutation_unit != PER_INDIVIDUAL:
+        # The distance to the first flip is drawn, and after each flip that to the next.
+        gap += Ops(logs=1, flops=3)
+        flip += gap
     # A copy of the chromosome, with one vector masked at each cut.
     cut, copy = DRAW + Ops(int_ops=8), Ops(vector_bytes=2 * wire.chromosome_bytes)
     crossover = copy + cut * (2 if rules.crossover == TWO_POINT else 1)
     if rules.crossover == UNIFORM:
         # Each word is blended under a mask, which a multiply spreads over bytes if need be.
-        word = Ops(accesses=3, int_ops=5, int_multiplies=not wire.is_packed)
+        word = Ops(accesses=3, int_ops=5, int_multiplies=0 if wire.is_packed else 1)
         crossover = _HASH * (wire.length_bits / 64) + word * (wire.chromosome_bytes / 8)
     # Gray code takes an exclusive or for each byte, or five shifts and five of those for a word.
-    gray = Ops(int_ops=10 if wire.is_packed else wire.bits_per_gene) * grid.is_gray
+    gray = Ops(int_ops=10 if wire.is_packed else wire.bits_per_gene) if grid.is_gray else Ops()
     rounding = Ops(int_ops=2, flops=1) * int((grid.steps > 0).sum())
     return OperatorCosts(
         initialise=OPEN_STREAM + (_HASH + gene) * wire.genes,
@@ -61,24 +68,22 @@ def operator_costs(wire: Wire, rules: Rules, grid: Grid) -> OperatorCosts:
         # Two spins, and the chance of a crossover.
         breed=OPEN_STREAM + DRAW * 3 + crossover,
         decode=(gene + gray + Ops(int_ops=2, flops=2, accesses=1)) * wire.genes + rounding,
-        judge=judging_ops(wire.genes),
         mutate=OPEN_STREAM + gap + Ops(int_ops=1),
-        flip=DRAW + Ops(accesses=2, int_ops=3) + gap * (rules.mutation_unit != PER_INDIVIDUAL),
-        score_migrant=scoring_ops(rules),
+        flip=flip,
     )
 
 
 @cache
-def judging_ops(dim: int) -> Ops:
-    """Two comparisons, a swap of pointers, and a conditional copy of the best point yet."""
+def comparison_ops(dim: int) -> Ops:
+    """Judging a new value: two comparisons, a swap of pointers, and a copy of the best point."""
     return Ops(flops=2, int_ops=4, accesses=4, vector_bytes=2 * dim * FLOAT_BYTES)
 
 
 def scoring_ops(rules: Rules) -> Ops:
-    """An individual's score in the random choice of a migrant."""
+    """Scoring one individual, where migrants are chosen at random or by weight."""
     return OPEN_STREAM + DRAW + _weighing_ops(rules) + Ops(logs=1, divides=1)
 
 
 def _weighing_ops(rules: Rules) -> Ops:
-    is_reciprocal = rules.lower_bound == rules.lower_bound
-    return Ops(flops=3, divides=1) if is_reciprocal else Ops(flops=2, accesses=1)
+    is_window = math.isnan(rules.lower_bound)
+    return Ops(flops=2, accesses=1) if is_window else Ops(flops=3, divides=1)

@@ -1,26 +1,24 @@
 """Everything about a run that is settled before it starts, or else refused. Numba is not loaded."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Final, Protocol
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hpga.algorithms.costs import operator_costs
-from hpga.algorithms.ldm_plan import FLOAT_BYTES, LdmPlan, padding
-from hpga.algorithms.state import CoreState, MpeState, Snapshot
-from hpga.algorithms.steps import Stage, Step
+from hpga.algorithms.ldm import FLOAT_BYTES, LdmPlan, padding
+from hpga.algorithms.state import Snapshot
 from hpga.evolution.rules import CHOICES, CROSSOVERS, MUTATION_UNITS, Floats, Grid, Rules, levels
 from hpga.evolution.wire import Wire
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
-from swsim import Cpe, InputError, Mpe
-from swsim.runtime.core_group import Kernel
+from swsim import InputError, Machine
+from swsim.hardware.regbus import PACKET_BYTES
+from swsim.runtime.packet import MAX_CPES, MAX_RESPOS
 
-if TYPE_CHECKING:
-    from hpga.algorithms.arrays import Islands
+# Where each CPE holds an individual, the cost of a DMA depends on which of them makes it.
+RESIDENT_FACTS = EMIGRANT_CELL, REPLACED_CELL, BEST_EVER_CELL = "emigrant", "replaced", "best_ever"
 
 # These decide which steps are taken, and with which keys, but never what a step costs.
 _NO_COST: Final[dict[str, Any]] = {
@@ -32,10 +30,19 @@ _NO_COST: Final[dict[str, Any]] = {
 }
 
 
-class Plan(ABC):
+class Plan:
+    """A run's settings and objective, with what follows from them for one algorithm.
+
+    A subclass sets `wire`, the layout of an individual, and `ldm`. Its constructor raises
+    InputError for settings that the algorithm cannot run. It may count operations, but must price
+    none: a step's cost is found by running the step.
+    """
+
     gene_type: type[np.generic] = np.uint32
     wire: Wire
     ldm: LdmPlan
+    facts: tuple[str, ...] = ()
+    """The names of the numbers that the costs of its steps depend on: see `Step`."""
     uses_cpes = True
 
     def __init__(self, settings: Settings, objective: Objective) -> None:
@@ -43,7 +50,7 @@ class Plan(ABC):
         self.objective, self.machine = objective, settings.machine
         self.placement, self.cells = settings.placement, settings.individuals
         self.best_bytes = padding(self.machine)((1 + objective.dim) * FLOAT_BYTES)
-        """A value, then its point."""
+        """The size of a best-ever record: a value, then its point."""
         floor = objective.floor if settings.selection.weights == "reciprocal" else None
         self.rules = Rules(
             seed=settings.seed,
@@ -64,56 +71,48 @@ class Plan(ABC):
 
     @property
     def record_bytes(self) -> int:
-        """Of one individual, as it migrates."""
+        """The size of one individual with its fitness, in an LDM and as it migrates."""
         return self.wire.record_bytes
 
     @property
     def max_immigrants(self) -> int:
+        """The most individuals of an island that one migration may replace."""
         return self.cells // 2
 
     @property
     def form(self) -> object:
-        """In plans of one form, steps differ in cost only by the machine and the objective."""
+        """A key that two plans share if only machine and objective can set their costs apart."""
         objective = self.objective
         stepped = 0 if objective.steps is None else np.count_nonzero(objective.steps)
         settings = self.settings.model_dump_json(exclude=_NO_COST)
         return settings, objective.floor is None, stepped
 
     def blank_snapshot(self, islands: int) -> Snapshot:
+        """The state of so many islands before their first evaluation."""
         return Snapshot.blank(islands, self.cells, self.objective.dim, self.gene_type)
 
     def points_of(self, genes: NDArray[Any]) -> Floats:
         """The point that each row of genes stands for."""
         return genes.astype(np.float64)
 
-    @abstractmethod
-    def algorithm(self) -> "Algorithm":
-        """This loads Numba."""
-
 
 class BinaryPlan(Plan):
-    """For an algorithm whose chromosomes are bits."""
+    """A plan whose chromosomes are bits. It sets `wire`, `grid` and the operators' `costs`."""
 
     def __init__(self, settings: Settings, objective: Objective) -> None:
         super().__init__(settings, objective)
         bits, is_packed = settings.bits_per_gene, settings.wire == "packed"
         if objective.steps is not None:
-            _check_levels(
-                int(levels(objective.lower, objective.upper, objective.steps).max()), bits
-            )
+            _check_levels(levels(objective.lower, objective.upper, objective.steps), bits)
         # The paper's equation divides by the range of one bit more than a gene has.
-        span_bits = bits + (settings.decoder == "as-printed")
-        self.grid = Grid.spanning(
-            objective.lower,
-            objective.upper,
-            span_bits,
-            objective.steps,
-            settings.encoding == "gray",
-        )
+        span_bits = bits + 1 if settings.decoder == "as-printed" else bits
+        lower, upper, is_gray = objective.lower, objective.upper, settings.encoding == "gray"
+        self.grid = Grid.spanning(lower, upper, span_bits, objective.steps, is_gray)
         self.wire = Wire(objective.dim, bits, is_packed, self.machine.dma.alignment_bytes)
         self.costs = operator_costs(self.wire, self.rules, self.grid)
 
     def points_of(self, genes: NDArray[Any]) -> Floats:
+        """Decode each row of genes to its point. This loads Numba."""
         from hpga.evolution.operators import decode  # Numba is slow to load.
 
         points = np.empty(genes.shape)
@@ -122,24 +121,37 @@ class BinaryPlan(Plan):
         return points
 
 
-class Algorithm(Protocol):
-    @property
-    def plan(self) -> Plan: ...
+def check_cpes_can_hold_individuals(settings: Settings, objective: Objective) -> None:
+    """Raise InputError if the mesh or the objective rules out an individual on each CPE."""
+    mesh = settings.machine.mesh
+    if not 2 <= mesh.size <= MAX_CPES:
+        raise InputError(
+            f"a {mesh.rows} x {mesh.cols} mesh cannot run the {settings.algorithm} algorithm: a "
+            f"cell needs a neighbour, and the paper's 8-bit ids name at most {MAX_CPES} CPEs"
+        )
+    if objective.cost.cycles_per_value is not None:
+        raise InputError(
+            f"one evaluation of {objective.name} takes all the CPEs, so they cannot hold the "
+            "individuals too. Use --algorithm master-slave."
+        )
 
-    @property
-    def steps(self) -> Mapping[Stage, tuple[Step, ...]]: ...
 
-    def mpe_state(self, mpe: Mpe, kernel: Kernel, island: int | None) -> MpeState:
-        """`island` is None for a run that is only timed."""
-
-    def cpe_state(self, cpe: Cpe, mpe_state: Any) -> CoreState: ...
-
-    def island_arrays(self, islands: range, capacity: int) -> "Islands":
-        """`capacity` is the most migrants that can arrive on an island at once."""
+def check_record_can_travel(record_bytes: int, fix: str) -> None:
+    """Raise InputError, ending with the advice `fix`, if packets cannot address a whole record."""
+    if record_bytes > MAX_RESPOS:
+        raise InputError(
+            f"an individual of {record_bytes:,} bytes is past the reach of the "
+            f"packet's 16-bit respos. {fix}"
+        )
 
 
-def _check_levels(max_levels: int, bits: int) -> None:
-    if max_levels > 2**bits:
+def ranking_bytes(machine: Machine) -> int:
+    """LDM for a ranking: three values, and an early packet from each CPE of a row and column."""
+    return (3 + machine.mesh.rows + machine.mesh.cols) * padding(machine)(PACKET_BYTES)
+
+
+def _check_levels(counts: Floats, bits: int) -> None:
+    if (max_levels := int(counts.max())) > 2**bits:
         needed = (max_levels - 1).bit_length()
         fix = f"Set bits_per_gene={needed}." if needed <= 32 else "Narrow its bounds."
         raise InputError(

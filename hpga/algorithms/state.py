@@ -19,7 +19,7 @@ class Snapshot(NamedTuple):
     genes: NDArray[Any]
     fitness: Floats
     best_value: Floats
-    """The best that each has ever seen."""
+    """The best value that each island has ever seen. Its cell and its point follow."""
     best_cell: NDArray[np.int32]
     best_x: Floats
     evaluations: Integers
@@ -27,6 +27,7 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def blank(cls, islands: int, cells: int, dim: int, gene_type: DTypeLike) -> "Snapshot":
+        """The state of islands that have evaluated nothing yet."""
         return cls(
             genes=np.zeros((islands, cells, dim), gene_type),
             fitness=np.zeros((islands, cells)),
@@ -39,9 +40,11 @@ class Snapshot(NamedTuple):
         )
 
     def of_island(self, place: int) -> "Snapshot":
+        """A view of the island at index `place`. Writing to it changes this snapshot."""
         return Snapshot._make(array[place : place + 1] for array in self)
 
     def copy_from(self, other: "Snapshot") -> None:
+        """Overwrite every array in place, from a snapshot of the same shape."""
         for name, array in self._asdict().items():
             array[...] = getattr(other, name)
 
@@ -52,11 +55,12 @@ class MigrantBuffers(NamedTuple):
     emigrants: Record
     immigrants: Record
     departures: NDArray[np.int32]
-    """How many each island is to hand up."""
+    """How many each island is to send."""
     arrivals: NDArray[np.int32]
 
     @classmethod
     def blank(cls, islands: int, size: int, capacity: int, record_bytes: int) -> "MigrantBuffers":
+        """Empty buffers, in which `size` migrants can leave each island and `capacity` arrive."""
         return cls(
             np.zeros((islands, size, record_bytes), np.uint8),
             np.zeros((islands, capacity, record_bytes), np.uint8),
@@ -70,6 +74,7 @@ class CoreState:
 
     def __init__(self, *facts: str) -> None:
         self.facts = dict.fromkeys(facts, 0)
+        """What this core has learnt of the numbers that steps depend on: see `Step`."""
         self.generation = self.exchange_packets = 0
         self.turn = 0
         """In a migration, how many migrants have gone before this one."""
@@ -78,17 +83,20 @@ class CoreState:
         """Add this core's part to a snapshot of its one island. The MPE is first, then by id."""
 
     def restore(self, island: Snapshot) -> None:
-        pass
+        """Take this core's part from a snapshot of its one island, at no simulated cost."""
 
 
 class MpeState(CoreState):
+    """What the MPE of island number `island` keeps. With None, the island is only timed."""
+
     def __init__(self, mpe: Mpe, kernel: Kernel, island: int | None, record_bytes: int) -> None:
         super().__init__()
         self.mpe, self.kernel, self.island = mpe, kernel, island or 0
         self.is_only_timed = island is None
         """Such an island must not call the objective."""
         self.emigrant: Record = mpe.alloc(record_bytes, np.uint8)
+        """With `immigrant`, where the engine takes and leaves one migrant's record."""
         self.immigrant: Record = mpe.alloc(record_bytes, np.uint8)
 
     def collect(self, island: Snapshot) -> None:
-        """Write what the CPEs handed in over a snapshot of this one island."""
+        """Write the population that the CPEs submitted over a snapshot of this one island."""

@@ -4,14 +4,20 @@ A step starts with all cores released together, buffers empty and arbiters reset
 barrier. So its cost depends on nothing but the machine, the settings and one small number.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
-from hpga.algorithms.state import MpeState
-from swsim import Machine, Ops
+from hpga.algorithms.plan import Plan
+from hpga.algorithms.state import CoreState, MpeState
+from hpga.evolution.rules import EXTREME
+from swsim import Cpe, Machine, Mpe, Ops
 from swsim.machine.pricing import Cost, price
+from swsim.runtime.core_group import Kernel
+
+if TYPE_CHECKING:  # It loads Numba.
+    from hpga.algorithms.arrays import Batch
 
 PHASES: Final = (
     "setup",
@@ -34,7 +40,9 @@ class Stage(Enum):
     """The lists of steps that make up an algorithm."""
 
     START = auto()
+    """Spawns the kernel, if there is one. STOP joins it."""
     SETUP = auto()
+    """Makes and evaluates the random generation."""
     GENERATION = auto()
     EMIGRATE = auto()
     """Followed once for each migrant that leaves. Puts its record in the MPE's `emigrant`."""
@@ -44,6 +52,7 @@ class Stage(Enum):
     IMMIGRATE = auto()
     """Followed once for each migrant that has arrived. Takes the MPE's `immigrant`."""
     FINISH = auto()
+    """Puts the final population in main memory."""
     STOP = auto()
 
     @property
@@ -56,40 +65,30 @@ class Stage(Enum):
 Superstep = tuple[Stage, ...]
 
 
-CPE: Final = ("cpe.",)
-MPE: Final = ("mpe.",)
-BUSES: Final = ("regbus.", "cpe.vector_", "cpe.int_op_cycles")
-MEMORY: Final = ("dma.", "memory.", "clock_hz", "cpe.vector_bytes", "mpe.flag_cycles")
-_SPAWN_AND_JOIN: Final = ("mpe.spawn_join_cycles", "memory.bytes")
-
-
 @dataclass(frozen=True, eq=False)
 class Step:
     """One step, as programs for the simulated cores and as a function of whole islands.
 
     What its cost depends on is named by a *fact*: a small whole number about an island, which
-    the cores hold in `facts` and the fast engine logs as a work record.
+    the cores hold in `facts` and the fast engine logs as a work record. The programs identify the
+    step in the cache of costs, so they must be plain functions: not closures or partials.
     """
 
     phase: str
+    """The one of PHASES that its cycles count towards."""
     on_cpe: Callable[[Any], Awaitable[int | None]] | None = None
+    """What every CPE runs, given its own state."""
     on_batch: Callable[[Any], None] | None = None
-    """None where the step only moves data, which the fast engine reads in place."""
+    """The same work on a `Batch`. None if it only moves data, which a batch reads in place."""
     on_mpe: Callable[[Any], Awaitable[int | None]] | None = None
+    """What the MPE runs, given its own state."""
     only_if: str | None = None
     """The fact that must be non-zero, or else the step is skipped."""
     key: str | None = None
-    """The fact that the cost of a shared step depends on. In a migration it has one a turn."""
+    """The fact for each value of which the step is timed. In a migration, each turn has its own."""
     first_turn: int = 0
     """In a migration, the step is skipped for this many migrants."""
     count: "Count | None" = None
-    uses: tuple[str, ...] = ("",)
-    """How the keys begin of the machine parameters that can change its cost, barriers aside.
-
-    A sweep times the step again only where one of these differs.
-    """
-    evaluates: bool = False
-    """Whether the objective's cost bears on this one."""
     starts_kernel: bool = False
     ends_kernel: bool = False
 
@@ -103,11 +102,31 @@ class Step:
 
 @dataclass(frozen=True)
 class Count:
-    """Makes a step local: its program returns a count, and pays `each` that many times."""
+    """Work that varies by core: the step's program returns a count, and pays `each` that often."""
 
     fact: str
     """Holds the largest count in the island, which is the one that sets the step's length."""
     each: Ops | Cost
+
+
+@dataclass(frozen=True, eq=False)
+class Algorithm:
+    """All that an engine needs to run a plan: the steps, and the state that they work on."""
+
+    plan: Plan
+    steps: Mapping[Stage, tuple[Step, ...]]
+    """For every stage, even if it has none."""
+    batch_type: "type[Batch]"
+    """The class of what each `on_batch` takes."""
+    mpe_state: Callable[[Mpe, Kernel, int | None], MpeState]
+    """Makes what each `on_mpe` takes, given the kernel to spawn and the island's number."""
+    cpe_state: Callable[[Cpe, Any], CoreState] = lambda _cpe, _mpe_state: CoreState()
+    """Makes what each `on_cpe` takes, given the MPE's state. It is called at every spawn."""
+
+
+def first_choosing_turn(choice: int) -> int:
+    """The `first_turn` of a step that chooses migrants: a generation finds its extremes anyway."""
+    return 1 if choice == EXTREME else 0
 
 
 async def _spawn(state: MpeState) -> None:
@@ -118,5 +137,5 @@ async def _join(state: MpeState) -> None:
     await state.mpe.join()
 
 
-SPAWN: Final = Step("setup", on_mpe=_spawn, uses=_SPAWN_AND_JOIN, starts_kernel=True)
-JOIN: Final = Step("finish", on_mpe=_join, uses=_SPAWN_AND_JOIN, ends_kernel=True)
+SPAWN: Final = Step("setup", on_mpe=_spawn, starts_kernel=True)
+JOIN: Final = Step("finish", on_mpe=_join, ends_kernel=True)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from hpga.settings.algorithms import DEFAULT_ALGORITHM, algorithm_names
 from swsim.cli.common import Assignments, MachineName, Overwrite
 
 
@@ -31,7 +32,7 @@ SETTINGS = {
     "target": _text("VALUE", "End once the best value is at most this."),
     "seed": _text("S", "Picks the random numbers.", "1"),
     "engine": _text("fast|packet", "Both give the same genes and cycles.", "fast"),
-    "algorithm": _text("NAME", "cellular, master-slave, mpe-only, tlbo or jaya.", "cellular"),
+    "algorithm": _text("NAME", f"{algorithm_names()}.", DEFAULT_ALGORITHM),
     "preset": _text(
         "paper|tuned", "The defaults of the other settings.", "paper; for your own problem, tuned"
     ),

@@ -6,9 +6,9 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.plan import Algorithm
+from hpga.algorithms.arrays import Islands
 from hpga.algorithms.state import Snapshot
-from hpga.algorithms.steps import Stage, Superstep
+from hpga.algorithms.steps import Algorithm, Stage, Superstep
 from hpga.engines.engine import Bill
 from hpga.engines.pricing import ARRIVALS, DEPARTURES, Pricer, WorkRecords
 from hpga.engines.thread_team import ThreadTeam
@@ -23,7 +23,7 @@ class FastEngine:
         self, variants: Sequence[Algorithm], islands: range, capacity: int, threads: int
     ) -> None:
         self._algorithm, plan = variants[0], variants[0].plan
-        self._arrays = self._algorithm.island_arrays(islands, capacity)
+        self._arrays = Islands(plan, self._algorithm.batch_type, islands, capacity)
         self.buffers = self._arrays.buffers
         self._thread_team = ThreadTeam(plan, self._arrays, len(islands), threads)
         self.threads = len(self._thread_team.batches)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import CoreState, Integers
-from hpga.algorithms.steps import Step
+from hpga.algorithms.steps import Algorithm, Step
 from hpga.problems.own.calling import ObjectiveError
 from swsim import Cpe, Mpe, ProgramFault
 from swsim.records.events import Moment, Observer

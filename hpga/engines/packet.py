@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
-from hpga.algorithms.steps import PHASES, Stage, Step, Superstep
+from hpga.algorithms.steps import PHASES, Algorithm, Stage, Step, Superstep
 from hpga.engines.engine import Bill
 from hpga.engines.island import SimulatedIsland, StepCost
 

@@ -11,9 +11,8 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Integers
-from hpga.algorithms.steps import PHASES, Count, Stage, Step, Superstep
+from hpga.algorithms.steps import PHASES, Algorithm, Count, Stage, Step, Superstep
 from hpga.engines.engine import Bill
 from hpga.engines.stopwatch import Stopwatch
 from swsim.machine.pricing import Cost

@@ -1,15 +1,10 @@
 """Timing steps on the packet simulator, each at most once for what its cost depends on."""
 
 from functools import cached_property, lru_cache
-from typing import Final
 
-from hpga.algorithms.plan import Algorithm
-from hpga.algorithms.steps import JOIN, SPAWN, Step
+from hpga.algorithms.steps import JOIN, SPAWN, Algorithm, Step
 from hpga.engines.island import SimulatedIsland, StepCost
 from swsim.machine.description import PARAMETERS
-
-# Every step ends at a barrier, and records are padded for DMA.
-_ALWAYS_USED: Final = ("mesh.", "barrier.", "dma.alignment_bytes")
 
 
 @lru_cache(maxsize=512)
@@ -22,13 +17,11 @@ class Stopwatch:
     def __init__(self, algorithm: Algorithm, core_group: int) -> None:
         self._core_group = core_group
         self._algorithm, machine, form = algorithm, algorithm.plan.machine, algorithm.plan.form
-        values = {key: (machine[key], machine.assumes(key)) for key in PARAMETERS}
+        used = tuple((machine[key], machine.assumes(key)) for key in PARAMETERS)
+        evaluation = algorithm.plan.objective.cost
         self._costs: dict[Step, dict[int, StepCost]] = {}
         for steps in algorithm.steps.values():
             for step in steps:
-                prefixes = step.uses + _ALWAYS_USED
-                used = tuple(value for key, value in values.items() if key.startswith(prefixes))
-                evaluation = algorithm.plan.objective.cost if step.evaluates else None
                 programs = step.on_cpe, step.on_mpe
                 self._costs[step] = known_costs((form, evaluation, programs, used, core_group))
 

@@ -6,8 +6,7 @@ not yet known: like its cost, that depends on nothing but its key and its island
 
 from collections import Counter
 
-from hpga.algorithms.plan import Algorithm
-from hpga.algorithms.steps import Step, Superstep
+from hpga.algorithms.steps import Algorithm, Step, Superstep
 from hpga.engines.island import StepCost
 from hpga.engines.packet import PacketEngine
 from hpga.islands.traced_timeline import TracedTimeline

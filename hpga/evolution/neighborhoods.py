@@ -25,6 +25,8 @@ NEIGHBORHOODS: Final[dict[str, tuple[Offset, ...]]] = {
 
 @dataclass(frozen=True)
 class Neighborhood:
+    """Some `offsets` on a mesh whose cells are numbered row by row. A torus has no edges."""
+
     rows: int
     cols: int
     offsets: tuple[Offset, ...]
@@ -38,6 +40,6 @@ class Neighborhood:
         return row * self.cols + col if 0 <= row < self.rows and 0 <= col < self.cols else None
 
     def neighbors(self, cell: int) -> dict[Offset, int]:
-        """In the order of the offsets, which is the order of the roulette's slots."""
+        """The neighbours that `cell` has, by offset, in the order of the roulette's slots."""
         found = {offset: self.cell_at(cell, offset) for offset in self.offsets}
         return {offset: other for offset, other in found.items() if other is not None}

@@ -1,7 +1,8 @@
 """The operators on chromosomes. Both engines call these and no others.
 
 A chromosome is an array of genes. Bit j of gene g has weight 2^j and is bit g * L + j of the
-chromosome, where L is the number of bits in a gene.
+chromosome, where L is the number of bits in a gene. The arguments `island`, `cell` and
+`generation` only choose the random numbers.
 """
 
 import math
@@ -24,6 +25,7 @@ from hpga.evolution.streams import BREED, INITIALISE, MUTATE, below, draw, open_
 
 @inlined
 def initialise(rules: Rules, island: int, cell: int, genes: Genes) -> None:
+    """Fill `genes` with random bits."""
     stream = open_stream(rules.seed, island, cell, 0, INITIALISE)
     for gene in range(len(genes)):
         genes[gene] = draw(stream, gene) >> np.uint64(64 - rules.bits_per_gene)
@@ -31,6 +33,7 @@ def initialise(rules: Rules, island: int, cell: int, genes: Genes) -> None:
 
 @inlined
 def decode(grid: Grid, genes: Genes, point: Floats) -> None:
+    """Write the point of `grid` that `genes` stand for to `point`."""
     lower, spacing, upper, steps, is_gray, is_plain = grid
     if is_plain:
         for gene in range(len(genes)):
@@ -49,7 +52,10 @@ def decode(grid: Grid, genes: Genes, point: Floats) -> None:
 def cross(
     rules: Rules, island: int, cell: int, generation: int, first: Genes, second: Genes, child: Genes
 ) -> None:
-    """Without crossover the child is a copy of `first`. Swap the parents for its complement."""
+    """Write a child of two parents to `child`. Swapping the parents gives its complement.
+
+    Where the crossover rate decides against crossing, the child is a copy of `first`.
+    """
     stream, width = open_stream(rules.seed, island, cell, generation, BREED), rules.bits_per_gene
     length_bits = len(child) * width
     # Draws 0 and 1 chose the parents.
@@ -64,7 +70,8 @@ def cross(
         is_two_point = rules.crossover == TWO_POINT and length_bits > 2
         if is_two_point:
             other = 1 + below(stream, 4, length_bits - 2)
-            other += other >= cut_bit
+            if other >= cut_bit:  # The two cuts differ.
+                other += 1
             cut_bit, end_bit = min(cut_bit, other), max(cut_bit, other)
         splice(first, second, cut_bit, width, child)
         if is_two_point:
@@ -73,7 +80,7 @@ def cross(
 
 @inlined
 def splice(first: Genes, second: Genes, cut_bit: int, bits_per_gene: int, child: Genes) -> None:
-    """The bits before `cut_bit` from `first`, which may be the child, the rest from `second`."""
+    """Fill `child` from `first`, which may be itself, and from `cut_bit` on from `second`."""
     cut_gene = cut_bit // bits_per_gene
     low_bits = (1 << (cut_bit - cut_gene * bits_per_gene)) - 1
     last = min(cut_gene, len(child) - 1)
@@ -87,7 +94,10 @@ def splice(first: Genes, second: Genes, cut_bit: int, bits_per_gene: int, child:
 
 @inlined
 def mutate(rules: Rules, island: int, cell: int, generation: int, genes: Genes) -> int:
-    """Give each unit (the individual, a gene or a bit) its chance of one flip. Counts the flips."""
+    """Mutate `genes` in place, and return the number of bits flipped.
+
+    Each unit (the individual, a gene or a bit) has the mutation rate's chance of one flip.
+    """
     stream = open_stream(rules.seed, island, cell, generation, MUTATE)
     rate, width = rules.mutation_rate, rules.bits_per_gene
     length_bits = len(genes) * width

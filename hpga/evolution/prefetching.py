@@ -15,7 +15,7 @@ _CACHE_LINE_BYTES: Final = 64
 
 @inlined
 def prefetch(row: NDArray[Any]) -> None:
-    """Parents are read in random order, which the hardware cannot foresee."""
+    """Start loading a contiguous `row` into the cache, for a read that hardware cannot foresee."""
     for offset in range(0, len(row) * row.itemsize, _CACHE_LINE_BYTES):
         _prefetch_address(row.ctypes.data + offset)
 

@@ -17,6 +17,8 @@ CHOICES: Final = {"best": EXTREME, "worst": EXTREME, "proportional": PROPORTIONA
 
 
 class Rules(NamedTuple):
+    """The operators' settings as numbers. A choice is one of this module's constants."""
+
     seed: int
     bits_per_gene: int
     lower_bound: float
@@ -52,6 +54,7 @@ class Grid(NamedTuple):
         steps: Floats | None = None,
         is_gray: bool = False,
     ) -> "Grid":
+        """The grid on which genes of so many `bits` cover the box. `steps` is as in an Objective."""
         spacing, is_plain = (upper - lower) / (2**bits - 1), steps is None and not is_gray
         steps = np.zeros_like(lower) if steps is None else steps.astype(np.float64)
         spacing = np.where(steps > 0, levels(lower, upper, steps) / 2**bits, spacing)

@@ -14,13 +14,13 @@ _MAX_SLOTS_TO_SCAN: Final = 32
 
 @inlined
 def is_better(value: float, other: float) -> bool:
-    """Strictly lower, with NaN ranked last."""
-    return value < other or (other != other and value == value)
+    """Whether `value` is strictly lower than `other`. NaN ranks last."""
+    return value < other or (math.isnan(other) and not math.isnan(value))
 
 
 @inlined
 def outranks(value: float, place: int, other: float, other_place: int) -> bool:
-    """Better, or else no worse and earlier."""
+    """Whether `value` is better than `other`, or ties with it and has the lower place."""
     return is_better(value, other) or (place < other_place and not is_better(other, value))
 
 
@@ -28,16 +28,20 @@ def outranks(value: float, place: int, other: float, other_place: int) -> bool:
 def choose_parents(
     rules: Rules, island: int, cell: int, generation: int, running_weights: Floats
 ) -> tuple[int, int]:
-    """Two independent spins of the roulette."""
+    """The slots of two parents, by independent spins of a wheel from `accumulate_weights`."""
     stream = open_stream(rules.seed, island, cell, generation, BREED)
     return spin(running_weights, uniform(stream, 0)), spin(running_weights, uniform(stream, 1))
 
 
 @inlined
 def accumulate_weights(values: Floats, lower_bound: float) -> None:
-    """Replace fitness values, lower being better, by the running sum of roulette weights."""
+    """Replace fitness values, lower being better, by the running sum of roulette weights.
+
+    A weight is 1 / (value - `lower_bound`), or, if that bound is NaN, the distance below the worst
+    finite value. A value that is not finite weighs nothing.
+    """
     worst = -math.inf
-    if lower_bound != lower_bound:
+    if math.isnan(lower_bound):
         for value in values:
             if worst < value < math.inf:
                 worst = value
@@ -74,24 +78,25 @@ def migration_score(
     value: float,
     extremes: tuple[float, float],
 ) -> float:
-    """The lowest scores are chosen, to EMIGRATE or to MAKE_ROOM. No score is NaN.
+    """A cell's score, never NaN. The lowest are chosen for the `purpose`: EMIGRATE or MAKE_ROOM.
 
     A choice by weight is a race of exponential times (Efraimidis and Spirakis, 2006), so each
-    cell can score itself from the island's best and worst values alone.
+    cell can score itself from its `value` and the island's `extremes`, the best and the worst.
     """
     leaves, (best, worst) = purpose == EMIGRATE, extremes
     choice = rules.emigrants if leaves else rules.replaced
-    value = value if value == value else math.inf
+    value = math.inf if math.isnan(value) else value
     if choice == EXTREME:
         return value if leaves else -value
     time = -math.log(1.0 - uniform(open_stream(rules.seed, island, cell, generation, purpose), 0))
     if choice == RANDOM:
         return time
-    weight = value - best
-    if leaves:
-        # Beside a value that is not finite, window weights are all alike.
-        has_scale = math.isfinite(worst) or rules.lower_bound == rules.lower_bound
-        weight = _weight(value, rules.lower_bound, worst) if has_scale else 1.0 * (value < math.inf)
+    if not leaves:
+        weight = value - best
+    elif math.isfinite(worst) or not math.isnan(rules.lower_bound):
+        weight = _weight(value, rules.lower_bound, worst)
+    else:  # Beside a value that is not finite, window weights are all alike.
+        weight = 1.0 if value < math.inf else 0.0
     return time / weight if weight > 0 else math.inf
 
 
@@ -99,6 +104,6 @@ def migration_score(
 def _weight(value: float, lower_bound: float, worst: float) -> float:
     if not math.isfinite(value):
         return 0.0
-    if lower_bound == lower_bound:
-        return 1.0 / (max(value - lower_bound, 0.0) + _MIN_ERROR)
-    return worst - value
+    if math.isnan(lower_bound):
+        return worst - value
+    return 1.0 / (max(value - lower_bound, 0.0) + _MIN_ERROR)

@@ -27,17 +27,18 @@ def draw(stream: np.uint64, counter: int) -> np.uint64:
 
 @inlined
 def open_stream(seed: int, island: int, cell: int, generation: int, purpose: int) -> np.uint64:
+    """The stream of one cell in one generation, for one `purpose`, such as BREED."""
     # The cell comes last, so that a loop over cells can hoist the rest.
     return draw(draw(draw(draw(draw(np.uint64(0), seed), island), generation), purpose), cell)
 
 
 @inlined
 def uniform(stream: np.uint64, counter: int) -> float:
-    """In [0, 1)."""
+    """The stream's draw at position `counter`, as a float in [0, 1)."""
     return float(np.int64(draw(stream, counter) >> np.uint64(11))) * 2.0**-53
 
 
 @inlined
 def below(stream: np.uint64, counter: int, limit: int) -> int:
-    """A whole number from 0 to `limit` - 1."""
+    """The stream's draw at position `counter`, as a whole number from 0 to `limit` - 1."""
     return int(uniform(stream, counter) * limit)

@@ -8,6 +8,7 @@ import numpy as np
 from hpga.problems.catalog import is_own_problem
 from hpga.reports.summary import ASSUMED_COST, best_point, headline, model_changes, uses_cpes
 from hpga.runs.result import Result
+from hpga.settings.algorithms import ALGORITHMS
 from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer, resolve
 from swsim.reports.profiles.assembling import assemble
@@ -32,29 +33,7 @@ _PHASE_MEANINGS: Final = {
     "spawn": "Saving the LDM, joining, spawning again, and loading the LDM.",
     "finish": "Handing in the population, the join, gathering the best, and waiting for the end.",
 }
-_ON_THE_MPE: Final = {
-    "setup": "Broadcasting the settings; making and evaluating the random generation.",
-    "evaluate": "Decoding and the objective.",
-    "mutate": "Mutation of the children.",
-    "migrate": "The MPE's work to choose, copy, send and receive migrants.",
-    "finish": "Gathering the best, and waiting for the end.",
-}
 _OFFLOADED: Final = "The offload: a spawn, DMA, decoding and the objective on the CPEs, and a join."
-_OWN_MEANINGS: Final = {
-    "mpe-only": _ON_THE_MPE,
-    "master-slave": _ON_THE_MPE,
-    "tlbo": {
-        "exchange": "Broadcasting the best, and passing partners.",
-        "breed": "The teacher's and the learner's equations.",
-        "evaluate": "The objective and keeping the better, after each of the two stages.",
-        "reduce": "Ranking the island, and finding its mean.",
-    },
-    "jaya": {
-        "exchange": "Broadcasting the best and the worst.",
-        "breed": "Jaya's equation.",
-        "evaluate": "The objective and keeping the better.",
-    },
-}
 _FLAGS: Final = ("problem", "dim", "islands", "generations", "seed", "algorithm", "preset")
 _HISTORY_ROWS: Final = 11
 
@@ -97,9 +76,9 @@ def run_report(result: Result) -> Report:
 
 
 def _phase_meanings(result: Result) -> dict[str, str]:
-    algorithm = result.settings.algorithm
-    meanings = _PHASE_MEANINGS | _OWN_MEANINGS.get(algorithm, {})
-    if algorithm == "master-slave" and uses_cpes(result):
+    algorithm = ALGORITHMS[result.settings.algorithm]
+    meanings = {**_PHASE_MEANINGS, **algorithm.phase_meanings}
+    if algorithm.offloads and uses_cpes(result):
         meanings["evaluate"] = _OFFLOADED
     return meanings
 

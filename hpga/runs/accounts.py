@@ -6,9 +6,8 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Integers
-from hpga.algorithms.steps import PHASES, RARE_PHASES
+from hpga.algorithms.steps import PHASES, RARE_PHASES, Algorithm
 from hpga.engines.engine import Bill
 from hpga.islands.migration import Flags
 from hpga.islands.modes import migration_traffic

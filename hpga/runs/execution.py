@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpga.algorithms.plan import Algorithm, Plan
+from hpga.algorithms.catalog import make_algorithm
+from hpga.algorithms.plan import Plan
+from hpga.algorithms.steps import Algorithm
 from hpga.engines.engine import Engine
 from hpga.engines.fast import FastEngine
 from hpga.engines.packet import PacketEngine
@@ -41,7 +43,7 @@ class Execution:
 
     def run(self) -> list[Result]:
         """A result for each plan. All ranks call this, and all get them."""
-        variants = [plan.algorithm() for plan in self.plans]
+        variants = [make_algorithm(plan) for plan in self.plans]
         keeper = self.keeper or Keeper(self.plans[0], self.options, self.ranks)
         router = MigrantRouter(self.plans[0], self.ranks)
         with (

@@ -7,9 +7,8 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Integers, Snapshot
-from hpga.algorithms.steps import Stage, Superstep
+from hpga.algorithms.steps import Algorithm, Stage, Superstep
 from hpga.engines.engine import Engine
 from hpga.evolution.rules import Floats
 from hpga.islands.migration import Flags, MigrantRouter

@@ -6,6 +6,7 @@ from typing import Final
 from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.plan import Plan
 from hpga.runs.footprint import check_fits, estimate_bytes
+from hpga.settings.algorithms import ALGORITHMS
 from hpga.settings.model import HostOptions, Offload, Settings
 from swsim import InputError
 from swsim.machine.pricing import price
@@ -38,7 +39,7 @@ def _check_placement(settings: Settings) -> None:
             f"migration.topology names island {last}, and they are 0 to {settings.islands - 1}"
         )
     width = settings.offload.core_groups
-    if settings.offload != Offload() and settings.algorithm != "master-slave":
+    if settings.offload != Offload() and not ALGORITHMS[settings.algorithm].offloads:
         raise InputError(
             f"the algorithm {settings.algorithm} offloads nothing. Leave out the offload settings, "
             "or use --algorithm master-slave."

@@ -16,12 +16,14 @@ Topology = str | tuple[tuple[int, int], ...]
 
 
 class Routes(NamedTuple):
+    """Numbers of routes, each from one island to another: into any one island, and in all."""
+
     into_one: int
     in_all: int
 
 
 def max_routes(topology: Topology, islands: int) -> Routes:
-    """Upper bounds, for which the graph need not be built."""
+    """Upper bounds on a topology's routes, found without building its graph."""
     if not isinstance(topology, str):
         return Routes(max(Counter(to for _, to in topology).values(), default=0), len(topology))
     if topology == "broadcast":
@@ -31,11 +33,16 @@ def max_routes(topology: Topology, islands: int) -> Routes:
 
 
 def is_graph(value: object) -> bool:
-    """Whether it is one of NetworkX's, which is not imported for this."""
+    """Whether `value` is a NetworkX graph. NetworkX is not imported for this."""
     return hasattr(value, "to_directed")
 
 
 def as_topology(value: Any) -> Topology:
+    """A name, a list of pairs or a graph, as a name or sorted (source, target) pairs.
+
+    Raises ValueError for an unknown name, for anything but pairs of island numbers, and for more
+    than MAX_EDGES edges.
+    """
     if isinstance(value, str) and value.startswith("["):  # As `--vary` gives it.
         value = parse_toml_value(value)
     if isinstance(value, str):

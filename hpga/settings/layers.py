@@ -20,6 +20,7 @@ Origins = dict[str, Origin | None]
 
 
 def machine_of(values: Mapping[str, Any], origins: Origins) -> Machine:
+    """The machine that `values` name, with their `machine.` keys applied, or else InputError."""
     overrides = {key: value for key, value in values.items() if key.startswith(MACHINE_PREFIX)}
     machine = load_machine(values.get("machine", DEFAULT_MACHINE))
     return override(machine, overrides, origins) if overrides else machine
@@ -28,7 +29,11 @@ def machine_of(values: Mapping[str, Any], origins: Origins) -> Machine:
 def merge(
     file: Path | None, layers: Iterable[Mapping[str, Any]], known_keys: Sequence[str]
 ) -> tuple[dict[str, Any], Origins]:
-    """The values by dotted key, and where in the file each stands."""
+    """The values by dotted key, and where in the file each stands.
+
+    Layers override the file, and later layers earlier ones. A value of None is left out. Raises
+    InputError for a file that cannot be read, or a key that is not in `known_keys`.
+    """
     values, origins = ({}, {}) if file is None else _read_run_file(user_path(file), known_keys)
     for layer in layers:
         given = {key: value for key, value in dotted(layer).items() if value is not None}
@@ -39,7 +44,7 @@ def merge(
 
 
 def dotted(table: Mapping[str, Any]) -> dict[str, Any]:
-    """A key may be spelled as its flag is, with hyphens."""
+    """Flatten nested tables to dotted keys. A key may be spelled as its flag is, with hyphens."""
     return {key.replace("-", "_"): value for key, value in flatten(table).items()}
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from hpga.problems.settings import ProblemSettings
+from hpga.settings.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, check_algorithm
 from hpga.settings.graphs import Topology, as_topology
 from hpga.settings.limits import MAX_GENERATIONS, MAX_ISLANDS, MAX_POPULATION
 from hpga.settings.placement import Placement
@@ -19,11 +20,15 @@ UserPath = Annotated[Path, AfterValidator(user_path)]
 
 
 class Selection(Section):
+    """How the roulette chooses parents."""
+
     weights: Annotated[Literal["reciprocal", "window"], AnyCase] = "reciprocal"
     """A neighbour's share of the roulette: 1 / (f - optimum), or the worst neighbour's f - f."""
 
 
 class Crossover(Section):
+    """How two parents make a child."""
+
     rate: Probability = 0.8
     """The chance that a child has two parents. Otherwise it copies the first."""
     kind: Annotated[Literal["one-point", "two-point", "uniform"], AnyCase] = "one-point"
@@ -31,6 +36,8 @@ class Crossover(Section):
 
 
 class Mutation(Section):
+    """How bits are flipped, and when."""
+
     rate: Probability = 0.005
     """The chance that a unit has one bit flipped."""
     per: Annotated[Literal["individual", "gene", "bit"], AnyCase] = "individual"
@@ -40,6 +47,8 @@ class Mutation(Section):
 
 
 class Migration(Section):
+    """Which individuals move between which islands, and when."""
+
     topology: Annotated[Topology, BeforeValidator(as_topology)] = "ring"
     """Who sends to whom: a name, a list of [source, target] pairs, or a NetworkX graph."""
     every: Annotated[Count, Field(ge=1, le=MAX_GENERATIONS)] = 1
@@ -84,10 +93,10 @@ class Settings(ProblemSettings):
     """Picks the random numbers. Equal settings give equal results."""
     engine: Annotated[Literal["fast", "packet"], AnyCase] = "fast"
     """`packet` simulates every packet of every generation. `fast` gives the same result."""
-    algorithm: Annotated[
-        Literal["cellular", "master-slave", "mpe-only", "tlbo", "jaya"], AnyCase
-    ] = "cellular"
-    """The paper's Algorithm 2; or its Algorithm 1, evaluated by the CPEs or the MPE; TLBO; Jaya."""
+    algorithm: Annotated[str, BeforeValidator(check_algorithm), AnyCase] = Field(
+        default=DEFAULT_ALGORITHM,
+        description=" ".join(f"`{name}` is {each.summary}." for name, each in ALGORITHMS.items()),
+    )
     preset: Annotated[Literal["paper", "tuned"], AnyCase] = "paper"
     """The defaults that the other settings start from."""
     neighborhood: Annotated[
@@ -116,15 +125,17 @@ class Settings(ProblemSettings):
 
     @property
     def individuals(self) -> int:
-        """On each island."""
+        """The number on each island: `population`, or else its default."""
         return self.population or self.machine.mesh.size
 
     @property
     def migrates(self) -> bool:
+        """Whether there are several islands, and they are not isolated."""
         return self.islands > 1 and self.migration.topology != "isolated"
 
     @property
     def placement(self) -> Placement:
+        """Which simulated core groups run which islands."""
         width = self.offload.core_groups
         return Placement(self.islands, self.core_groups or self.islands * width, width)
 

@@ -21,16 +21,20 @@ class Placement:
 
     @property
     def homes(self) -> int:
+        """The number of homes."""
         return self.core_groups // self.width
 
     @property
     def is_shared(self) -> bool:
+        """Whether some islands must take turns on a home."""
         return self.homes < self.islands
 
     def home_of(self, islands: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The home of each of these islands, by number."""
         return islands * self.homes // self.islands
 
     def core_groups_of(self, islands: range) -> NDArray[np.int64]:
+        """The core group that runs each of these islands: the first of its home."""
         return self.home_of(np.arange(islands.start, islands.stop)) * self.width
 
     def is_first(self, islands: range) -> NDArray[np.bool_]:
@@ -41,7 +45,7 @@ class Placement:
     def representatives(self, islands: range, machine: Machine) -> NDArray[np.int64]:
         """For each island, the lowest core group with the same routes to its helpers.
 
-        A step costs the same there, so one timing serves all the islands that share a stand-in.
+        A step costs the same there, so one timing serves all the islands that have the same.
         """
         chip = machine.network.core_groups_per_chip
         supernode = chip * machine.network.chips_per_supernode

@@ -24,7 +24,7 @@ _MAX_RATE: Final = 0.5
 
 
 def with_tuned_rate(settings: Settings) -> Settings:
-    """The mutation rate depends on how many units there are to mutate."""
+    """The settings with the mutation rate that gives a child two flips, but at most 0.5."""
     genes, mutation = settings.dim, settings.mutation
     units = {"individual": 1, "gene": genes, "bit": genes * settings.bits_per_gene}[mutation.per]
     rate = min(_MAX_RATE, _FLIPS_PER_CHILD / units)

@@ -8,6 +8,7 @@ from typing import Any
 
 from hpga.problems.catalog import choose_problem
 from hpga.problems.settings import ProblemSettings
+from hpga.settings.algorithms import ALGORITHMS, DEFAULT_ALGORITHM
 from hpga.settings.graphs import is_graph
 from hpga.settings.layers import MACHINE_KEYS, MACHINE_PREFIX, Origins, dotted, machine_of, merge
 from hpga.settings.model import HostOptions, Settings
@@ -23,7 +24,11 @@ _KNOWN_KEYS = [*_RUN_KEYS, *_HOST_KEYS, *MACHINE_KEYS]
 
 
 def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, HostOptions]:
-    """Later layers win. In each, a value of None leaves the setting as it was."""
+    """Validated settings and host options, from a run file and layers of keys over it.
+
+    Later layers win. In each, a value of None leaves the setting as it was. Raises InputError,
+    naming the key, for one that is unknown or has a bad value.
+    """
     values, origins = merge(file, layers, _KNOWN_KEYS)
     machine = machine_of(values, origins)
     run_values = {key: values[key] for key in _RUN_KEYS if key in values}
@@ -37,7 +42,10 @@ def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, Ho
 
 
 def as_given(file: Path | None, *layers: Mapping[str, Any]) -> dict[str, Any]:
-    """One layer of just what was asked for. A study resolves it afresh for each point."""
+    """The settings that were asked for, as one layer with no defaults and no host options.
+
+    A study resolves it afresh for each point.
+    """
     values, origins = merge(file, layers, _KNOWN_KEYS)
     if origin := origins.get("problem"):
         values["problem"] = choose_problem(values["problem"], origin.file.parent).name
@@ -46,7 +54,7 @@ def as_given(file: Path | None, *layers: Mapping[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def citing_lines(file: Path | None, *layers: Mapping[str, Any]) -> Iterator[None]:
-    """For checks of settings against each other: add where the file sets those that they name."""
+    """Add to an InputError from the block the lines of `file` that set the keys it mentions."""
     try:
         yield
     except InputError as error:
@@ -62,19 +70,19 @@ def citing_lines(file: Path | None, *layers: Mapping[str, Any]) -> Iterator[None
 
 
 def check_study_options(options: HostOptions, *also_allowed: str) -> None:
-    """A study would ignore what applies to one run alone."""
+    """Raise InputError for an option that applies to one run alone, unless it is `also_allowed`."""
     allowed = {"threads", "out", "overwrite", *also_allowed}
     if unused := sorted(set(options.model_dump(exclude_defaults=True)) - allowed):
         raise InputError(f"{unused[0]} applies to a single run, and not to a study")
 
 
 def check_setting_keys(keys: Iterable[str]) -> None:
-    """Only what decides a result, and no host option, may be varied."""
+    """Raise InputError for a key that a study cannot vary: a host option, or an unknown one."""
     check_keys(dotted(dict.fromkeys(keys)), [key for key in _KNOWN_KEYS if key not in _HOST_KEYS])
 
 
 def as_layer(settings: Settings) -> dict[str, Any]:
-    """What `resolve` turns back into these settings."""
+    """The layer of dotted keys that `resolve` turns back into these settings."""
     return flatten(settings.model_dump(exclude={"machine"})) | {"machine": settings.machine}
 
 
@@ -89,8 +97,9 @@ def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
     if is_graph(graph):
         given = {"islands": len(graph), **given}
     defaults = dict(choice.defaults)
-    if fold(given.get("algorithm")) in ("tlbo", "jaya"):
-        defaults["migration.topology"] = "isolated"  # Their islands are independent runs.
+    name = fold(given.get("algorithm", defaults.get("algorithm", DEFAULT_ALGORITHM)))
+    if isinstance(name, str) and name in ALGORITHMS:  # Any other is refused below.
+        defaults |= ALGORITHMS[name].defaults
     values = defaults | given
     about_problem = {key: values[key] for key in values if key in ("dim", "bounds", "machine")}
     known = validate(ProblemSettings, about_problem, origins)

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 import hpga
-from hpga.algorithms.catalog import make_plan
+from hpga.algorithms.catalog import make_algorithm, make_plan
 from hpga.algorithms.cellular import plan as planning
 from hpga.algorithms.steps import Stage
 from hpga.engines.island import SimulatedIsland
@@ -20,7 +20,7 @@ from swsim.records.events import DmaFinished, PacketSent
 def exchanged(changes, observer=None):
     """The cells after one exchange, and its cost."""
     settings, _ = resolve(None, changes)
-    algorithm = make_plan(settings).algorithm()
+    algorithm = make_algorithm(make_plan(settings))
     with closing(SimulatedIsland(algorithm, 0, observer)) as island:
         for step in algorithm.steps[Stage.START] + algorithm.steps[Stage.SETUP]:
             island.run(step, 0)

@@ -1,8 +1,9 @@
-"""Algorithm 2's own steps as compiled loops, over the islands from `start` to `stop`."""
+"""Algorithm 2's steps on whole islands, as compiled loops for the fast engine."""
 
 import numpy as np
 
-from hpga.algorithms.loops import Facts, Trials
+from hpga.algorithms.arrays import BinaryBatch, Int32s, Islands, Trials, Window
+from hpga.algorithms.cellular.plan import HAS_MUTANT, MAX_FLIPS, CellularPlan
 from hpga.algorithms.state import Integers, Snapshot
 from hpga.evolution import operators, selection
 from hpga.evolution.compiler import lean
@@ -10,25 +11,64 @@ from hpga.evolution.prefetching import prefetch
 from hpga.evolution.rules import Floats, Grid, Rules
 
 
+class CellularBatch(BinaryBatch):
+    """Each method leaves the genes as the CPEs' program of the same step does."""
+
+    plan: CellularPlan
+
+    def __init__(self, islands: Islands, max_islands: int) -> None:
+        super().__init__(islands, max_islands)
+        plan = self.plan
+        neighbors = np.zeros((plan.cells, 1 + len(plan.neighborhood.offsets)), np.int32)
+        for cell, row in enumerate(neighbors):
+            others = plan.neighborhood.neighbors(cell).values()
+            row[: 1 + len(others)] = len(others), *others
+        wheel, parents = np.zeros(neighbors.shape[1]), np.zeros((plan.cells, 2), np.int64)
+        # A child that is yet to mutate is decoded after that.
+        self._breeding = neighbors, wheel, parents, plan.settings.mutation.when == "after"
+        self.cell_counts[MAX_FLIPS] = np.zeros(plan.cells, np.int64)
+
+    def initialise(self) -> None:
+        """Draw a random individual for every cell, and evaluate it."""
+        self.randomise()
+        self.evaluate_in_place()
+
+    def breed(self) -> None:
+        """Make a trial for every cell, from two of its neighbours."""
+        plan = self.plan
+        _breed(plan.rules, plan.grid, self.window, self.state, self.trials, *self._breeding)
+
+    def mutate(self) -> None:
+        """Mutate the population. The mutants alone become the trials."""
+        plan, facts = self.plan, self.facts
+        counts = facts[MAX_FLIPS], facts[HAS_MUTANT], self.cell_counts[MAX_FLIPS]
+        mutants = _mutate(plan.rules, plan.grid, self.window, self.state, self.trials, *counts)
+        self.trial_count = mutants
+
+    def mutate_children(self) -> None:
+        """Mutate the trials that `breed` made."""
+        flips = self.mutate_trials()
+        self.facts[MAX_FLIPS][self.window.start : self.window.stop] = flips.max(axis=1)
+        self.cell_counts[MAX_FLIPS] += flips.sum(axis=0)
+
+
 @lean
-def breed(
+def _breed(
     rules: Rules,
     grid: Grid,
+    window: Window,
     state: Snapshot,
     trials: Trials,
-    first_island: int,
-    start: int,
-    stop: int,
-    generation: int,
-    neighbors: Facts,
+    neighbors: Int32s,
     wheel: Floats,
     parents: Integers,
     decodes: bool,
-) -> int:
+) -> None:
     """`neighbors` has a row for each cell: how many it has, then who they are.
 
     Each stage has a loop of its own, so that the processor can overlap the cells' work.
     """
+    first_island, start, stop, generation = window
     cells, row = state.genes.shape[1], 0
     for island in range(start, stop):
         genes, fitness, number = state.genes[island], state.fitness[island], first_island + island
@@ -43,30 +83,27 @@ def breed(
             parents[cell, 1] = neighbors[cell, 1 + other]
         for cell in range(cells):
             first, second = genes[parents[cell, 0]], genes[parents[cell, 1]]
-            operators.cross(
-                rules, number, cell, generation, first, second, trials.genes[row + cell]
-            )
-        for cell in range(cells * decodes):
-            operators.decode(grid, trials.genes[row + cell], trials.points[row + cell])
+            child = trials.genes[row + cell]
+            operators.cross(rules, number, cell, generation, first, second, child)
+        if decodes:
+            for cell in range(cells):
+                operators.decode(grid, trials.genes[row + cell], trials.points[row + cell])
         row += cells
-    return row
 
 
 @lean
-def mutate(
+def _mutate(
     rules: Rules,
     grid: Grid,
+    window: Window,
     state: Snapshot,
     trials: Trials,
-    first_island: int,
-    start: int,
-    stop: int,
-    generation: int,
-    max_flips: Facts,
-    has_mutant: Facts,
+    max_flips: Integers,
+    has_mutant: Integers,
     flips_by_cell: Integers,
 ) -> int:
     """Leaves the mutants as trials, and returns how many there are."""
+    first_island, start, stop, generation = window
     cells, row = state.genes.shape[1], 0
     for island in range(start, stop):
         most = 0

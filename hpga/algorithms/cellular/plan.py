@@ -1,23 +1,52 @@
-"""The plan of Algorithm 2: its neighbourhood, routes and LDM."""
+"""The plan of Algorithm 2: its neighbourhood, the routes between neighbours, and its LDM."""
 
-from hpga.algorithms.cellular.routes import schedule
-from hpga.algorithms.ldm_plan import FLOAT_BYTES, padding, plan_ldm
-from hpga.algorithms.plan import Algorithm, BinaryPlan
-from hpga.algorithms.resident.plan import (
+from dataclasses import dataclass
+
+from hpga.algorithms.ldm import FLOAT_BYTES, padding, plan_ldm
+from hpga.algorithms.plan import (
+    RESIDENT_FACTS,
+    BinaryPlan,
     check_cpes_can_hold_individuals,
     check_record_can_travel,
     ranking_bytes,
 )
-from hpga.evolution.neighborhoods import NEIGHBORHOODS, Neighborhood
+from hpga.evolution.neighborhoods import NEIGHBORHOODS, Neighborhood, Offset
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
 from swsim import InputError
+from swsim.hardware.regbus import Lane
+from swsim.hardware.wiring import DIAGONALS
 
 # What the cost of mutating, and of evaluating mutants, depends on.
 MAX_FLIPS, HAS_MUTANT = "max_flips", "has_mutant"
 
+OWN: Offset = (0, 0)
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Every cell passes one record the same way, so each buffer has a single sender."""
+
+    lane: Lane
+    sends: Offset
+    """Whose record a cell sends, as an offset from itself."""
+    delivers: Offset
+    """Whose record that is, as an offset from the cell that receives it."""
+
+    @property
+    def towards(self) -> Offset:
+        """The offset of the receiver from the sender."""
+        return self.sends[0] - self.delivers[0], self.sends[1] - self.delivers[1]
+
 
 class CellularPlan(BinaryPlan):
+    """Adds the `neighborhood`, and the `shifts` that bring each cell its neighbours.
+
+    Raises InputError unless there is one individual for each CPE, and its neighbours fit the LDM.
+    """
+
+    facts = *RESIDENT_FACTS, MAX_FLIPS, HAS_MUTANT
+
     def __init__(self, settings: Settings, objective: Objective) -> None:
         check_cpes_can_hold_individuals(settings, objective)
         _check_mesh(settings)
@@ -32,7 +61,7 @@ class CellularPlan(BinaryPlan):
         own_sizes = {
             "own individual and child": 2 * record_bytes,
             "neighbours": len(self.shifts) * record_bytes,
-            "a row of the mesh": padded(mesh.cols * self.record_bytes) * uses_memory,
+            "a row of the mesh": padded(mesh.cols * self.record_bytes) if uses_memory else 0,
             "point and best point": padded(objective.dim * FLOAT_BYTES) + self.best_bytes,
             "reductions": ranking_bytes(machine),
         }
@@ -40,10 +69,22 @@ class CellularPlan(BinaryPlan):
         if not uses_memory:
             check_record_can_travel(self.record_bytes, "Lower the dimension, or set wire=packed.")
 
-    def algorithm(self) -> Algorithm:
-        from hpga.algorithms.cellular.algorithm import Cellular
 
-        return Cellular(self)
+def schedule(offsets: tuple[Offset, ...], has_diagonal_links: bool) -> tuple[Shift, ...]:
+    """The shifts that bring every cell the records at these offsets from it.
+
+    The buses run along rows and columns. So records first shift along the rows, once for each
+    column offset. Then each cell passes what it holds along its column, once for each remaining
+    offset. Where the machine has diagonal links, the four nearest diagonals take those instead.
+    The same records are delivered either way, so the LDM plan is the same.
+    """
+    linked = [offset for offset in offsets if has_diagonal_links and offset in DIAGONALS]
+    cols = sorted({col for _, col in offsets} - {0})
+    along_rows = [Shift("row", OWN, (0, col)) for col in cols]
+    remaining = [offset for offset in offsets if offset not in linked]
+    along_cols = [Shift("col", (0, col), (row, col)) for row, col in remaining if row]
+    along_links = [Shift((-row, -col), OWN, (row, col)) for row, col in linked]
+    return (*along_rows, *along_cols, *along_links)
 
 
 def _check_mesh(settings: Settings) -> None:

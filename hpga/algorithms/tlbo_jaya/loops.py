@@ -1,69 +1,188 @@
-"""The equations over the islands from `start` to `stop`. Each loop makes a trial for every cell."""
+"""The equations of TLBO and Jaya, and the compiled loops that apply them to whole islands.
+
+Both engines call the equations. Each writes one individual's next point to `new`, clipped to
+`box`, whose two rows are the lower and the upper bounds. As in the paper's Algorithms 2 to 4,
+where a thread holds one variable, each variable has its own draws.
+"""
 
 from typing import NamedTuple
 
-from hpga.algorithms.loops import Facts, Trials
-from hpga.algorithms.state import Snapshot
-from hpga.algorithms.tlbo_jaya import equations
-from hpga.algorithms.tlbo_jaya.equations import Turn
+import numpy as np
+
+from hpga.algorithms.arrays import Batch, Islands, Trials, Window, find_best_and_worst
+from hpga.algorithms.state import Integers, Snapshot
+from hpga.algorithms.tlbo_jaya.plan import BEST_CELL, PAIRING, WORST_CELL, pairing_of
 from hpga.evolution.compiler import inlined, lean
 from hpga.evolution.rules import Floats
+from hpga.evolution.selection import is_better
+from hpga.evolution.streams import BREED, INITIALISE, MUTATE, open_stream, uniform
 
 
-class Span(NamedTuple):
+class StreamKey(NamedTuple):
+    """Whose random numbers to draw."""
+
     seed: int
-    first_island: int
-    start: int
-    stop: int
+    island: int
+    cell: int
     generation: int
 
 
+@inlined
+def random_point(who: StreamKey, box: Floats, new: Floats) -> None:
+    """A point drawn uniformly from the box."""
+    stream = open_stream(who.seed, who.island, who.cell, who.generation, INITIALISE)
+    for j in range(len(new)):
+        new[j] = _clip(box[0, j] + uniform(stream, j) * (box[1, j] - box[0, j]), box, j)
+
+
+@inlined
+def teacher_move(
+    who: StreamKey, box: Floats, x: Floats, teacher: Floats, mean: Floats, new: Floats
+) -> None:
+    """Equations 1 and 2: towards the teacher, and away from once or twice the mean."""
+    stream = open_stream(who.seed, who.island, who.cell, who.generation, BREED)
+    for j in range(len(new)):
+        factor = 2.0 if uniform(stream, 2 * j + 1) >= 0.5 else 1.0
+        new[j] = _clip(x[j] + uniform(stream, 2 * j) * (teacher[j] - factor * mean[j]), box, j)
+
+
+@inlined
+def learner_move(
+    who: StreamKey, box: Floats, x: Floats, partner: Floats, is_ahead: bool, new: Floats
+) -> None:
+    """Equation 3: towards the partner, or away from it if `x` `is_ahead` with a better value."""
+    stream = open_stream(who.seed, who.island, who.cell, who.generation, MUTATE)
+    sign = -1.0 if is_ahead else 1.0
+    for j in range(len(new)):
+        new[j] = _clip(x[j] + uniform(stream, j) * (sign * (partner[j] - x[j])), box, j)
+
+
+@inlined
+def jaya_move(
+    who: StreamKey, box: Floats, x: Floats, best: Floats, worst: Floats, new: Floats
+) -> None:
+    """Equation 4: towards the best point, and away from the worst."""
+    stream = open_stream(who.seed, who.island, who.cell, who.generation, BREED)
+    for j in range(len(new)):
+        towards = uniform(stream, 2 * j) * (best[j] - abs(x[j]))
+        away = uniform(stream, 2 * j + 1) * (worst[j] - abs(x[j]))
+        new[j] = _clip(x[j] + towards - away, box, j)
+
+
+@inlined
+def _clip(value: float, box: Floats, j: int) -> float:
+    """A NaN, which an overflow can leave, goes to the lower bound."""
+    return min(value, box[1, j]) if value > box[0, j] else float(box[0, j])
+
+
+class TlboJayaBatch(Batch):
+    """Each method leaves the genes as the CPEs' program of the same step does."""
+
+    def __init__(self, islands: Islands, max_islands: int) -> None:
+        super().__init__(islands, max_islands)
+        self.trials = self.trials._replace(genes=self.trials.points)  # There is nothing to decode.
+        self._seed, objective = self.plan.rules.seed, self.plan.objective
+        self._box = np.array([objective.lower, objective.upper])
+        self._sums = np.zeros((2, objective.dim))
+        self._best, self._worst = self.facts[BEST_CELL], self.facts[WORST_CELL]
+
+    def initialise(self) -> None:
+        """Draw a random point for every cell, and evaluate it."""
+        _initialise(self._seed, self.window, self._box, self.state, self.trials)
+        self.evaluate_in_place()
+
+    def find_keys(self) -> None:
+        """Find each island's best and worst cells, and the generation's pairing."""
+        window, best, worst = self.window, self._best[:, None], self._worst[:, None]
+        find_best_and_worst(self.state.fitness, window, best, worst, self.islands.extremes)
+        pairing = pairing_of(window.generation, self.plan.cells)
+        self.facts[PAIRING][window.start : window.stop] = pairing
+
+    def teach(self) -> None:
+        """Make a trial for every cell, by the teacher's equation."""
+        genes, cols, new = self.state.genes, self.plan.machine.mesh.cols, self.trials.points
+        _teach(self._seed, self.window, self._box, genes, self._best, cols, self._sums, new)
+
+    def learn(self) -> None:
+        """Make a trial for every cell, by the learner's equation."""
+        state, new = self.state, self.trials.points
+        pairing = pairing_of(self.window.generation, self.plan.cells)
+        _learn(self._seed, self.window, self._box, state.genes, state.fitness, pairing, new)
+
+    def move(self) -> None:
+        """Make a trial for every cell, by Jaya's equation."""
+        genes, new = self.state.genes, self.trials.points
+        _jaya(self._seed, self.window, self._box, genes, self._best, self._worst, new)
+
+
 @lean
-def initialise(span: Span, box: Floats, state: Snapshot, trials: Trials) -> None:
+def _initialise(seed: int, window: Window, box: Floats, state: Snapshot, trials: Trials) -> None:
     cells = state.genes.shape[1]
-    for island in range(span.start, span.stop):
+    for island in range(window.start, window.stop):
         for cell in range(cells):
-            row = (island - span.start) * cells + cell
-            equations.initialise(_turn(span, island, cell), box, state.genes[island, cell])
+            row = (island - window.start) * cells + cell
+            random_point(_key(seed, window, island, cell), box, state.genes[island, cell])
             for j in range(box.shape[1]):
                 trials.points[row, j] = state.genes[island, cell, j]
             trials.homes[row] = island * cells + cell
 
 
 @lean
-def teach(
-    span: Span, box: Floats, genes: Floats, best: Facts, cols: int, sums: Floats, new: Floats
+def _teach(
+    seed: int,
+    window: Window,
+    box: Floats,
+    genes: Floats,
+    best: Integers,
+    cols: int,
+    sums: Floats,
+    new: Floats,
 ) -> None:
     cells = genes.shape[1]
-    for island in range(span.start, span.stop):
+    for island in range(window.start, window.stop):
         _average(genes[island], cols, sums[0], sums[1])
-        teacher = genes[island, best[island, 0]]
+        teacher = genes[island, best[island]]
         for cell in range(cells):
-            turn, row = _turn(span, island, cell), (island - span.start) * cells + cell
-            equations.teach(turn, box, genes[island, cell], teacher, sums[0], new[row])
+            who, row = _key(seed, window, island, cell), (island - window.start) * cells + cell
+            teacher_move(who, box, genes[island, cell], teacher, sums[0], new[row])
 
 
 @lean
-def learn(
-    span: Span, box: Floats, genes: Floats, fitness: Floats, pairing: int, new: Floats
+def _learn(
+    seed: int,
+    window: Window,
+    box: Floats,
+    genes: Floats,
+    fitness: Floats,
+    pairing: int,
+    new: Floats,
 ) -> None:
     cells = genes.shape[1]
-    for island in range(span.start, span.stop):
+    for island in range(window.start, window.stop):
         x, values = genes[island], fitness[island]
         for cell in range(cells):
-            turn, row = _turn(span, island, cell), (island - span.start) * cells + cell
+            who, row = _key(seed, window, island, cell), (island - window.start) * cells + cell
             other = (cell + pairing + 1) % cells
-            equations.learn(turn, box, x[cell], values[cell], x[other], values[other], new[row])
+            is_ahead = is_better(values[cell], values[other])
+            learner_move(who, box, x[cell], x[other], is_ahead, new[row])
 
 
 @lean
-def jaya(span: Span, box: Floats, genes: Floats, best: Facts, worst: Facts, new: Floats) -> None:
+def _jaya(
+    seed: int,
+    window: Window,
+    box: Floats,
+    genes: Floats,
+    best: Integers,
+    worst: Integers,
+    new: Floats,
+) -> None:
     cells = genes.shape[1]
-    for island in range(span.start, span.stop):
-        leader, laggard = genes[island, best[island, 0]], genes[island, worst[island, 0]]
+    for island in range(window.start, window.stop):
+        best_x, worst_x = genes[island, best[island]], genes[island, worst[island]]
         for cell in range(cells):
-            turn, row = _turn(span, island, cell), (island - span.start) * cells + cell
-            equations.jaya(turn, box, genes[island, cell], leader, laggard, new[row])
+            who, row = _key(seed, window, island, cell), (island - window.start) * cells + cell
+            jaya_move(who, box, genes[island, cell], best_x, worst_x, new[row])
 
 
 @inlined
@@ -84,5 +203,5 @@ def _average(points: Floats, cols: int, mean: Floats, row_sum: Floats) -> None:
 
 
 @inlined
-def _turn(span: Span, island: int, cell: int) -> Turn:
-    return Turn(span.seed, span.first_island + island, cell, span.generation)
+def _key(seed: int, window: Window, island: int, cell: int) -> StreamKey:
+    return StreamKey(seed, window.first_island + island, cell, window.generation)
