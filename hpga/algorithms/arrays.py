@@ -20,8 +20,9 @@ Int32s = NDArray[np.int32]
 
 
 class Window(NamedTuple):
-    """The islands that a loop works on, as indices from `start` to `stop`, and when."""
+    """What a loop works on: the islands at indices `start` to `stop`, in one generation."""
 
+    rules: Rules
     first_island: int
     """The number in the whole run of the island at index 0. Random streams go by that."""
     start: int
@@ -101,16 +102,15 @@ class Batch:
 
     def aim(self, start: int, stop: int, generation: int) -> None:
         """Set the window for the steps that follow."""
-        self.window = Window(self.islands.first, start, stop, generation)
+        self.window = Window(self.plan.rules, self.islands.first, start, stop, generation)
         self.trial_count = (stop - start) * self.plan.cells
         """One for each cell, unless a step that makes fewer lowers it."""
 
     def evaluate(self) -> None:
         """Give the trials their values."""
-        if count := self.trial_count:
-            self.plan.objective.evaluate_into(
-                self.trials.points[:count], self.trials.values[:count]
-            )
+        trials, count = self.trials, self.trial_count
+        if count:
+            self.plan.objective.evaluate_into(trials.points[:count], trials.values[:count])
 
     def adopt_values(self) -> None:
         """Make each trial's value the fitness of its home, which has its genes already."""
@@ -124,17 +124,17 @@ class Batch:
     def keep_the_better(self) -> None:
         """Evaluate a trial for every cell. It replaces the cell's own if it is strictly better."""
         self.evaluate()
-        _keep_the_better(self.state, self.trials, self.window)
+        _keep_the_better(self.window, self.state, self.trials)
 
     def find_best_and_worst(self) -> None:
         """Note each island's extremes. By default they are the first to leave and be replaced."""
         best, worst = self.islands.leaving.cells, self.islands.arriving.cells
-        find_best_and_worst(self.state.fitness, self.window, best, worst, self.islands.extremes)
+        find_best_and_worst(self.window, self.state.fitness, best, worst, self.islands.extremes)
 
     def emigrate(self) -> None:
         """Choose the emigrants, and copy them to the buffers."""
         self._choose(EMIGRATE, self.plan.rules.emigrants, self.islands.leaving)
-        _copy_out(self.state, self.window, self.islands.leaving)
+        _copy_out(self.window, self.state, self.islands.leaving)
 
     def make_room(self) -> None:
         """Choose the cells that immigrants will replace."""
@@ -143,12 +143,12 @@ class Batch:
     def immigrate(self) -> None:
         """Make room, and copy the immigrants in from the buffers."""
         self.make_room()
-        _copy_in(self.state, self.window, self.islands.arriving)
+        _copy_in(self.window, self.state, self.islands.arriving)
 
     def _choose(self, purpose: int, choice: int, migrants: Migrants) -> None:
         if choice != EXTREME or migrants.cells.shape[1] > 1:
-            rules, fitness, extremes = self.plan.rules, self.state.fitness, self.islands.extremes
-            _choose_migrants(rules, purpose, fitness, extremes, migrants, self.window, self._scores)
+            fitness, extremes = self.state.fitness, self.islands.extremes
+            _choose_migrants(self.window, purpose, fitness, extremes, migrants, self._scores)
 
 
 class BinaryBatch(Batch):
@@ -158,12 +158,12 @@ class BinaryBatch(Batch):
 
     def randomise(self) -> None:
         """Give every cell random genes, and make them the trials."""
-        _randomise(self.plan.rules, self.plan.grid, self.window, self.state, self.trials)
+        _randomise(self.window, self.plan.grid, self.state, self.trials)
 
     def mutate_trials(self) -> Integers:
         """Mutate and decode a trial for every cell. Returns the flips, by island and cell."""
         flips = np.empty((self.window.stop - self.window.start, self.plan.cells), np.int64)
-        _mutate_trials(self.plan.rules, self.plan.grid, self.window, self.trials, flips)
+        _mutate_trials(self.window, self.plan.grid, self.trials, flips)
         return flips
 
 
@@ -172,22 +172,20 @@ def _migrants(records: NDArray[np.void], counts: Int32s) -> Migrants:
 
 
 @lean
-def _randomise(rules: Rules, grid: Grid, window: Window, state: Snapshot, trials: Trials) -> None:
+def _randomise(window: Window, grid: Grid, state: Snapshot, trials: Trials) -> None:
     cells, row = state.genes.shape[1], 0
     for island in range(window.start, window.stop):
         for cell in range(cells):
             genes = state.genes[island, cell]
-            operators.initialise(rules, window.first_island + island, cell, genes)
+            operators.initialise(window.rules, window.first_island + island, cell, genes)
             operators.decode(grid, genes, trials.points[row])
             trials.homes[row] = island * cells + cell
             row += 1
 
 
 @lean
-def _mutate_trials(
-    rules: Rules, grid: Grid, window: Window, trials: Trials, flips: Integers
-) -> None:
-    first_island, start, stop, generation = window
+def _mutate_trials(window: Window, grid: Grid, trials: Trials, flips: Integers) -> None:
+    rules, first_island, start, stop, generation = window
     cells, row = flips.shape[1], 0
     for island in range(start, stop):
         for cell in range(cells):
@@ -207,7 +205,7 @@ def _adopt_values(state: Snapshot, trials: Trials, count: int) -> None:
 
 
 @lean
-def _keep_the_better(state: Snapshot, trials: Trials, window: Window) -> None:
+def _keep_the_better(window: Window, state: Snapshot, trials: Trials) -> None:
     row = 0
     for island in range(window.start, window.stop):
         for cell in range(state.genes.shape[1]):
@@ -220,7 +218,7 @@ def _keep_the_better(state: Snapshot, trials: Trials, window: Window) -> None:
 
 @lean
 def find_best_and_worst(
-    fitness: Floats, window: Window, best: NDArray[Any], worst: NDArray[Any], extremes: Floats
+    window: Window, fitness: Floats, best: NDArray[Any], worst: NDArray[Any], extremes: Floats
 ) -> None:
     """For each island, set column 0 of `best` and `worst` to cells, and `extremes` to values."""
     for island in range(window.start, window.stop):
@@ -237,21 +235,20 @@ def find_best_and_worst(
 
 @lean
 def _choose_migrants(
-    rules: Rules,
+    window: Window,
     purpose: int,
     fitness: Floats,
     extremes: Floats,
     migrants: Migrants,
-    window: Window,
     scores: Floats,
 ) -> None:
+    rules, first_island, start, stop, generation = window
     choice = rules.emigrants if purpose == EMIGRATE else rules.replaced
-    for island in range(window.start, window.stop):
+    for island in range(start, stop):
         cells, ends = migrants.cells[island], (extremes[island, 0], extremes[island, 1])
-        number, values = window.first_island + island, fitness[island]
         for cell in range(len(scores)):
             scores[cell] = selection.migration_score(
-                rules, purpose, number, cell, window.generation, values[cell], ends
+                rules, purpose, first_island + island, cell, generation, fitness[island, cell], ends
             )
         for turn in range(migrants.counts[island]):
             if turn > 0 or choice != EXTREME:
@@ -264,7 +261,7 @@ def _choose_migrants(
 
 
 @lean
-def _copy_out(state: Snapshot, window: Window, migrants: Migrants) -> None:
+def _copy_out(window: Window, state: Snapshot, migrants: Migrants) -> None:
     for island in range(window.start, window.stop):
         for turn in range(migrants.counts[island]):
             cell = migrants.cells[island, turn]
@@ -273,7 +270,7 @@ def _copy_out(state: Snapshot, window: Window, migrants: Migrants) -> None:
 
 
 @lean
-def _copy_in(state: Snapshot, window: Window, migrants: Migrants) -> None:
+def _copy_in(window: Window, state: Snapshot, migrants: Migrants) -> None:
     for island in range(window.start, window.stop):
         for turn in range(migrants.counts[island]):
             cell = migrants.cells[island, turn]

@@ -19,7 +19,7 @@ from hpga.algorithms.costs import comparison_ops, scoring_ops
 from hpga.algorithms.ldm import FLOAT_BYTES, Evaluator, ProblemData
 from hpga.algorithms.plan import BEST_EVER_CELL, EMIGRANT_CELL, REPLACED_CELL, Plan
 from hpga.algorithms.state import CoreState, MpeState, Snapshot
-from hpga.algorithms.steps import JOIN, SPAWN, Algorithm, Stage, Step, first_choosing_turn
+from hpga.algorithms.steps import JOIN, SPAWN, Algorithm, Stage, Step, first_turn_for
 from hpga.evolution.rules import EXTREME, Floats
 from hpga.evolution.selection import is_better, migration_score, outranks
 from hpga.evolution.streams import EMIGRATE, MAKE_ROOM
@@ -51,13 +51,13 @@ def resident_algorithm(
         Stage.SETUP: (setup,),
         Stage.GENERATION: tuple(generation),
         Stage.EMIGRATE: (
-            Step("migrate", _choose_emigrant, first_turn=first_choosing_turn(plan.rules.emigrants)),
+            Step("migrate", _choose_emigrant, first_turn=first_turn_for(plan.rules.emigrants)),
             Step("migrate", _put_emigrant, Batch.emigrate, _await_emigrant, key=EMIGRANT_CELL),
         ),
         Stage.SWAP_OUT: (swap_out,) if swaps else (),
         Stage.SWAP_IN: (swap_in,) if swaps else (),
         Stage.IMMIGRATE: (
-            Step("migrate", _choose_replaced, first_turn=first_choosing_turn(plan.rules.replaced)),
+            Step("migrate", _choose_replaced, first_turn=first_turn_for(plan.rules.replaced)),
             Step("migrate", _get_immigrant, Batch.immigrate, _signal_immigrant, key=REPLACED_CELL),
         ),
         Stage.FINISH: (

@@ -124,7 +124,7 @@ class Algorithm:
     """Makes what each `on_cpe` takes, given the MPE's state. It is called at every spawn."""
 
 
-def first_choosing_turn(choice: int) -> int:
+def first_turn_for(choice: int) -> int:
     """The `first_turn` of a step that chooses migrants: a generation finds its extremes anyway."""
     return 1 if choice == EXTREME else 0
 

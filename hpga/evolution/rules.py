@@ -54,7 +54,7 @@ class Grid(NamedTuple):
         steps: Floats | None = None,
         is_gray: bool = False,
     ) -> "Grid":
-        """The grid on which genes of so many `bits` cover the box. `steps` is as in an Objective."""
+        """The grid on which genes of so many `bits` cover the box, with an Objective's `steps`."""
         spacing, is_plain = (upper - lower) / (2**bits - 1), steps is None and not is_gray
         steps = np.zeros_like(lower) if steps is None else steps.astype(np.float64)
         spacing = np.where(steps > 0, levels(lower, upper, steps) / 2**bits, spacing)

@@ -8,7 +8,7 @@ from hpga.algorithms.state import Integers, Snapshot
 from hpga.evolution import operators, selection
 from hpga.evolution.compiler import lean
 from hpga.evolution.prefetching import prefetch
-from hpga.evolution.rules import Floats, Grid, Rules
+from hpga.evolution.rules import Floats, Grid
 
 
 class CellularBatch(BinaryBatch):
@@ -35,15 +35,12 @@ class CellularBatch(BinaryBatch):
 
     def breed(self) -> None:
         """Make a trial for every cell, from two of its neighbours."""
-        plan = self.plan
-        _breed(plan.rules, plan.grid, self.window, self.state, self.trials, *self._breeding)
+        _breed(self.window, self.plan.grid, self.state, self.trials, *self._breeding)
 
     def mutate(self) -> None:
         """Mutate the population. The mutants alone become the trials."""
-        plan, facts = self.plan, self.facts
-        counts = facts[MAX_FLIPS], facts[HAS_MUTANT], self.cell_counts[MAX_FLIPS]
-        mutants = _mutate(plan.rules, plan.grid, self.window, self.state, self.trials, *counts)
-        self.trial_count = mutants
+        counts = self.facts[MAX_FLIPS], self.facts[HAS_MUTANT], self.cell_counts[MAX_FLIPS]
+        self.trial_count = _mutate(self.window, self.plan.grid, self.state, self.trials, *counts)
 
     def mutate_children(self) -> None:
         """Mutate the trials that `breed` made."""
@@ -54,9 +51,8 @@ class CellularBatch(BinaryBatch):
 
 @lean
 def _breed(
-    rules: Rules,
-    grid: Grid,
     window: Window,
+    grid: Grid,
     state: Snapshot,
     trials: Trials,
     neighbors: Int32s,
@@ -68,7 +64,7 @@ def _breed(
 
     Each stage has a loop of its own, so that the processor can overlap the cells' work.
     """
-    first_island, start, stop, generation = window
+    rules, first_island, start, stop, generation = window
     cells, row = state.genes.shape[1], 0
     for island in range(start, stop):
         genes, fitness, number = state.genes[island], state.fitness[island], first_island + island
@@ -93,9 +89,8 @@ def _breed(
 
 @lean
 def _mutate(
-    rules: Rules,
-    grid: Grid,
     window: Window,
+    grid: Grid,
     state: Snapshot,
     trials: Trials,
     max_flips: Integers,
@@ -103,7 +98,7 @@ def _mutate(
     flips_by_cell: Integers,
 ) -> int:
     """Leaves the mutants as trials, and returns how many there are."""
-    first_island, start, stop, generation = window
+    rules, first_island, start, stop, generation = window
     cells, row = state.genes.shape[1], 0
     for island in range(start, stop):
         most = 0

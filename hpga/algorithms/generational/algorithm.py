@@ -20,7 +20,7 @@ from hpga.algorithms.generational.loops import GenerationalBatch
 from hpga.algorithms.generational.plan import FLIPS, TIMED_CYCLES, GenerationalPlan, reserved_bytes
 from hpga.algorithms.ldm import Evaluator, ProblemData, computing_cost, evaluation_ops
 from hpga.algorithms.state import MpeState, Snapshot
-from hpga.algorithms.steps import Algorithm, Count, Stage, Step, first_choosing_turn
+from hpga.algorithms.steps import Algorithm, Count, Stage, Step, first_turn_for
 from hpga.evolution import operators
 from hpga.evolution.rules import EXTREME, Floats
 from hpga.evolution.wire import Record
@@ -50,13 +50,11 @@ def generational(plan: GenerationalPlan) -> Algorithm:
             ranking,
         ),
         Stage.EMIGRATE: (
-            Step(
-                "migrate", on_mpe=choose_emigrant, first_turn=first_choosing_turn(rules.emigrants)
-            ),
+            Step("migrate", on_mpe=choose_emigrant, first_turn=first_turn_for(rules.emigrants)),
             Step("migrate", on_mpe=put_emigrant, on_batch=GenerationalBatch.emigrate),
         ),
         Stage.IMMIGRATE: (
-            Step("migrate", on_mpe=choose_replaced, first_turn=first_choosing_turn(rules.replaced)),
+            Step("migrate", on_mpe=choose_replaced, first_turn=first_turn_for(rules.replaced)),
             Step("migrate", on_mpe=get_immigrant, on_batch=GenerationalBatch.immigrate),
         ),
     }

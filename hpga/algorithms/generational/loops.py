@@ -7,7 +7,7 @@ from hpga.algorithms.generational.plan import FLIPS, TIMED_CYCLES
 from hpga.algorithms.state import Snapshot
 from hpga.evolution import operators, selection
 from hpga.evolution.compiler import lean
-from hpga.evolution.rules import Floats, Rules
+from hpga.evolution.rules import Floats
 
 
 class GenerationalBatch(BinaryBatch):
@@ -15,7 +15,7 @@ class GenerationalBatch(BinaryBatch):
 
     def breed(self) -> None:
         """Make a trial for every place, from parents that a roulette over the island chooses."""
-        _breed(self.plan.rules, self.window, self.state, self.trials, np.empty(self.plan.cells))
+        _breed(self.window, self.state, self.trials, np.empty(self.plan.cells))
 
     def mutate(self) -> None:
         """Mutate the children, which then take their parents' place."""
@@ -40,9 +40,9 @@ class GenerationalBatch(BinaryBatch):
 
 
 @lean
-def _breed(rules: Rules, window: Window, state: Snapshot, trials: Trials, wheel: Floats) -> None:
+def _breed(window: Window, state: Snapshot, trials: Trials, wheel: Floats) -> None:
     """Each pair of parents has two children, which share out their bits."""
-    first_island, start, stop, generation = window
+    rules, first_island, start, stop, generation = window
     row = 0
     for island in range(start, stop):
         genes, number = state.genes[island], first_island + island

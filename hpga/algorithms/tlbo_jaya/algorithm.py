@@ -4,13 +4,15 @@
 all that uses the buses. The equations are in loops.py.
 """
 
+import numpy as np
+
 import swsim
 from hpga.algorithms import resident
 from hpga.algorithms.buses import pack, send_and_receive, unpack
 from hpga.algorithms.resident import ResidentCpe, ResidentMpe, resident_algorithm
 from hpga.algorithms.steps import Algorithm, Step
 from hpga.algorithms.tlbo_jaya import loops
-from hpga.algorithms.tlbo_jaya.loops import StreamKey, TlboJayaBatch
+from hpga.algorithms.tlbo_jaya.loops import TlboJayaBatch
 from hpga.algorithms.tlbo_jaya.plan import (
     BEST_CELL,
     PAIRING,
@@ -22,6 +24,7 @@ from hpga.algorithms.tlbo_jaya.plan import (
 )
 from hpga.evolution.rules import Floats
 from hpga.evolution.selection import is_better
+from hpga.evolution.streams import BREED, INITIALISE, MUTATE, open_stream
 from hpga.evolution.wire import Record
 from swsim import Cpe
 from swsim.hardware.regbus import Lane
@@ -91,16 +94,16 @@ class Member(ResidentCpe):
         """The child's point, likewise."""
         return self.decoded(self.child)
 
-    @property
-    def stream_key(self) -> StreamKey:
-        """What names this cell's random numbers in this generation."""
-        return StreamKey(self.plan.rules.seed, self.island, self.cpe.id, self.generation)
+    def stream(self, purpose: int) -> np.uint64:
+        """This cell's random numbers in this generation, for one purpose."""
+        place = self.island, self.cpe.id, self.generation
+        return np.uint64(open_stream(self.plan.rules.seed, *place, purpose))
 
 
 async def initialise(cell: Member) -> None:
     """Draw a random point, and evaluate it."""
     if not cell.is_vacant:
-        loops.random_point(cell.stream_key, cell.box, cell.x)
+        loops.random_point(cell.stream(INITIALISE), cell.box, cell.x)
         await cell.cpe.compute(ops=cell.plan.initialise_ops)
     await resident.evaluate(cell, cell.own)
 
@@ -135,7 +138,7 @@ async def find_mean(cell: Member) -> None:
 async def teach(cell: Member) -> None:
     """Make the child by the teacher's equation."""
     if not cell.is_vacant:
-        loops.teacher_move(cell.stream_key, cell.box, cell.x, cell.best_x, cell.mean, cell.new_x)
+        loops.teacher_move(cell.stream(BREED), cell.box, cell.x, cell.best_x, cell.mean, cell.new_x)
         await cell.cpe.compute(ops=cell.plan.teach_ops)
 
 
@@ -158,14 +161,14 @@ async def learn(cell: Member) -> None:
     if not cell.is_vacant:
         is_ahead = is_better(cell.fitness, cell.plan.wire.read_fitness(cell.partner))
         partner = cell.decoded(cell.partner)
-        loops.learner_move(cell.stream_key, cell.box, cell.x, partner, is_ahead, cell.new_x)
+        loops.learner_move(cell.stream(MUTATE), cell.box, cell.x, partner, is_ahead, cell.new_x)
         await cell.cpe.compute(ops=cell.plan.learn_ops)
 
 
 async def move(cell: Member) -> None:
     """Make the child by Jaya's equation."""
     if not cell.is_vacant:
-        loops.jaya_move(cell.stream_key, cell.box, cell.x, cell.best_x, cell.worst_x, cell.new_x)
+        loops.jaya_move(cell.stream(BREED), cell.box, cell.x, cell.best_x, cell.worst_x, cell.new_x)
         await cell.cpe.compute(ops=cell.plan.jaya_ops)
 
 

@@ -2,10 +2,8 @@
 
 Both engines call the equations. Each writes one individual's next point to `new`, clipped to
 `box`, whose two rows are the lower and the upper bounds. As in the paper's Algorithms 2 to 4,
-where a thread holds one variable, each variable has its own draws.
+where a thread holds one variable, each variable has its own draws from the `stream`.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,29 +16,18 @@ from hpga.evolution.selection import is_better
 from hpga.evolution.streams import BREED, INITIALISE, MUTATE, open_stream, uniform
 
 
-class StreamKey(NamedTuple):
-    """Whose random numbers to draw."""
-
-    seed: int
-    island: int
-    cell: int
-    generation: int
-
-
 @inlined
-def random_point(who: StreamKey, box: Floats, new: Floats) -> None:
+def random_point(stream: np.uint64, box: Floats, new: Floats) -> None:
     """A point drawn uniformly from the box."""
-    stream = open_stream(who.seed, who.island, who.cell, who.generation, INITIALISE)
     for j in range(len(new)):
         new[j] = _clip(box[0, j] + uniform(stream, j) * (box[1, j] - box[0, j]), box, j)
 
 
 @inlined
 def teacher_move(
-    who: StreamKey, box: Floats, x: Floats, teacher: Floats, mean: Floats, new: Floats
+    stream: np.uint64, box: Floats, x: Floats, teacher: Floats, mean: Floats, new: Floats
 ) -> None:
     """Equations 1 and 2: towards the teacher, and away from once or twice the mean."""
-    stream = open_stream(who.seed, who.island, who.cell, who.generation, BREED)
     for j in range(len(new)):
         factor = 2.0 if uniform(stream, 2 * j + 1) >= 0.5 else 1.0
         new[j] = _clip(x[j] + uniform(stream, 2 * j) * (teacher[j] - factor * mean[j]), box, j)
@@ -48,10 +35,9 @@ def teacher_move(
 
 @inlined
 def learner_move(
-    who: StreamKey, box: Floats, x: Floats, partner: Floats, is_ahead: bool, new: Floats
+    stream: np.uint64, box: Floats, x: Floats, partner: Floats, is_ahead: bool, new: Floats
 ) -> None:
     """Equation 3: towards the partner, or away from it if `x` `is_ahead` with a better value."""
-    stream = open_stream(who.seed, who.island, who.cell, who.generation, MUTATE)
     sign = -1.0 if is_ahead else 1.0
     for j in range(len(new)):
         new[j] = _clip(x[j] + uniform(stream, j) * (sign * (partner[j] - x[j])), box, j)
@@ -59,10 +45,9 @@ def learner_move(
 
 @inlined
 def jaya_move(
-    who: StreamKey, box: Floats, x: Floats, best: Floats, worst: Floats, new: Floats
+    stream: np.uint64, box: Floats, x: Floats, best: Floats, worst: Floats, new: Floats
 ) -> None:
     """Equation 4: towards the best point, and away from the worst."""
-    stream = open_stream(who.seed, who.island, who.cell, who.generation, BREED)
     for j in range(len(new)):
         towards = uniform(stream, 2 * j) * (best[j] - abs(x[j]))
         away = uniform(stream, 2 * j + 1) * (worst[j] - abs(x[j]))
@@ -81,47 +66,48 @@ class TlboJayaBatch(Batch):
     def __init__(self, islands: Islands, max_islands: int) -> None:
         super().__init__(islands, max_islands)
         self.trials = self.trials._replace(genes=self.trials.points)  # There is nothing to decode.
-        self._seed, objective = self.plan.rules.seed, self.plan.objective
+        objective = self.plan.objective
         self._box = np.array([objective.lower, objective.upper])
         self._sums = np.zeros((2, objective.dim))
         self._best, self._worst = self.facts[BEST_CELL], self.facts[WORST_CELL]
 
     def initialise(self) -> None:
         """Draw a random point for every cell, and evaluate it."""
-        _initialise(self._seed, self.window, self._box, self.state, self.trials)
+        _initialise(self.window, self._box, self.state, self.trials)
         self.evaluate_in_place()
 
     def find_keys(self) -> None:
         """Find each island's best and worst cells, and the generation's pairing."""
         window, best, worst = self.window, self._best[:, None], self._worst[:, None]
-        find_best_and_worst(self.state.fitness, window, best, worst, self.islands.extremes)
+        find_best_and_worst(window, self.state.fitness, best, worst, self.islands.extremes)
         pairing = pairing_of(window.generation, self.plan.cells)
         self.facts[PAIRING][window.start : window.stop] = pairing
 
     def teach(self) -> None:
         """Make a trial for every cell, by the teacher's equation."""
         genes, cols, new = self.state.genes, self.plan.machine.mesh.cols, self.trials.points
-        _teach(self._seed, self.window, self._box, genes, self._best, cols, self._sums, new)
+        _teach(self.window, self._box, genes, self._best, cols, self._sums, new)
 
     def learn(self) -> None:
         """Make a trial for every cell, by the learner's equation."""
         state, new = self.state, self.trials.points
         pairing = pairing_of(self.window.generation, self.plan.cells)
-        _learn(self._seed, self.window, self._box, state.genes, state.fitness, pairing, new)
+        _learn(self.window, self._box, state.genes, state.fitness, pairing, new)
 
     def move(self) -> None:
         """Make a trial for every cell, by Jaya's equation."""
         genes, new = self.state.genes, self.trials.points
-        _jaya(self._seed, self.window, self._box, genes, self._best, self._worst, new)
+        _jaya(self.window, self._box, genes, self._best, self._worst, new)
 
 
 @lean
-def _initialise(seed: int, window: Window, box: Floats, state: Snapshot, trials: Trials) -> None:
+def _initialise(window: Window, box: Floats, state: Snapshot, trials: Trials) -> None:
     cells = state.genes.shape[1]
     for island in range(window.start, window.stop):
         for cell in range(cells):
             row = (island - window.start) * cells + cell
-            random_point(_key(seed, window, island, cell), box, state.genes[island, cell])
+            stream = _stream(window, island, cell, INITIALISE)
+            random_point(stream, box, state.genes[island, cell])
             for j in range(box.shape[1]):
                 trials.points[row, j] = state.genes[island, cell, j]
             trials.homes[row] = island * cells + cell
@@ -129,60 +115,44 @@ def _initialise(seed: int, window: Window, box: Floats, state: Snapshot, trials:
 
 @lean
 def _teach(
-    seed: int,
-    window: Window,
-    box: Floats,
-    genes: Floats,
-    best: Integers,
-    cols: int,
-    sums: Floats,
-    new: Floats,
+    window: Window, box: Floats, genes: Floats, best: Integers, cols: int, sums: Floats, new: Floats
 ) -> None:
     cells = genes.shape[1]
     for island in range(window.start, window.stop):
         _average(genes[island], cols, sums[0], sums[1])
         teacher = genes[island, best[island]]
         for cell in range(cells):
-            who, row = _key(seed, window, island, cell), (island - window.start) * cells + cell
-            teacher_move(who, box, genes[island, cell], teacher, sums[0], new[row])
+            stream = _stream(window, island, cell, BREED)
+            row = (island - window.start) * cells + cell
+            teacher_move(stream, box, genes[island, cell], teacher, sums[0], new[row])
 
 
 @lean
 def _learn(
-    seed: int,
-    window: Window,
-    box: Floats,
-    genes: Floats,
-    fitness: Floats,
-    pairing: int,
-    new: Floats,
+    window: Window, box: Floats, genes: Floats, fitness: Floats, pairing: int, new: Floats
 ) -> None:
     cells = genes.shape[1]
     for island in range(window.start, window.stop):
         x, values = genes[island], fitness[island]
         for cell in range(cells):
-            who, row = _key(seed, window, island, cell), (island - window.start) * cells + cell
+            stream = _stream(window, island, cell, MUTATE)
+            row = (island - window.start) * cells + cell
             other = (cell + pairing + 1) % cells
             is_ahead = is_better(values[cell], values[other])
-            learner_move(who, box, x[cell], x[other], is_ahead, new[row])
+            learner_move(stream, box, x[cell], x[other], is_ahead, new[row])
 
 
 @lean
 def _jaya(
-    seed: int,
-    window: Window,
-    box: Floats,
-    genes: Floats,
-    best: Integers,
-    worst: Integers,
-    new: Floats,
+    window: Window, box: Floats, genes: Floats, best: Integers, worst: Integers, new: Floats
 ) -> None:
     cells = genes.shape[1]
     for island in range(window.start, window.stop):
         best_x, worst_x = genes[island, best[island]], genes[island, worst[island]]
         for cell in range(cells):
-            who, row = _key(seed, window, island, cell), (island - window.start) * cells + cell
-            jaya_move(who, box, genes[island, cell], best_x, worst_x, new[row])
+            stream = _stream(window, island, cell, BREED)
+            row = (island - window.start) * cells + cell
+            jaya_move(stream, box, genes[island, cell], best_x, worst_x, new[row])
 
 
 @inlined
@@ -203,5 +173,6 @@ def _average(points: Floats, cols: int, mean: Floats, row_sum: Floats) -> None:
 
 
 @inlined
-def _key(seed: int, window: Window, island: int, cell: int) -> StreamKey:
-    return StreamKey(seed, window.first_island + island, cell, window.generation)
+def _stream(window: Window, island: int, cell: int, purpose: int) -> np.uint64:
+    number = window.first_island + island
+    return open_stream(window.rules.seed, number, cell, window.generation, purpose)
