@@ -103,6 +103,8 @@ class Batch:
     def aim(self, start: int, stop: int, generation: int) -> None:
         """Set the window for the steps that follow."""
         self.window = Window(self.plan.rules, self.islands.first, start, stop, generation)
+        self.span = start, stop
+        """For loops that draw no random numbers: Numba is slower to pass a whole window."""
         self.trial_count = (stop - start) * self.plan.cells
         """One for each cell, unless a step that makes fewer lowers it."""
 
@@ -124,17 +126,17 @@ class Batch:
     def keep_the_better(self) -> None:
         """Evaluate a trial for every cell. It replaces the cell's own if it is strictly better."""
         self.evaluate()
-        _keep_the_better(self.window, self.state, self.trials)
+        _keep_the_better(*self.span, self.state, self.trials)
 
     def find_best_and_worst(self) -> None:
         """Note each island's extremes. By default they are the first to leave and be replaced."""
         best, worst = self.islands.leaving.cells, self.islands.arriving.cells
-        find_best_and_worst(self.window, self.state.fitness, best, worst, self.islands.extremes)
+        find_best_and_worst(*self.span, self.state.fitness, best, worst, self.islands.extremes)
 
     def emigrate(self) -> None:
         """Choose the emigrants, and copy them to the buffers."""
         self._choose(EMIGRATE, self.plan.rules.emigrants, self.islands.leaving)
-        _copy_out(self.window, self.state, self.islands.leaving)
+        _copy_out(*self.span, self.state, self.islands.leaving)
 
     def make_room(self) -> None:
         """Choose the cells that immigrants will replace."""
@@ -143,7 +145,7 @@ class Batch:
     def immigrate(self) -> None:
         """Make room, and copy the immigrants in from the buffers."""
         self.make_room()
-        _copy_in(self.window, self.state, self.islands.arriving)
+        _copy_in(*self.span, self.state, self.islands.arriving)
 
     def _choose(self, purpose: int, choice: int, migrants: Migrants) -> None:
         if choice != EXTREME or migrants.cells.shape[1] > 1:
@@ -205,9 +207,9 @@ def _adopt_values(state: Snapshot, trials: Trials, count: int) -> None:
 
 
 @lean
-def _keep_the_better(window: Window, state: Snapshot, trials: Trials) -> None:
+def _keep_the_better(start: int, stop: int, state: Snapshot, trials: Trials) -> None:
     row = 0
-    for island in range(window.start, window.stop):
+    for island in range(start, stop):
         for cell in range(state.genes.shape[1]):
             _note_evaluation(state, island, cell, trials, row)
             if selection.is_better(trials.values[row], state.fitness[island, cell]):
@@ -218,10 +220,15 @@ def _keep_the_better(window: Window, state: Snapshot, trials: Trials) -> None:
 
 @lean
 def find_best_and_worst(
-    window: Window, fitness: Floats, best: NDArray[Any], worst: NDArray[Any], extremes: Floats
+    start: int,
+    stop: int,
+    fitness: Floats,
+    best: NDArray[Any],
+    worst: NDArray[Any],
+    extremes: Floats,
 ) -> None:
     """For each island, set column 0 of `best` and `worst` to cells, and `extremes` to values."""
-    for island in range(window.start, window.stop):
+    for island in range(start, stop):
         values = fitness[island]
         lowest = highest = 0
         for cell in range(1, len(values)):
@@ -261,8 +268,8 @@ def _choose_migrants(
 
 
 @lean
-def _copy_out(window: Window, state: Snapshot, migrants: Migrants) -> None:
-    for island in range(window.start, window.stop):
+def _copy_out(start: int, stop: int, state: Snapshot, migrants: Migrants) -> None:
+    for island in range(start, stop):
         for turn in range(migrants.counts[island]):
             cell = migrants.cells[island, turn]
             _copy(state.genes[island, cell], migrants.genes[island, turn])
@@ -270,8 +277,8 @@ def _copy_out(window: Window, state: Snapshot, migrants: Migrants) -> None:
 
 
 @lean
-def _copy_in(window: Window, state: Snapshot, migrants: Migrants) -> None:
-    for island in range(window.start, window.stop):
+def _copy_in(start: int, stop: int, state: Snapshot, migrants: Migrants) -> None:
+    for island in range(start, stop):
         for turn in range(migrants.counts[island]):
             cell = migrants.cells[island, turn]
             _copy(migrants.genes[island, turn], state.genes[island, cell])

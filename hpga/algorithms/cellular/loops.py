@@ -45,7 +45,7 @@ class CellularBatch(BinaryBatch):
     def mutate_children(self) -> None:
         """Mutate the trials that `breed` made."""
         flips = self.mutate_trials()
-        self.facts[MAX_FLIPS][self.window.start : self.window.stop] = flips.max(axis=1)
+        self.facts[MAX_FLIPS][slice(*self.span)] = flips.max(axis=1)
         self.cell_counts[MAX_FLIPS] += flips.sum(axis=0)
 
 

@@ -19,7 +19,7 @@ class GenerationalBatch(BinaryBatch):
 
     def mutate(self) -> None:
         """Mutate the children, which then take their parents' place."""
-        islands = slice(self.window.start, self.window.stop)
+        islands = slice(*self.span)
         self.facts[FLIPS][islands] = self.mutate_trials().sum(axis=1)
         genes = self.state.genes[islands]
         genes[...] = self.trials.genes[: self.trial_count].reshape(genes.shape)
@@ -30,8 +30,7 @@ class GenerationalBatch(BinaryBatch):
         values = self.trials.values[: self.trial_count].reshape(-1, self.plan.cells)
         cycles_per_value = self.plan.objective.cost.cycles_per_value or 0.0
         cycles = np.where(np.isfinite(values), values * cycles_per_value, 0).round()
-        islands = slice(self.window.start, self.window.stop)
-        self.facts[TIMED_CYCLES][islands] = cycles.astype(np.int64).sum(axis=1)
+        self.facts[TIMED_CYCLES][slice(*self.span)] = cycles.astype(np.int64).sum(axis=1)
 
     def rank(self) -> None:
         """Take the children's values as their fitness, and find the best and the worst."""

@@ -78,10 +78,9 @@ class TlboJayaBatch(Batch):
 
     def find_keys(self) -> None:
         """Find each island's best and worst cells, and the generation's pairing."""
-        window, best, worst = self.window, self._best[:, None], self._worst[:, None]
-        find_best_and_worst(window, self.state.fitness, best, worst, self.islands.extremes)
-        pairing = pairing_of(window.generation, self.plan.cells)
-        self.facts[PAIRING][window.start : window.stop] = pairing
+        best, worst = self._best[:, None], self._worst[:, None]
+        find_best_and_worst(*self.span, self.state.fitness, best, worst, self.islands.extremes)
+        self.facts[PAIRING][slice(*self.span)] = pairing_of(self.window.generation, self.plan.cells)
 
     def teach(self) -> None:
         """Make a trial for every cell, by the teacher's equation."""
