@@ -2,12 +2,20 @@
 
 from pathlib import Path
 
+import numpy as np
+
 import hpga
 import swsim
 from swsim.machine.versions import MODEL_VERSION
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SMALL = {"dim": 10, "islands": 6, "generations": 3}
+
+
+async def fetch_a_box(cpe):
+    await cpe.dma_get(np.zeros((8, 8, 8))[:, :4, :4], cpe.ldm.alloc(128))
+
+
 RUNS = {
     "cellular": lambda: hpga.run(**SMALL, problem="cec2013:12"),
     "hypercube": lambda: hpga.run(
@@ -17,8 +25,12 @@ RUNS = {
     "tlbo": lambda: hpga.run(**SMALL, algorithm="tlbo"),
     "matmul": lambda: swsim.run(EXAMPLES / "matmul.py"),
     "stencil": lambda: swsim.run(EXAMPLES / "stencil.py"),
+    "two strides": lambda: swsim.run(fetch_a_box),
 }
-CYCLES = {1: [145150, 165684, 417492, 86135, 62642, 692494]}
+CYCLES = {
+    1: [145150, 165684, 417492, 86135, 62642, 692494],
+    2: [145150, 165684, 417492, 86135, 62642, 692494, 0],
+}
 
 
 def test_the_version_gives_the_cycles_that_it_always_gave():

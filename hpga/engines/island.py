@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import CoreState
-from hpga.algorithms.steps import Step
+from hpga.algorithms.steps import Algorithm, Step
 from hpga.problems.own.calling import ObjectiveError
 from swsim import Cpe, Mpe, ProgramFault
 from swsim.runtime.python.processor import spend

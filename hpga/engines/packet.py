@@ -4,9 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
-from hpga.algorithms.steps import PHASES, Stage, Step, Superstep
+from hpga.algorithms.steps import PHASES, Algorithm, Stage, Step, Superstep
 from hpga.engines.engine import Charges
 from hpga.engines.island import SimulatedIsland
 from swsim.analysis.traced_timeline import TracedTimeline

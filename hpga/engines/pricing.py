@@ -11,9 +11,8 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.plan import Algorithm
 from hpga.algorithms.state import Integers
-from hpga.algorithms.steps import PHASES, Stage, Step, Superstep
+from hpga.algorithms.steps import PHASES, Algorithm, Stage, Step, Superstep
 from hpga.engines.engine import Charges
 from hpga.engines.step_timer import StepTimer
 from swsim.machine.pricing import Cost

@@ -2,6 +2,7 @@
 
 from functools import cached_property, partial
 
+from hpga.algorithms.catalog import make_algorithm, make_plan
 from hpga.algorithms.plan import Plan
 from hpga.algorithms.steps import SPAWN, Step
 from hpga.engines.island import SimulatedIsland
@@ -42,7 +43,7 @@ class StepTimer:
     @cached_property
     def _island(self) -> SimulatedIsland:
         settings = self._plan.settings.model_copy(update={"machine": self._cache.machine})
-        algorithm = type(self._plan)(settings, self._plan.objective).algorithm()
+        algorithm = make_algorithm(make_plan(settings, self._plan.objective))
         island = SimulatedIsland(algorithm, number=None, core_group=self._core_group)
         if self._step.on_cpe or self._step.ends_kernel:
             island.run(SPAWN, 0)

@@ -1,12 +1,18 @@
 """The timeline against the event-driven network."""
 
+from itertools import product
+from pathlib import Path
+from typing import get_args
+
 import numpy as np
 import pytest
 
 import swsim
 from hpga.islands.topologies import broadcast_rounds, gather_rounds, migration_edges
+from hpga.settings.graphs import TopologyName
 from swsim.hardware.timeline import Timeline
 
+MANUAL = (Path(__file__).parents[2] / "docs" / "machine.md").read_text(encoding="utf-8")
 # Slow links and small supernodes, so that messages really queue.
 CROWDED = {
     "network.core_groups_per_chip": 2,
@@ -55,6 +61,20 @@ def test_many_rounds_of_a_ring(seed, size_bytes):
     assert clocks.cycles.tolist() == expected
     assert clocks.assumed_cycles[clocks.cycles.argmax()] / cycles.total == cycles.assumed_share
     assert clocks.declared_cycles[clocks.cycles.argmax()] / cycles.total == cycles.declared_share
+
+
+@pytest.mark.parametrize("topology", get_args(TopologyName))
+@pytest.mark.parametrize("changes", [{}, CROWDED], ids=["sw26010", "crowded"])
+def test_the_gap_over_many_rounds_is_as_the_manual_says(topology, changes):
+    """Links serve by round on the timeline, and by send time in the network."""
+    machine, gaps = swsim.load_machine(set=changes), []
+    for seed, islands, size_bytes in product(range(3), (15, 16), (1808, 20_000)):
+        work = np.random.default_rng(seed).integers(0, 40_000, (20, islands))
+        case = machine, work, migration_edges(topology, islands), size_bytes
+        gaps.append(on_timeline(*case).cycles.max() / max(event_driven(*case)[0]) - 1)
+    found = f"{min(gaps):+.1%} to {max(gaps):+.1%}" if any(gaps) else "exact"
+    row = next(line for line in MANUAL.splitlines() if line.startswith(f"| `{topology}` |"))
+    assert row.split("|")[3 if changes else 2].strip() == found
 
 
 @pytest.mark.parametrize("seed", range(6))
