@@ -22,6 +22,7 @@ from functools import partial
 from typing import Any
 
 import plain_simpy
+import register_exchange
 
 import hpga
 from hpga.algorithms.catalog import make_algorithm, make_plan
@@ -153,14 +154,15 @@ def packet() -> None:
     with closing(SimulatedIsland(algorithm, 0)) as island:
         for step in algorithm.steps[Stage.START] + algorithm.steps[Stage.SETUP]:
             island.run(step, 0)
-        exchange = partial(island.run, algorithm.steps[Stage.GENERATION][0], 1)
+        fused = partial(island.run, algorithm.steps[Stage.GENERATION][0], 1)
         packets = plain_simpy.exchange()
-        assert exchange().exchange_packets == packets
-        rivals = (partial(seconds_of, work) for work in (plain_simpy.exchange, exchange))
-        plain, ours = by_turns(41, *rivals)
-    plain_rate, our_rate = (packets / statistics.median(each) for each in (plain, ours))
-    print(f"plain SimPy {plain_rate:,.0f} packets/s, packet engine {our_rate:,.0f}")
-    print(f"ratio {speedup(plain, ours)}, target 5")
+        assert register_exchange.exchange() == fused().counters[:, -1].sum() == packets
+        works = plain_simpy.exchange, register_exchange.exchange, fused
+        plain, *ours = by_turns(41, *(partial(seconds_of, work) for work in works))
+    print(f"plain SimPy: {packets / statistics.median(plain):,.0f} packets/s")
+    for name, times in zip(("put_row and get_row", "HPGA's fused loop"), ours, strict=True):
+        rate = packets / statistics.median(times)
+        print(f"{name}: {rate:,.0f} packets/s, ratio {speedup(plain, times)}, target 5")
 
 
 def startup() -> None:

@@ -25,12 +25,17 @@ def measure_both(problem: str) -> dict[str, Results]:
 def seconds_table(results: Mapping[str, Mapping[str, Results]]) -> Table:
     columns = [Column("Function"), Column("Wire"), Column("Exchange")]
     columns += [Column(chip, ".5f") for chip in CHIPS]
-    columns += [Column("Gain", ".2f"), Column("Assumed, Pro", ".0%")]
+    columns += [
+        Column("Gain", ".2f"),
+        Column("Assumed, Pro", ".0%"),
+        Column("Declared, Pro", ".0%"),
+    ]
     rows = []
     for problem, by_chip in results.items():
         for variant, pro in by_chip["Pro"].items():
             old, new = (by_chip[chip][variant].simulated_seconds for chip in CHIPS)
-            rows.append([problem, *variant, old, new, old / new, pro.cycles.assumed_share])
+            shares = pro.cycles.assumed_share, pro.cycles.declared_share
+            rows.append([problem, *variant, old, new, old / new, *shares])
     return Table("Simulated seconds of the whole run", columns, rows)
 
 

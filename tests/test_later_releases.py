@@ -1,7 +1,7 @@
 """A release that has grown as docs/extending.md says must open all that the first one stored.
 
-The later release is a copy of the source, with a new parameter, section and cause, a retired
-parameter, and a new timing model. Each test runs a script against that copy.
+The later release is a copy of the source, with a new parameter, section, cause and counter, a
+retired parameter, and a new timing model. Each test runs a script against that copy.
 """
 
 import json
@@ -39,6 +39,7 @@ GROWTH = {
         "\n}\n# A ledger": '\n    "cache_miss": "A load waits.",\n}\n# A ledger',
         "IDLE = range": "IDLE, CACHE_MISS = range",
     },
+    "swsim/records/counters.py": {"\nROW_PACKETS:": '\n_counter("cache_hits", "")\nROW_PACKETS:'},
     "swsim/machine/versions.py": {
         f"MODEL_VERSION: Final = {MODEL_VERSION}": f"MODEL_VERSION: Final = {MODEL_VERSION + 1}"
     },
@@ -117,6 +118,7 @@ print(json.dumps([json.loads(result.to_json()), hpga.report('.').to('md')]))
     assert now["population_sha256"] == unbroken.population_sha256
     new = MODEL_VERSION + 1
     assert now["model_changes"] == [{"generation": 5, "from_version": 1, "to_version": new}]
+    assert "cache_hits" not in now["counters"]
     assert f"version 1 at first, then version {new} from generation 5" in report
     assert sum(now["cycles"]["by_cause"].values()) == pytest.approx(now["cycles"]["total"])
 

@@ -57,6 +57,12 @@ def test_a_checkpoint_goes_on_as_the_unbroken_run(folder, changes, tmp_path):
     resumed = hpga.resume(tmp_path, generations=7)
     unbroken = hpga.run(RELEASE / "run.toml", generations=7, **changes)
     assert resumed.population_sha256 == unbroken.population_sha256
+    assert resumed.ledgers.packets_sent == unbroken.ledgers.packets_sent
+    assert resumed.counts == unbroken.counts
+    # What the release did not count is left out, and not given for part of the run.
+    assert resumed.cycles.declared_share is None
+    assert set(resumed.counters) == {"row_packets", "col_packets", "diagonal_packets"}
+    assert hpga.resume(tmp_path, generations=8).counters.keys() == resumed.counters.keys()
     assert np.array_equal(resumed.history[:5], hpga.load(RELEASE / folder).history)
 
 

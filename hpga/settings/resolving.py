@@ -1,7 +1,7 @@
 """From a run file, flags and `--set`, in rising order of strength, to validated settings."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,18 +23,24 @@ _HOST_KEYS = list(HostOptions.model_fields)
 _KNOWN_KEYS = [*_RUN_KEYS, *_HOST_KEYS, *MACHINE_KEYS]
 
 
-def resolve(file: Path | None, *layers: Mapping[str, Any]) -> tuple[Settings, HostOptions]:
+def resolve(
+    file: Path | None,
+    *layers: Mapping[str, Any],
+    on_options: Callable[[HostOptions], None] = lambda _: None,
+) -> tuple[Settings, HostOptions]:
     """Validated settings and host options, from a run file and layers of keys over it.
 
     Later layers win. In each, a value of None leaves the setting as it was. Raises InputError,
-    naming the key, for one that is unknown or has a bad value.
+    naming the key, for one that is unknown or has a bad value. `on_options` is told the options
+    before the file of the user's own problem is run.
     """
     values, origins = merge(file, layers, _KNOWN_KEYS)
     machine = machine_of(values, origins)
     run_values = {key: values[key] for key in _RUN_KEYS if key in values}
     host_values = {key: values[key] for key in _HOST_KEYS if key in values}
-    settings = _with_defaults(run_values | {"machine": machine}, origins)
     options = validate(HostOptions, host_values, origins)
+    on_options(options)
+    settings = _with_defaults(run_values | {"machine": machine}, origins)
     for name in ("checkpoint_every", "resume"):
         if getattr(options, name) and not options.out:
             raise InputError(f"--{name.replace('_', '-')} needs a folder: add --out DIR")

@@ -23,6 +23,7 @@ _STRING_OR_COMMENT: Final = re.compile(
 )
 _ANY_CASE: Final = re.compile(rf"{_STRING_OR_COMMENT.pattern}|\b((?ai:true|false))\b")
 _HEADING_OR_KEY: Final = re.compile(r"\s*+(\[*+)([^]=]++)[]=]")
+_KEY_PART: Final = re.compile(r"[^.]+")
 _LONG_KEY: Final = re.compile(rf"(?:\.[^.,=]*+){{{MAX_NESTING}}}")
 _POSITION: Final = re.compile(r"(.*?)(?: \(at (?:line (\d+), column (\d+)|end of document)\))?")
 
@@ -99,7 +100,9 @@ def _keys(text: str) -> Iterator[tuple[str, int]]:
     section, depth = "", 0
     for line, (typed, bare) in enumerate(zip(text.split("\n"), masked.split("\n"), strict=True), 1):
         if depth <= 0 and (start := _HEADING_OR_KEY.match(bare)):
-            parts = typed[slice(*start.span(2))].split(".")
+            parts = (
+                typed[slice(*part.span())] for part in _KEY_PART.finditer(bare, *start.span(2))
+            )
             key = ".".join(part.strip().strip("\"'") for part in parts)
             section = f"{key}." if start[1] else section
             yield key if start[1] else section + key, line

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hpga
+from helpers import FOUR_CPES
 from hpga.algorithms.steps import PHASES, RARE_PHASES
 from hpga.runs import loop
 from swsim.machine.timing_cache import known_costs
@@ -128,3 +129,25 @@ def test_the_way_of_exchange_changes_no_gene_and_a_sweep_prices_each_way_as_a_ru
         alone = hpga.run(set=small | point.set, **settings)
         assert (point.result.cycles, point.result.counts) == (alone.cycles, alone.counts)
         assert (alone.counts.exchange_packets == 0) == (point.set["exchange"] == "memory")
+
+
+@pytest.mark.parametrize("algorithm", ["cellular", "master-slave", "tlbo"])
+def test_the_declared_share_is_part_of_the_critical_paths_compute(algorithm):
+    """The rest of that is spawning, signalling, and issuing puts and gets."""
+    settings = {"algorithm": algorithm, "dim": 5, "islands": 3, "generations": 2}
+    settings |= {"machine": FOUR_CPES, "population": 4}
+    fast, traced = hpga.run(**settings), hpga.run(**settings, trace=True)
+    declared_cycles = round(fast.cycles.declared_share * fast.cycles.total)
+    assert fast.cycles == traced.cycles
+    assert 0 < declared_cycles < traced.critical_path.by_cause["compute"]
+
+
+def test_counters_of_a_ring_by_hand():
+    result = hpga.run(machine=FOUR_CPES, dim=2, islands=4, generations=5, wire="packed")
+    record_bytes, best_bytes = 16, 32
+    # The settings and the bests each cross a tree of three edges.
+    assert result.counters["messages"] == 3 + 4 * 5 + 3
+    assert result.counters["message_bytes"] == 3 * 64 + 4 * 5 * record_bytes + 3 * best_bytes
+    # Each island hands up five migrants, four individuals and a best point.
+    assert result.counters["dma_put_bytes"] == 4 * ((5 + 4) * record_bytes + best_bytes)
+    assert result.counters["row_packets"] == sum(result.ledgers.packets_sent["row"])

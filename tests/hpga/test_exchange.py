@@ -10,6 +10,7 @@ import hpga
 from hpga.algorithms.catalog import make_algorithm, make_plan
 from hpga.algorithms.cellular import plan as planning
 from hpga.algorithms.steps import Stage
+from hpga.engines.engine import COUNTED
 from hpga.engines.island import SimulatedIsland
 from hpga.settings.resolving import resolve
 from swsim import Packet, ProgramFault
@@ -21,10 +22,19 @@ def exchanged(changes, observer=None):
     """The cells after one exchange, and its cost."""
     settings, _ = resolve(None, changes)
     algorithm = make_algorithm(make_plan(settings))
-    with closing(SimulatedIsland(algorithm, 0, observer)) as island:
+    with closing(SimulatedIsland(algorithm, 0)) as island:
+        observers = [observer] if observer else []
+
+        def run(step, generation):
+            return island.run(step, generation, run_step=lambda it, _: it.run(step, *observers))
+
         for step in algorithm.steps[Stage.START] + algorithm.steps[Stage.SETUP]:
-            island.run(step, 0)
-        return island.cells, island.run(algorithm.steps[Stage.GENERATION][0], 1)
+            run(step, 0)
+        return island.cells, run(algorithm.steps[Stage.GENERATION][0], 1)
+
+
+def exchange_packets(cost):
+    return cost.counters[:, COUNTED.index("exchange_packets")].sum()
 
 
 def assert_all_hold_their_neighbours(cells):
@@ -48,7 +58,7 @@ def test_an_interior_cpe_receives_the_papers_600_packets_and_8_for_fitness():
         (375, 5),
         (225, 3),
     ]
-    assert cost.exchange_packets == 420 * 76
+    assert exchange_packets(cost) == 420 * 76
     # CPE 18 is diagonal to 27, so its packets come down the column from CPE 19.
     hops = {
         (e.source.cpe, e.axis)
@@ -81,14 +91,14 @@ def test_with_diagonal_links_no_packet_is_relayed():
     assert all(event.source.cpe == Packet.unpack(event.data).src for event in sent)
     pairs = {"row": 2 * 8 * 7, "col": 2 * 8 * 7, "diagonal": 4 * 7 * 7}
     assert Counter(event.axis for event in sent) == {axis: 3 * n for axis, n in pairs.items()}
-    assert cost.exchange_packets == len(sent)
+    assert exchange_packets(cost) == len(sent)
 
 
 def test_through_memory_each_row_shares_one_put_and_up_to_three_gets():
     events = []
     cells, cost = exchanged({"dim": 100, "exchange": "memory"}, events.append)
     assert_all_hold_their_neighbours(cells)
-    assert cost.exchange_packets == sum(isinstance(event, PacketSent) for event in events) == 0
+    assert exchange_packets(cost) == sum(isinstance(event, PacketSent) for event in events) == 0
     _constants, *transfers = (event for event in events if isinstance(event, DmaFinished))
     kinds = Counter((each.direction, len(each.cores), each.bytes) for each in transfers)
     assert kinds == {("put", 8, 8 * 1808): 8, ("get", 8, 8 * 1808): 3 * 8 - 2}
@@ -112,7 +122,8 @@ def test_fusing_the_loops_turns_changes_no_cycle(seed):
     changes = {"dim": choose([2, 20]), "machine": machine}
     # An observer gets the plain loop, with one operation at a time.
     (_, fused), (_, plain) = exchanged(changes), exchanged(changes, observer=lambda event: None)
-    assert (fused.cycles, fused.assumed_cycles) == (plain.cycles, plain.assumed_cycles)
+    assert fused.elapsed == plain.elapsed
+    assert fused.counters.tolist() == plain.counters.tolist()
     assert fused.ledger.tolist() == plain.ledger.tolist()
 
 
@@ -122,18 +133,17 @@ def test_any_list_of_offsets_is_routed_and_relay_hops_are_not_counted(monkeypatc
     cells, cost = exchanged({"dim": 2})
     assert_all_hold_their_neighbours(cells)
     pairs = 6 * 7 + 7 * 6 + 6 * 8 + 8 * 5
-    assert cost.exchange_packets == pairs * 3  # 36 bytes are two packets, and the fitness a third.
+    assert exchange_packets(cost) == pairs * 3  # 36 bytes are two packets, and the fitness a third.
 
 
 def flip_in_flight(monkeypatch, byte):
-    """Corrupt the first packet that reaches CPE 1, as it lies in the receive buffer."""
+    """Corrupt the first packet that reaches CPE 1, as it leaves the receive buffer."""
     take, flipped = Port.take, []
 
     def corrupting(port):
         if port.number == 1 and not flipped:
-            data, *rest = port.inbox[0]
-            flipped.append(data)
-            port.inbox[0] = (data[:byte] + bytes([data[byte] ^ 1]) + data[byte + 1 :], *rest)
+            flipped.append(take(port))
+            return flipped[0][:byte] + bytes([flipped[0][byte] ^ 1]) + flipped[0][byte + 1 :]
         return take(port)
 
     monkeypatch.setattr(Port, "take", corrupting)

@@ -96,7 +96,9 @@ def test_a_killed_run_leaves_no_lock_even_if_its_child_lives_on(tmp_path):
 @pytest.mark.parametrize(("number", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
 def test_an_interrupted_overwrite_never_mixes_two_runs(number, status, tmp_path):
     (tmp_path / "kernel.py").write_text(KERNEL)
-    stop = f"    import signal; signal.raise_signal(signal.{number})\n"
+    stop = f"    signal.raise_signal(signal.{number})\n"
+    # A shell starts a background job with SIGINT ignored.
+    stop += "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
     (tmp_path / "stopped.py").write_text(KERNEL + stop)
     out, options = tmp_path / "out", ("--out", "out", "--overwrite")
     command("swsim", "run", "kernel.py", "--trace", *options, cwd=tmp_path)

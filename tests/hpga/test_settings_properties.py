@@ -5,7 +5,7 @@ import tomllib
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hpga.runs.preparing import prepare
@@ -73,6 +73,7 @@ def file(tmp_path_factory):
 
 @SEEDED
 @given(st.integers(0, len(TOML)), st.integers(0, 3), st.text("[]{}=.,#'\"\\\n 1a“", max_size=3))
+@example(place=99, removed=1, inserted=".")  # A dot and a space within a quoted key.
 def test_an_edited_file_reads_as_toml_says_or_names_a_line(file, place, removed, inserted):
     text = TOML[:place] + inserted + TOML[place + removed :]
     file.write_text(text, encoding="utf-8")

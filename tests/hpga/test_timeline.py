@@ -2,14 +2,13 @@
 
 from itertools import product
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pytest
 
 import swsim
 from hpga.islands.topologies import broadcast_rounds, gather_rounds, migration_edges
-from hpga.settings.graphs import TopologyName
+from hpga.settings.graphs import TOPOLOGIES
 from swsim.hardware.timeline import Timeline
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "machine.md").read_text(encoding="utf-8")
@@ -63,7 +62,7 @@ def test_many_rounds_of_a_ring(seed, size_bytes):
     assert clocks.declared_cycles[clocks.cycles.argmax()] / cycles.total == cycles.declared_share
 
 
-@pytest.mark.parametrize("topology", get_args(TopologyName))
+@pytest.mark.parametrize("topology", TOPOLOGIES)
 @pytest.mark.parametrize("changes", [{}, CROWDED], ids=["sw26010", "crowded"])
 def test_the_gap_over_many_rounds_is_as_the_manual_says(topology, changes):
     """Links serve by round on the timeline, and by send time in the network."""
