@@ -1,19 +1,18 @@
 """HPGA's neighbour exchange as a user would write it, with `put_row` and `get_row`.
 
-It moves the packets of plain_simpy.py, and uses only public calls. As in HPGA, a record is cut into
-packets before a shift and joined after it, and the puts run ahead of the gets to hide the latency.
+It moves the packets of plain_simpy.py on the same schedule, and uses only public calls. As in
+HPGA, a record is cut into packets before a shift, and joined after it.
 """
 
 import struct
 from itertools import repeat
 
-from plain_simpy import DATA_BYTES, PACKET, RECEIVE_SLOTS, RECORD_BYTES, SEND_SLOTS, SHIFTS
+from plain_simpy import DATA_BYTES, PACKET, RECORD_BYTES, SHIFTS
 
 import swsim
 
 STARTS = range(0, RECORD_BYTES, DATA_BYTES)
 PIECES = struct.Struct(f"{DATA_BYTES}s" * len(STARTS))
-LAG = SEND_SLOTS + RECEIVE_SLOTS - 1
 
 
 async def kernel(cpe: swsim.Cpe) -> int:
@@ -30,9 +29,7 @@ async def kernel(cpe: swsim.Cpe) -> int:
             header = repeat(cpe.id), repeat(to), repeat(DATA_BYTES), repeat(0)
             packets = list(map(PACKET.pack, PIECES.unpack(records[sends]), STARTS, *header))
         is_receiver = cpe.row + delivers[0] in rows and cpe.col + delivers[1] in cols
-        for packet in packets[:LAG]:
-            await put(packet, to)
-        for packet in packets[LAG:]:
+        for packet in packets:
             await put(packet, to)
             if is_receiver:
                 received.append(await get())
