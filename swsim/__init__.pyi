@@ -1,6 +1,3 @@
-from swkit.errors import InputError as InputError
-from swkit.errors import ProgramFault as ProgramFault
-
 from .api.reporting import report as report
 from .api.studies import compare as compare
 from .api.studies import sensitivity as sensitivity
@@ -10,7 +7,9 @@ from .machine.description import Machine as Machine
 from .machine.loading import load_machine as load_machine
 from .machine.ops import Ops as Ops
 from .records.faults import Deadlock as Deadlock
+from .records.faults import InputError as InputError
 from .records.faults import LdmOverflow as LdmOverflow
+from .records.faults import ProgramFault as ProgramFault
 from .records.results import Result as Result
 from .records.storage import load as load
 from .running import run as run
