@@ -10,7 +10,7 @@ from common import options, publish
 from matplotlib.figure import Figure
 
 import hpga
-from hpga.balancers.evaluations.result import EvaluationBalance
+from hpga.balancers.results import EvaluationBalance
 from swkit.output.tables import Column, Table
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "balancing"

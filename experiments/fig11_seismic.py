@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 import hpga
 from hpga.problems.catalog import find_problem
 from hpga.problems.objective import Floats, Objective
-from hpga.problems.seismic.observations import BUILT_IN_VP2_M_PER_S, BUILT_IN_VS2_M_PER_S
+from hpga.problems.seismic.family import BUILT_IN_VP2_M_PER_S, BUILT_IN_VS2_M_PER_S
 from swkit.output.tables import Column, Table
 from swkit.storage.files import write_csv
 

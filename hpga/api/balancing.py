@@ -5,13 +5,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hpga.balancers.evaluations import comparing as evaluations
-from hpga.balancers.evaluations.result import EvaluationBalance
+from hpga.balancers.evaluations import simulation as evaluations
 from hpga.balancers.evaluations.settings import EvaluationSettings
-from hpga.balancers.saving import FILES, save
+from hpga.balancers.results import FILES, EvaluationBalance, ShotBalance, save
 from hpga.balancers.settings import BalancerSettings
-from hpga.balancers.shots import comparing as shots
-from hpga.balancers.shots.result import ShotBalance
+from hpga.balancers.shots import simulation as shots
 from hpga.balancers.shots.settings import ShotSettings
 from swkit.host.ranks import world
 from swkit.storage.folders import holding_folder, replacing_result

@@ -18,7 +18,7 @@ Positive = Annotated[Count, Field(ge=1)]
 _HOST_KEYS = ("out", "overwrite")
 
 
-class Search(Section):
+class GaSettings(Section):
     """The scheduling GA. Neither paper gives its size, so the defaults are assumed."""
 
     population: Annotated[Count, Field(ge=2, le=1024)] = 32
@@ -26,16 +26,22 @@ class Search(Section):
 
 
 class BalancerSettings(Section):
+    """The seed, the scheduling GA and the machine, which both balancers need."""
+
     _file_keys: ClassVar[tuple[str, ...]] = ()
     """The settings whose text names a file. In a TOML file, it counts from that file's folder."""
 
     seed: Annotated[Count, Field(ge=0, lt=2**63)] = 1
-    ga: Search = Search()
+    ga: GaSettings = GaSettings()
     machine: Machine = Field(repr=False)
 
     @classmethod
     def resolve(cls, file: Path | None, *layers: Mapping[str, Any]) -> tuple[Self, HostOptions]:
-        """Later layers win, as for a run."""
+        """Validated settings and host options, from a TOML file and layers of keys over it.
+
+        Later layers win. Raises InputError, naming the key, for one that is unknown or has a bad
+        value.
+        """
         own_keys = [key for key, _ in dotted_fields(cls) if not key.startswith("machine.")]
         values, origins = merge(file, layers, [*own_keys, *_HOST_KEYS, *MACHINE_KEYS])
         for key in cls._file_keys:
@@ -46,7 +52,7 @@ class BalancerSettings(Section):
         settings = validate(cls, own | {"machine": machine_of(values, origins)}, origins)
         return settings, validate(HostOptions, host, origins)
 
-    def _check_room_for(self, workers: int, noun: str) -> None:
+    def _check_core_groups(self, workers: int, noun: str) -> None:
         if workers >= self.machine.core_groups:
             raise ValueError(
                 f"{workers:,} {noun} and their master need a core group each, and "

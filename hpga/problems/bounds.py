@@ -13,7 +13,11 @@ Pairs = tuple[tuple[float, float], ...]
 
 
 def as_pairs(bounds: Any) -> Pairs:
-    """Read "LO:HI,LO:HI", one pair, a sequence of pairs, or SciPy's Bounds."""
+    """The (lower, upper) pairs in "LO:HI,LO:HI", one pair, a sequence of pairs or SciPy's Bounds.
+
+    Raises ValueError if they are malformed, too many, not finite or in the wrong order. Its message
+    is worded to follow the word "bounds".
+    """
     if isinstance(bounds, str):
         bounds = [pair.split(":") for pair in plain_signs(bounds).split(",")]
     elif hasattr(bounds, "lb") and hasattr(bounds, "ub"):
@@ -28,7 +32,7 @@ def as_pairs(bounds: Any) -> Pairs:
         raise ValueError(f"should be for at most {MAX_VARIABLES:,} variables")
     pairs = tuple((low, high) for low, high in table.tolist())
     for variable, (low, high) in enumerate(pairs):
-        where = f" for x[{variable}]" * (len(pairs) > 1)
+        where = f" for x[{variable}]" if len(pairs) > 1 else ""
         if not math.isfinite(high - low):
             raise ValueError(f"should be finite, and are {low:g}:{high:g}{where}")
         if low > high:

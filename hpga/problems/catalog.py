@@ -13,14 +13,14 @@ from hpga.problems.cec.family import CEC2013
 from hpga.problems.classic.family import CLASSICS
 from hpga.problems.family import Family, ProblemSummary
 from hpga.problems.objective import Floats, Objective
-from hpga.problems.own.objectives import own_objective
-from hpga.problems.own.problem import Problem
-from hpga.problems.own.sources import IN_MEMORY, FromFile, InMemory, Source
+from hpga.problems.own.calling import own_objective
+from hpga.problems.own.problem import IN_MEMORY, FileSource, MemorySource, Problem, Source
 from hpga.problems.rtm.family import RTM
 from hpga.problems.seismic.family import SEISMIC
 from hpga.problems.settings import ProblemSettings
-from swkit.errors import InputError, did_you_mean
+from swkit.errors import did_you_mean
 from swkit.storage.files import user_path
+from swsim import InputError
 
 _FAMILIES: Final[Mapping[str, Family]] = {
     "cec2013": CEC2013,
@@ -31,35 +31,40 @@ _FAMILIES: Final[Mapping[str, Family]] = {
 
 
 @dataclass(frozen=True)
-class Choice:
-    """A problem, as far as it is known before the other settings are."""
+class ProblemChoice:
+    """Which problem was asked for, and the defaults that it gives to the other settings."""
 
     name: str
     """The one spelling that results use: "cec2013:12" for "CEC2013:F12"."""
     defaults: Mapping[str, Any]
     paper_settings: Mapping[str, Any] = field(default_factory=dict)
     source: Source | None = None
-    """Only of the user's own."""
+    """Where the user's own problem comes from. None for a built-in one."""
 
 
 def list_problems() -> list[ProblemSummary]:
-    return [summary for family in _FAMILIES.values() for summary in family.summaries()]
+    """A summary of every built-in problem, in the order that `hpga problems` prints."""
+    return [summary for family in _FAMILIES.values() for summary in family.summaries]
 
 
-def choose_problem(problem: object, folder: Path) -> Choice:
-    """`problem` is a name, a function or a `Problem`. A file's name counts from `folder`."""
+def choose_problem(problem: object, folder: Path) -> ProblemChoice:
+    """Identify `problem`: a name, FILE.py:NAME, a function, a `Problem` or a built-in `Objective`.
+
+    A relative path counts from `folder`. A Python file is run to find its function. Raises
+    InputError for an unknown name, or a file that does not give that function.
+    """
     if isinstance(problem, Objective):
         built_in = choose_problem(problem.name, folder)
         return replace(built_in, defaults={**built_in.defaults, "dim": problem.dim})
     if callable(problem):
-        return _own(InMemory(Problem(problem)))
+        return _own(MemorySource(Problem(problem)))
     if isinstance(problem, Problem):
-        return _own(InMemory(problem))
+        return _own(MemorySource(problem))
     name = (os.fspath(problem) if isinstance(problem, os.PathLike) else str(problem)).strip()
     if in_file := re.fullmatch(r"(.+\.py)(?:\s*:\s*(\w*))?", name, re.IGNORECASE | re.DOTALL):
         if not in_file[2]:
             raise InputError(f"problem = {name}: name the function too, as in {in_file[1]}:NAME")
-        return _own(FromFile((folder / user_path(in_file[1])).resolve(), in_file[2]))
+        return _own(FileSource((folder / user_path(in_file[1])).resolve(), in_file[2]))
     if name.startswith(IN_MEMORY):
         raise InputError(
             f"the problem {name} was a function in a Python program, and is not stored. "
@@ -69,11 +74,16 @@ def choose_problem(problem: object, folder: Path) -> Choice:
 
 
 def is_own_problem(name: str) -> bool:
-    """`name` is as results spell it."""
+    """Whether `name`, as results spell it, is the user's function and not a built-in problem."""
     return name.partition(":")[0] not in _FAMILIES
 
 
 def find_problem(settings: ProblemSettings) -> Objective:
+    """The objective that resolved settings name, with their dimension and bounds.
+
+    Raises InputError if the problem cannot have that dimension or those bounds, or if its data file
+    is bad.
+    """
     if settings.own_problem:
         return own_objective(settings.own_problem, *_box(settings))
     kind, _, argument = settings.problem.partition(":")
@@ -87,12 +97,12 @@ def find_problem(settings: ProblemSettings) -> Objective:
     return replace(objective, lower=lower, upper=upper, optimum=None, lower_bound=objective.floor)
 
 
-def _own(source: Source) -> Choice:
+def _own(source: Source) -> ProblemChoice:
     defaults = {"preset": "tuned", "bounds": source.problem.bounds}
-    return Choice(source.name, defaults, source=source)
+    return ProblemChoice(source.name, defaults, source=source)
 
 
-def _built_in(name: str, folder: Path) -> Choice:
+def _built_in(name: str, folder: Path) -> ProblemChoice:
     typed, _, argument = (part.strip() for part in name.partition(":"))
     kind = typed.lower()
     if kind not in _FAMILIES:
@@ -102,10 +112,10 @@ def _built_in(name: str, folder: Path) -> Choice:
         )
     family = _FAMILIES[kind]
     try:
-        argument = family.spell(argument, folder)
+        argument = family.normalise(argument, folder)
     except InputError as error:
         raise InputError(f"Unknown problem {name!r}: {error}") from None
-    return Choice(
+    return ProblemChoice(
         f"{kind}:{argument}" if argument else kind, family.defaults, family.paper_settings
     )
 

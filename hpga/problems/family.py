@@ -25,13 +25,17 @@ class ProblemSummary:
 
 @dataclass(frozen=True)
 class Family:
-    """The problems called NAME or NAME:ARGUMENT."""
+    """The built-in problems that are written NAME or NAME:ARGUMENT, for one NAME."""
 
-    spell: Callable[[str, Path], str]
-    """From the argument as typed, maybe empty, to its one spelling. Files are in that folder."""
+    normalise: Callable[[str, Path], str]
+    """Takes the argument as typed, maybe empty, and the folder that relative paths count from.
+
+    Returns the argument as results spell it. Raises InputError if it means no problem.
+    """
     build: Callable[[str, ProblemSettings], Objective]
-    """From the argument as spelled."""
-    summaries: Callable[[], list[ProblemSummary]]
+    """Takes the normalised argument. Raises InputError if the settings do not suit the problem."""
+    summaries: Sequence[ProblemSummary]
+    """Its lines in `hpga problems`."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """Settings that suit it under any preset, such as `dim`."""
     paper_settings: Mapping[str, Any] = field(default_factory=dict)

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from swkit.errors import InputError
-from swsim.machine.ops import Ops
+from swsim import InputError, Ops
 
 Floats = NDArray[np.float64]
 
@@ -59,17 +58,22 @@ class Objective:
     digest: str = field(default="", repr=False)
     """Changes with the user's code or data."""
     is_foreign: bool = field(default=False, repr=False)
-    """The user's own: it gets an island at a time, and threads only if they are asked for."""
+    """Whether it is the user's own function, which is called for one island at a time, and from
+    several threads only if they are asked for.
+    """
 
     @property
     def dim(self) -> int:
+        """The number of variables."""
         return len(self.lower)
 
     @property
     def floor(self) -> float | None:
+        """A value that none is below: the optimum, or else the lower bound, or else None."""
         return self.lower_bound if self.optimum is None else self.optimum
 
     def __call__(self, points: ArrayLike) -> Floats:
+        """The value at each row of `points`. Raises InputError unless their shape is (n, dim)."""
         rows = np.require(points, np.float64, ["C_CONTIGUOUS", "WRITEABLE", "ALIGNED"])
         if rows.ndim != 2 or rows.shape[1] != self.dim:
             raise InputError(

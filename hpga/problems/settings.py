@@ -9,12 +9,14 @@ from hpga.problems.rtm.settings import Rtm
 from hpga.problems.seismic.settings import Seismic
 from swkit.inputs.settings import Section
 from swkit.inputs.units import Count
-from swsim.machine.description import Machine
+from swsim import Machine
 
 Bounds = Annotated[tuple[tuple[float, float], ...], BeforeValidator(as_pairs)]
 
 
 class ProblemSettings(Section):
+    """The part of a run's settings from which `find_problem` builds the objective."""
+
     problem: str = "cec2013:1"
     """The function to minimise: one that `hpga problems` lists, or FILE.py:NAME."""
     dim: Annotated[Count, Field(ge=1, le=MAX_VARIABLES)] = 100

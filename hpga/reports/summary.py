@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hpga.problems.catalog import list_problems
-from hpga.problems.own.objectives import ASSUMED_FLOPS_PER_VARIABLE
+from hpga.problems.own.calling import ASSUMED_FLOPS_PER_VARIABLE
 from hpga.runs.result import Result
 from swkit.inputs.units import counted, format_seconds
 from swkit.output.terminal import facts_table, plain_table

@@ -11,10 +11,9 @@ import pytest
 
 import hpga
 from commands import json_of
-from hpga.balancers.evaluations.laws import law_from
-from hpga.balancers.evaluations.learning import ResponseSurface
 from hpga.balancers.evaluations.settings import EvaluationSettings
-from hpga.balancers.evaluations.workload import batches_of, error_factors
+from hpga.balancers.evaluations.simulation import batches_of, error_factors
+from hpga.balancers.evaluations.time_laws import ResponseSurface, law_from
 from swsim import InputError
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "balancing"

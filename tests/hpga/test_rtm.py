@@ -8,8 +8,7 @@ import pytest
 import hpga
 import swsim
 from hpga.problems.catalog import find_problem
-from hpga.problems.rtm.program import Wavefield, time_step
-from hpga.problems.rtm.tiling import Shape
+from hpga.problems.rtm.program import Shape, Wavefield, time_step
 from hpga.settings.resolving import resolve
 
 # Six CPEs, with the LDM for the widest block, are quick to simulate.

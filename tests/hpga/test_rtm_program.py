@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 import swsim
-from hpga.problems.rtm.program import Wavefield, time_step
+from hpga.problems.rtm.program import Shape, Wavefield, max_tile_lines, time_step
 from hpga.problems.rtm.settings import Rtm
-from hpga.problems.rtm.tiling import Shape, max_tile_lines
-from hpga.problems.rtm.timing import Timer
+from hpga.problems.rtm.timing import TimeStepTimer
 
 # Central differences for the second derivative, from the centre outwards (Fornberg's table).
 WEIGHTS = {
@@ -46,7 +45,7 @@ def test_values_equal_numpy_and_cycles_equal_the_sum_of_pieces(changes, size, bl
     volume = Wavefield(*np.random.default_rng(1).random((3, *size[::-1]), np.float32))
     whole = swsim.run(time_step, volume, block, rtm, machine=machine)
     np.testing.assert_allclose(whole.value, numpy_step(volume, rtm.order), rtol=0, atol=1e-5)
-    assert Timer(rtm, machine).step_cycles(block) == whole.cycles.total
+    assert TimeStepTimer(rtm, machine).step_cycles(block) == whole.cycles.total
 
 
 def test_the_tallest_tile_fits_the_ldm_and_one_more_line_would_not():

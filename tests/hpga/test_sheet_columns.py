@@ -2,8 +2,8 @@
 
 import pytest
 
-from hpga.balancers.evaluations.laws import law_from
-from hpga.problems.seismic.observations import read_observations
+from hpga.balancers.evaluations.time_laws import law_from
+from hpga.problems.seismic.family import read_observations
 from swsim import InputError
 
 

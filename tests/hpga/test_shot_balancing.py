@@ -11,8 +11,8 @@ import pytest
 
 import hpga
 from commands import command
-from hpga.balancers.shots.assigning import fitness
 from hpga.balancers.shots.settings import ShotSettings
+from hpga.balancers.shots.strategies import fitness
 from swsim import InputError
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "balancing" / "servers.toml"

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import Field, field_serializer, model_validator
 
-from hpga.balancers.evaluations.laws import Law, TimeTable, law_from
+from hpga.balancers.evaluations.time_laws import TimeLaw, TimeTable, law_from
 from hpga.balancers.settings import BalancerSettings, Positive
 from swkit.inputs.units import AnyCase, Count, Real
 
@@ -19,7 +19,10 @@ Batch = Annotated[list[Real], Field(min_length=1, max_length=_MAX_INDIVIDUALS)]
 
 
 class EvaluationSettings(BalancerSettings):
-    """The defaults have the cores and times of the paper's first example."""
+    """The settings of `hpga.balance_evaluations`.
+
+    The defaults have the cores and times of the paper's first example.
+    """
 
     _file_keys = ("times",)
 
@@ -28,7 +31,7 @@ class EvaluationSettings(BalancerSettings):
     """In each fixed group of the standard strategy."""
     max_cores: Positive = 8
     """The most that a scheduler may give one individual."""
-    times: Law
+    times: TimeLaw
     estimate: Annotated[Literal["law", "learned"], AnyCase] = "law"
     estimate_error: Annotated[Real, Field(ge=0, le=5)] = 0.0
     """The standard deviation of the logarithm of a random factor on each estimate."""
@@ -59,7 +62,7 @@ class EvaluationSettings(BalancerSettings):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        self._check_room_for(self.cores, "cores")
+        self._check_core_groups(self.cores, "cores")
         if not self.standard_cores <= self.max_cores <= self.cores:
             raise ValueError(
                 f"standard_cores = {self.standard_cores}, max_cores = {self.max_cores} and "
@@ -76,7 +79,7 @@ class EvaluationSettings(BalancerSettings):
         return self
 
     @field_serializer("times")
-    def _describe_times(self, law: Law) -> object:
+    def _describe_times(self, law: TimeLaw) -> object:
         if isinstance(law, TimeTable):
             return law.rows
         return getattr(law, "__name__", type(law).__name__)

@@ -7,7 +7,7 @@ from importlib import resources
 import numpy as np
 
 from hpga.problems.objective import Floats
-from swkit.errors import InputError
+from swsim import InputError
 
 # The files hold ten of each; no function uses more than these.
 _SHIFTS = 5

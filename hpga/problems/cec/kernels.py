@@ -1,14 +1,15 @@
 """The 17 basic functions, of which the 28 are made.
 
-A kernel takes its points a tile at a time, transforms them by `passes` and reduces them by one
-of `sums`. Each is compiled apart, so a run waits only for the kernels that it uses.
+Each kernel fills `values` with the value at each point in `rows`. It takes the points a tile at a
+time, transforms them by `passes` and reduces them by one of `sums`. Each is compiled apart, so a
+run waits only for the kernels that it uses. "The report" is the suite's definition.
 """
 
 from typing import NamedTuple
 
 from hpga.evolution.compiler import compiled, inlined
 from hpga.problems.cec import sums
-from hpga.problems.cec.passes import mirror, ripple, rotate, shift, skew, snap, stretch
+from hpga.problems.cec.passes import mirror, oscillate, quantise, rotate, shift, skew, stretch
 from hpga.problems.objective import Floats
 from hpga.problems.simd.blocks import Block, new_block, scatter
 from hpga.problems.simd.lanes import WIDTH
@@ -45,7 +46,7 @@ def _skew_and_stretch(frame: Frame, y: Block, z: Block) -> None:
 @inlined
 def _warp_rastrigin(frame: Frame, spare: Block, z: Block) -> None:
     """Change z in place. The last rotation is A again."""
-    ripple(z, spare)
+    oscillate(z, spare)
     skew(0.2, spare, z)
     rotate(frame.b, z, spare)
     stretch(frame.stretch_10, spare)
@@ -62,6 +63,7 @@ def _stretch_between_rotations(frame: Frame, y: Block, spare: Block) -> None:
 
 @compiled
 def sphere(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 1: the sum of squares. It is never rotated."""
     z = new_block(len(frame.centre))
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 1.0, z)
@@ -70,16 +72,18 @@ def sphere(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def elliptic(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 2: a sum of squares whose weights rise from 1 to a million."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 1.0, y)
         rotate(frame.a, y, z)
-        ripple(z, z)
+        oscillate(z, z)
         scatter(values, first, sums.elliptic(z, frame.stretch_100) + frame.bias)
 
 
 @compiled
 def bent_cigar(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 3: a sum of squares in which all but the first weigh a million."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 1.0, y)
@@ -91,16 +95,18 @@ def bent_cigar(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def discus(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 4: a sum of squares in which the first weighs a million."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 1.0, y)
         rotate(frame.a, y, z)
-        ripple(z, z)
+        oscillate(z, z)
         scatter(values, first, 1e6 * z[0] * z[0] + sums.squares(z, 1) + frame.bias)
 
 
 @compiled
 def different_powers(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 5: the root of a sum of powers that rise from 2 to 6."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 1.0, y)
@@ -110,6 +116,7 @@ def different_powers(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def rosenbrock(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 6: Rosenbrock's curved valley."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 0.02048, y)
@@ -119,6 +126,7 @@ def rosenbrock(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def schaffer_f7(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 7: Schaffer's F7, over neighbouring pairs of coordinates."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 1.0, y)
@@ -128,6 +136,7 @@ def schaffer_f7(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def ackley(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 8: Ackley's funnel in a rippled plain."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 1.0, y)
@@ -137,6 +146,7 @@ def ackley(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def weierstrass(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 9: Weierstrass's sum of ever finer waves."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 0.005, y)
@@ -146,6 +156,7 @@ def weierstrass(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def griewank(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 10: Griewank's bowl, less a product of cosines."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 6.0, y)
@@ -156,6 +167,7 @@ def griewank(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def rastrigin(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Functions 11 and 12: Rastrigin's bowl with a cosine in each coordinate."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 0.0512, y)
@@ -166,17 +178,19 @@ def rastrigin(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def step_rastrigin(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 13: Rastrigin's function of coordinates rounded to halves."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 0.0512, y)
         rotate(frame.a, y, z)
-        snap(z)
+        quantise(z)
         _warp_rastrigin(frame, y, z)
         scatter(values, first, sums.rastrigin(z) + frame.bias)
 
 
 @compiled
 def schwefel(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Functions 14 and 15: Schwefel's function, whose second-best minimum is far from the best."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 10.0, y)
@@ -187,6 +201,7 @@ def schwefel(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def katsuura(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 16: Katsuura's product of rough factors."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 0.05, y)
@@ -196,6 +211,7 @@ def katsuura(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def lunacek(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Functions 17 and 18: the lower of two bowls, with Rastrigin's cosines."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 0.2, y)
@@ -207,7 +223,10 @@ def lunacek(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def griewank_rosenbrock(frame: Frame, rows: Floats, values: Floats) -> None:
-    """Never rotated: the organisers' program computes a rotation and does not use it."""
+    """Function 19: Griewank's function of Rosenbrock's, over neighbouring pairs of coordinates.
+
+    It is never rotated: the organisers' program computes a rotation and does not use it.
+    """
     z = new_block(len(frame.centre))
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 0.05, z)
@@ -216,6 +235,7 @@ def griewank_rosenbrock(frame: Frame, rows: Floats, values: Floats) -> None:
 
 @compiled
 def schaffer_f6(frame: Frame, rows: Floats, values: Floats) -> None:
+    """Function 20: Schaffer's F6, over neighbouring pairs of coordinates."""
     y, z = _workspace(frame)
     for first in range(0, len(rows), WIDTH):
         shift(rows, first, frame.centre, 1.0, y)

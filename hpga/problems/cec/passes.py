@@ -42,13 +42,13 @@ def rotate(matrix: Floats, v: Block, out: Block) -> None:
 
 @compiled
 def stretch(factors: Floats, v: Block) -> None:
-    """The report's diagonal matrix Lambda, in place."""
+    """Multiply each coordinate by its factor, in place: the report's diagonal matrix Lambda."""
     for i in range(len(v)):
         v[i] *= factors[i]
 
 
 @compiled
-def ripple(v: Block, out: Block) -> None:
+def oscillate(v: Block, out: Block) -> None:
     """The report's T_osz, which changes only the two end coordinates. `out` may be `v`."""
     last = len(v) - 1
     for i in range(1, last):
@@ -74,7 +74,7 @@ def skew(beta: float, v: Block, out: Block) -> None:
 
 
 @compiled
-def snap(v: Block) -> None:
+def quantise(v: Block) -> None:
     """Round to the nearest half, ties upwards, except within a half of zero."""
     for i in range(len(v)):
         v[i] = where(abs(v[i]) > 0.5, 0.5 * floor(2.0 * v[i] + 0.5), v[i])

@@ -19,14 +19,16 @@ class Component:
 
     kernel: str
     """Its name in both `kernels` and `costs`."""
-    reach: float = 1.0
+    sigma: float = 1.0
     """The report's sigma: how far from its centre the component has weight."""
-    height: float = 1.0
+    scale: float = 1.0
     """The report's lambda: the factor on the kernel's value."""
 
 
 @dataclass(frozen=True)
-class Function:
+class CecFunction:
+    """One of the 28 functions: a single kernel, or a composition of several."""
+
     title: str
     category: Category
     optimum: float
@@ -35,17 +37,18 @@ class Function:
     """If not, every matrix is the identity."""
 
 
-def _basic(number: int, title: str, kernel: str, *, rotated: bool = True) -> tuple[int, Function]:
+_Entry = tuple[int, CecFunction]
+
+
+def _basic(number: int, title: str, kernel: str, *, rotated: bool = True) -> _Entry:
     category: Category = "unimodal" if number <= 5 else "multimodal"
-    return number, Function(title, category, _optimum(number), (Component(kernel),), rotated)
+    return number, CecFunction(title, category, _optimum(number), (Component(kernel),), rotated)
 
 
-def _composition(
-    number: int, *components: tuple[str, float, float], rotated: bool = True
-) -> tuple[int, Function]:
+def _composition(number: int, *parts: tuple[str, float, float], rotated: bool = True) -> _Entry:
     title = f"Composition {number - 20}"
-    parts = tuple(Component(*component) for component in components)
-    return number, Function(title, "composition", _optimum(number), parts, rotated)
+    components = tuple(Component(*part) for part in parts)
+    return number, CecFunction(title, "composition", _optimum(number), components, rotated)
 
 
 def _optimum(number: int) -> float:

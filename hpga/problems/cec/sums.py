@@ -16,7 +16,7 @@ def _square(x: Lanes) -> Lanes:
 
 @compiled
 def squares(z: Block, start: int) -> Lanes:
-    """Over the coordinates from `start` on."""
+    """The sum of z[i]² over the coordinates from `start` on."""
     total = splat(0.0)
     for i in range(start, len(z)):
         total = fma(z[i], z[i], total)
@@ -25,6 +25,7 @@ def squares(z: Block, start: int) -> Lanes:
 
 @compiled
 def elliptic(z: Block, stretch_100: Floats) -> Lanes:
+    """The sum of z[i]², weighted by the sixth power of `stretch_100[i]`."""
     total = splat(0.0)
     for i in range(len(z)):
         total += stretch_100[i] ** 6 * _square(z[i])  # The weights rise from 1 to a million.
@@ -33,7 +34,10 @@ def elliptic(z: Block, stretch_100: Floats) -> Lanes:
 
 @compiled
 def different_powers(z: Block) -> Lanes:
-    """The exponents rise from 2 to 6 in whole steps: the organisers' program divides integers."""
+    """The root of the sum of |z[i]|^p, where p rises from 2 to 6.
+
+    It rises in whole steps, because the organisers' program divides integers.
+    """
     total = splat(0.0)
     for i in range(len(z)):
         term = _square(z[i])
@@ -52,6 +56,7 @@ def _valley(a: Lanes, b: Lanes) -> Lanes:
 
 @compiled
 def rosenbrock(z: Block) -> Lanes:
+    """Rosenbrock's function, moved so that its minimum is at the origin."""
     total = splat(0.0)
     for i in range(len(z) - 1):
         total += _valley(z[i], z[i + 1])
@@ -60,6 +65,7 @@ def rosenbrock(z: Block) -> Lanes:
 
 @compiled
 def schaffer_f7(z: Block) -> Lanes:
+    """The squared mean of √r (1 + sin²(50 r^0.2)), where r is the length of (z[i], z[i + 1])."""
     total = splat(0.0)
     for i in range(len(z) - 1):
         radius = sqrt(_square(z[i]) + _square(z[i + 1]))
@@ -69,6 +75,7 @@ def schaffer_f7(z: Block) -> Lanes:
 
 @compiled
 def ackley(z: Block) -> Lanes:
+    """20 - 20 exp(-0.2 √(mean of z²)) + e - exp(mean of cos 2πz)."""
     dim = float(len(z))
     cosines = splat(0.0)
     for i in range(len(z)):
@@ -81,7 +88,10 @@ def ackley(z: Block) -> Lanes:
 
 @compiled
 def weierstrass(z: Block) -> Lanes:
-    """Term k, less its value at the origin, is 2^(1-k) sin²(π 3^k z), for k from 0 to 20."""
+    """Weierstrass's function less its value at the origin.
+
+    That is the sum of 2^(1-k) sin²(π 3^k z) over the coordinates, and over k from 0 to 20.
+    """
     total = splat(0.0)
     for i in range(len(z)):
         # The triple-angle formula gives each term from the last. It magnifies rounding
@@ -106,6 +116,7 @@ def _triple(sin_squared: Lanes) -> Lanes:
 
 @compiled
 def griewank(z: Block) -> Lanes:
+    """1 + the sum of z[i]² / 4000 - the product of cos(z[i] / √(i + 1))."""
     product = splat(1.0)
     for i in range(len(z)):
         product *= cos(z[i] * (1.0 / math.sqrt(i + 1.0)))
@@ -123,12 +134,16 @@ def cosine_bumps(z: Block) -> Lanes:
 
 @inlined
 def rastrigin(z: Block) -> Lanes:
+    """The sum of z² + 10 - 10 cos(2πz)."""
     return squares(z, 0) + cosine_bumps(z)
 
 
 @compiled
 def schwefel(z: Block) -> Lanes:
-    """Beyond ±500 the landscape is folded back, and a quadratic penalty is added."""
+    """The sum of 418.98 - a sin √|a|, where a = z + 420.97.
+
+    Beyond a = ±500 the landscape is folded back, and a quadratic penalty is added.
+    """
     penalty = 1.0 / (10000.0 * len(z))
     total = splat(0.0)
     for i in range(len(z)):
@@ -144,7 +159,10 @@ def schwefel(z: Block) -> Lanes:
 
 @compiled
 def katsuura(z: Block) -> Lanes:
-    """With d the distance to a whole number, roughness is the sum of d(2^j z) / 2^j to j = 32."""
+    """Katsuura's function: a scaled power of the product of 1 + (i + 1) roughness(z[i]).
+
+    With d the distance to a whole number, roughness is the sum of d(2^j z) / 2^j to j = 32.
+    """
     dim = float(len(z))
     product = splat(1.0)
     for i in range(len(z)):
@@ -180,6 +198,10 @@ def _next_in_ring(z: Block, i: int) -> Lanes:
 
 @compiled
 def griewank_rosenbrock(z: Block) -> Lanes:
+    """The sum of h² / 4000 + 1 - cos h, where h is Rosenbrock's function of a pair.
+
+    Each coordinate pairs with the next, and the last with the first.
+    """
     total = splat(0.0)
     for i in range(len(z)):
         height = _valley(z[i], _next_in_ring(z, i))
@@ -189,6 +211,10 @@ def griewank_rosenbrock(z: Block) -> Lanes:
 
 @compiled
 def schaffer_f6(z: Block) -> Lanes:
+    """The sum of 0.5 + (sin² r - 0.5) / (1 + 0.001 r²)², where r is the length of a pair.
+
+    Each coordinate pairs with the next, and the last with the first.
+    """
     total = splat(0.0)
     for i in range(len(z)):
         radius_squared = _square(z[i]) + _square(_next_in_ring(z, i))

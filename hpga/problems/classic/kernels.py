@@ -11,6 +11,7 @@ from hpga.problems.simd.vector_math import sin_pi_squared
 
 @compiled
 def sphere(rows: Floats, values: Floats) -> None:
+    """The sum of x[i]²."""
     for first in range(0, len(rows), WIDTH):
         total = splat(0.0)
         for i in range(rows.shape[1]):
@@ -21,6 +22,7 @@ def sphere(rows: Floats, values: Floats) -> None:
 
 @compiled
 def sum_squares(rows: Floats, values: Floats) -> None:
+    """The sum of (i + 1) x[i]²."""
     for first in range(0, len(rows), WIDTH):
         total = splat(0.0)
         for i in range(rows.shape[1]):
@@ -31,7 +33,10 @@ def sum_squares(rows: Floats, values: Floats) -> None:
 
 @compiled
 def easom(rows: Floats, values: Floats) -> None:
-    """By the C library, whose cosine never passes 1: no value may lie below the optimum."""
+    """-cos x cos y exp(-(x - π)² - (y - π)²).
+
+    It uses the C library, whose cosine never passes 1: no value may lie below the optimum.
+    """
     for row in range(len(rows)):
         x, y = rows[row, 0], rows[row, 1]
         well = math.exp(-((x - math.pi) ** 2) - (y - math.pi) ** 2)
@@ -40,6 +45,7 @@ def easom(rows: Floats, values: Floats) -> None:
 
 @compiled
 def matyas(rows: Floats, values: Floats) -> None:
+    """0.26 (x² + y²) - 0.48 x y."""
     for row in range(len(rows)):
         x, y = rows[row, 0], rows[row, 1]
         values[row] = 0.26 * (x * x + y * y) - 0.48 * x * y
@@ -47,6 +53,7 @@ def matyas(rows: Floats, values: Floats) -> None:
 
 @compiled
 def zakharov(rows: Floats, values: Floats) -> None:
+    """The sum of x[i]², plus s² + s⁴, where s is the sum of (i + 1) x[i] / 2."""
     for first in range(0, len(rows), WIDTH):
         squares, weighted = splat(0.0), splat(0.0)
         for i in range(rows.shape[1]):
@@ -59,6 +66,7 @@ def zakharov(rows: Floats, values: Floats) -> None:
 
 @compiled
 def rosenbrock(rows: Floats, values: Floats) -> None:
+    """The sum of 100 (x[i]² - x[i + 1])² + (x[i] - 1)²."""
     for first in range(0, len(rows), WIDTH):
         total, x = splat(0.0), gather(rows, first, 0)
         for i in range(1, rows.shape[1]):
@@ -71,7 +79,10 @@ def rosenbrock(rows: Floats, values: Floats) -> None:
 
 @compiled
 def rastrigin(rows: Floats, values: Floats) -> None:
-    """10 - 10 cos 2πx is 20 sin² πx, which loses no digits near the optimum."""
+    """The sum of x² + 10 - 10 cos 2πx.
+
+    The last two terms are computed as 20 sin² πx, which loses no digits near the optimum.
+    """
     for first in range(0, len(rows), WIDTH):
         total = splat(0.0)
         for i in range(rows.shape[1]):

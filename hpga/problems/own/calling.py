@@ -1,4 +1,4 @@
-"""Calling the user's function, and saying at which point it failed."""
+"""The user's problem as an `Objective`: calling the function, and saying where it failed."""
 
 import math
 import reprlib
@@ -11,12 +11,48 @@ from typing import Any, Final
 
 import numpy as np
 
-from hpga.problems.objective import Floats
-from hpga.problems.own.sources import Source
-from swkit.errors import InputError, Terminated
+from hpga.problems.objective import EvaluationCost, Floats, Objective
+from hpga.problems.own.problem import Source
+from swkit.errors import Terminated
 from swkit.host.watchdog import Abandoned, Calls
+from swsim import InputError, Ops
+
+ASSUMED_FLOPS_PER_VARIABLE: Final = 10
 
 _MAX_COORDINATES_SHOWN: Final = 200
+
+
+def own_objective(source: Source, lower: Floats, upper: Floats) -> Objective:
+    """The objective of the user's problem over a box. Bounds of integers are rounded inwards.
+
+    Raises InputError if `integrality` has the wrong length, or an integer has no legal value.
+    """
+    problem, dim = source.problem, len(lower)
+    is_integer = np.array(0 if problem.integrality is None else problem.integrality, bool)
+    if is_integer.shape not in ((), (1,), (dim,)):
+        raise InputError(f"integrality has {is_integer.size} entries for {dim} variables")
+    is_integer = np.broadcast_to(is_integer, dim)
+    lower, upper = np.where(is_integer, (np.ceil(lower), np.floor(upper)), (lower, upper))
+    if (lower > upper).any():
+        raise InputError(f"x[{np.argmax(lower > upper)}] has no whole number within its bounds")
+    if problem.cost is None:
+        cost = EvaluationCost(Ops(flops=ASSUMED_FLOPS_PER_VARIABLE * dim), is_assumed=True)
+    elif isinstance(problem.cost, Ops):
+        cost = EvaluationCost(problem.cost)
+    else:
+        cost = EvaluationCost(Ops(), cycles=float(problem.cost))
+    return Objective(
+        name=source.name,
+        title=source.title,
+        lower=lower,
+        upper=upper,
+        optimum=None,
+        cost=cost,
+        evaluate_into=Caller(source),
+        steps=is_integer.astype(np.float64) if is_integer.any() else None,
+        digest=f"{source.digest} {np.flatnonzero(is_integer).tolist()}",
+        is_foreign=True,
+    )
 
 
 class ObjectiveError(InputError):
@@ -24,7 +60,7 @@ class ObjectiveError(InputError):
 
 
 def point_text(point: Floats) -> str:
-    """With every digit, so that the user can try it."""
+    """A point as a Python list with every digit, so that the user can try it. Long ones are cut."""
     shown = list(map(repr, point[:_MAX_COORDINATES_SHOWN].tolist()))
     if len(point) > _MAX_COORDINATES_SHOWN:
         shown.append("...")
@@ -32,9 +68,10 @@ def point_text(point: Floats) -> str:
 
 
 class Caller:
-    """An `evaluate_into`. The function gets copies, so it may keep or change them.
+    """The `Objective.evaluate_into` of the user's function. Raises `ObjectiveError` if that fails.
 
-    Once a watchdog has abandoned one of its `calls`, every value is NaN, and must not be used.
+    The function gets copies, so it may keep or change them. `calls` tells a watchdog which calls
+    are under way. Once it has abandoned one, every value is NaN, and must not be used.
     """
 
     def __init__(self, source: Source) -> None:
@@ -65,7 +102,7 @@ class Caller:
         running, title = self.calls.running, f"the objective {self._source.title}"
         running[thread] = lambda: f"{title}, in a batch of {len(points):,} points,"
         if self._source.problem.vectorized:
-            values[:] = self._all_at_once(points)
+            values[:] = self._call_vectorized(points)
             return
         if loop:
             # After a failure, the plain loop below finds the point.
@@ -96,7 +133,7 @@ class Caller:
             return None
         return compiled
 
-    def _all_at_once(self, points: Floats) -> Floats:
+    def _call_vectorized(self, points: Floats) -> Floats:
         try:
             values = self._call(points, None)
         except ObjectiveError:

@@ -1,22 +1,49 @@
-"""`hpga.Problem`."""
+"""`hpga.Problem`, and where the user's problem comes from: a file, or the calling program."""
 
+import hashlib
+import inspect
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, lru_cache
 from numbers import Real
-from typing import Any
+from pathlib import Path
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hpga.problems.bounds import as_pairs
-from swkit.errors import InputError, shortened
+from swkit.errors import did_you_mean, shortened
+from swkit.storage.files import read_text
+from swsim import InputError, Ops
 from swsim.machine.limits import MAX_CYCLES
-from swsim.machine.ops import Ops
+from swsim.runtime.python.programs import load_module
+
+IN_MEMORY: Final = "python:"
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A function to minimise over a box."""
+    """A function to minimise over a box, to be given to `hpga.run` as the problem.
+
+    Args:
+        fun: Takes a point, as a NumPy array of floats, and returns a real number. It gets a copy,
+            which it may keep or change. It may be compiled by Numba.
+        bounds: A (lower, upper) pair for each variable, both included; or one pair for all, the
+            text "LO:HI,LO:HI", or SciPy's `Bounds`. It is stored as a tuple of pairs. If it is
+            None, the run's `bounds` setting must give them.
+        cost: What one evaluation costs a CPE, as `swsim.Ops` or as cycles. If it is None, 10 flops
+            a variable are assumed, and the result says so.
+        vectorized: Whether `fun` takes n points as the rows of an array, and returns n values.
+        integrality: Whether a variable takes only whole numbers: one boolean for each, or one for
+            all.
+
+    Raises:
+        InputError: If `fun` is not callable, the bounds are malformed, not finite or in the wrong
+            order, `cost` is neither `Ops` nor a number of cycles in range, or `integrality` holds
+            anything but booleans. A run raises it, naming the point, if `fun` raises or returns no
+            real number.
+    """
 
     fun: Callable[..., Any]
     """From a point, as a NumPy array, to a number. It may be compiled by Numba."""
@@ -46,3 +73,95 @@ class Problem:
             )
         if self.integrality is not None and not np.isin(self.integrality, (0, 1)).all():
             raise InputError(f"integrality = {self.integrality!r}: should hold True and False")
+
+
+@dataclass(frozen=True)
+class FileSource:
+    """The problem called `attribute` in a Python file.
+
+    Only the names are pickled, so another process loads the file for itself.
+    """
+
+    path: Path
+    attribute: str
+
+    @property
+    def name(self) -> str:
+        """The `problem` setting that means it, with the whole path."""
+        return f"{self.path}:{self.attribute}"
+
+    @property
+    def title(self) -> str:
+        """A short name for messages, without the folder."""
+        return f"{self.path.name}:{self.attribute}"
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the file's present text."""
+        return _digest(read_text(self.path))
+
+    @cached_property
+    def problem(self) -> Problem:
+        """Run the file, and return the problem. A plain function is wrapped in a `Problem`.
+
+        Raises InputError if the file cannot be run, or defines no such function or `Problem`.
+        """
+        names = _names_in(self.path, self.digest)
+        found = names.get(self.attribute)
+        if self.attribute not in names:
+            hint = did_you_mean(self.attribute, names)
+            raise InputError(f"{self.path} defines nothing called {self.attribute!r}.{hint}")
+        if not (callable(found) or isinstance(found, Problem)):
+            raise InputError(
+                f"{self.title} should be a function or an hpga.Problem, not {type(found).__name__}"
+            )
+        return found if isinstance(found, Problem) else Problem(found)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FileSource, (self.path, self.attribute)
+
+
+@dataclass(frozen=True)
+class MemorySource:
+    """A problem that the calling program passed as an object. Results store only its name."""
+
+    problem: Problem
+
+    @property
+    def name(self) -> str:
+        """What results store as the `problem` setting: "python:" and the title."""
+        return IN_MEMORY + self.title
+
+    @property
+    def title(self) -> str:
+        """The name of the function, or of its class if it has none."""
+        return getattr(self.problem.fun, "__name__", type(self.problem.fun).__name__)
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the function's text, where Python has it, and of its cost.
+
+        A change in what the function calls does not change it.
+        """
+        try:
+            text = inspect.getsource(getattr(self.problem.fun, "py_func", self.problem.fun))
+        except (OSError, TypeError):
+            text = ""
+        # A lambda's text is its whole line, which may hold the number of generations too.
+        code = getattr(self.problem.fun, "__code__", None)
+        if code and code.co_name == "<lambda>":
+            constants = [each for each in code.co_consts if not inspect.iscode(each)]
+            text = f"{code.co_code!r} {code.co_names} {constants}"
+        return _digest(f"{text} {self.problem.cost}")
+
+
+Source = FileSource | MemorySource
+
+
+@lru_cache(maxsize=8)
+def _names_in(path: Path, _digest: str) -> dict[str, Any]:
+    return vars(load_module(path, "the problem"))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -8,25 +8,23 @@ import numpy as np
 
 from hpga.problems.family import Family, ProblemSummary
 from hpga.problems.objective import EvaluationCost, Floats, Objective
+from hpga.problems.rtm.program import Shape, max_tile_lines
 from hpga.problems.rtm.settings import VECTOR_POINTS, Rtm
-from hpga.problems.rtm.tiling import Shape, max_tile_lines
-from hpga.problems.rtm.timing import Timer
+from hpga.problems.rtm.timing import TimeStepTimer
 from hpga.problems.settings import ProblemSettings
-from swkit.errors import InputError
-from swsim.machine.description import Machine
-from swsim.machine.ops import Ops
+from swsim import InputError, Machine, Ops
 
 _TITLE = "RTM block tuning"
 # The paper's constraints on NX, NY and NZ.
-_SMALLEST = Shape(VECTOR_POINTS, 1, 1)
-_LARGEST = Shape(500, 1000, 1000)
+_MIN_BLOCK = Shape(VECTOR_POINTS, 1, 1)
+_MAX_BLOCK = Shape(500, 1000, 1000)
 MAX_BLOCK_POINTS = 30_000_000
 
 # Runs in one process, as of a study or of several seeds, share what has been simulated.
-_timer = lru_cache(maxsize=8)(Timer)
+_timer = lru_cache(maxsize=8)(TimeStepTimer)
 
 
-def _spell(argument: str, _: Path) -> str:
+def _normalise(argument: str, _: Path) -> str:
     if argument:
         raise InputError("write rtm alone, and choose its volume with --set rtm.volume_x=N")
     return ""
@@ -34,9 +32,9 @@ def _spell(argument: str, _: Path) -> str:
 
 def _build(_: str, settings: ProblemSettings) -> Objective:
     rtm, machine = settings.rtm, settings.machine
-    if settings.dim != len(_SMALLEST):
+    if settings.dim != len(_MIN_BLOCK):
         raise InputError(f"dim = {settings.dim}: rtm has 3 variables, NX, NY and NZ")
-    if not max_tile_lines(_SMALLEST.x, rtm, machine):
+    if not max_tile_lines(_MIN_BLOCK.x, rtm, machine):
         raise InputError(
             f"no tile of a stencil of order {rtm.order} fits {machine.cpe.ldm_bytes:,} bytes of "
             "LDM. Lower rtm.order, or raise machine.cpe.ldm_bytes."
@@ -44,9 +42,9 @@ def _build(_: str, settings: ProblemSettings) -> Objective:
     return Objective(
         name="rtm",
         title=_TITLE,
-        lower=np.array(_SMALLEST, np.float64),
-        upper=np.array(_LARGEST, np.float64),
-        steps=np.array(_SMALLEST, np.float64),
+        lower=np.array(_MIN_BLOCK, np.float64),
+        upper=np.array(_MAX_BLOCK, np.float64),
+        steps=np.array(_MIN_BLOCK, np.float64),
         optimum=None,
         lower_bound=0.0,
         cost=EvaluationCost(ops=Ops(), cycles_per_value=machine.clock_hz),
@@ -65,19 +63,15 @@ def _evaluate_into(rtm: Rtm, machine: Machine, points: Floats, seconds: Floats) 
 
 
 def _is_legal(point: list[float]) -> bool:
-    axes = zip(point, _SMALLEST, _LARGEST, strict=True)
-    is_on_grid = all(step <= length <= most and length % step == 0 for length, step, most in axes)
+    axes = zip(point, _MIN_BLOCK, _MAX_BLOCK, strict=True)
+    is_on_grid = all(step <= size <= limit and size % step == 0 for size, step, limit in axes)
     return is_on_grid and math.prod(point) <= MAX_BLOCK_POINTS
 
 
-def _summaries() -> list[ProblemSummary]:
-    return [ProblemSummary("rtm", _TITLE, "application", optimum=None, dims=[3])]
-
-
 RTM = Family(
-    _spell,
+    _normalise,
     _build,
-    _summaries,
+    [ProblemSummary("rtm", _TITLE, "application", optimum=None, dims=[3])],
     # Ten bits are the fewest that reach all 1,000 values of NY and NZ.
     defaults={"dim": 3, "algorithm": "master-slave", "bits_per_gene": 10},
     paper_settings={"islands": 1, "generations": 400, "crossover.rate": 0.8, "mutation.rate": 0.1},

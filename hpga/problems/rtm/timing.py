@@ -10,20 +10,26 @@ from functools import lru_cache, partial
 from itertools import product
 from math import prod
 
-from hpga.problems.rtm.program import FILL_PHASE, PLANE_PHASE, Block, halo_ops, sweep
+from hpga.problems.rtm.program import (
+    FILL_PHASE,
+    PLANE_PHASE,
+    GridBlock,
+    Shape,
+    bands_of,
+    halo_ops,
+    sweep,
+)
 from hpga.problems.rtm.settings import Rtm
-from hpga.problems.rtm.tiling import Shape, bands_of
-from swsim.machine.description import Machine
+from swsim import Machine, run
 from swsim.machine.pricing import price
 from swsim.machine.timing_cache import TimingCache
-from swsim.running import run
 
 _CACHED_BLOCKS = 100_000
 # Threads would only simulate the same piece twice, and each run swaps the warning filters.
-_ONE_AT_A_TIME = threading.Lock()
+_SIMULATION_LOCK = threading.Lock()
 
 
-class Timer:
+class TimeStepTimer:
     """Times one volume on one machine, and remembers what it has simulated."""
 
     def __init__(self, rtm: Rtm, machine: Machine) -> None:
@@ -31,11 +37,12 @@ class Timer:
         self._cache = TimingCache(machine)
         self._block_cycles = lru_cache(_CACHED_BLOCKS)(self._add_up_block)
 
-    def step_cycles(self, largest: Shape) -> int:
+    def step_cycles(self, block_size: Shape) -> int:
+        """The cycles of `time_step` with blocks of this size, whose tile must fit the LDM."""
         volume = self._rtm.volume_x, self._rtm.volume_y, self._rtm.volume_z
         cycles = 0
-        with _ONE_AT_A_TIME:
-            for cuts in product(*map(_cut, volume, largest)):
+        with _SIMULATION_LOCK:
+            for cuts in product(*map(_block_lengths, volume, block_size)):
                 lengths, counts = zip(*cuts, strict=True)
                 cycles += prod(counts) * self._block_cycles(Shape(*lengths))
         return cycles
@@ -50,14 +57,14 @@ class Timer:
     def _simulate_pieces(self, width: int, tile_lines: int) -> tuple[int, int, int]:
         """The spawn and join, the fill and the plane of a block of one band and one plane."""
         machine = self._cache.machine
-        block = Block(Shape(width, tile_lines * machine.mesh.rows, 1), self._rtm, machine)
+        block = GridBlock(Shape(width, tile_lines * machine.mesh.rows, 1), self._rtm, machine)
         cycles = run(partial(sweep, with_arithmetic=False), block, machine=machine).cycles
         # These are means over the CPEs, which all end each phase at the same barrier.
         fill_cycles, plane_cycles = (round(cycles.by_phase[p]) for p in (FILL_PHASE, PLANE_PHASE))
         return cycles.total - fill_cycles - plane_cycles, fill_cycles, plane_cycles
 
 
-def _cut(length: int, longest: int) -> list[tuple[int, int]]:
+def _block_lengths(length: int, longest: int) -> list[tuple[int, int]]:
     """The lengths of the blocks along one axis, each with how often it occurs."""
     whole_blocks, rest = divmod(length, longest)
     return [(part, count) for part, count in ((longest, whole_blocks), (rest, 1)) if part and count]

@@ -1,5 +1,7 @@
-"""The inversion as a problem: `seismic`, or `seismic:FILE.csv`."""
+"""The inversion as a problem: `seismic` fits a built-in case, and `seismic:FILE.csv` the user's."""
 
+import hashlib
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -7,16 +9,33 @@ import numpy as np
 
 from hpga.problems.family import Family, ProblemSummary
 from hpga.problems.objective import EvaluationCost, Floats, Objective
-from hpga.problems.seismic.observations import (
-    Observations,
-    built_in_observations,
-    read_observations,
-)
 from hpga.problems.seismic.settings import Seismic
+from hpga.problems.seismic.zoeppritz import zoeppritz_rpp
 from hpga.problems.settings import ProblemSettings
-from swkit.errors import InputError
+from swkit.inputs.spreadsheets import read_sheet
 from swkit.storage.files import user_path
-from swsim.machine.ops import Ops
+from swsim import InputError, Ops
+
+BUILT_IN_VP2_M_PER_S = 4050.0
+BUILT_IN_VS2_M_PER_S = 2526.0
+
+# Past the critical angle of 49.8 degrees: up to 30 the misfit has no false minimum to escape.
+_BUILT_IN_ANGLES_DEG = range(0, 61, 2)
+_REQUIRED = {
+    "angle": ("angle_deg", "angle_degrees", "theta", "theta_deg"),
+    "amplitude": ("amplitude_real", "rpp", "rpp_real"),
+}
+_OPTIONAL = {
+    "imaginary": [
+        form.format(part=word + noun, whole=whole)
+        for word in ("imaginary", "imag", "im", "虚部")
+        for noun in ("", " part", " component")
+        for whole in ("amplitude", "amp", "rpp", "r")
+        for form in ("{part}", "{whole} {part}", "{part} {whole}", "{part} of {whole}")
+    ]
+}
+# A coefficient is at most 1 in size. The rest is room for noise.
+_MAX_AMPLITUDE = 1.5
 
 _TITLE = "Seismic AVA inversion"
 # Of vp2 and vs2. They are assumed, and span sedimentary rock.
@@ -34,11 +53,58 @@ _ANGLE_OPS = (
     + Ops(flops=7)  # Q; r4 - Q, 1 + Q, r4 - Q - 1 and their squares
     + Ops(flops=4 + 15 + 11)  # c1 c3, u and v, in complex arithmetic
     + Ops(flops=12, divides=1)  # (u - v) / (u + v)
-    + Ops(flops=3, chained_flops=1)  # the squared miss, and the sum
+    + Ops(flops=3, chained_flops=1)  # the squared error, and the sum
 )
 
 
-def _spell(file: str, folder: Path) -> str:
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """The reflection coefficient that was observed at each angle of incidence."""
+
+    angles_deg: Floats
+    real: Floats
+    imaginary: Floats | None = None
+    """If it was not measured, only the real part is fitted."""
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the numbers, by which a resumed run notices changed data."""
+        parts = [part for part in vars(self).values() if part is not None]
+        return hashlib.sha256(repr([part.tolist() for part in parts]).encode()).hexdigest()
+
+
+def _built_in_observations(layers: Seismic) -> Observations:
+    """Exact coefficients, with no noise."""
+    angles_deg = np.array(_BUILT_IN_ANGLES_DEG, np.float64)
+    lower_layer = BUILT_IN_VP2_M_PER_S, BUILT_IN_VS2_M_PER_S, layers.rho2
+    rpp = zoeppritz_rpp(layers.vp1, layers.vs1, layers.rho1, *lower_layer, angles_deg)
+    return Observations(angles_deg, rpp.real, rpp.imag)
+
+
+def read_observations(path: Path) -> Observations:
+    """Read a CSV file with columns of angles, amplitudes and, optionally, imaginary parts.
+
+    Raises InputError for a missing column, for fewer than two angles, and, naming the row, for an
+    angle outside 0 to 90 degrees or an amplitude too large to be a reflection coefficient.
+    """
+    sheet = read_sheet(path, _REQUIRED, _OPTIONAL)
+    rows = list(zip(*sheet.numbers(*sheet.cells), strict=True))
+    for row, (angle_deg, *parts) in enumerate(rows):
+        if not 0 <= angle_deg <= 90:
+            raise sheet.error(row, f"angle is {angle_deg:g}, and should be 0 to 90 degrees")
+        if abs(largest := max(parts, key=abs)) > _MAX_AMPLITUDE:
+            raise sheet.error(
+                row,
+                f"an amplitude of {largest:g} is no reflection coefficient. "
+                "Scale the amplitudes so that the incident wave's is 1.",
+            )
+    if len({angle_deg for angle_deg, *_ in rows}) < 2:
+        raise InputError(f"{path} has one angle, and two unknown speeds need at least two")
+    # Sorted, so that the order of the rows cannot change how the misfit is rounded.
+    return Observations(*np.array(sorted(rows)).T)
+
+
+def _normalise(file: str, folder: Path) -> str:
     return str((folder / user_path(file)).resolve()) if file else ""
 
 
@@ -47,8 +113,8 @@ def _build(file: str, settings: ProblemSettings) -> Objective:
         raise InputError(f"dim = {settings.dim}: seismic has 2 variables, vp2 and vs2")
     if any(lowest <= 0 for lowest, _ in settings.bounds or ()):
         raise InputError("the bounds of seismic are on vp2 and vs2 in m/s, and should be above 0")
-    known = settings.seismic
-    observed = read_observations(Path(file)) if file else built_in_observations(known)
+    layers = settings.seismic
+    observed = read_observations(Path(file)) if file else _built_in_observations(layers)
     angles = len(observed.angles_deg)
     return Objective(
         name=settings.problem,
@@ -61,7 +127,7 @@ def _build(file: str, settings: ProblemSettings) -> Objective:
             ops=_POINT_OPS + _ANGLE_OPS * angles, constant_bytes=_TABLE_BYTES_PER_ANGLE * angles
         ),
         evaluate_into=partial(
-            _evaluate_into, known, _table(observed), observed.imaginary is not None
+            _evaluate_into, layers, _table(observed), observed.imaginary is not None
         ),
         digest=observed.digest if file else "",
     )
@@ -74,22 +140,18 @@ def _table(observed: Observations) -> Floats:
 
 
 def _evaluate_into(
-    known: Seismic, table: Floats, fits_imaginary: bool, speeds: Floats, values: Floats
+    layers: Seismic, table: Floats, fits_imaginary: bool, speeds: Floats, values: Floats
 ) -> None:
     from hpga.problems.seismic.misfit import misfits_into  # Numba is slow to import.
 
-    density_ratio = known.rho2 / known.rho1
-    misfits_into(known.vp1, known.vs1, density_ratio, table, float(fits_imaginary), speeds, values)
-
-
-def _summaries() -> list[ProblemSummary]:
-    return [ProblemSummary("seismic", _TITLE, "application", optimum=0.0, dims=[2])]
+    density_ratio = layers.rho2 / layers.rho1
+    misfits_into(layers.vp1, layers.vs1, density_ratio, table, fits_imaginary, speeds, values)
 
 
 SEISMIC = Family(
-    _spell,
+    _normalise,
     _build,
-    _summaries,
+    [ProblemSummary("seismic", _TITLE, "application", optimum=0.0, dims=[2])],
     defaults={"dim": 2},
     paper_settings={
         "islands": 128,

@@ -13,11 +13,15 @@ def misfits_into(
     vs1: float,
     density_ratio: float,
     table: Floats,
-    imaginary_weight: float,
+    fits_imaginary: bool,
     speeds: Floats,
     values: Floats,
 ) -> None:
-    """`table` has a row for each angle: sin², cos, and the observed real and imaginary parts."""
+    """Fill `values` with the sum of squared errors in Rpp, for each (vp2, vs2) row of `speeds`.
+
+    `table` has a row for each angle: sin², cos, and the observed real and imaginary parts. The
+    imaginary part counts only if `fits_imaginary`.
+    """
     # Contiguous ratios, and points in the inner loop, let it vectorise.
     r1, r2, r3 = speeds[:, 0] / vp1, vs1 / vp1, speeds[:, 1] / vp1
     for point in range(len(values)):
@@ -27,5 +31,5 @@ def misfits_into(
         real, imaginary = table[angle, 2], table[angle, 3]
         for point in range(len(values)):
             rpp = _reflection(r1[point], r2, r3[point], density_ratio, sin2, cos)
-            real_miss, imaginary_miss = rpp.real - real, rpp.imag - imaginary
-            values[point] += real_miss**2 + imaginary_weight * imaginary_miss**2
+            real_error, imaginary_error = rpp.real - real, rpp.imag - imaginary
+            values[point] += real_error**2 + (imaginary_error**2 if fits_imaginary else 0.0)

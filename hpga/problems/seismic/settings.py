@@ -24,7 +24,10 @@ Density = Annotated[Real, Field(gt=0)]
 
 
 class Seismic(Section):
-    """The defaults, shale over a gas sand, are assumed: the paper gives no model."""
+    """The known properties of the two layers. The inversion finds the lower layer's speeds.
+
+    The defaults, shale over a gas sand, are assumed: the paper gives no model.
+    """
 
     vp1: Speed = 3094.0
     """The speed of P waves in the upper layer, in m/s."""
@@ -39,7 +42,7 @@ class Seismic(Section):
     def _check_together(self) -> Self:
         if self.vs1 >= self.vp1:
             raise ValueError(
-                f"seismic.vs1 = {self.vs1:g} should be below seismic.vp1 = {self.vp1:g}: "
+                f"seismic.vs1 = {self.vs1:g} should be denominator seismic.vp1 = {self.vp1:g}: "
                 "S waves are the slower"
             )
         if not 1 / _MAX_DENSITY_RATIO <= self.rho2 / self.rho1 <= _MAX_DENSITY_RATIO:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hpga.problems.objective import Floats
-from swkit.errors import InputError
+from swsim import InputError
 
 
 def zoeppritz_rpp(
@@ -18,10 +18,27 @@ def zoeppritz_rpp(
     rho2: ArrayLike,
     angle_deg: ArrayLike,
 ) -> NDArray[np.complex128]:
-    """Rpp, for a wave that comes down through layer 1 at 0 to 90 degrees from the vertical.
+    """The exact reflection coefficient Rpp of a P wave that comes down through layer 1 to layer 2.
 
-    The arguments broadcast. Only ratios of speeds and of densities matter, so any units do.
-    The result is complex, for time dependence exp(-iωt), and real up to the critical angle.
+    Each argument is a number or an array, and they broadcast. Only ratios of speeds and of
+    densities matter, so any units do.
+
+    Args:
+        vp1: The speed of P waves in the upper layer.
+        vs1: The speed of S waves there.
+        rho1: The density there.
+        vp2: The speed of P waves in the lower layer.
+        vs2: The speed of S waves there.
+        rho2: The density there.
+        angle_deg: The angle of incidence, from 0 to 90 degrees from the vertical.
+
+    Returns:
+        The reflected amplitude over the incident one, in the broadcast shape. It is complex, for
+            time dependence exp(-iωt), and its imaginary part is 0 up to the critical angle.
+
+    Raises:
+        InputError: If an argument is not real, a speed or density is not finite and above 0, an
+            angle is out of range, or the shapes do not broadcast.
     """
     layers = {"vp1": vp1, "vs1": vs1, "rho1": rho1, "vp2": vp2, "vs2": vs2, "rho2": rho2}
     arrays = {name: _positive(name, value) for name, value in layers.items()}
@@ -53,7 +70,9 @@ def reflection(r1: Any, r2: Any, r3: Any, r4: Any, sin2: Any, c0: Any) -> Any:
         # Not 1 - (ratio sin)², which loses every digit towards 90 degrees if the ratio is 1.
         square = c0 * c0 + (1 - ratio * ratio) * sin2
         root = np.sqrt(np.abs(square))
-        return root * (square >= 0) + 1j * (root * (square < 0))
+        # The root is real or imaginary, by the square's sign. An `if` would not work on arrays.
+        real = np.maximum(np.copysign(root, square), 0.0)
+        return real + 1j * (root - real)
 
     c1, c2, c3 = cosine(r1), cosine(r2), cosine(r3)
     q = 2 * (r4 * r3 * r3 - r2 * r2)
@@ -61,9 +80,10 @@ def reflection(r1: Any, r2: Any, r3: Any, r4: Any, sin2: Any, c0: Any) -> Any:
     a, b, c = r4 - big_q, 1 + big_q, r4 - big_q - 1
     u = c0 * (q * big_q * c1 * c2 * c3 + r4 * r1 * r2 * c3 + a * a * r1 * r3 * c2)
     v = r4 * r3 * c1 * c2 + b * b * r2 * c1 * c3 + c * c * r1 * r2 * r3 * sin2
-    below = u + v
+    denominator = u + v
     # Numba's complex division can raise, which stops a loop from vectorising.
-    return (u - v) * np.conj(below) * (1 / (below.real * below.real + below.imag * below.imag))
+    norm = denominator.real * denominator.real + denominator.imag * denominator.imag
+    return (u - v) * np.conj(denominator) * (1 / norm)
 
 
 def _positive(name: str, value: ArrayLike) -> Floats:

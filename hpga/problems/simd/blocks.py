@@ -13,18 +13,19 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from hpga.problems.objective import Floats
-from hpga.problems.simd.lanes import LANES, VECTOR, WIDTH, Lanes
-from hpga.problems.simd.primitives import define
+from hpga.problems.simd.lanes import LANES, VECTOR, WIDTH, Lanes, define
 
 
 class Block(Protocol):
+    """A sequence of `Lanes`, one for each coordinate of a tile of `WIDTH` points."""
+
     def __len__(self) -> int: ...
     def __getitem__(self, i: int) -> Lanes: ...
     def __setitem__(self, i: int, lanes: Lanes) -> None: ...
 
 
 class BlockType(types.Type):  # type: ignore[misc]
-    pass
+    """Numba's type for `Block`."""
 
 
 _BLOCK = BlockType("Block")

@@ -1,8 +1,9 @@
 """`Lanes`: one float64 for each of `WIDTH` points, which compiled code treats as a number.
 
-It is an LLVM vector, so nothing rests on the auto-vectoriser, and LLVM splits it to suit the
-host: one AVX-512 register, two of AVX2 or four of NEON. A plain float may stand for `Lanes` as
-an operand. The functions here exist only in compiled code, where they take no `builder`.
+It is an LLVM vector, so nothing rests on the auto-vectoriser, and LLVM splits it to suit the host:
+one AVX-512 register, two of AVX2 or four of NEON. A plain float may stand for `Lanes` as an
+operand. `define` gives Numba each operation as a few LLVM instructions. The operations exist only
+in compiled code, where they take no `builder`.
 """
 
 import operator
@@ -13,13 +14,39 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
-from numba.extending import lower_cast, models, register_model
+from numba.core.typing.templates import AbstractTemplate, infer, infer_global
+from numba.extending import lower_builtin, lower_cast, models, register_model
 
-from hpga.problems.simd.primitives import Emitter, define
+Emitter = Callable[..., Any]
+"""Takes an LLVM builder and the operands' values, and returns the value of the result."""
 
 WIDTH = 8
 
 Operand: TypeAlias = "Lanes | float"
+
+
+def define(function: Callable[..., Any], signature: Any, emit: Emitter) -> None:
+    """Let compiled code call `function`, which may be an operator, with this signature."""
+
+    def lower(context: Any, builder: Any, _signature: Any, operands: Any) -> Any:
+        result = emit(builder, *operands)
+        return context.get_dummy_value() if result is None else result
+
+    @infer
+    class Template(AbstractTemplate):  # type: ignore[misc]
+        key = staticmethod(function)
+
+        def generic(self, given: tuple[Any, ...], _keywords: Any) -> Any:
+            if len(given) != len(signature.args):
+                return None
+            # An operator on plain numbers must keep its usual meaning.
+            if function is not emit and all(isinstance(kind, types.Number) for kind in given):
+                return None
+            convertible = all(map(self.context.can_convert, given, signature.args))
+            return signature if convertible else None
+
+    infer_global(function, types.Function(Template))
+    lower_builtin(function, *signature.args)(lower)
 
 
 class Mask(Protocol):
@@ -44,12 +71,15 @@ class Lanes(Protocol):
 
 
 class LanesType(types.Type):  # type: ignore[misc]
+    """Numba's type for `Lanes`."""
+
     def can_convert_from(self, _context: Any, other: Any) -> Any:
+        """Tell Numba that a float64, and nothing else, may stand for `Lanes`."""
         return Conversion.safe if other == types.float64 else None
 
 
 class MaskType(types.Type):  # type: ignore[misc]
-    pass
+    """Numba's type for `Mask`."""
 
 
 LANES = LanesType("Lanes")
@@ -119,6 +149,7 @@ rint = _primitive(LANES)(_llvm_function("rint"))
 
 @_primitive(MASK, LANES, LANES)
 def where(builder: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
+    """In each lane, `if_true` where the mask holds and `if_false` elsewhere."""
     return builder.select(mask, if_true, if_false)
 
 

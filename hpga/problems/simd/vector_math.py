@@ -83,13 +83,13 @@ def sin_pi_squared(x: Lanes) -> Lanes:
 
 @inlined
 def cos(x: Lanes) -> Lanes:
-    """To an absolute error of 2e-15, however large x is."""
+    """The cosine of x radians, to an absolute error of 2e-15, however large x is."""
     return 1.0 - 2.0 * sin_pi_squared(_turns(x))
 
 
 @inlined
 def sin(x: Lanes) -> Lanes:
-    """To an absolute error of 2e-15, however large x is."""
+    """The sine of x radians, to an absolute error of 2e-15, however large x is."""
     return 1.0 - 2.0 * sin_pi_squared(_turns(x) - 0.25)
 
 
@@ -124,7 +124,7 @@ def _turns_of_huge(angle: Lanes) -> Lanes:
 
 @inlined
 def exp(x: Lanes) -> Lanes:
-    """To a relative error of 5e-16, with gradual underflow."""
+    """e^x, to a relative error of 5e-16, with gradual underflow."""
     # The result is 0 or infinite well inside these limits.
     x = where(x > 800.0, 800.0, where(x < -800.0, -800.0, x))
     doublings = rint(x * (1 / _LN2))
@@ -136,7 +136,7 @@ def exp(x: Lanes) -> Lanes:
 
 @inlined
 def log(x: Lanes) -> Lanes:
-    """To a relative error of 5e-16."""
+    """The natural logarithm, to a relative error of 5e-16. It is -inf at 0, and NaN below."""
     tiny = x < 2.0**-1000  # A subnormal number has no exponent to read.
     normal = where(tiny, x * 2.0**100, x)
     m, e = mantissa(normal), exponent(normal) - where(tiny, 100.0, 0.0)
