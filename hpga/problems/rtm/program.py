@@ -162,7 +162,10 @@ async def sweep(cpe: Cpe, block: GridBlock, *, with_arithmetic: bool = True) -> 
         window = deque(ring)
         with cpe.phase(FILL_PHASE):
             if x:
-                await cpe.dma_get(current[: 2 * radius], ring[:-1])
+                # A get for each plane. One for them all would be a single command in just those
+                # blocks that are one tile tall, and `timing` needs it to cost the same in all.
+                gets = [cpe.dma_get(current[z], ring[z]) for z in range(2 * radius)]
+                await gets[-1]
             await cpe.sync()
         with cpe.phase(PLANE_PHASE):
             for z in range(block.shape.z):
