@@ -46,16 +46,11 @@ class Problem:
     """
 
     fun: Callable[..., Any]
-    """From a point, as a NumPy array, to a number. It may be compiled by Numba."""
     bounds: Any = None
-    """A (lower, upper) pair for each variable, both included."""
     _: KW_ONLY
     cost: Ops | float | None = None
-    """Of one evaluation on a CPE, as `swsim.Ops` or cycles. Without it a cost is assumed."""
     vectorized: bool = False
-    """Whether `fun` takes n points as the rows of an array, and returns n values."""
     integrality: ArrayLike | None = None
-    """For each variable, or for all, whether it takes only whole numbers."""
 
     def __post_init__(self) -> None:
         if not callable(self.fun):

@@ -28,7 +28,7 @@ class Rtm(Section):
     order: Annotated[Count, Field(ge=2, le=16, multiple_of=2)] = 8
     """The stencil's order in space. Its halo is half as deep."""
     tile_lines: Annotated[Count, Field(ge=1, le=1000)] = 8
-    """The limit lines along y that a CPE takes at once. It takes fewer if its LDM is short."""
+    """The most lines along y that a CPE takes at once. It takes fewer if its LDM is short."""
 
     @property
     def radius(self) -> int:

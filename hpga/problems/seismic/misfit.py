@@ -22,7 +22,8 @@ def misfits_into(
     `table` has a row for each angle: sin², cos, and the observed real and imaginary parts. The
     imaginary part counts only if `fits_imaginary`.
     """
-    # Contiguous ratios, and points in the inner loop, let it vectorise.
+    # The inner loop vectorises because it is over points, reads contiguous ratios and has no `if`.
+    imaginary_weight = 1.0 if fits_imaginary else 0.0
     r1, r2, r3 = speeds[:, 0] / vp1, vs1 / vp1, speeds[:, 1] / vp1
     for point in range(len(values)):
         values[point] = 0.0
@@ -32,4 +33,4 @@ def misfits_into(
         for point in range(len(values)):
             rpp = _reflection(r1[point], r2, r3[point], density_ratio, sin2, cos)
             real_error, imaginary_error = rpp.real - real, rpp.imag - imaginary
-            values[point] += real_error**2 + (imaginary_error**2 if fits_imaginary else 0.0)
+            values[point] += real_error**2 + imaginary_weight * imaginary_error**2

@@ -42,7 +42,7 @@ class Seismic(Section):
     def _check_together(self) -> Self:
         if self.vs1 >= self.vp1:
             raise ValueError(
-                f"seismic.vs1 = {self.vs1:g} should be denominator seismic.vp1 = {self.vp1:g}: "
+                f"seismic.vs1 = {self.vs1:g} should be below seismic.vp1 = {self.vp1:g}: "
                 "S waves are the slower"
             )
         if not 1 / _MAX_DENSITY_RATIO <= self.rho2 / self.rho1 <= _MAX_DENSITY_RATIO:

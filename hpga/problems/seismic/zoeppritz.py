@@ -71,7 +71,7 @@ def reflection(r1: Any, r2: Any, r3: Any, r4: Any, sin2: Any, c0: Any) -> Any:
         square = c0 * c0 + (1 - ratio * ratio) * sin2
         root = np.sqrt(np.abs(square))
         # The root is real or imaginary, by the square's sign. An `if` would not work on arrays.
-        real = np.maximum(np.copysign(root, square), 0.0)
+        real = (root + np.copysign(root, square)) / 2
         return real + 1j * (root - real)
 
     c1, c2, c3 = cosine(r1), cosine(r2), cosine(r3)
