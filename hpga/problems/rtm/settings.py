@@ -14,7 +14,10 @@ Length = Annotated[Count, Field(ge=1, le=10_000)]
 
 
 class Rtm(Section):
-    """The defaults are assumed: the paper gives neither its volume nor its kernel."""
+    """The volume and the stencil that blocks are timed on.
+
+    The defaults are assumed: the paper gives neither its volume nor its kernel.
+    """
 
     volume_x: Annotated[Length, Field(multiple_of=VECTOR_POINTS)] = 500
     """Grid points along x, the direction that is contiguous in memory."""
@@ -29,4 +32,5 @@ class Rtm(Section):
 
     @property
     def radius(self) -> int:
+        """How many points the stencil reaches in each direction, which is the halo's depth."""
         return self.order // 2

@@ -24,7 +24,10 @@ Density = Annotated[Real, Field(gt=0)]
 
 
 class Seismic(Section):
-    """The defaults, shale over a gas sand, are assumed: the paper gives no model."""
+    """The known properties of the two layers. The inversion finds the lower layer's speeds.
+
+    The defaults, shale over a gas sand, are assumed: the paper gives no model.
+    """
 
     vp1: Speed = 3094.0
     """The speed of P waves in the upper layer, in m/s."""
