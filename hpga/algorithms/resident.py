@@ -87,12 +87,15 @@ class ResidentMpe(MpeState):
         self._nan_evaluations += math.isnan(value)
 
     def capture(self, island: Snapshot) -> None:
+        """Add the counts of evaluations to a snapshot."""
         island.evaluations[0], island.nan_evaluations[0] = self._evaluations, self._nan_evaluations
 
     def restore(self, island: Snapshot) -> None:
+        """Take them back from one."""
         self._evaluations, self._nan_evaluations = island.evaluations[0], island.nan_evaluations[0]
 
     def collect(self, island: Snapshot) -> None:
+        """Write the population and the best, as they were submitted, over a snapshot."""
         wire = self.plan.wire
         island.genes[0] = [wire.read_genes(record) for record in self.population]
         island.fitness[0] = [wire.read_fitness(record) for record in self.population]
@@ -143,6 +146,7 @@ class ResidentCpe(CoreState, ABC):
         return float(self.best[0])
 
     def capture(self, island: Snapshot) -> None:
+        """Add this CPE's individual to a snapshot, and its best if that is the island's."""
         if self.is_vacant:
             return
         number, wire = self.cpe.id, self.plan.wire

@@ -29,10 +29,8 @@ class FastEngine:
         self.threads = len(self._thread_team.batches)
         self._pricers = [Pricer(variant, islands) for variant in variants]
         settings = plan.settings
-        migrations = (
-            settings.migrates * len(islands) * settings.generations // settings.migration.every
-        )
-        if migrations > _MIGRATIONS_TO_MEET_A_KEY * plan.cells:
+        migrations = len(islands) * settings.generations // settings.migration.every
+        if settings.migrates and migrations > _MIGRATIONS_TO_MEET_A_KEY * plan.cells:
             for pricer in self._pricers:
                 pricer.time_migration()
         turns = {DEPARTURES: self.buffers.departures, ARRIVALS: self.buffers.arrivals}
@@ -41,6 +39,7 @@ class FastEngine:
         self._facts: dict[str, list[NDArray[Any]]] = {fact: [] for fact in self._live_facts}
 
     def follow(self, superstep: Superstep, generation: int) -> None:
+        """Do the work of these stages in compiled code, and keep its record."""
         steps = self._algorithm.steps
         work = [step.on_batch for stage in superstep for step in steps[stage] if step.on_batch]
         if Stage.SETUP in superstep or Stage.GENERATION in superstep:
@@ -52,16 +51,20 @@ class FastEngine:
             self._facts[fact].append(values.copy())
 
     def charges(self) -> list[Charges]:
+        """Price the records since the last call, for each variant."""
         records = self._take_records()
         return [pricer.price(records) for pricer in self._pricers]
 
     def snapshot(self) -> Snapshot:
+        """The islands' own arrays, and no copy."""
         return self._arrays.state
 
     def restore(self, snapshot: Snapshot) -> None:
+        """Copy a snapshot into the islands' arrays."""
         self._arrays.state.copy_from(snapshot)
 
     def close(self) -> None:
+        """End the threads, and the simulations that timed steps."""
         self._thread_team.close()
         for pricer in self._pricers:
             pricer.close()

@@ -33,6 +33,7 @@ class PacketEngine:
         self._charges = Charges.blank(0, len(islands), self._cpes)
 
     def follow(self, superstep: Superstep, generation: int) -> None:
+        """Simulate these stages on each island in turn."""
         self._supersteps.append(np.zeros(self._charges.supersteps.shape[1:], np.int64))
         for place in range(len(self._islands)):
             for stage in superstep:
@@ -40,11 +41,13 @@ class PacketEngine:
         self._has_stopped = Stage.STOP in superstep
 
     def charges(self) -> list[Charges]:
+        """What the steps since the last call took."""
         charges, self._charges = self._charges, Charges.blank(0, len(self._islands), self._cpes)
         charges.supersteps, self._supersteps = np.array(self._supersteps), []
         return [charges]
 
     def snapshot(self) -> Snapshot:
+        """Read the islands out of their simulated memories."""
         snapshot = self._algorithm.plan.blank_snapshot(len(self._islands))
         for place, island in enumerate(self._islands):
             for core in (island.manager, *island.cells):
@@ -54,11 +57,13 @@ class PacketEngine:
         return snapshot
 
     def restore(self, snapshot: Snapshot) -> None:
+        """Write the islands into their simulated memories."""
         for place, island in enumerate(self._islands):
             for core in (island.manager, *island.cells):
                 core.restore(snapshot.of_island(place))
 
     def close(self) -> None:
+        """Abandon the simulations."""
         for island in self._islands:
             island.close()
 

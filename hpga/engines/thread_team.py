@@ -20,6 +20,8 @@ _MIN_GENES_PER_THREAD: Final = 50_000
 
 
 class ThreadTeam:
+    """Up to `max_threads` threads, each with a batch of work space. Small runs get fewer."""
+
     def __init__(self, plan: Plan, arrays: Islands, islands: int, max_threads: int) -> None:
         genes = islands * plan.cells * plan.objective.dim
         threads, size = max(1, min(max_threads, islands)), 1
@@ -53,6 +55,7 @@ class ThreadTeam:
         _do(self.batches[0], work, [(0, self._islands)], generation)
 
     def close(self) -> None:
+        """End the threads."""
         self._pool.shutdown(cancel_futures=True)
 
 

@@ -74,7 +74,9 @@ class RealWire(Wire):
     """A layout in which a gene is a float64. `read_genes` gives a view, to compute on in place."""
 
     def write_genes(self, genes: NDArray[Any], record: Record) -> None:
+        """Put the genes into a record, as float64."""
         self.read_genes(record)[:] = genes
 
     def read_genes(self, record: Record) -> NDArray[Any]:
+        """The genes of a record."""
         return record[: self.chromosome_bytes].view(np.float64)

@@ -52,12 +52,15 @@ class MigrantRouter:
         return self._has_targets & (coins < self._migration.probability)
 
     def count_migrants(self, senders: Flags) -> int:
+        """How many individuals these islands send, in all."""
         return int(self._targets_each @ senders) * self._migration.size
 
     def call_for_emigrants(self, buffers: MigrantBuffers, senders: Flags) -> None:
+        """Tell this rank's islands how many to hand up."""
         buffers.departures[:] = senders[self._own.start : self._own.stop] * self._migration.size
 
     def carry(self, buffers: MigrantBuffers, senders: Flags) -> None:
+        """Fill each island's immigrants from its sources' emigrants. All ranks call this."""
         outgoing = {
             rank: buffers.emigrants[sources[senders[sources]] - self._own.start]
             for rank, sources in self._sources_for.items()

@@ -9,6 +9,8 @@ from hpga.algorithms.state import Integers
 
 
 class Traffic(NamedTuple):
+    """The messages of one migration, each with its stage."""
+
     edges: Integers
     """Between homes."""
     stages: Integers

@@ -52,4 +52,5 @@ def gather_rounds(islands: int) -> list[Integers]:
 
 
 def broadcast_rounds(islands: int) -> list[Integers]:
+    """The same tree, from island 0 outwards."""
     return [edges[:, ::-1] for edges in reversed(gather_rounds(islands))]

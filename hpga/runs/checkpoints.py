@@ -91,6 +91,8 @@ CHECKPOINT_FORMAT: Final = Format(_label_the_axes)
 
 
 class Header(Versioned):
+    """All of a checkpoint but its arrays."""
+
     format_version: int = CHECKPOINT_FORMAT.version
     model_changes: list[ModelChange] = Field(default=[])
     incomplete_sums: tuple[str, ...] = ()
@@ -110,6 +112,8 @@ class Header(Versioned):
 
 @dataclass(frozen=True)
 class State:
+    """A run between two generations."""
+
     islands: Snapshot
     """This rank's share."""
     accounts: Mapping[str, Integers]

@@ -37,8 +37,11 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
     migrants = size + min(routes.into_one * size, plan.max_immigrants)
     # Genes and fitness, of the population and the migrants; then the best point.
     island_bytes = (plan.cells + migrants) * (gene_bytes * settings.dim + 8) + 24 * settings.dim
-    # One is on its way to or from a checkpoint, and one is kept in case the objective hangs.
-    copies = 1 + (options.resume or ranks.size > 1) + plan.objective.is_foreign
+    copies = 1
+    if options.resume or ranks.size > 1:
+        copies += 1  # On its way to or from a checkpoint.
+    if plan.objective.is_foreign:
+        copies += 1  # Kept in case the objective hangs.
     total = _LIBRARIES_BYTES + hosted * island_bytes * copies
     cpe_bytes = sum(plan.ldm.sizes.values()) + BYTES_PER_SIMULATED_CPE
     group_bytes, width = settings.machine.mesh.size * cpe_bytes, plan.placement.width
@@ -69,8 +72,9 @@ def variant_bytes(settings: Settings, plan: Plan) -> int:
 
 
 def check_fits(needed_bytes: int, free_bytes: int, settings: Settings) -> None:
+    """Raises `InputError`, with the estimate, if the run needs more than is free."""
     if needed_bytes > free_bytes:
-        engine = "the fast engine, " * (settings.engine == "packet")
+        engine = "the fast engine, " if settings.engine == "packet" else ""
         raise InputError(
             f"{counted(settings.islands, 'island')} at dim = {settings.dim} for "
             f"{counted(settings.generations, 'generation')} need about "

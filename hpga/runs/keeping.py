@@ -75,6 +75,7 @@ class Keeper:
 
     @property
     def path(self) -> Path | None:
+        """Of the checkpoint. None for a run without a folder."""
         return self._options.out and self._options.out / storage.CHECKPOINT
 
     def keep(self, evolution: Evolution, host_seconds: float, agreed_seconds: float) -> None:

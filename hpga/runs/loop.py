@@ -68,6 +68,7 @@ class Evolution:
 
     @property
     def migrants(self) -> int:
+        """How many individuals have been sent so far."""
         return int(self._migrants[0])
 
     def has_reached_target(self) -> bool:
@@ -81,10 +82,12 @@ class Evolution:
         return self.accounts[0].arrays() | {"migrants": self._migrants}
 
     def history(self, variant: int) -> NDArray[np.void]:
+        """A row for each generation so far, on the machine of this variant."""
         self.end_block()
         return np.concatenate(self._histories[variant])
 
     def start(self) -> None:
+        """Make and evaluate generation 0."""
         for accounts in self.accounts:
             accounts.broadcast_settings()
         self._follow((Stage.START, Stage.SETUP, *_SWAP))
@@ -92,6 +95,7 @@ class Evolution:
         self.end_block()
 
     def capture(self) -> State:
+        """All that a checkpoint holds. It is valid until the next generation."""
         history = self.history(0)
         return State(self._engine.snapshot(), self.sums(), history)
 
@@ -124,6 +128,7 @@ class Evolution:
         self._adopt(self.state_at(mark))
 
     def next_generation(self) -> None:
+        """Evolve every island once, and migrate if that is due."""
         self.generation += 1
         router, buffers = self._router, self._engine.buffers
         senders = router.senders(self.generation)
@@ -141,6 +146,7 @@ class Evolution:
             self.end_block()
 
     def finish(self) -> None:
+        """Hand in the populations, and gather the best."""
         self.end_block()
         self._follow((Stage.FINISH, Stage.STOP))
         self._advance_clocks()
@@ -162,6 +168,7 @@ class Evolution:
         self._last_supersteps.append(self._supersteps - 1)
 
     def end_block(self) -> None:
+        """Price the generations since the last call, and add them to the history."""
         if not self._standings:
             return
         rows = np.zeros(len(self._standings), HISTORY_COLUMNS)

@@ -54,7 +54,7 @@ def _check_placement(settings: Settings) -> None:
             f"core_groups = {core_groups:,}: {settings.islands:,} islands cannot use that many"
         )
     if core_groups > machine.core_groups:
-        each = f" (offload.core_groups = {width:,} for an island)" * (width > 1)
+        each = f" (offload.core_groups = {width:,} for an island)" if width > 1 else ""
         raise InputError(
             f"the run needs {core_groups:,} core groups{each}, and {machine.name} has "
             f"{machine.core_groups:,}. Raise machine.network.supernodes, or let islands take "
@@ -75,6 +75,7 @@ def _check_cycles(plan: Plan) -> None:
 
 
 def prepare_trace(settings: Settings, options: HostOptions, ranks: Ranks) -> TraceRequest | None:
+    """What to trace, if anything. Raises `InputError` for a run that cannot be traced."""
     trace = options.out / TRACE if options.trace is True and options.out else options.trace
     filters = options.trace_cores, options.trace_window, options.trace_limit
     sizes = settings.placement.core_groups, settings.machine.mesh.size

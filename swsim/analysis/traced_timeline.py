@@ -72,6 +72,7 @@ class TracedTimeline(Timeline):
     def advance(
         self, work: Integers, messages: Round, is_sent: NDArray[np.bool_]
     ) -> tuple[Integers, Messaging]:
+        """Add one superstep, and draw its messages."""
         latest, spent = super().advance(work, messages, is_sent)
         if not self.is_traced:
             return latest, spent

@@ -33,6 +33,7 @@ class Barrier:
         yield self._waiting
 
     def obstacle(self, core: Core) -> Obstacle:
+        """The members that have not arrived."""
         state = f"{len(self._arrived)} of {len(self._members)} at the {self._scope} barrier"
         absent = [member for member in self._members if member not in self._arrived]
         return Obstacle("barrier", state, absent, {"scope": self._scope})

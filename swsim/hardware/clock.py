@@ -16,7 +16,8 @@ MAX_RUN_CYCLES: Final = 9 * 10**18
 class Resumable(Protocol):
     """What takes a turn in the second stage of a cycle: a core."""
 
-    def resume(self, now: int) -> None: ...
+    def resume(self, now: int) -> None:
+        """Go on, in cycle `now`."""
 
 
 class Cycle:
@@ -97,6 +98,7 @@ class Server:
 
     @property
     def free_cycle(self) -> int:
+        """The cycle within which it comes free."""
         return self.free_tick // TICKS_PER_CYCLE
 
     def occupy(self, now: int, ticks: int) -> int:

@@ -56,30 +56,37 @@ class CoreGroup(Generic[AnyCore]):
 
     @cached_property
     def ldms(self) -> list[Ldm]:
+        """By CPE id."""
         return [Ldm(cpe, self.machine.cpe, self.footprint.add_ldm) for cpe in self.cpes]
 
     @cached_property
     def buses(self) -> RegisterBuses:
+        """The register buses, and any diagonal links."""
         return wired_buses(self.machine, self._clock, self.cpes)
 
     @cached_property
     def barriers(self) -> list[dict[str, Barrier]]:
+        """By CPE id and scope."""
         return mesh_barriers(self.machine, self.cpes)
 
     @cached_property
     def flags(self) -> Flags:
+        """Those that the MPE and the CPEs share."""
         return Flags([self.mpe, *self.cpes])
 
     @cached_property
     def memory(self) -> MainMemory:
+        """The contents of main memory."""
         return MainMemory()
 
     @cached_property
     def controller(self) -> MemoryController:
+        """The timing of main memory."""
         return MemoryController(self.machine, self._clock)
 
     @cached_property
     def dma(self) -> DmaEngine:
+        """The engine that all the CPEs share."""
         return DmaEngine(self.machine, self._clock, self.ldms, self.memory, self.controller)
 
     def has(self, part: str) -> bool:
@@ -117,6 +124,7 @@ class CoreGroup(Generic[AnyCore]):
         yield from self.mpe.spend(self._spawn_and_join_costs()[1], _JOINING)
 
     def obstacle(self, core: Core) -> Obstacle:
+        """The CPEs that keep the MPE from joining."""
         running = [cpe for cpe in self.cpes if cpe.program is not None]
         return Obstacle("join", f"{len(running)} of {len(self.cpes)} CPEs still run", running)
 

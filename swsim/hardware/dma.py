@@ -83,6 +83,7 @@ class DmaChannel:
             yield self._waiting
 
     def obstacle(self, core: Core) -> Obstacle:
+        """The CPEs that have not reached the shared command at the head of the queue."""
         command, mode = self.queue[0].command, self.queue[0].descriptor.mode
         absent = [
             member.core

@@ -49,6 +49,7 @@ class Flags:
         yield from core.spend(cost, _READING)
 
     def obstacle(self, core: Core) -> Obstacle:
+        """The signals that a core still lacks."""
         flag = next(flag for flag, waiters in self._waiters.items() if core in waiters)
         had, wanted = len(self._signals[flag]), self._wanted[flag, core]
         state = f"flag {flag!r} has had {had} of {wanted} signals"

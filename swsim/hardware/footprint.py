@@ -38,6 +38,7 @@ class Footprint:
         self._meshes: set[int] = set()
 
     def add_groups(self, count: int) -> None:
+        """Count so many more core groups, without their CPEs."""
         self._groups += count
         self._check()
 
@@ -47,6 +48,7 @@ class Footprint:
         self._check()
 
     def add_ldm(self, size_bytes: int) -> None:
+        """Count more bytes in use in some LDM."""
         self._ldm_bytes += size_bytes
         self._check()
 

@@ -32,9 +32,11 @@ class Mailbox(Generic[Content]):
 
     @property
     def oldest(self) -> Content:
+        """The message that arrived first."""
         return next(iter(self._contents.values()))
 
     def add(self, source: int, tag: object, content: Content) -> None:
+        """A message has arrived."""
         number, key = self._arrivals, _key_of(tag)
         queues = (source, key), (None, key), (source, _EVERY_TAG), (None, _EVERY_TAG)
         self._arrivals += 1
@@ -50,6 +52,7 @@ class Mailbox(Generic[Content]):
         return min((number for number in found if number is not None), default=None)
 
     def pop(self, number: int) -> Content:
+        """Take out the message whose number `find` gave."""
         for queue in self._queues[None, _EVERY_TAG][number].queues:
             del self._queues[queue][number]
             if not self._queues[queue]:

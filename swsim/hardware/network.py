@@ -89,6 +89,7 @@ class Network:
         return message
 
     def obstacle(self, core: Core) -> Obstacle:
+        """The message that a receive lacks."""
         _, source, tag = self._listeners[core.id.core_group]
         sender = "any core group" if source is None else f"core group {source}"
         state = f"no message with tag {tag!r} from {sender}"

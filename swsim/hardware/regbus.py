@@ -158,6 +158,7 @@ class Port:
         return packet[3]
 
     def obstacle(self, core: Core) -> Obstacle:
+        """The full buffer that stalls a put, or the packet that a get lacks."""
         buses, line = self.buses, _LINE_NAMES[self.axis]
         terms = {"axis": self.axis, "line": line, "slots": buses.send_slots + buses.receive_slots}
         if self.stalled_put is not None:

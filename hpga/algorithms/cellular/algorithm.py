@@ -69,6 +69,7 @@ class Cell(ResidentCpe):
         self._point = cpe.ldm.alloc(self.plan.objective.dim)
 
     def decoded(self, record: Record) -> Floats:
+        """The point that a record's bits stand for, in this CPE's LDM."""
         operators.decode(self.plan.grid, self.plan.wire.read_genes(record), self._point)
         return self._point
 

@@ -94,9 +94,11 @@ class Master(MpeState):
         return self._batch
 
     def capture(self, island: Snapshot) -> None:
+        """Copy the whole island into a snapshot."""
         island.copy_from(self.arrays.state)
 
     def restore(self, island: Snapshot) -> None:
+        """Copy it back."""
         self.arrays.state.copy_from(island)
 
 

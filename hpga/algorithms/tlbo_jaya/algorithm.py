@@ -82,6 +82,7 @@ class Member(ResidentCpe):
             self.worst_x = cpe.ldm.alloc(objective.dim)
 
     def decoded(self, record: Record) -> Floats:
+        """The genes are the point itself."""
         return self.plan.wire.read_genes(record)
 
     @property

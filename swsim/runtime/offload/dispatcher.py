@@ -75,12 +75,14 @@ class Dispatcher:
         return rows
 
     def check_cpes_free(self) -> None:
+        """Raises `BadCall` while the CPEs have shares to do."""
         if self._shares_seen_done < self._shares_posted:
             jobs = [f"submitted at {quote(site)}" for site in self.uncollected.values()]
             fix = "await job.collect() before you spawn or join."
             raise BadCall("the CPEs are busy with offloaded jobs", fix, details=jobs)
 
     def check_can_serve(self) -> None:
+        """Raises `BadCall` if this core group runs a program of its own."""
         number, has_program = self._mpe.id, self._core.program is not None
         if number < self._mpe.core_groups or (has_program and not self._orders_due):
             problem = f"core group {number} runs a program of its own, so it cannot take jobs"
@@ -88,6 +90,7 @@ class Dispatcher:
             raise BadCall(problem, fix)
 
     def check_all_collected(self) -> None:
+        """Raises `UnfinishedWork` for a job that was neither collected nor fed to another."""
         for site in self.uncollected.values():
             problem = "the main program ended without collecting this job"
             raise UnfinishedWork(problem, "await job.collect() before returning.", site)

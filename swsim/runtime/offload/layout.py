@@ -29,6 +29,7 @@ class ItemPart:
 
     @property
     def window_bytes(self) -> int:
+        """The size of the window."""
         return int(self.window.stop - self.window.start)
 
 
@@ -47,9 +48,11 @@ class Layout:
             raise BadCall(problem, "give each item at least one number, and no Python objects.")
 
     def blank(self, count: int) -> Rows:
+        """Rows of zeros for so many items."""
         return np.zeros((count, self.row_bytes), np.uint8)
 
     def pack(self, items: NDArray[Any]) -> Rows:
+        """A copy of the items, as padded rows."""
         rows = self.blank(len(items))
         self.view(rows)[...] = items
         return rows
@@ -66,6 +69,7 @@ class Layout:
         return rows[:, start:stop].view(self.dtype).reshape(len(rows), *shape)
 
     def part(self, place: int, ways: int) -> ItemPart:
+        """What the CPE at `place` takes, in a team of `ways`."""
         first, end = (self.length * edge // ways for edge in (place, place + 1))
         step_bytes = self.item_bytes // self.length
         offset_bytes = first * step_bytes % self.alignment_bytes

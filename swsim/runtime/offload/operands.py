@@ -34,6 +34,7 @@ class Operand:
             home[...] = rows
 
     def deliveries(self, number: int) -> list[tuple[Rows, Rows]]:
+        """The rows that must travel to a core group, each with their place there."""
         if self.unsent is None or number not in self.resident._pieces:
             return []
         span = self.resident._split[number]

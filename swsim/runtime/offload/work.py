@@ -50,9 +50,11 @@ class Work:
 
     @property
     def name(self) -> str:
+        """The phase under which the CPEs book their time."""
         return getattr(self.function, "__name__", "offload")
 
     async def meter(self, cpe: Cpe) -> Meter:
+        """What spends the items' time on this CPE."""
         cost = self.cost
         if isinstance(cost, Routine):
             return await cost.begin(cpe)
@@ -75,10 +77,12 @@ class Work:
         part: slice,
         results: NDArray[Any],
     ) -> None:
+        """Run the function, and store what it gives in `results`. Raises a fault if it fails."""
         extra = {"part": part} if self._takes_part else {}
         self._store(lambda: self.function(items, *constants, **extra), results)
 
     def merge(self, results: NDArray[Any], incoming: NDArray[Any]) -> None:
+        """Combine a teammate's partial results into this CPE's."""
         self._store(lambda: self.combine(results, incoming), results)
 
     @cached_property

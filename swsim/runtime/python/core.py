@@ -52,9 +52,11 @@ class PythonCore(Core):
         self._latest_operation: Any = None
 
     def resolve(self, location: Location) -> Site | None:
+        """The file and line of a call."""
         return locate(location)
 
     def advice(self, kind: str, terms: Mapping[str, object]) -> str:
+        """The fix for this kind of obstacle, in terms of the Python calls."""
         return _ADVICE.get(kind, "").format_map(terms)
 
     def issue(self, operation: Awaitable[Value]) -> Awaitable[Value]:
@@ -81,6 +83,7 @@ class PythonCore(Core):
             raise ForgottenAwait(problem, fix, self.site).at(self.id, self.clock.now)
 
     def abandon(self) -> None:
+        """Close the program, even if it catches that or awaits in a `finally` block."""
         if self.program is None:
             return
         # Were its calls refused, a loop with a bare `except:` would spin. So it reaches an await.

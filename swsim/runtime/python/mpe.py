@@ -30,9 +30,11 @@ Kernel = Callable[..., Coroutine[Any, Any, Any]]
 class Library(Protocol):
     """Code that spawns for a main program, as the offload does. Each check raises a fault."""
 
-    def check_cpes_free(self) -> None: ...
+    def check_cpes_free(self) -> None:
+        """Before the program's own spawn or join."""
 
-    def check_all_collected(self) -> None: ...
+    def check_all_collected(self) -> None:
+        """As the main program ends."""
 
 
 class Mpe(Processor):
