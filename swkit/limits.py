@@ -9,3 +9,5 @@ MAX_STORED_BYTES: Final = 4 * 2**30
 MAX_NESTING: Final = 16
 """Brackets inside brackets, or parts of a dotted key, in TOML."""
 MAX_THREADS: Final = 4096
+MAX_POINTS: Final = 10_000
+"""Runs of a sweep, its repeats included."""

@@ -11,11 +11,11 @@ from hpga.settings.limits import MAX_ISLANDS
 from hpga.settings.resolving import check_study_options, resolve
 from hpga.studies.scaling import Mode, Scaling, ScalingStudy
 from swkit.host.ranks import world
+from swkit.inputs.grid import axes_of
 from swkit.inputs.units import fold, whole_number
 from swkit.output.progress import progress_bar
 from swkit.storage.folders import holding_folder, replacing_result
 from swsim import InputError
-from swsim.studies.grid import axes_of
 
 
 def scaling(

@@ -8,12 +8,12 @@ from typing import Any
 from hpga.runs.result import Result
 from hpga.runs.storage import load
 from hpga.settings.resolving import as_given, check_study_options, resolve
-from hpga.studies.workload import HpgaWorkload, checked_target, read_result
+from hpga.studies.workload import HpgaWorkload, checked_target, find_metric, read_result
 from swkit.host.ranks import world
+from swkit.inputs.grid import Vary
 from swsim.api.study_driver import StudyDriver
 from swsim.records.studies import Comparison, Sensitivity, Sweep
-from swsim.studies.comparisons import compare_readings, named
-from swsim.studies.grid import Vary
+from swsim.studies.comparisons import compare_readings
 
 Place = str | os.PathLike[str]
 
@@ -46,7 +46,8 @@ def compare(
     """Set results, or the folders that hold them, beside the first."""
     target = checked_target(target)
     opened = (each if isinstance(each, Result) else load(each) for each in results)
-    return compare_readings(named(results, [read_result(each, target) for each in opened]), metric)
+    readings = [read_result(each, target) for each in opened]
+    return compare_readings(results, readings, find_metric(metric, target))
 
 
 def _driver(

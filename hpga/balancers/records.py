@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field, InstanceOf
 
-from swsim.records.results import Record
+from swkit.storage.results import Record
 
 Activity = Literal["schedule", "work", "lost", "down"]
 

@@ -8,7 +8,7 @@ from hpga.balancers.evaluations.result import EvaluationBalance
 from hpga.balancers.records import Comparison
 from hpga.balancers.shots.result import ShotBalance
 from swkit.storage.files import write_csv, write_png
-from swsim.records.storage import write_record
+from swkit.storage.results import write_record
 
 FILES: Final = ("balance.json", "schedule.csv", "gantt.png")
 

@@ -10,7 +10,15 @@ import typer
 import hpga
 from hpga.cli import balancing, studies
 from hpga.cli.options import LONG_RUNS, RESUME, RESUMED, SETTINGS
-from swkit.cli.app import Json, add_version_option, make_app, prints_aside, run_app, show
+from swkit.cli.app import (
+    Json,
+    add_version_option,
+    make_app,
+    print_result,
+    prints_aside,
+    run_app,
+    show,
+)
 from swkit.cli.flags import taking
 from swkit.errors import InputError
 from swkit.host.ranks import world
@@ -75,7 +83,7 @@ def problems(as_json: Json = False) -> None:
         show(problems_table())
 
 
-add_report_command(app, "hpga", lambda folder: hpga.report(folder))
+add_report_command(app, hpga)
 app.add_typer(studies.app)
 app.add_typer(balancing.app)
 
@@ -89,7 +97,7 @@ def _carry_out(job: "Job", as_json: bool) -> None:
         job.save(result)
     finally:  # Even if the disk is full, the result is not lost.
         if job.ranks.is_root:
-            print(result.to_json()) if as_json else show(summary(result))
+            print_result(result, summary, as_json)
     if result.stopped:
         advice = "Nothing was saved, since there is no --out folder."
         if folder:

@@ -1,6 +1,7 @@
 """`hpga balance-evaluations` and `balance-shots`."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ import typer
 
 import hpga
 from hpga.cli.options import SETTINGS
-from swkit.cli.app import Json, printing_unsaved, prints_aside, show
+from swkit.cli.app import Json, run_and_print
 from swkit.cli.flags import taking
 from swkit.host.ranks import world
 
@@ -52,19 +53,6 @@ def balance_shots(flags: dict[str, Any], as_json: Json = False) -> None:
 def _carry_out(balance: Callable[..., Any], flags: dict[str, Any], as_json: bool) -> None:
     from swkit.compiling import announcing_compilation
 
-    ranks = world()
-    ranks.abort_on_signals()
-
-    def print_result(result: Any) -> None:
-        if ranks.is_root:
-            print(result.to_json()) if as_json else show(result.table())
-
-    with (
-        printing_unsaved(print_result),
-        announcing_compilation(ranks.notify),
-        prints_aside(as_json),
-    ):
-        result = balance(**flags)
-    print_result(result)
-    if "out" in flags:
-        ranks.notify(f"Saved in {flags['out']}")
+    with announcing_compilation(world().notify):
+        work, out = partial(balance, **flags), flags.get("out")
+        run_and_print(work, lambda result: result.table(), world(), as_json=as_json, out=out)

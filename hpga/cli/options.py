@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from swkit.cli.app import Overwrite
-from swsim.cli.options import Assignments, MachineName
+from swkit.cli.app import Out, Overwrite
+from swsim.cli.options import MACHINE_OPTIONS
 
 
 def _text(metavar: str, help_text: str, default: str | None = None) -> Any:
@@ -36,10 +36,9 @@ SETTINGS = {
     "preset": _text(
         "paper|tuned", "The defaults of the other settings.", "paper; for your own problem, tuned"
     ),
-    "machine": MachineName,
-    "assignments": Assignments,
+    **MACHINE_OPTIONS,
     "threads": _text("T", "Host threads for each process.", "its share of the CPUs"),
-    "out": Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to save in.")],
+    "out": Out,
     "overwrite": Overwrite,
 }
 LONG_RUNS = {

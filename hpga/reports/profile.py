@@ -12,12 +12,13 @@ from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer, resolve
 from swkit.inputs.settings import dotted_fields
 from swkit.inputs.units import counted, format_seconds
+from swkit.output.blocks import Listing, Plot, Section
+from swkit.output.commands import shell_command
 from swkit.output.tables import Column, Table
 from swsim.reports.profiles.assembling import assemble
-from swsim.reports.profiles.blocks import Listing, Plot, Section
 from swsim.reports.profiles.document import Report
-from swsim.reports.profiles.profile import LdmUse, Metric, Profile, Setting
-from swsim.reports.profiles.repeating import MachineRecipe, machine_recipe, shell_command
+from swsim.reports.profiles.machine_recipe import machine_recipe
+from swsim.reports.profiles.profile import LdmUse, Profile
 
 _PHASE_MEANINGS: Final = {
     "setup": "Broadcasting the settings, the spawn, loading constants, the random generation.",
@@ -68,14 +69,10 @@ def run_report(result: Result) -> Report:
 
     values, fields = as_layer(settings) | {"core_groups": core_groups}, dotted_fields(Settings)
     profile = Profile(
+        result=result,
         title=f"HPGA on {headline(result)}",
         headline=_outcome(result),
-        metrics=_metrics(result),
-        machine=settings.machine,
-        model_version=result.model_version,
-        cycles=result.cycles,
-        counters=result.counters,
-        critical_path=result.critical_path,
+        summary_rows=_summary_rows(result),
         phase_meanings=_phase_meanings(result),
         mpe=mean(ledgers.mpe),
         cpes=[mean(cpe) for cpe in ledgers.cpes if uses_cpes(result)],
@@ -86,11 +83,11 @@ def run_report(result: Result) -> Report:
         ldm=[LdmUse(*use) for use in result.ldm_bytes.items()],
         ldm_note="Every CPE sets aside the same, for the whole run.",
         settings=[
-            Setting(key, values[key], (field.description or "").replace("`", ""))
+            (key, values[key], (field.description or "").replace("`", ""))
             for key, field in fields
             if key in values
         ],
-        command=_command(result, recipe),
+        command=_command(result, recipe.name_or_file, recipe.changes),
         machine_file=recipe.file,
     )
     # The results within a sweep keep no history.
@@ -127,20 +124,20 @@ def _outcome(result: Result) -> str:
     return outcome
 
 
-def _metrics(result: Result) -> list[Metric]:
+def _summary_rows(result: Result) -> list[tuple[str, float, str, str]]:
     best, counts = result.best, result.counts
-    metrics = [Metric("best value", best.value, "objective", "The lowest that any island saw.")]
+    rows = [("best value", best.value, "objective", "The lowest that any island saw.")]
     if best.error is not None:
-        metrics.append(Metric("error", best.error, "objective", "The best value less the optimum."))
+        rows.append(("error", best.error, "objective", "The best value less the optimum."))
     rate = round(counts.evaluations / result.simulated_seconds)
     return [
-        *metrics,
-        Metric("generations", result.generations, "count", "Done, after the random one."),
-        Metric("evaluations", counts.evaluations, "count", "Of the objective, on all islands."),
-        Metric("NaN", counts.nan_evaluations, "count", "Evaluations that gave it."),
-        Metric("throughput", rate, "1/s", "Evaluations in a simulated second."),
-        Metric("exchange", counts.exchange_packets, "packets", "Delivered to neighbours."),
-        Metric("migrants", counts.migrants, "count", "Individuals copied between islands."),
+        *rows,
+        ("generations", result.generations, "count", "Done, after the random one."),
+        ("evaluations", counts.evaluations, "count", "Of the objective, on all islands."),
+        ("NaN", counts.nan_evaluations, "count", "Evaluations that gave it."),
+        ("throughput", rate, "1/s", "Evaluations in a simulated second."),
+        ("exchange", counts.exchange_packets, "packets", "Delivered to neighbours."),
+        ("migrants", counts.migrants, "count", "Individuals copied between islands."),
     ]
 
 
@@ -170,7 +167,7 @@ def _convergence(result: Result) -> Section:
     return Section("Convergence", [note, plot, table])
 
 
-def _command(result: Result, recipe: MachineRecipe) -> Listing:
+def _command(result: Result, machine: str, machine_changes: dict[str, Any]) -> Listing:
     """A run that stopped is repeated as far as it went."""
     values: dict[str, Any] = as_layer(result.settings) | {"generations": result.generations}
     flags = {key: values[key] for key in _FLAGS}
@@ -185,6 +182,6 @@ def _command(result: Result, recipe: MachineRecipe) -> Listing:
     changes = {
         key: values[key] for key in values if key != "machine" and values[key] != implied[key]
     }
-    flags["machine"] = recipe.name_or_file
-    start = ["hpga", "run", *["--trace"] * bool(result.critical_path)]
-    return shell_command(start, flags, changes | recipe.changes)
+    flags["machine"] = machine
+    start = ["hpga", "run", "--trace"] if result.critical_path else ["hpga", "run"]
+    return shell_command(start, flags, changes | machine_changes)

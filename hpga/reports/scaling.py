@@ -11,7 +11,7 @@ from swkit.inputs.units import counted, format_seconds
 from swkit.output.plotting import plain_text, save_png
 from swkit.output.terminal import plain_table
 from swkit.storage.files import write_csv
-from swsim.records.storage import write_record
+from swkit.storage.results import write_record
 
 FILES = _JSON, _CSV, _PLOT = "scaling.json", "scaling.csv", "scaling.png"
 

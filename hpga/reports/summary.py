@@ -7,8 +7,8 @@ from hpga.problems.catalog import list_problems
 from hpga.problems.own.objectives import ASSUMED_FLOPS_PER_VARIABLE
 from hpga.runs.result import Result
 from swkit.inputs.units import counted, format_seconds
-from swkit.output.terminal import facts_table, plain_table
-from swsim.reports.terminal import critical_path_tables, cycle_tables, time_facts
+from swkit.output.terminal import plain_table
+from swsim.reports.summary import result_summary
 
 ASSUMED_COST = (
     f"assumed to be {ASSUMED_FLOPS_PER_VARIABLE} flops a variable, since the problem declares none"
@@ -52,16 +52,17 @@ def summary(result: Result) -> RenderableType:
     used_bytes = sum(result.ldm_bytes.values())
     matrices = ""
     if "matrix tiles" in result.ldm_bytes:
-        matrices = f"; {'some ' * ('resident matrices' in result.ldm_bytes)}matrices stream by DMA"
+        which = "some matrices" if "resident matrices" in result.ldm_bytes else "matrices"
+        matrices = f"; {which} stream by DMA"
     elif "resident matrices" in result.ldm_bytes:
         matrices = "; matrices are resident"
     moved = f"{counted(counts.exchange_packets, 'packet')}, {counted(counts.migrants, 'migrant')}"
     worker = "mean CPE" if uses_cpes(result) else "mean MPE"
     engine = "packet" if result.critical_path else settings.engine
+    outcome = {"Best value": f"{best.value:,.10g}{error}"}
+    if point := best_point(result):
+        outcome["Best point"] = point
     facts = {
-        "Best value": f"{best.value:,.10g}{error}",
-        **({"Best point": point} if (point := best_point(result)) else {}),
-        **time_facts(result.cycles, result.simulated_seconds),
         "Work": f"{counted(counts.evaluations, 'evaluation')}, {moved}",
         "LDM": f"{used_bytes:,} of {settings.machine.cpe.ldm_bytes:,} bytes{matrices}",
         "Host": (
@@ -73,10 +74,10 @@ def summary(result: Result) -> RenderableType:
     if result.stopped:
         generations = f"stopped by {result.stopped} after {result.generations:,} of {generations}"
     if settings.target is not None:
-        outcome = "not reached"
+        verdict = "not reached"
         if result.reached_target:
-            generations, outcome = f"{result.generations:,} of {generations}", "reached"
-        facts["Target"] = f"{settings.target:,.10g}, {outcome}"
+            generations, verdict = f"{result.generations:,} of {generations}", "reached"
+        facts["Target"] = f"{settings.target:,.10g}, {verdict}"
     if counts.nan_evaluations:
         facts["NaN"] = f"from {counted(counts.nan_evaluations, 'evaluation')}, and ranked last"
     if result.problem.cost_is_assumed:
@@ -89,17 +90,15 @@ def summary(result: Result) -> RenderableType:
         facts["Core groups"] = f"{settings.core_groups:,}, on which the islands take turns"
     elif (width := settings.placement.width) > 1:
         facts["Core groups"] = f"{settings.placement.core_groups:,}, with {width:,} for each island"
-    return Group(
+    heading = Group(
         Text(f"{headline(result)}, {generations}", style="bold"),
         Text(
             f"machine {settings.machine.name}, algorithm {settings.algorithm}, "
             f"preset {settings.preset}, seed {settings.seed}"
         ),
-        "",
-        facts_table(facts),
-        "",
-        cycle_tables(result.cycles, phases_of="last island", causes_of=worker),
-        *critical_path_tables(result.critical_path),
+    )
+    return result_summary(
+        result, heading, outcome, facts, phases_of="last island", causes_of=worker
     )
 
 

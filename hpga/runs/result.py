@@ -11,8 +11,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Pl
 
 from hpga.settings.model import Settings
 from swkit.host.stopping import Reason
+from swkit.storage.results import Record
 from swsim.records.counters import PACKET_COUNTERS
-from swsim.records.results import CriticalPath, Cycles, CyclesByCause, Record, Versioned
+from swsim.records.results import CriticalPath, Cycles, CyclesByCause, Versioned
 
 # JSON has null for a number that is not finite.
 Value = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
@@ -144,9 +145,9 @@ class Result(Versioned, arbitrary_types_allowed=True):
     """Only of a traced run."""
     settings: Settings = Field(repr=False)
     history: Annotated[NDArray[np.void], PlainValidator(np.asarray)] = Field(
-        exclude=True, repr=False
+        default_factory=lambda: np.zeros(0, HISTORY_COLUMNS), exclude=True, repr=False
     )
-    """A row for each generation from 0, with the columns of history.csv."""
+    """A row for each generation from 0, with the columns of history.csv. Empty within a study."""
     population: Annotated[Population | None, PlainValidator(lambda kept: kept)] = Field(
         default=None, exclude=True, repr=False
     )

@@ -11,8 +11,8 @@ from hpga.runs.sameness import check_same_objective, check_same_settings
 from hpga.settings.model import HostOptions
 from hpga.settings.resolving import as_layer
 from swkit.storage.files import claim_folder
+from swkit.storage.results import RESULT
 from swsim import InputError
-from swsim.records.storage import RESULT
 
 
 class Earlier(NamedTuple):

@@ -23,13 +23,10 @@ from swkit.host.ranks import Ranks
 from swkit.output.printing import shell_path
 from swsim import InputError
 from swsim.machine.description import PARAMETERS
-from swsim.machine.loading import SET_BY_USER, is_defaulted
-from swsim.machine.versions import MODEL_VERSION
+from swsim.machine.stored import changed_parameters
 
 # What may differ from the checkpoint, since it changes no result so far.
 _FREE_ON_RESUME: Final = ("generations", "engine", "machine")
-# The genes depend on the mesh, and the seconds of the history on the clock.
-_NEVER_RECALIBRATED: Final = ("mesh.rows", "mesh.cols", "clock_hz")
 _MAX_STORED_POINTS: Final = 64
 
 
@@ -50,21 +47,7 @@ def check_same_settings(stored: checkpoints.Header | Result, now: Settings, fold
         for key, value in layer.items()
         if key not in _FREE_ON_RESUME and before[key] != value
     ]
-    old, new = stored.settings.machine, now.machine
-    for key in PARAMETERS:
-        then, since = old.provenance[key], new.provenance[key]
-        is_same = old[key] == new[key] and (then.status == since.status or is_defaulted(then))
-        # A new model may come with new values in the built-in machines.
-        is_recalibrated = (
-            stored.model_version != MODEL_VERSION
-            and old.name == new.name
-            and SET_BY_USER not in (then, since)
-            and key not in _NEVER_RECALIBRATED
-        )
-        if not (is_same or is_recalibrated):
-            changes.append(
-                f"machine.{key} was {old[key]} ({then.status}), not {new[key]} ({since.status})"
-            )
+    changes += changed_parameters(stored.settings.machine, now.machine, stored.model_version)
     if changes:
         raise InputError(
             f"cannot resume {folder} with changed settings: {'; '.join(changes)}. Use "

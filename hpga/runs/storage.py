@@ -17,18 +17,20 @@ from swkit.limits import MAX_STORED_BYTES
 from swkit.output.printing import shell_path
 from swkit.storage.files import read_text, replacing, write_csv
 from swkit.storage.folders import remove_result, replacing_result
-from swkit.storage.formats import Format, read_stored_json
+from swkit.storage.formats import Format
+from swkit.storage.results import (
+    PAGES,
+    RESULT,
+    folder_of,
+    read_result_json,
+    write_record,
+)
 from swsim import InputError
 from swsim.analysis.options import TRACE
-from swsim.records.results import RESULT_FORMAT
-from swsim.records.storage import PAGES, RESULT, folder_of, restored, result_file, write_record
+from swsim.records.storage import restored
 
-HISTORY, PLOT, POPULATION, CHECKPOINT = (
-    "history.csv",
-    "convergence.png",
-    "population.npz",
-    "checkpoint.npz",
-)
+HISTORY, PLOT = "history.csv", "convergence.png"
+POPULATION, CHECKPOINT = "population.npz", "checkpoint.npz"
 FILES = RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT, TRACE
 POPULATION_FORMAT: Final = Format()
 
@@ -67,8 +69,7 @@ def load(folder: str | os.PathLike[str]) -> Result:
         raise InputError(
             f"{folder} holds an unfinished run. Finish it with: hpga resume {shell_path(folder)}"
         )
-    path = result_file(folder)
-    content = RESULT_FORMAT.upgrade(read_stored_json(path), path)
+    path, content = folder / RESULT, read_result_json(folder)
     if "population_sha256" not in content:
         raise InputError(f"{path} is not a result of hpga: try the swsim command")
     content["history"] = _read_history(folder / HISTORY)

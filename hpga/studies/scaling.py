@@ -14,7 +14,8 @@ from hpga.settings.model import HostOptions, Settings
 from swkit.host.ranks import Ranks
 from swkit.host.resources import memory_share_bytes
 from swkit.host.stopping import Stopper
-from swsim.records.results import Record, Versioned
+from swkit.storage.results import Record
+from swsim.records.results import Versioned
 
 Mode = Literal["weak", "strong"]
 

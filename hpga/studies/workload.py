@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Final
+from typing import Any, ClassVar, Final
 
 import numpy as np
 
@@ -11,26 +11,28 @@ from hpga.algorithms.plan import Plan
 from hpga.problems.own.probing import Sample, first_difference, probe_points
 from hpga.runs.footprint import estimate_bytes, variant_bytes
 from hpga.runs.preparing import prepare
-from hpga.runs.result import HISTORY_COLUMNS, Result
+from hpga.runs.result import Result
 from hpga.runs.sameness import check_same_run, declared_cost
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import check_setting_keys, resolve
+from swkit.errors import InputError
 from swkit.host.ranks import Ranks
 from swkit.host.stopping import Stopper
 from swkit.inputs.settings import Section, validate
 from swkit.inputs.units import Real
 from swsim.machine.stored import as_first_released
-from swsim.records.results import RESULT_FORMAT
-from swsim.records.storage import restored
-from swsim.studies.workload import Case, Changes, Reading
+from swsim.records.studies import Metric
+from swsim.studies.workload import Case, Reading, choose_metric
 
 # The settings that change how long a run takes, and cannot change how it evolves.
 _TIMING_ONLY: Final[dict[str, Any]] = {
     **dict.fromkeys(("machine", "core_groups", "wire", "exchange", "spawn", "offload"), True),
     "migration": {"mode"},
 }
-# A study keeps no histories: there may be thousands of points.
-_NO_HISTORY: Final = np.zeros(0, HISTORY_COLUMNS)
+_THROUGHPUT: Final = Metric(
+    "evaluations-per-second", "evaluations a simulated second", ",.0f", True
+)
+_TIME_TO_TARGET: Final = Metric("seconds-to-target", "simulated seconds to the target", ".5g")
 
 
 class _Goal(Section):
@@ -42,18 +44,27 @@ def read_result(result: Result, target: float | None) -> Reading:
     metrics: dict[str, float | None] = {
         "cycles": result.cycles.total,
         "seconds": seconds,
-        "evaluations-per-second": result.counts.evaluations / seconds,
+        _THROUGHPUT.name: result.counts.evaluations / seconds,
     }
     if target is not None:
         reached = result.history[result.history["best_value"] <= target]["simulated_seconds"]
-        metrics["seconds-to-target"] = float(reached[0]) if len(reached) else None
+        metrics[_TIME_TO_TARGET.name] = float(reached[0]) if len(reached) else None
     work: dict[str, int | str] = {
         "problem": settings.problem,
         "dim": settings.dim,
         "individuals": settings.islands * settings.individuals,
         "generations": result.generations,
     }
-    return Reading(result.model_copy(update={"history": _NO_HISTORY}), metrics, work)
+    # A study keeps no histories: there may be thousands of points.
+    return Reading(result.model_copy(update={"history": result.history[:0].copy()}), metrics, work)
+
+
+def find_metric(name: str, target: float | None) -> Metric:
+    """The metric called `name`. Raises `InputError` if there is none, or if it lacks its target."""
+    metric = choose_metric(name, _THROUGHPUT, _TIME_TO_TARGET)
+    if metric is _TIME_TO_TARGET and target is None:
+        raise InputError("seconds-to-target needs the value to reach: add --target VALUE")
+    return metric
 
 
 def checked_target(target: float | str | None) -> float | None:
@@ -63,8 +74,9 @@ def checked_target(target: float | str | None) -> float | None:
 @dataclass(frozen=True)
 class HpgaWorkload:
     base: Settings
-    given: Changes
+    given: Mapping[str, Any]
     """What was asked for. It holds on any other machine, problem or preset that a study tries."""
+    result_type: ClassVar = Result
 
     @property
     def title(self) -> str:
@@ -74,10 +86,8 @@ class HpgaWorkload:
             f"{base.generations:,} generations on {base.machine.name}"
         )
 
-    @property
-    def metrics(self) -> Sequence[str]:
-        to_target = ["seconds-to-target"] * (self.base.target is not None)
-        return ["cycles", "seconds", "evaluations-per-second", *to_target]
+    def metric(self, name: str) -> Metric:
+        return find_metric(name, self.base.target)
 
     def check_keys(self, keys: Iterable[str]) -> None:
         check_setting_keys(keys)
@@ -88,7 +98,7 @@ class HpgaWorkload:
     def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
         return "seed", range(self.base.seed, self.base.seed + repeats)
 
-    def case(self, changes: Changes) -> Case[Plan]:
+    def case(self, changes: Mapping[str, Any]) -> Case[Plan]:
         settings, _ = resolve(None, self.given, changes)
         plan, mesh = prepare(settings, HostOptions(), Ranks()), settings.machine.mesh
         exclude = {"machine": as_first_released(settings.machine)}
@@ -115,10 +125,6 @@ class HpgaWorkload:
         values = objective(probe_points(objective)).tolist()
         evidence = {"probes": values, "cost": declared_cost(objective)}
         return [replace(reading, evidence=evidence) for reading in readings]
-
-    def load(self, stored: Mapping[str, Any]) -> Result:
-        content = RESULT_FORMAT.upgrade(stored, "a point")
-        return restored(Result, content | {"history": _NO_HISTORY}, "a point")
 
     def still_holds(self, case: Case[Plan], reading: Reading) -> bool:
         """The user's own objective is evaluated again, at the best point and at the probes."""

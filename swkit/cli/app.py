@@ -9,22 +9,29 @@ import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from collections.abc import Callable
+from contextlib import AbstractContextManager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeVar, cast
 
 import typer
 from typer.core import TyperGroup
 
 from swkit.errors import InputError, ProgramFault, Terminated, Unsaved, exit_status
 from swkit.host.gc_tuning import collect_less_often
-from swkit.host.ranks import is_first_process, is_one_of_many
+from swkit.host.ranks import Ranks, is_first_process, is_one_of_many
 from swkit.host.watchdog import exiting_if_deaf
 from swkit.output.printing import printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+    from swkit.storage.results import Record
+
+Printed = TypeVar("Printed", bound="Record")
+Renderer = Callable[[Printed], "RenderableType"]
+
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to save in.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace a result that is already in the --out folder.")
@@ -86,15 +93,45 @@ def prints_aside(is_for_a_machine: bool) -> AbstractContextManager[object]:
     return redirect_stdout(sys.stderr if is_for_a_machine else sys.stdout)
 
 
-@contextmanager
-def printing_unsaved(print_result: Callable[[Any], None]) -> Iterator[None]:
-    """Even if the disk is full, the result is not lost."""
+def print_result(result: Printed, render: Renderer[Printed], as_json: bool) -> None:
+    """Print the result's JSON, or else what `render` makes of it. A string is printed as it is."""
+    if as_json:
+        print(result.to_json())
+    elif isinstance(rendered := render(result), str):
+        print(printable(rendered), end="")
+    else:
+        show(rendered)
+
+
+def run_and_print(
+    work: Callable[[], Printed],
+    render: Renderer[Printed],
+    ranks: Ranks,
+    *,
+    as_json: bool,
+    is_table: bool = False,
+    out: Path | None = None,
+) -> Printed:
+    """Do a command's work on all `ranks`, print its result on the first, and return it.
+
+    The result is printed even if `work` could not save it, so a full disk does not lose it.
+    `is_table` says that `render` gives text for another program to read, as JSON is. `out` is
+    the folder that `work` saves in, of which the user is then told.
+    """
+    ranks.abort_on_signals()
+    result = None
     try:
-        yield
+        with prints_aside(as_json or is_table):
+            result = work()
     except Unsaved as error:
-        if error.result is not None:
-            print_result(error.result)
+        result = cast("Printed | None", error.result)
         raise
+    finally:
+        if result is not None and ranks.is_root:
+            print_result(result, render, as_json)
+    if out:
+        ranks.notify(f"Saved in {out}")
+    return result
 
 
 def show(renderable: "RenderableType") -> None:

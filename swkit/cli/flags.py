@@ -48,5 +48,6 @@ def taking(options: dict[str, Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def _default(annotation: Any) -> bool | None:
-    return False if annotation.__origin__ is bool else None
+def _default(annotation: Any) -> object:
+    """A switch is off, a path that cannot be None must be given, and all else is None."""
+    return {bool: False, Path: inspect.Parameter.empty}.get(annotation.__origin__)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from swkit.inputs.grid import Vary
 from swkit.inputs.units import whole_number
 from swkit.limits import MAX_THREADS
 from swkit.storage.files import user_path
@@ -13,9 +14,9 @@ from swsim.records.results import Result
 from swsim.records.storage import load
 from swsim.records.studies import Comparison, Sensitivity, Sweep
 from swsim.runtime.python.programs import ProgramLike
-from swsim.studies.comparisons import compare_readings, named
-from swsim.studies.grid import Vary
+from swsim.studies.comparisons import compare_readings
 from swsim.studies.programs import ProgramWorkload, read_result
+from swsim.studies.workload import choose_metric
 
 Folder = str | os.PathLike[str]
 
@@ -46,7 +47,7 @@ def sensitivity(
 def compare(*results: Result | Folder, metric: str = "cycles") -> Comparison:
     """Set results, or the folders that hold them, beside the first."""
     readings = [read_result(each if isinstance(each, Result) else load(each)) for each in results]
-    return compare_readings(named(results, readings), metric)
+    return compare_readings(results, readings, choose_metric(metric))
 
 
 def _driver(

@@ -9,20 +9,20 @@ from typing import TypeVar
 from swkit.errors import InputError
 from swkit.host.agreement import check_ranks_agree
 from swkit.host.ranks import world
+from swkit.inputs.grid import Vary, axes_of
 from swkit.inputs.units import counted, whole_number
 from swkit.output.progress import progress_bar
 from swkit.output.tables import Table
 from swkit.storage.files import write_text
 from swkit.storage.folders import holding_folder, replacing_result
-from swsim.records.storage import write_record
+from swkit.storage.results import write_record
 from swsim.records.studies import Sensitivity, Study, Sweep
 from swsim.reports.studies import sensitivity_table, sweep_runs_table
-from swsim.studies.grid import Vary, axes_of
 from swsim.studies.journal import Journal
 from swsim.studies.runner import Runner
 from swsim.studies.sensitivities import SENSITIVITY_POINTS, run_sensitivity
 from swsim.studies.sweeps import plan_sweep, run_sweep
-from swsim.studies.workload import Workload, choose_metric
+from swsim.studies.workload import Workload
 
 Saved = TypeVar("Saved", bound=Study)
 
@@ -37,7 +37,7 @@ class StudyDriver:
     progress: bool
 
     def sweep(self, vary: Vary, repeats: int | str, metric_name: str) -> Sweep:
-        metric = choose_metric(metric_name, self.workload.metrics)
+        metric = self.workload.metric(metric_name)
         axes, repeats = axes_of(vary, self.workload.is_text), whole_number("repeats", repeats)
         points = len(plan_sweep(self.workload, axes, repeats))
         check_ranks_agree(world(), {"vary": str(axes), "repeats": repeats})
@@ -54,7 +54,7 @@ class StudyDriver:
         return sweep
 
     def sensitivity(self, metric_name: str) -> Sensitivity:
-        metric = choose_metric(metric_name, self.workload.metrics)
+        metric = self.workload.metric(metric_name)
         check_ranks_agree(world(), {"metric": metric.name})
         with self._holding("sensitivity") as folder:
             with self._runner("sensitivity", SENSITIVITY_POINTS, folder) as runner:
@@ -62,7 +62,7 @@ class StudyDriver:
             if folder:
                 from swsim.reports.study_plots import save_sensitivity_plot
 
-                table = sensitivity_table(study, len(study.parameters))
+                table = sensitivity_table(study, study.parameters)
                 _save(folder, "sensitivity", study, table, save_sensitivity_plot)
         return study
 

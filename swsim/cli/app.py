@@ -1,6 +1,7 @@
 """The swsim command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,29 +13,31 @@ from swkit.cli.app import (
     Overwrite,
     add_version_option,
     make_app,
-    printing_unsaved,
-    prints_aside,
+    print_result,
+    run_and_print,
     run_app,
-    show,
 )
 from swkit.cli.flags import taking
+from swkit.host.ranks import Ranks
 from swkit.output.printing import printable
-from swsim.cli import bench, lesson, studies, view
+from swsim.cli import bench, lesson, view
 from swsim.cli import machine as machine_commands
-from swsim.cli.options import (
-    RUNNING,
-    TRACING,
-    Assignments,
-    MachineName,
-    ProgramFile,
-    chosen_machine,
-)
+from swsim.cli.options import MACHINE_OPTIONS, RUNNING, TRACING, ProgramFile, chosen_machine
 from swsim.cli.reporting import add_report_command
+from swsim.cli.studies import study_commands
+
+_THREADS = typer.Option(metavar="T", help="Host cores to use.", show_default="all")
+_STUDY_OPTIONS = {"program": ProgramFile, **RUNNING, "threads": Annotated[str | None, _THREADS]}
+_STUDY_EXAMPLES = {
+    "sweep": "examples/matmul.py --vary machine.regbus.latency_cycles=5,10,40",
+    "sensitivity": "examples/stencil.py --out sensitivity",
+    "compare": "before after --format md",
+}
 
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.", example="swsim lesson 1")
 add_version_option(app)
 app.add_typer(view.app)
-app.add_typer(studies.app)
+app.add_typer(study_commands(swsim, _STUDY_OPTIONS, _STUDY_EXAMPLES))
 app.add_typer(lesson.app)
 app.add_typer(machine_commands.app, name="machine")
 app.add_typer(bench.app, name="bench")
@@ -44,25 +47,21 @@ app.add_typer(bench.app, name="bench")
 @taking(RUNNING | TRACING)
 def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> None:
     """Run a program, and show where its cycles went."""
-    from swsim.reports.summary import summary
-
-    def print_result(result: "swsim.Result") -> None:
-        print(result.to_json()) if as_json else show(summary(result))
+    from swsim.reports.summary import program_summary
 
     out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
-    with printing_unsaved(print_result), prints_aside(as_json):
-        result = _run_into(out, overwrite, program, flags) if out else swsim.run(program, **flags)
-    print_result(result)
+    work = partial(swsim.run, program, **flags)
     if out:
-        print(f"Saved in {printable(out)}", file=sys.stderr)
+        work = partial(_run_into, out, overwrite, program, flags)
+    run_and_print(work, program_summary, Ranks(), as_json=as_json, out=out)
 
 
 def _run_into(out: Path, overwrite: bool, program: Path, flags: dict[str, Any]) -> "swsim.Result":
     """A run that ends early leaves its trace alone in the folder, or else changes nothing."""
     from swkit.errors import Terminated, Unsaved
     from swkit.storage.folders import holding_folder, replacing_result
+    from swkit.storage.results import PAGES, RESULT, write_record
     from swsim.analysis.options import TRACE
-    from swsim.records.storage import PAGES, RESULT, write_record
 
     result: swsim.Result | None = None
     with holding_folder(out, [RESULT, TRACE], overwrite=overwrite):
@@ -87,16 +86,16 @@ def _run_into(out: Path, overwrite: bool, program: Path, flags: dict[str, Any]) 
     return result
 
 
-add_report_command(app, "swsim", lambda folder: swsim.report(folder))
+add_report_command(app, swsim)
 
 
 @app.command(epilog="Example: swsim validate --out validation")
+@taking(MACHINE_OPTIONS)
 def validate(
+    flags: dict[str, Any],
     series: Annotated[
         list[str] | None, typer.Argument(help="Only these series, such as dma_strided.")
     ] = None,
-    machine: MachineName = None,
-    assignments: Assignments = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save validation.json and validation.png.")
     ] = None,
@@ -107,16 +106,16 @@ def validate(
     from swkit.output.progress import progress_bar
     from swkit.storage.files import user_path
     from swkit.storage.folders import holding_folder, replacing_result
+    from swkit.storage.results import write_record
     from swsim.benchmarks import validation
-    from swsim.records.storage import write_record
     from swsim.reports.validation import save_validation_plot, validation_table
 
-    chosen, wanted = chosen_machine(machine, assignments), validation.choose_series(series or [])
+    chosen, wanted = chosen_machine(flags), validation.choose_series(series or [])
     names = figures, plot = "validation.json", "validation.png"
     with holding_folder(out and user_path(out), names, overwrite=overwrite) as out:
         with progress_bar("Series", len(wanted)) as on_series:
             result = validation.validate(chosen, wanted, on_series)
-        print(result.to_json()) if as_json else show(validation_table(result))
+        print_result(result, validation_table, as_json)
         if out:
             with replacing_result(out, names) as stage:
                 write_record(stage / figures, result)

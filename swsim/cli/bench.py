@@ -2,12 +2,13 @@
 
 import json
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from swkit.cli.app import Json, make_app
-from swsim.cli.options import Assignments, MachineName, chosen_machine
+from swkit.cli.flags import taking
+from swsim.cli.options import MACHINE_OPTIONS, chosen_machine
 
 app = make_app("Run a micro-benchmark on the simulator.", example="swsim bench regbus")
 
@@ -22,7 +23,9 @@ def _print(as_json: bool, **figures: float) -> None:
 
 
 @app.command(epilog="Example: swsim bench dma --op get --bytes 2KB --cpes 64")
+@taking(MACHINE_OPTIONS)
 def dma(
+    flags: dict[str, Any],
     op: Annotated[
         Literal["get", "put"], typer.Option(case_sensitive=False, help="The direction.")
     ] = "get",
@@ -36,15 +39,13 @@ def dma(
     block: Annotated[
         str | None, typer.Option(metavar="B", help="Stride: blocks of B bytes, with equal gaps.")
     ] = None,
-    machine: MachineName = None,
-    assignments: Assignments = None,
     as_json: Json = False,
 ) -> None:
     """The total rate when CPEs repeat a blocking transfer."""
     from swkit.inputs.units import size_in_bytes, whole_number
     from swsim.benchmarks.memory import dma_gb_per_s
 
-    chosen = chosen_machine(machine, assignments)
+    chosen = chosen_machine(flags)
     count = chosen.mesh.size if cpes is None else whole_number("cpes", cpes)
     size_bytes = size_in_bytes("bytes", size)
     block_bytes = None if block is None else size_in_bytes("block", block)
@@ -52,7 +53,9 @@ def dma(
 
 
 @app.command(epilog="Example: swsim bench stream --kernel triad --chunk 8KB")
+@taking(MACHINE_OPTIONS)
 def stream(
+    flags: dict[str, Any],
     kernel: Annotated[
         Literal["copy", "scale", "add", "triad"],
         typer.Option(case_sensitive=False, help="Which of STREAM's four."),
@@ -60,48 +63,46 @@ def stream(
     chunk: Annotated[
         str, typer.Option(metavar="BYTES", help="What a CPE gets of each array at a time.")
     ] = "8KB",
-    machine: MachineName = None,
-    assignments: Assignments = None,
     as_json: Json = False,
 ) -> None:
     """STREAM on all CPEs, with blocking DMA."""
     from swkit.inputs.units import size_in_bytes
     from swsim.benchmarks.memory import stream_gb_per_s
 
-    chosen = chosen_machine(machine, assignments)
+    chosen = chosen_machine(flags)
     _print(as_json, gb_per_s=stream_gb_per_s(chosen, kernel, size_in_bytes("chunk", chunk)))
 
 
 @app.command(epilog="Example: swsim bench mpi --bytes 64KB --across-supernodes")
+@taking(MACHINE_OPTIONS)
 def mpi(
+    flags: dict[str, Any],
     size: Annotated[str, typer.Option("--bytes", metavar="N", help="Bytes in a message.")] = "1MB",
     across_supernodes: Annotated[
         bool,
         typer.Option("--across-supernodes", help="Every chip of one supernode sends to the next."),
     ] = False,
-    machine: MachineName = None,
-    assignments: Assignments = None,
     as_json: Json = False,
 ) -> None:
     """One-way streaming rate and ping-pong latency between two chips."""
     from swkit.inputs.units import size_in_bytes
     from swsim.benchmarks.messages import mpi_gb_per_s, mpi_latency_us
 
-    case = chosen_machine(machine, assignments), size_in_bytes("bytes", size), across_supernodes
+    case = chosen_machine(flags), size_in_bytes("bytes", size), across_supernodes
     _print(as_json, gb_per_s=mpi_gb_per_s(*case), latency_us=mpi_latency_us(*case))
 
 
 @app.command(epilog="Example: swsim bench regbus --broadcast")
+@taking(MACHINE_OPTIONS)
 def regbus(
+    flags: dict[str, Any],
     broadcast: Annotated[
         bool, typer.Option("--broadcast", help="One sender for each row, not pairs of CPEs.")
     ] = False,
-    machine: MachineName = None,
-    assignments: Assignments = None,
     as_json: Json = False,
 ) -> None:
     """The rate of one core group's register buses, and their latency."""
     from swsim.benchmarks.registers import regbus_gb_per_s, regbus_latency_cycles
 
-    case = chosen_machine(machine, assignments), broadcast
+    case = chosen_machine(flags), broadcast
     _print(as_json, gb_per_s=regbus_gb_per_s(*case), latency_cycles=regbus_latency_cycles(*case))

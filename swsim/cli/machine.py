@@ -1,11 +1,12 @@
 """`swsim machine`: what can be simulated, and on whose word."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from swkit.cli.app import Json, make_app, show
+from swkit.cli.flags import taking
 from swsim.cli.options import Assignments, chosen_machine
 
 app = make_app(
@@ -29,17 +30,18 @@ def list_machines(as_json: Json = False) -> None:
 
 
 @app.command("show", epilog="Example: swsim machine show sw26010")
+@taking({"assignments": Assignments})
 def show_machine(
+    flags: dict[str, Any],
     machine: Annotated[
         str, typer.Argument(metavar="NAME_OR_FILE", help="A built-in machine or a machine file.")
     ] = "sw26010",
-    assignments: Assignments = None,
     as_json: Json = False,
 ) -> None:
     """Show every parameter with its unit, status, source and meaning."""
     from swsim.reports.machines import parameter_list, parameter_rows
 
-    chosen = chosen_machine(machine, assignments)
+    chosen = chosen_machine(flags | {"machine": machine})
     if as_json:
         print(json.dumps({"name": chosen.name, "parameters": parameter_rows(chosen)}, indent=2))
     else:

@@ -1,11 +1,11 @@
 """The swsim command's shared options, and turning them into values."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from swkit.cli.app import Overwrite
+from swkit.cli.app import Out, Overwrite
 
 if TYPE_CHECKING:
     from swsim.machine.description import Machine
@@ -33,9 +33,8 @@ ProgramFile = Annotated[
         metavar="PROGRAM.py", help="Defines `async def main(mpe)` or `async def kernel(cpe)`."
     ),
 ]
-RUNNING = {
-    "machine": MachineName,
-    "assignments": Assignments,
+MACHINE_OPTIONS = {"machine": MachineName, "assignments": Assignments}
+RUNNING: dict[str, Any] = MACHINE_OPTIONS | {
     "core_groups": Annotated[
         str | None,
         typer.Option(
@@ -48,7 +47,7 @@ RUNNING = {
             metavar="N", help="Stop with a report past N cycles.", show_default="no limit"
         ),
     ],
-    "out": Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to save in.")],
+    "out": Out,
     "overwrite": Overwrite,
 }
 TRACING = {
@@ -72,9 +71,9 @@ TRACING = {
 }
 
 
-def chosen_machine(name: str | None, assignments: list[str] | None) -> "Machine":
-    from swkit.inputs.settings import parse_assignments
+def chosen_machine(flags: dict[str, Any]) -> "Machine":
+    """The machine that `--machine` and `--set` describe. Raises `InputError` if there is none."""
     from swsim.machine.loading import DEFAULT_MACHINE, load_machine
 
-    overrides = parse_assignments(assignments or [])
-    return load_machine(overrides.pop("machine", name or DEFAULT_MACHINE), set=overrides)
+    overrides = {"machine": flags.get("machine") or DEFAULT_MACHINE, **flags.get("set", {})}
+    return load_machine(overrides.pop("machine"), set=overrides)

@@ -1,18 +1,15 @@
 """The `report` subcommand, which both commands have."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from types import ModuleType
+from typing import Annotated, Literal
 
 import typer
 
 from swkit.cli.app import Json
 from swkit.host.ranks import is_first_process
 from swkit.output.printing import printable
-
-if TYPE_CHECKING:
-    from swsim.reports.profiles.document import Report
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")]
 ReportFormat = Annotated[
@@ -23,13 +20,13 @@ ReportFormat = Annotated[
 ]
 
 
-def add_report_command(app: typer.Typer, name: str, make: Callable[[Path], "Report"]) -> None:
-    @app.command(epilog=f"Example: {name} report results --format md")
+def add_report_command(app: typer.Typer, package: ModuleType) -> None:
+    @app.command(epilog=f"Example: {package.__name__} report results --format md")
     def report(folder: Folder, form: ReportFormat = "html", as_json: Json = False) -> None:
         """Explain where a saved run's cycles went."""
-        from swsim.records.storage import REPORT, folder_of
+        from swkit.storage.results import REPORT, folder_of
 
-        made = make(folder)
+        made = package.report(folder)
         if not is_first_process():
             return
         if form == "html":

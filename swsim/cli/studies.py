@@ -1,72 +1,109 @@
-"""`swsim sweep`, `sensitivity` and `compare`."""
+"""The subcommands `sweep`, `sensitivity` and `compare`, which both commands have."""
 
-from typing import Annotated, Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-import swsim
-from swkit.cli.app import Json
+from swkit.cli.app import Json, run_and_print
 from swkit.cli.flags import taking
-from swsim.cli.options import RUNNING, ProgramFile
-from swsim.cli.study_options import (
-    STUDY_RESUME_HELP,
-    MetricName,
-    Repeats,
-    Results,
-    TableFormat,
-    Vary,
-    carry_out_study,
-    print_study,
+from swkit.errors import InputError, ProgramFault
+from swkit.host.ranks import world
+
+if TYPE_CHECKING:
+    from swsim.records.studies import Study
+
+Vary = Annotated[
+    list[str],
+    typer.Option(
+        "--vary",
+        metavar="KEY=A,B,C",
+        help="An axis of the grid. Repeatable. Ranges are 1:8, 10:100:10 or 16KB:256KB:x2. "
+        "machine=a.toml,b.toml varies whole machines, and KEY1+KEY2=A,B moves keys together.",
+    ),
+]
+Repeats = Annotated[str, typer.Option(metavar="N", help="Run each point with N seeds in a row.")]
+Results = Annotated[
+    list[Path], typer.Argument(metavar="BASE_DIR DIR...", help="The --out folders of runs.")
+]
+Form = Literal["md", "csv", "latex"]
+TableFormat = Annotated[
+    Form | None,
+    typer.Option("--format", case_sensitive=False, help="Print the tables in this form."),
+]
+_RESUME_HELP = (
+    "Keep the points in --out even if that study finished. An unfinished one always continues."
 )
 
-app = typer.Typer()
 
-_STUDYING = RUNNING | {
-    "resume": Annotated[bool, typer.Option("--resume", help=STUDY_RESUME_HELP)],
-    "threads": Annotated[
-        str | None, typer.Option(metavar="T", help="Host cores to use.", show_default="all")
-    ],
-}
+def study_commands(
+    package: ModuleType,
+    run_options: Mapping[str, Any],
+    examples: Mapping[str, str],
+    metric_help: str = "cycles or seconds.",
+    **compare_options: Any,
+) -> typer.Typer:
+    """The three subcommands, each of which calls the function of its name in `package`.
+
+    `run_options` say what a sweep or a sensitivity runs, and `compare_options` are any that
+    `compare` takes beyond the usual. `examples` has sample arguments for each subcommand's help.
+    """
+    app = typer.Typer()
+    metric_option = typer.Option(metavar="NAME", help=f"{metric_help}  [default: cycles]")
+    metric = {"metric": Annotated[str | None, metric_option]}
+    resume = {"resume": Annotated[bool, typer.Option("--resume", help=_RESUME_HELP)]}
+    study_options = {**metric, **run_options, **resume}
+
+    def command(name: str) -> Callable[[Callable[..., None]], object]:
+        return app.command(epilog=f"Example: {package.__name__} {name} {examples[name]}")
+
+    @command("sweep")
+    @taking(study_options)
+    def sweep(
+        flags: dict[str, Any],
+        vary: Vary,
+        repeats: Repeats = "1",
+        form: TableFormat = None,
+        as_json: Json = False,
+    ) -> None:
+        """Run a grid of machines and settings."""
+        from swkit.inputs.grid import parse_vary
+
+        work = partial(package.sweep, vary=parse_vary(vary), repeats=repeats, progress=True)
+        _run_study(work, flags, form, as_json)
+
+    @command("sensitivity")
+    @taking(study_options)
+    def sensitivity(flags: dict[str, Any], form: TableFormat = None, as_json: Json = False) -> None:
+        """Rank the machine's parameters by their effect."""
+        _run_study(partial(package.sensitivity, progress=True), flags, form, as_json)
+
+    @command("compare")
+    @taking(metric | compare_options)
+    def compare(
+        flags: dict[str, Any], results: Results, form: TableFormat = None, as_json: Json = False
+    ) -> None:
+        """Set saved results side by side."""
+        _run_study(partial(package.compare, *results), flags, form, as_json)
+
+    return app
 
 
-@app.command(
-    epilog="Example: swsim sweep examples/matmul.py --vary machine.regbus.latency_cycles=5,10,40"
-)
-@taking(_STUDYING)
-def sweep(
-    flags: dict[str, Any],
-    program: ProgramFile,
-    vary: Vary,
-    repeats: Repeats = "1",
-    metric: MetricName = "cycles",
-    form: TableFormat = None,
-    as_json: Json = False,
+def _run_study(
+    study_of: Callable[..., "Study"], flags: dict[str, Any], form: Form | None, as_json: bool
 ) -> None:
-    """Run a program over a grid of machines and settings."""
-    from swsim.studies.grid import parse_vary
+    """Run and print a study. If none of its points ran, it then fails as the first of them did."""
+    from swsim.records.studies import Sweep
+    from swsim.reports.studies import study_text
 
-    options = {"program": program, "vary": parse_vary(vary), "repeats": repeats, "metric": metric}
-    carry_out_study(swsim.sweep, flags | options, as_json, form)
-
-
-@app.command(epilog="Example: swsim sensitivity examples/stencil.py --out sensitivity")
-@taking(_STUDYING)
-def sensitivity(
-    flags: dict[str, Any],
-    program: ProgramFile,
-    metric: MetricName = "cycles",
-    form: TableFormat = None,
-    as_json: Json = False,
-) -> None:
-    """Rank the machine's parameters by their effect."""
-    carry_out_study(
-        swsim.sensitivity, flags | {"program": program, "metric": metric}, as_json, form
-    )
-
-
-@app.command(epilog="Example: swsim compare before after --format md")
-def compare(
-    results: Results, metric: MetricName = "cycles", form: TableFormat = None, as_json: Json = False
-) -> None:
-    """Set saved results side by side."""
-    print_study(swsim.compare(*results, metric=metric), as_json, form)
+    work, render = partial(study_of, **flags), partial(study_text, form=form)
+    study = run_and_print(work, render, world(), as_json=as_json, is_table=bool(form))
+    if isinstance(study, Sweep) and all(point.error for point in study.points):
+        first = study.points[0]
+        kind = ProgramFault if first.is_fault else InputError
+        raise kind(f"No point could be run. The first gave this:\n{first.error}")
+    if "out" in flags:
+        world().notify(f"Saved in {flags['out']}")

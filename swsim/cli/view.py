@@ -84,8 +84,8 @@ def view(
 def _claim_page(source: Path, out: Path | None, overwrite: bool) -> Path:
     """The page beside its source is ours, and is replaced after each edit without asking."""
     from swkit.storage.files import claim_folder
+    from swkit.storage.results import VIEW
     from swsim.api.viewing import is_traced_run
-    from swsim.records.storage import VIEW
 
     if not source.exists():
         raise InputError(f"cannot read {source}: there is no such program or folder")

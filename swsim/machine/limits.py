@@ -5,8 +5,6 @@ from typing import Final
 MAX_EXTENDS: Final = 32
 """Machine files in one chain of `extends`."""
 MAX_MESH_SIDE: Final = 64
-MAX_POINTS: Final = 10_000
-"""Runs of a sweep, its repeats included."""
 MAX_CORE_GROUPS: Final = 2**18
 """That run one program."""
 MAX_CYCLES: Final = 10**18

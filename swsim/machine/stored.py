@@ -1,13 +1,22 @@
 """A machine as results, checkpoints and journals hold it, whichever release wrote them."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Final
 
 from swkit.errors import InputError
 from swkit.inputs.settings import flatten, nest
 from swsim.machine.description import PARAMETERS, SETTABLE_KEYS, Machine
-from swsim.machine.loading import built_in_machines, default_provenance, load_machine
-from swsim.machine.versions import FIRST_PARAMETERS, LATER_PARAMETERS
+from swsim.machine.loading import (
+    SET_BY_USER,
+    built_in_machines,
+    default_provenance,
+    is_defaulted,
+    load_machine,
+)
+from swsim.machine.versions import FIRST_PARAMETERS, LATER_PARAMETERS, MODEL_VERSION
+
+# What a run has computed so far depends on the mesh, and its seconds on the clock.
+_NEVER_RECALIBRATED: Final = ("mesh.rows", "mesh.cols", "clock_hz")
 
 
 def completed_machine(stored: Mapping[str, Any], place: object) -> dict[str, Any]:
@@ -49,6 +58,28 @@ def as_first_released(machine: Machine) -> dict[str, Any]:
         if all(key in untouched for key in PARAMETERS if key.startswith(f"{section}.")):
             excluded[section] = True
     return excluded
+
+
+def changed_parameters(old: Machine, new: Machine, old_model_version: int) -> list[str]:
+    """Each difference, in words, that stops a run which began on `old` from going on with `new`.
+
+    A value that a later timing model has recalibrated in a built-in machine is no such difference.
+    """
+    changes = []
+    for key in PARAMETERS:
+        then, since = old.provenance[key], new.provenance[key]
+        is_same = old[key] == new[key] and (then.status == since.status or is_defaulted(then))
+        is_recalibrated = (
+            old_model_version != MODEL_VERSION
+            and old.name == new.name
+            and SET_BY_USER not in (then, since)
+            and key not in _NEVER_RECALIBRATED
+        )
+        if not (is_same or is_recalibrated):
+            changes.append(
+                f"machine.{key} was {old[key]} ({then.status}), not {new[key]} ({since.status})"
+            )
+    return changes
 
 
 def _most_like(name: str, values: Mapping[str, Any]) -> Machine:

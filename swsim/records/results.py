@@ -1,18 +1,15 @@
 """The result of running a program."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Final, TypeVar
+from typing import Annotated, Any, Protocol, TypeVar
 
 from pydantic import AfterValidator, Field
 
-from swkit.inputs.settings import Frozen
-from swkit.storage.formats import Format
+from swkit.storage.results import RESULT_FORMAT, Record
 from swsim.machine.description import Machine
 from swsim.machine.versions import MODEL_VERSION
 from swsim.records.counters import PACKET_COUNTERS
 from swsim.records.ledger import CAUSES
-
-RESULT_FORMAT: Final = Format()
 
 Number = TypeVar("Number", int, float)
 
@@ -32,13 +29,6 @@ def _with_every_bus(packets: Mapping[str, int]) -> dict[str, int]:
 
 CyclesByCause = Annotated[Mapping[str, int], AfterValidator(_with_every_cause)]
 MeanCyclesByCause = Annotated[Mapping[str, float], AfterValidator(_with_every_cause)]
-
-
-class Record(Frozen):
-    """A part of a result. As JSON, a number that is not finite becomes null."""
-
-    def to_json(self) -> str:
-        return self.model_dump_json(indent=2)
 
 
 class Versioned(Record):
@@ -130,6 +120,23 @@ class ProgramSettings(Record):
     """JSON has null for a default that is not finite."""
     core_groups: int
     machine: Machine
+
+
+class TimedResult(Protocol):
+    """What reports and studies read from the result of a run, of this package or another."""
+
+    @property
+    def settings(self) -> Any:
+        """What the run was given. It is a record, with a `machine` among its fields."""
+
+    model_version: int
+    cycles: Cycles
+    simulated_seconds: float
+    counters: Mapping[str, int]
+    critical_path: CriticalPath | None
+
+    def model_dump(self, *, mode: str) -> dict[str, Any]:
+        """The fields as a dict. With `mode="json"` it holds only what JSON can."""
 
 
 class Result(Versioned):

@@ -1,62 +1,29 @@
-"""Storing a result, and opening it again."""
+"""Opening a stored result, whichever release wrote it."""
 
 import os
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, Final, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from swkit.errors import InputError
-from swkit.storage.files import user_path, write_text
-from swkit.storage.formats import read_stored_json
+from swkit.storage.results import RESULT, Record, folder_of, read_result_json
 from swsim.machine.stored import completed_machine
-from swsim.records.results import RESULT_FORMAT, Record, Result
-
-RESULT: Final = "result.json"
-REPORT: Final = "report.html"
-VIEW: Final = "view.html"
-PAGES: Final = REPORT, VIEW
-"""Made from a result on request, and so outdated by the next."""
+from swsim.records.results import Result
 
 Stored = TypeVar("Stored", bound=Record)
 
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open the result that `swsim run --out` saved in `folder`."""
-    path = result_file(folder_of(folder))
-    content = read_stored_json(path)
+    folder = folder_of(folder)
+    path, content = folder / RESULT, read_result_json(folder)
     if "cores" not in content:
         raise InputError(
             f"{path} is not the result of a program: open it with the command or package that "
             "saved it, such as hpga"
         )
-    return restored(Result, RESULT_FORMAT.upgrade(content, path), path)
-
-
-def write_record(path: Path, record: Record) -> None:
-    write_text(path, record.to_json() + "\n")
-
-
-def folder_of(place: str | os.PathLike[str]) -> Path:
-    """People name the file as often as its folder."""
-    if not isinstance(place, str | os.PathLike):
-        kind = f"{type(place).__module__.partition('.')[0]}.{type(place).__name__}"
-        raise InputError(f"expected a folder or a result of this package, not a {kind}")
-    path = user_path(place)
-    return path.parent if path.name == RESULT and path.is_file() else path
-
-
-def result_file(folder: Path) -> Path:
-    """A study, a balancer and a run that faulted all leave a folder with no result in it."""
-    path = folder / RESULT
-    if folder.is_dir() and not path.exists():
-        others = ", ".join(sorted(each.name for each in folder.glob("*.json"))[:3])
-        raise InputError(
-            f"{folder} has no {RESULT}{f', only {others}' if others else ''}. "
-            "Name the --out folder of one `run` that finished."
-        )
-    return path
+    return restored(Result, content, path)
 
 
 def restored(model: type[Stored], content: dict[str, Any], place: object) -> Stored:

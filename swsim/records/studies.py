@@ -1,17 +1,32 @@
 """What sweeps, sensitivities and comparisons give."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
+from swkit.storage.results import Record
 from swsim.machine.description import Status
-from swsim.records.results import Record, Versioned
+from swsim.records.results import Versioned
+
+
+class Metric(NamedTuple):
+    """A figure by which a study compares runs."""
+
+    name: str
+    """As `--metric` takes it."""
+    label: str
+    """As a table or a sentence shows it."""
+    number_format: str
+    higher_is_better: bool = False
 
 
 class Study(Versioned):
     title: str
     metric: str
+    """The name of the figure by which the runs are compared."""
+    metric_spec: Metric = Field(exclude=True, repr=False)
+    """How that figure is labelled and printed."""
     findings: list[str]
     """What the figures say, in sentences."""
 

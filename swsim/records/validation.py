@@ -2,8 +2,9 @@
 
 from pydantic import Field
 
+from swkit.storage.results import Record
 from swsim.machine.description import Machine
-from swsim.records.results import Record, Versioned
+from swsim.records.results import Versioned
 
 
 class SeriesPoint(Record):

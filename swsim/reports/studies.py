@@ -7,20 +7,13 @@ from statistics import stdev
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from swkit.inputs.grid import keys_of
 from swkit.inputs.units import counted
-from swkit.output.tables import Cell, Column, Table
-from swsim.records.studies import (
-    Comparison,
-    Effect,
-    Entrant,
-    Point,
-    Sensitivity,
-    Study,
-    Sweep,
-)
-from swsim.studies.grid import keys_of
+from swkit.output.tables import Cell, Column, Format, Table
+from swsim.records.studies import Comparison, Effect, Entrant, Point, Sensitivity, Study, Sweep
 from swsim.studies.sweeps import mean_of, settings_of
-from swsim.studies.workload import METRICS
+
+_CHANGE_AND_NOTE = Column("change", "+.1%"), Column("note")
 
 
 def study_tables(study: Study) -> list[Table]:
@@ -28,16 +21,14 @@ def study_tables(study: Study) -> list[Table]:
         return [_sweep_table(study)]
     if isinstance(study, Sensitivity):
         moving = [effect for effect in study.parameters if effect.effect or _note_of(effect)]
-        return [
-            sensitivity_table(
-                study.model_copy(update={"parameters": moving}), len(study.parameters)
-            )
-        ]
+        return [sensitivity_table(study, moving)]
     assert isinstance(study, Comparison)
     return _comparison_tables(study)
 
 
-def study_text(study: Study) -> RenderableType:
+def study_text(study: Study, form: Format | None = None) -> RenderableType:
+    if form:
+        return "\n".join(table.to(form) for table in study_tables(study))
     tables = (part for table in study_tables(study) for part in (table, ""))
     return Group(*tables, *map(Text, study.findings))
 
@@ -60,13 +51,8 @@ def sweep_runs_table(sweep: Sweep) -> Table:
         numbers: list[Cell] = [None] * len(figures)
         if point.error is None:
             cycles = point.result.cycles
-            numbers = [
-                point.value,
-                cycles.total,
-                point.result.simulated_seconds,
-                cycles.assumed_share,
-                cycles.declared_share,
-            ]
+            numbers = [point.value, cycles.total, point.result.simulated_seconds]
+            numbers += [cycles.assumed_share, cycles.declared_share]
             numbers += [cycles.by_phase.get(name, 0) for name in phases]
             numbers += [cycles.by_cause[name] for name in causes]
         rows.append([*point.set.values(), *numbers, point.work_differs, point.error])
@@ -74,33 +60,26 @@ def sweep_runs_table(sweep: Sweep) -> Table:
     return Table(sweep.title, [Column(name) for name in names], rows)
 
 
-def sensitivity_table(study: Sensitivity, tried: int) -> Table:
-    metric = METRICS[study.metric]
+def sensitivity_table(study: Sensitivity, effects: Sequence[Effect]) -> Table:
+    metric = study.metric_spec
     title = f"{study.title}: {study.value:{metric.number_format}} {metric.label}"
-    if unlisted := tried - len(study.parameters):
+    if unlisted := len(study.parameters) - len(effects):
         title += f"; {counted(unlisted, 'more parameter')} with no effect"
     columns = [Column("parameter"), Column("setting", ".6g"), Column("status")]
     columns += [Column("halved", "+.2%"), Column("doubled", "+.2%"), Column("note")]
     rows = [
-        [
-            each.key,
-            each.setting,
-            each.status,
-            each.halved.change,
-            each.doubled.change,
-            _note_of(each),
-        ]
-        for each in study.parameters
+        [one.key, one.setting, one.status, one.halved.change, one.doubled.change, _note_of(one)]
+        for one in effects
     ]
     return Table(title, columns, rows)
 
 
 def _sweep_table(sweep: Sweep) -> Table:
-    metric, groups = METRICS[sweep.metric], settings_of(sweep.points, sweep.repeats)
+    metric, groups = sweep.metric_spec, settings_of(sweep.points, sweep.repeats)
     columns = [Column(name.replace("machine.", "")) for name in sweep.vary]
     columns.append(Column(metric.label, metric.number_format))
     columns += [Column(f"s.d. of {sweep.repeats}", metric.number_format)] * (sweep.repeats > 1)
-    columns += [Column("change", "+.1%"), Column("note")]
+    columns += _CHANGE_AND_NOTE
     first = next(filter(None, map(mean_of, groups)), None)
     rows = []
     for group in groups:
@@ -114,17 +93,10 @@ def _sweep_table(sweep: Sweep) -> Table:
 
 
 def _comparison_tables(study: Comparison) -> list[Table]:
-    metric, names = METRICS[study.metric], [each.name for each in study.results]
-    outcome = Table(
-        study.title,
-        [
-            Column("result"),
-            Column(metric.label, metric.number_format),
-            Column("change", "+.1%"),
-            Column("note"),
-        ],
-        [[each.name, each.value, each.change, _note([each])] for each in study.results],
-    )
+    metric, names = study.metric_spec, [each.name for each in study.results]
+    columns = [Column("result"), Column(metric.label, metric.number_format), *_CHANGE_AND_NOTE]
+    rows = [[each.name, each.value, each.change, _note([each])] for each in study.results]
+    outcome = Table(study.title, columns, rows)
     rows = [[key, *values] for key, values in study.settings.items()]
     tables = [outcome, Table("Settings that differ", [*map(Column, ["setting", *names])], rows)]
     for key, rows_by_name in study.cycles.items():

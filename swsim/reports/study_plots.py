@@ -11,11 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from swkit.inputs.grid import keys_of
 from swkit.output.plotting import drawable, plain_text, save_png
 from swsim.records.studies import Sensitivity, Sweep
-from swsim.studies.grid import keys_of
 from swsim.studies.sweeps import mean_of, settings_of
-from swsim.studies.workload import METRICS
 
 _MAX_LEGEND_ENTRIES: Final = 12
 _MAX_TICKS: Final = 12
@@ -51,7 +50,7 @@ def save_sensitivity_plot(study: Sensitivity, path: Path) -> None:
     axes.invert_yaxis()
     axes.axvline(0, color="black", linewidth=0.8)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xlabel(f"change in {METRICS[study.metric].label}")
+    axes.set_xlabel(f"change in {study.metric_spec.label}")
     axes.grid(axis="x", alpha=0.3)
     axes.legend(loc="lower right")
     _save(figure, study.findings[-1:], path)
@@ -85,7 +84,7 @@ def _draw_lines(axes: Axes, sweep: Sweep) -> None:
         axes.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
         axes.set_xticks([], minor=True)
     axes.set_ylim(0, axes.get_ylim()[1] * 1.08)
-    axes.set(xlabel=_short(across), ylabel=METRICS[sweep.metric].label)
+    axes.set(xlabel=_short(across), ylabel=sweep.metric_spec.label)
     axes.grid(alpha=0.3)
     if 1 < len(curves) <= _MAX_LEGEND_ENTRIES:
         axes.legend(fontsize="small")

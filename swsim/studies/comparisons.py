@@ -6,34 +6,33 @@ from typing import Any
 
 from swkit.errors import InputError
 from swkit.inputs.settings import flatten
-from swsim.records.studies import Comparison, Entrant
-from swsim.studies.workload import Reading, choose_metric, work_difference
+from swsim.records.studies import Comparison, Entrant, Metric
+from swsim.studies.workload import Reading, work_difference
 
 
-def named(results: Sequence[object], readings: Sequence[Reading]) -> list[tuple[str, Reading]]:
-    """By their folders, or else by their places."""
-    names = (
-        os.fspath(each) if isinstance(each, str | os.PathLike) else f"result {place}"
-        for place, each in enumerate(results, start=1)
-    )
-    return list(zip(names, readings, strict=True))
+def compare_readings(
+    given: Sequence[object], readings: Sequence[Reading], metric: Metric
+) -> Comparison:
+    """Compare each reading with the first. Raises `InputError` if there are fewer than two.
 
-
-def compare_readings(readings: Sequence[tuple[str, Reading]], metric_name: str) -> Comparison:
-    """Each reading has a name. The first is the base."""
+    `given` has what the user passed for each reading. A folder lends the reading its name.
+    """
     if len(readings) < 2:
         raise InputError("a comparison needs two results or more")
-    base_name, base = readings[0]
-    metric = choose_metric(metric_name, base.metrics)
+    names = [
+        os.fspath(each) if isinstance(each, str | os.PathLike) else f"result {place}"
+        for place, each in enumerate(given, start=1)
+    ]
+    base_name, base = names[0], readings[0]
     base_value = base.metrics[metric.name]
     entrants = []
-    for name, reading in readings:
+    for name, reading in zip(names, readings, strict=True):
         value = reading.metrics[metric.name]
         change = None if value is None or not base_value else value / base_value - 1
         work = work_difference(reading.work, base.work)
         entrants.append(Entrant(name=name, value=value, change=change, work_differs=work))
-    settings = _side_by_side([_settings(reading) for _, reading in readings], absent=None)
-    cycles = [reading.result.cycles for _, reading in readings]
+    settings = _side_by_side([_settings(reading) for reading in readings], absent=None)
+    cycles = [reading.result.cycles for reading in readings]
     phases = _side_by_side([each.by_phase for each in cycles], absent=0)
     causes = _side_by_side([each.by_cause for each in cycles], absent=0)
     findings = []
@@ -45,7 +44,7 @@ def compare_readings(readings: Sequence[tuple[str, Reading]], metric_name: str) 
             sentence += f" What moved most: {'; '.join(filter(None, moves))}."
         if entrant.work_differs:
             sentence += f" Its work differs: {entrant.work_differs}."
-        if (version := readings[place][1].result.model_version) != base.result.model_version:
+        if (version := readings[place].result.model_version) != base.result.model_version:
             sentence += (
                 f" It was timed by version {version} of the model, and {base_name} by version "
                 f"{base.result.model_version}: run both again to see only what the settings change."
@@ -54,6 +53,7 @@ def compare_readings(readings: Sequence[tuple[str, Reading]], metric_name: str) 
     return Comparison(
         title=f"{len(readings)} results, against {base_name}",
         metric=metric.name,
+        metric_spec=metric,
         findings=findings,
         results=entrants,
         settings={key: row for key, row in settings.items() if row.count(row[0]) < len(row)},

@@ -10,7 +10,9 @@ from typing import Any, Final
 
 from swkit.storage.folders import remove_result
 from swkit.storage.formats import Format
+from swkit.storage.results import RESULT_FORMAT
 from swsim.machine.versions import MODEL_VERSION
+from swsim.records.storage import restored
 from swsim.studies.workload import Case, Outcome, Reading, Workload
 
 JOURNAL_FORMAT: Final = Format()
@@ -42,7 +44,8 @@ class Journal:
         for entry in self._entries():
             with suppress(KeyError, TypeError, ValueError):
                 if case := wanted.get(point := entry["point"]):
-                    result = workload.load(entry["result"])
+                    stored = RESULT_FORMAT.upgrade(entry["result"], "a point")
+                    result = restored(workload.result_type, stored, "a point")
                     evidence = entry.get("evidence", {})
                     reading = Reading(result, entry["metrics"], entry["work"], evidence)
                     if result.model_version == MODEL_VERSION and (

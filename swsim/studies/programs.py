@@ -6,13 +6,13 @@ import inspect
 import io
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from numbers import Number
 from pathlib import Path
 from pickle import PicklingError
-from typing import Any, Final
+from typing import Any, ClassVar, Final
 
 import numpy as np
 
@@ -26,11 +26,11 @@ from swsim.hardware.footprint import BYTES_PER_SIMULATED_CPE
 from swsim.machine.description import SETTABLE_KEYS
 from swsim.machine.loading import MachineLike, load_machine
 from swsim.machine.stored import as_first_released
-from swsim.records.results import RESULT_FORMAT, ProgramSettings, Result
-from swsim.records.storage import restored
+from swsim.records.results import ProgramSettings, Result
+from swsim.records.studies import Metric
 from swsim.running import cycle_budget, run
 from swsim.runtime.python.programs import ARGUMENT_PREFIX, Program, ProgramLike
-from swsim.studies.workload import Case, Changes, Reading
+from swsim.studies.workload import Case, Changes, Reading, choose_metric
 
 # Python, NumPy and swsim, as measured and rounded up.
 _WORKER_BYTES: Final = 100_000_000
@@ -53,7 +53,7 @@ class ProgramWorkload:
     changes: Changes
     core_groups: int | str
     max_cycles: float | str | None
-    metrics = ("cycles", "seconds")
+    result_type: ClassVar = Result
 
     def __post_init__(self) -> None:
         with redirect_stdout(sys.stderr):
@@ -63,6 +63,9 @@ class ProgramWorkload:
         self.changes, self.max_cycles = flatten(self.changes), cycle_budget(self.max_cycles)
         self.check_keys(self.changes)
         self.case({})
+
+    def metric(self, name: str) -> Metric:
+        return choose_metric(name)
 
     def check_keys(self, keys: Iterable[str]) -> None:
         known = [f"machine.{key}" for key in SETTABLE_KEYS] + ["machine", "core_groups"]
@@ -112,9 +115,6 @@ class ProgramWorkload:
             )
         # What the program returned may be large, or may not pickle.
         return [read_result(result.model_copy(update={"value": None}))]
-
-    def load(self, stored: Mapping[str, Any]) -> Result:
-        return restored(Result, RESULT_FORMAT.upgrade(stored, "a point"), "a point")
 
     def still_holds(self, case: Case[ProgramSettings], reading: Reading) -> bool:
         """The fingerprint covers the program's files."""

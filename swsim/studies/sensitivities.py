@@ -6,9 +6,9 @@ from typing import Final
 from swkit.errors import InputError, ProgramFault
 from swsim.machine.description import PARAMETERS, Machine
 from swsim.records.bottleneck import bottleneck
-from swsim.records.studies import Effect, Sensitivity, Trial
+from swsim.records.studies import Effect, Metric, Sensitivity, Trial
 from swsim.studies.runner import Runner
-from swsim.studies.workload import Failure, Metric, Outcome, Reading, work_difference
+from swsim.studies.workload import Failure, Outcome, Reading, work_difference
 
 # The base, each parameter halved and doubled, and the two ends of the assumed range.
 SENSITIVITY_POINTS: Final = 1 + 2 * len(PARAMETERS) + 2
@@ -49,6 +49,7 @@ def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
     return Sensitivity(
         title=runner.workload.title,
         metric=metric.name,
+        metric_spec=metric,
         findings=findings,
         value=value,
         assumed_range=(low, high),

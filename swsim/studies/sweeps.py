@@ -6,13 +6,13 @@ from statistics import fmean
 from typing import Final
 
 from swkit.errors import InputError
+from swkit.inputs.grid import Axes, keys_of, points_of
 from swkit.inputs.units import counted
-from swsim.machine.limits import MAX_POINTS
+from swkit.limits import MAX_POINTS
 from swsim.records.bottleneck import bottleneck
-from swsim.records.studies import Point, Sweep
-from swsim.studies.grid import Axes, keys_of, points_of
+from swsim.records.studies import Metric, Point, Sweep
 from swsim.studies.runner import Runner
-from swsim.studies.workload import Changes, Metric, Reading, Workload, work_difference
+from swsim.studies.workload import Changes, Reading, Workload, work_difference
 
 FLAT_SPREAD: Final = 0.01
 
@@ -53,6 +53,7 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
     return Sweep(
         title=runner.workload.title,
         metric=metric.name,
+        metric_spec=metric,
         findings=findings,
         vary=axes,
         repeats=repeats,

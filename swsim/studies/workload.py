@@ -2,52 +2,27 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Final, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Final, Generic, Protocol, TypeVar
 
 from swkit.errors import InputError, did_you_mean
 from swkit.host.ranks import Ranks
 from swkit.inputs.units import fold
 from swsim.machine.description import Machine
-from swsim.records.results import Cycles
+from swsim.records.results import TimedResult
+from swsim.records.studies import Metric
 
 Changes = Mapping[str, Any]
 Subject = TypeVar("Subject")
 
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    label: str
-    number_format: str
-    higher_is_better: bool = False
-
-
-METRICS: Final = {
-    metric.name: metric
-    for metric in (
-        Metric("cycles", "cycles", ",.0f"),
-        Metric("seconds", "simulated seconds", ".5g"),
-        Metric("evaluations-per-second", "evaluations a simulated second", ",.0f", True),
-        Metric("seconds-to-target", "simulated seconds to the target", ".5g"),
-    )
-}
-
-
-class Timed(Protocol):
-    """A result of either package."""
-
-    @property
-    def cycles(self) -> Cycles: ...
-
-    @property
-    def model_version(self) -> int: ...
-
-    def model_dump(self, *, mode: str) -> dict[str, Any]: ...
+_TIME_METRICS: Final = (
+    Metric("cycles", "cycles", ",.0f"),
+    Metric("seconds", "simulated seconds", ".5g"),
+)
 
 
 @dataclass(frozen=True)
 class Reading:
-    result: Timed
+    result: TimedResult
     metrics: Mapping[str, float | None]
     """Those that apply. None is a target that was never reached."""
     work: Mapping[str, int | str]
@@ -87,11 +62,14 @@ class Case(Generic[Subject]):
 class Workload(Protocol):
     """It must pickle, since other processes may run its cases."""
 
+    result_type: ClassVar[type[Any]]
+    """The class of its results, as which a journal restores them."""
+
     @property
     def title(self) -> str: ...
 
-    @property
-    def metrics(self) -> Sequence[str]: ...
+    def metric(self, name: str) -> Metric:
+        """The metric that a user named. Raises `InputError` unless its readings will have it."""
 
     def check_keys(self, keys: Iterable[str]) -> None: ...
 
@@ -106,9 +84,6 @@ class Workload(Protocol):
 
     def run(self, cases: Sequence[Case[Any]], threads: int) -> list[Reading]: ...
 
-    def load(self, stored: Mapping[str, Any]) -> Timed:
-        """A result from its JSON, of any release. Raises `InputError` if it is none."""
-
     def still_holds(self, case: Case[Any], reading: Reading) -> bool:
         """Whether a reading from an earlier process is of the user's code as it is now."""
 
@@ -116,16 +91,16 @@ class Workload(Protocol):
         """All ranks call this, and raise `InputError` unless they were given the same work."""
 
 
-def choose_metric(name: str, offered: Iterable[str]) -> Metric:
-    key = str(fold(name))
-    if key not in METRICS:
-        hint = did_you_mean(key, METRICS) or f" There are {', '.join(METRICS)}."
+def choose_metric(name: str, *own_metrics: Metric) -> Metric:
+    """The metric called `name`: `cycles`, `seconds`, or one of a workload's own.
+
+    Raises `InputError` if there is none.
+    """
+    key, metrics = str(fold(name)), {each.name: each for each in (*_TIME_METRICS, *own_metrics)}
+    if key not in metrics:
+        hint = did_you_mean(key, metrics) or f" There are {', '.join(metrics)}."
         raise InputError(f"no metric is called {name!r}.{hint}")
-    if key not in (offered := list(offered)):
-        if key == "seconds-to-target" and "evaluations-per-second" in offered:
-            raise InputError("seconds-to-target needs the value to reach: add --target VALUE")
-        raise InputError(f"{key} is a metric of optimisers. Here there are {', '.join(offered)}.")
-    return METRICS[key]
+    return metrics[key]
 
 
 def work_difference(work: Mapping[str, int | str], base: Mapping[str, int | str]) -> str | None:

@@ -10,8 +10,8 @@ import pytest
 import swsim
 from commands import command, json_of
 from helpers import small_machine, with_status
+from swkit.inputs.grid import axes_of, parse_vary, points_of
 from swsim.studies import programs, runner
-from swsim.studies.grid import axes_of, parse_vary, points_of
 
 SMALL = small_machine(rows=1, cols=2)
 LATENCY = "machine.regbus.latency_cycles"
@@ -189,7 +189,7 @@ def test_a_comparison_shows_what_differs_and_what_moved(ping):
         ({"vary": {"machine.regbus.latncy_cycles": [1]}}, "Did you mean"),
         ({"vary": {"program.wrk": [1]}}, "Did you mean 'program.work'"),
         ({"metric": "second"}, "Did you mean 'seconds'"),
-        ({"metric": "evaluations_per_second"}, "a metric of optimisers"),
+        ({"metric": "evaluations_per_second"}, "no metric is called .* There are cycles, seconds"),
         ({"repeats": 0}, "repeats = 0"),
         ({"set": {"program.work": "lots"}}, "like its default, 100"),
     ],

@@ -1,67 +1,65 @@
 """From a profile to its report: the summary, then each section in turn."""
 
+from collections.abc import Mapping
+
+from swkit.output.blocks import Section
 from swkit.output.tables import Column, Table
 from swsim.records.bottleneck import bottleneck
 from swsim.records.counters import COUNTERS
-from swsim.reports.profiles.blocks import Section
 from swsim.reports.profiles.critical_path import critical_path_section
 from swsim.reports.profiles.cycles import cycles_section
 from swsim.reports.profiles.document import Report
 from swsim.reports.profiles.hardware import ldm_section, mesh_section
-from swsim.reports.profiles.profile import Metric, Profile
+from swsim.reports.profiles.profile import Profile
 from swsim.reports.profiles.settings import assumed_section, machine_section, settings_section
 
 
 def assemble(profile: Profile, *own_sections: Section) -> Report:
+    result = profile.result
     sections = [
         _summary(profile),
         cycles_section(profile),
-        *([critical_path_section(profile.critical_path)] if profile.critical_path else []),
+        *([critical_path_section(result.critical_path)] if result.critical_path else []),
         mesh_section(profile),
-        *([_counters(profile)] if profile.counters else []),
+        *([_counters(result.counters)] if result.counters else []),
         *([ldm_section(profile)] if profile.cpes else []),
         *own_sections,
         assumed_section(profile),
         settings_section(profile),
-        machine_section(profile.machine),
+        machine_section(result.settings.machine),
     ]
-    findings = [profile.headline, bottleneck(profile.cycles)]
+    findings = [profile.headline, bottleneck(result.cycles)]
     return Report(profile.title, findings, profile.command.text, profile.machine_file, sections)
 
 
 def _summary(profile: Profile) -> Section:
-    cycles, machine = profile.cycles, profile.machine
-    metrics = [
-        Metric("total", cycles.total, "cycles", "From the start until the last core finishes."),
-        Metric(
+    cycles, machine = profile.result.cycles, profile.result.settings.machine
+    seconds = float(f"{cycles.total / machine.clock_hz:.6g}")
+    rows = [
+        ("total", cycles.total, "cycles", "From the start until the last core finishes."),
+        (
             "simulated time",
-            float(f"{cycles.total / machine.clock_hz:.6g}"),
+            seconds,
             "s",
             f"The total at a clock of {machine.clock_hz / 1e9:g} GHz.",
         ),
-        *profile.metrics,
-        Metric(
-            "assumed share",
-            round(100 * cycles.assumed_share, 1),
-            "%",
-            "Of the chain of events that set the total, the cycles priced by assumed parameters.",
-        ),
+        *profile.summary_rows,
     ]
+    meaning = "Of the chain of events that set the total, the cycles priced by assumed parameters."
+    rows.append(("assumed share", round(100 * cycles.assumed_share, 1), "%", meaning))
     if cycles.declared_share is not None:
         meaning = "Of that chain, the cycles from counts or cycles that the program states."
-        metrics.append(
-            Metric("declared share", round(100 * cycles.declared_share, 1), "%", meaning)
-        )
+        rows.append(("declared share", round(100 * cycles.declared_share, 1), "%", meaning))
     if profile.cpes:
         meaning = f"The most in use on one CPE, of its {machine.cpe.ldm_bytes:,}."
-        metrics.append(Metric("LDM peak", profile.ldm_peak_bytes, "bytes", meaning))
+        rows.append(("LDM peak", profile.ldm_peak_bytes, "bytes", meaning))
     meaning = "Of the timing model. Another version may give other cycles for the same run."
-    metrics.append(Metric("model", profile.model_version, "version", meaning))
+    rows.append(("model", profile.result.model_version, "version", meaning))
     columns = [Column("metric"), Column("value", ",.12g"), Column("unit")]
-    return Section("Summary", [Table("Totals", [*columns, Column("meaning", width=0.52)], metrics)])
+    return Section("Summary", [Table("Totals", [*columns, Column("meaning", width=0.52)], rows)])
 
 
-def _counters(profile: Profile) -> Section:
-    rows = [(name, count, COUNTERS.get(name, "")) for name, count in profile.counters.items()]
+def _counters(counters: Mapping[str, int]) -> Section:
+    rows = [(name, count, COUNTERS.get(name, "")) for name, count in counters.items()]
     columns = [Column("counter"), Column("count", ",d"), Column("meaning", width=0.52)]
     return Section("Counters", [Table("What happened, on all cores", columns, rows)])

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Final
 
+from swkit.output.blocks import Bars, Section
 from swkit.output.tables import Cell, Column, Table
 from swsim.records.results import CriticalPath
-from swsim.reports.profiles.blocks import Bars, Section
 from swsim.reports.profiles.cycles import cause_bar, spoken
 from swsim.reports.profiles.profile import place
 

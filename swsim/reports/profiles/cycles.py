@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Final
 
+from swkit.output.blocks import Bar, Bars, Section, Segment
 from swkit.output.tables import Cell, Column, Table
 from swsim.records.ledger import CAUSE_MEANINGS, CAUSES
 from swsim.records.results import Cycles
-from swsim.reports.profiles.blocks import Bar, Bars, Section, Segment
 from swsim.reports.profiles.profile import Profile
 
 Phases = Mapping[str, Mapping[str, float]]
@@ -21,7 +21,9 @@ def cycles_section(profile: Profile) -> Section:
         f"{profile.worker}, and shares are of the total."
     )
     phases = {
-        name: row for name, row in profile.cycles.by_phase_and_cause.items() if any(row.values())
+        name: row
+        for name, row in profile.result.cycles.by_phase_and_cause.items()
+        if any(row.values())
     }
     terms = [("cause", spoken(cause), CAUSE_MEANINGS[cause]) for cause in CAUSES] + [
         ("phase", phase, profile.phase_meanings[phase])
@@ -31,7 +33,7 @@ def cycles_section(profile: Profile) -> Section:
     columns = [Column("kind"), Column("name"), Column("meaning", width=0.72)]
     blocks = (
         note,
-        _chart(profile.cycles, phases),
+        _chart(profile.result.cycles, phases),
         _table(profile, phases),
         Table("Causes and phases", columns, terms),
     )
@@ -57,7 +59,7 @@ def _table(profile: Profile, phases: Phases) -> Table:
         return [label, *(causes[cause] for cause in CAUSES), total, profile.percent(total)]
 
     rows = [row(phase, causes) for phase, causes in phases.items()]
-    rows.append(row("all phases", profile.cycles.by_cause))
+    rows.append(row("all phases", profile.result.cycles.by_cause))
     if profile.cpes:
         rows.append(row("the mean MPE", profile.mpe))
     columns = [Column("phase"), *(Column(spoken(name), ",.0f") for name in (*CAUSES, "all"))]

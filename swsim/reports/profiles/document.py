@@ -13,10 +13,10 @@ from typing import Final, Literal
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from swkit.errors import InputError
+from swkit.output.blocks import HeatMaps, Listing, Section
 from swkit.output.tables import Cell, Column, Format, Table, latex_text, markdown_text
 from swkit.storage.files import claim_folder, user_path, write_text
-from swsim.records.results import RESULT_FORMAT
-from swsim.reports.profiles.blocks import HeatMaps, Listing, Section
+from swkit.storage.results import RESULT_FORMAT
 
 _SUFFIXES: Final[dict[str, Format | Literal["html"]]] = {
     ".html": "html",

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Final
 
+from swkit.output.blocks import Bar, Bars, Block, HeatMaps, Section, Segment
 from swkit.output.tables import Column, Table
-from swsim.reports.profiles.blocks import Bar, Bars, Block, HeatMaps, Section, Segment
 from swsim.reports.profiles.cycles import spoken
 from swsim.reports.profiles.profile import Profile
 
@@ -20,7 +20,7 @@ def mesh_section(profile: Profile) -> Section:
         _mesh_table(profile, spoken(cause), [cpe[cause] for cpe in profile.cpes])
         for cause in _STALLS
     ]
-    spec = profile.machine.regbus
+    spec = profile.result.settings.machine.regbus
     buses = {
         "row": ("row bus", spec.cycles_per_packet),
         "col": ("column bus", spec.cycles_per_packet),
@@ -48,7 +48,7 @@ def mesh_section(profile: Profile) -> Section:
 
 
 def ldm_section(profile: Profile) -> Section:
-    title, capacity_bytes = "LDM at its peak", profile.machine.cpe.ldm_bytes
+    title, capacity_bytes = "LDM at its peak", profile.result.settings.machine.cpe.ldm_bytes
     if not profile.ldm:
         return Section(title, ["The program allocates nothing in the LDM."])
     labels = list(dict.fromkeys(use.label for use in profile.ldm))
@@ -67,7 +67,7 @@ def ldm_section(profile: Profile) -> Section:
 
 
 def _mesh_table(profile: Profile, name: str, cycles: Sequence[float]) -> Table:
-    mesh = profile.machine.mesh
+    mesh = profile.result.settings.machine.mesh
     rows = [
         [row, *map(profile.percent, cycles[row * mesh.cols : (row + 1) * mesh.cols])]
         for row in range(mesh.rows)
@@ -82,7 +82,7 @@ def _ldm_table(profile: Profile) -> Table:
     columns = [Column("allocated at" if is_located else "purpose")]
     columns += [Column("bytes", ",d"), Column("% of LDM", ".1f")]
     columns += [Column("offset (bytes)", ",d"), Column("source", width=0.46)] * is_located
-    capacity_bytes = profile.machine.cpe.ldm_bytes
+    capacity_bytes = profile.result.settings.machine.cpe.ldm_bytes
     rows = [
         (label, size_bytes, 100 * size_bytes / capacity_bytes, offset, source)[: len(columns)]
         for label, size_bytes, offset, source in profile.ldm

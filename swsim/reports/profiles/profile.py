@@ -5,22 +5,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
 
-from swsim.machine.description import Machine
-from swsim.records.results import CriticalPath, Cycles
-from swsim.reports.profiles.blocks import Listing
-
-
-class Metric(NamedTuple):
-    name: str
-    value: float
-    unit: str
-    meaning: str
-
-
-class Setting(NamedTuple):
-    key: str
-    value: object
-    meaning: str
+from swkit.output.blocks import Listing
+from swsim.records.results import TimedResult
 
 
 class LdmUse(NamedTuple):
@@ -32,15 +18,11 @@ class LdmUse(NamedTuple):
 
 @dataclass(frozen=True)
 class Profile:
+    result: TimedResult
     title: str
     headline: str
-    metrics: Sequence[Metric]
-    """Those that only this kind of run has."""
-    machine: Machine
-    model_version: int
-    cycles: Cycles
-    counters: Mapping[str, int]
-    critical_path: CriticalPath | None
+    summary_rows: Sequence[tuple[str, float, str, str]]
+    """The name, value, unit and meaning of each figure that only this kind of run has."""
     phase_meanings: Mapping[str, str]
     mpe: Mapping[str, float]
     """Cycles by cause. Like all that follows, a mean over the core groups."""
@@ -51,9 +33,12 @@ class Profile:
     ldm: Sequence[LdmUse]
     ldm_note: str
     """Whose LDM that is, and when."""
-    settings: Sequence[Setting]
+    settings: Sequence[tuple[str, object, str]]
+    """The key, value and meaning of each."""
     command: Listing
+    """What repeats the run."""
     machine_file: Listing | None
+    """A file that the command needs, if it needs one."""
 
     @property
     def worker(self) -> str:
@@ -65,7 +50,7 @@ class Profile:
         return sum(use.size_bytes for use in self.ldm)
 
     def percent(self, cycles: float) -> float:
-        return 100 * cycles / max(self.cycles.total, 1)
+        return 100 * cycles / max(self.result.cycles.total, 1)
 
 
 def place(file: str, line: int) -> str:

@@ -6,15 +6,16 @@ from pathlib import PurePath
 from statistics import fmean
 
 from swkit.inputs.units import counted, format_seconds
+from swkit.output.blocks import Listing
+from swkit.output.commands import shell_command
 from swkit.output.printing import as_argument
 from swsim.hardware.core import NO_PROGRAM_PHASE, UNNAMED_PHASE
 from swsim.records.events import CoreId
 from swsim.records.results import ProgramSettings, Result
 from swsim.reports.profiles.assembling import assemble
-from swsim.reports.profiles.blocks import Listing
 from swsim.reports.profiles.document import Report
-from swsim.reports.profiles.profile import LdmUse, Metric, Profile, Setting, place
-from swsim.reports.profiles.repeating import MachineRecipe, machine_recipe, shell_command
+from swsim.reports.profiles.machine_recipe import MachineRecipe, machine_recipe
+from swsim.reports.profiles.profile import LdmUse, Profile, place
 from swsim.runtime.python.programs import ARGUMENT_PREFIX
 
 _PHASE_MEANINGS = {
@@ -34,6 +35,7 @@ def program_report(result: Result) -> Report:
     packets = sum(sum(core.packets_sent.values()) for core in result.cores)
     recipe = machine_recipe(machine)
     profile = Profile(
+        result=result,
         title=f"{PurePath(settings.program).name} on {machine.name}",
         headline=(
             f"The program takes {counted(result.cycles.total, 'cycle')}, or "
@@ -41,12 +43,7 @@ def program_report(result: Result) -> Report:
             + f" of {machine.mesh.rows} x {machine.mesh.cols} CPEs" * bool(cpes)
             + "."
         ),
-        metrics=[Metric("bus traffic", packets, "packets", "Sent by all CPEs, 32 bytes each.")],
-        machine=machine,
-        model_version=result.model_version,
-        cycles=result.cycles,
-        counters=result.counters,
-        critical_path=result.critical_path,
+        summary_rows=[("bus traffic", packets, "packets", "Sent by all CPEs, 32 bytes each.")],
         phase_meanings=_PHASE_MEANINGS,
         mpe=mpe,
         cpes=cpes,
@@ -69,12 +66,12 @@ def _mean(counts: Sequence[Mapping[str, int]]) -> dict[str, float]:
     return {name: fmean(each[name] for each in counts) for name in counts[0]}
 
 
-def _settings(settings: ProgramSettings) -> list[Setting]:
+def _settings(settings: ProgramSettings) -> list[tuple[str, object, str]]:
     return [
-        Setting("program", settings.program, "The file or function that was run."),
-        Setting("core_groups", settings.core_groups, "Core groups that each run the program."),
+        ("program", settings.program, "The file or function that was run."),
+        ("core_groups", settings.core_groups, "Core groups that each run the program."),
         *(
-            Setting(ARGUMENT_PREFIX + name, value, "An argument of the program.")
+            (ARGUMENT_PREFIX + name, value, "An argument of the program.")
             for name, value in settings.arguments.items()
         ),
     ]

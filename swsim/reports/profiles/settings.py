@@ -3,10 +3,10 @@
 from typing import Final
 
 from swkit.inputs.units import counted
+from swkit.output.blocks import Block, Section
 from swkit.output.tables import Cell, Column, Table
 from swsim.machine.description import Machine
 from swsim.reports.machines import parameter_rows
-from swsim.reports.profiles.blocks import Block, Section
 from swsim.reports.profiles.profile import Profile
 
 _PART_TITLES: Final = {
@@ -28,7 +28,7 @@ _PARAMETER: Final = (
 
 
 def assumed_section(profile: Profile) -> Section:
-    title, machine = "Assumed parameters", profile.machine
+    title, machine = "Assumed parameters", profile.result.settings.machine
     rows = [
         [row["key"], row["value"], row["unit"], row["source"]]
         for row in parameter_rows(machine)
@@ -36,13 +36,14 @@ def assumed_section(profile: Profile) -> Section:
     ]
     if not rows:
         return Section(title, ["Every parameter of this machine is published or fitted."])
+    cycles = profile.result.cycles
     note = (
-        f"Of the total, {profile.cycles.assumed_share:.1%} rests on assumed parameters: those "
+        f"Of the total, {cycles.assumed_share:.1%} rests on assumed parameters: those "
         f"that are neither published nor fitted to measurements. This machine has "
         f"{counted(len(rows), 'such parameter')}. A run need not use them all; the sensitivity "
         "command ranks them by their effect."
     )
-    if (declared_share := profile.cycles.declared_share) is not None:
+    if (declared_share := cycles.declared_share) is not None:
         note += (
             f" Whatever the parameters, {declared_share:.1%} rests on operation counts or cycles "
             "that the program declares, which no instruction has confirmed."
@@ -52,11 +53,8 @@ def assumed_section(profile: Profile) -> Section:
 
 
 def settings_section(profile: Profile) -> Section:
-    columns = (
-        Column("setting", width=0.22),
-        Column("value", width=0.2),
-        Column("meaning", width=0.58),
-    )
+    widths = {"setting": 0.22, "value": 0.2, "meaning": 0.58}
+    columns = [Column(name, width=width) for name, width in widths.items()]
     rows = [[key, str(value), meaning] for key, value, meaning in profile.settings]
     blocks: list[Block] = [profile.command, *filter(None, [profile.machine_file])]
     return Section("Settings", [*blocks, Table("Resolved settings", columns, rows)])

@@ -8,11 +8,11 @@ from typing import Any, Final
 
 from swkit.errors import InputError
 from swkit.storage.formats import read_stored_json
+from swkit.storage.results import folder_of
 from swsim.analysis.chrome import TRACE_FORMAT
 from swsim.analysis.options import TRACE
 from swsim.analysis.tracks import Entry
 from swsim.records.events import CoreId
-from swsim.records.storage import folder_of
 from swsim.reports.viewer.replay import ActivitySpan, Fault, Replay, Stuck, TracedDma, TracedPacket
 from swsim.reports.viewer.spans import cycles_shown, spans_of
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from swkit.errors import InputError, shortened
 from swkit.inputs.units import as_typed, number_in
-from swsim.machine.limits import MAX_POINTS
+from swkit.limits import MAX_POINTS
 
 # A comma inside quotes or brackets separates nothing.
 _LIST_TOKEN: Final = re.compile(r""""[^"]*"|(?<!\w)'[^']*'|.""", re.DOTALL)
