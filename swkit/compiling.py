@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCES = Path(__file__).parent.parent
 _LOCK_SECONDS = 30
-_unsaid = ["Compiling with Numba: this takes some seconds, and only the first time."]
+_pending_notices = ["Compiling with Numba: this takes some seconds, and only the first time."]
 
 
 class Compiler:
@@ -107,8 +107,8 @@ def announcing_compilation(announce: Callable[[str], None]) -> Iterator[None]:
 
     class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
-            while _unsaid:
-                announce(_unsaid.pop())
+            while _pending_notices:
+                announce(_pending_notices.pop())
 
         def on_end(self, _: object) -> None:
             pass

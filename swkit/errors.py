@@ -33,7 +33,7 @@ def exit_status(error: BaseException) -> int:
 
 
 @contextmanager
-def blaming(origin: object) -> Iterator[None]:
+def located_at(origin: object) -> Iterator[None]:
     """Start the message of an InputError with the place of the value, if it has one."""
     try:
         yield

@@ -108,7 +108,7 @@ def cycle_budget(max_cycles: float | str | None) -> float:
 
 
 def _checked_core_groups(given: object, machine: Machine) -> int:
-    count = whole_number("core_groups", given, most=MAX_CORE_GROUPS)
+    count = whole_number("core_groups", given, maximum=MAX_CORE_GROUPS)
     if count > machine.core_groups:
         raise InputError(
             f"core_groups = {count}: {machine.name} has from 1 to {machine.core_groups:,}"

@@ -1,6 +1,5 @@
 """`hpga.balance_evaluations` and `hpga.balance_shots`."""
 
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +13,7 @@ from hpga.balancers.shots import comparing as shots
 from hpga.balancers.shots.result import ShotBalance
 from hpga.balancers.shots.settings import ShotSettings
 from swkit.host.ranks import world
+from swkit.storage.files import StrPath
 from swkit.storage.folders import holding_folder, replacing_result
 
 Settings = TypeVar("Settings", bound=BalancerSettings)
@@ -21,7 +21,7 @@ Balance = TypeVar("Balance", EvaluationBalance, ShotBalance)
 
 
 def balance_evaluations(
-    file: str | os.PathLike[str] | None = None,
+    file: StrPath | None = None,
     *,
     set: Mapping[str, Any] | None = None,
     **settings: Any,
@@ -35,7 +35,7 @@ def balance_evaluations(
 
 
 def balance_shots(
-    file: str | os.PathLike[str] | None = None,
+    file: StrPath | None = None,
     *,
     set: Mapping[str, Any] | None = None,
     **settings: Any,
@@ -51,11 +51,11 @@ def balance_shots(
 def _balance(
     model: type[Settings],
     compare: Callable[[Settings], Balance],
-    file: str | os.PathLike[str] | None,
+    file: StrPath | None,
     *layers: Mapping[str, Any],
 ) -> Balance:
     ranks = world()
-    with ranks.agreeing():
+    with ranks.sharing_errors():
         settings, options = model.resolve(None if file is None else Path(file), *layers)
     with holding_folder(options.out, FILES, overwrite=options.overwrite, ranks=ranks) as folder:
         result = compare(settings)

@@ -3,25 +3,24 @@
 Under MPI every rank must make the call, and every rank gets the result.
 """
 
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from hpga.api.job import Job
+from hpga.api.checked_run import CheckedRun
 from hpga.problems.objective import Objective
 from hpga.problems.own.problem import Problem
 from hpga.runs.result import Result
 from swkit.host.ranks import world
 from swkit.host.stopping import Stopper
-from swkit.storage.files import user_path
+from swkit.storage.files import StrPath, user_path
 from swsim import InputError, Ops
 
 
 def run(
-    file: str | os.PathLike[str] | None = None,
+    file: StrPath | None = None,
     *,
     set: Mapping[str, Any] | None = None,
     progress: bool = False,
@@ -33,8 +32,8 @@ def run(
     saved. After `max_wall`, the result so far is returned, and says that it `stopped`.
     """
     with Stopper(world()).holding_signals() as stopper:
-        job = Job(stopper, None if file is None else Path(file), settings, set or {})
-        return _carry_out(job, progress)
+        checked = CheckedRun(stopper, None if file is None else Path(file), settings, set or {})
+        return _execute(checked, progress)
 
 
 def minimize(
@@ -61,14 +60,14 @@ def minimize(
     return run(problem=fun, **{"preset": "tuned", **settings})
 
 
-def resume(folder: str | os.PathLike[str], *, progress: bool = False, **options: Any) -> Result:
+def resume(folder: StrPath, *, progress: bool = False, **options: Any) -> Result:
     """Continue the run in `folder`, or extend it to a larger total of `generations`."""
     with Stopper(world()).holding_signals() as stopper:
-        return _carry_out(Job.resuming(stopper, user_path(folder), options), progress)
+        return _execute(CheckedRun.resuming(stopper, user_path(folder), options), progress)
 
 
-def _carry_out(job: Job, progress: bool) -> Result:
-    with job:
-        result = job.execute(progress)
-        job.save(result)
+def _execute(checked: CheckedRun, progress: bool) -> Result:
+    with checked:
+        result = checked.execute(progress)
+        checked.save(result)
     return result

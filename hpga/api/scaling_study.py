@@ -1,12 +1,11 @@
 """`hpga.scaling`."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, cast, get_args
 
 from hpga.reports.scaling import FILES, save_scaling
-from hpga.runs.sameness import check_same_run
+from hpga.runs.consistency import check_same_run
 from hpga.settings.limits import MAX_ISLANDS
 from hpga.settings.resolving import check_study_options, resolve
 from hpga.studies.scaling import Mode, Scaling, ScalingStudy
@@ -14,6 +13,7 @@ from swkit.host.ranks import world
 from swkit.inputs.grid import axes_of
 from swkit.inputs.units import fold, whole_number
 from swkit.output.progress import progress_bar
+from swkit.storage.files import StrPath
 from swkit.storage.folders import holding_folder, replacing_result
 from swsim import InputError
 
@@ -21,7 +21,7 @@ from swsim import InputError
 def scaling(
     mode: Mode,
     core_groups: Iterable[int] | str,
-    file: str | os.PathLike[str] | None = None,
+    file: StrPath | None = None,
     *,
     set: Mapping[str, Any] | None = None,
     progress: bool = False,
@@ -37,9 +37,9 @@ def scaling(
     if mode == "weak" and settings.get("islands"):
         raise InputError("weak scaling has one island on each core group, so it takes no islands")
     (listed,) = axes_of({"core_groups": core_groups}).values()
-    sizes = [whole_number("core_groups", size, most=MAX_ISLANDS) for size in listed]
+    sizes = [whole_number("core_groups", size, maximum=MAX_ISLANDS) for size in listed]
     ranks = world()
-    with ranks.agreeing():
+    with ranks.sharing_errors():
         base, options = resolve(None if file is None else Path(file), settings, set or {})
         check_study_options(options)
     if mode == "weak" and base.target is not None:

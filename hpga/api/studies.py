@@ -1,6 +1,5 @@
 """What-if studies of HPGA. Under MPI every rank must make the call, and they share the points."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,14 @@ from hpga.settings.resolving import as_given, check_study_options, resolve
 from hpga.studies.workload import HpgaWorkload, checked_target, find_metric, read_result
 from swkit.host.ranks import world
 from swkit.inputs.grid import Vary
+from swkit.storage.files import StrPath
 from swsim.api.study_driver import StudyDriver
 from swsim.records.studies import Comparison, Sensitivity, Sweep
 from swsim.studies.comparisons import compare_readings
 
-Place = str | os.PathLike[str]
-
 
 def sweep(
-    file: Place | None = None,
+    file: StrPath | None = None,
     *,
     vary: Vary,
     repeats: int | str = 1,
@@ -34,14 +32,14 @@ def sweep(
 
 
 def sensitivity(
-    file: Place | None = None, *, metric: str = "cycles", **settings: Any
+    file: StrPath | None = None, *, metric: str = "cycles", **settings: Any
 ) -> Sensitivity:
     """Halve and double each machine parameter in turn. The keywords are those of `sweep`."""
     return _driver(file, **settings).sensitivity(metric)
 
 
 def compare(
-    *results: Result | Place, metric: str = "cycles", target: float | str | None = None
+    *results: Result | StrPath, metric: str = "cycles", target: float | str | None = None
 ) -> Comparison:
     """Set results, or the folders that hold them, beside the first."""
     target = checked_target(target)
@@ -51,14 +49,14 @@ def compare(
 
 
 def _driver(
-    file: Place | None,
+    file: StrPath | None,
     *,
     set: Mapping[str, Any] | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> StudyDriver:
     given = None if file is None else Path(file), settings, set or {}
-    with world().agreeing():
+    with world().sharing_errors():
         base, options = resolve(*given)
         check_study_options(options, "resume")
         workload = HpgaWorkload(base, as_given(*given))

@@ -15,11 +15,11 @@ from swkit.cli.app import (
     add_version_option,
     make_app,
     print_result,
-    prints_aside,
+    redirecting_prints,
     run_app,
     show,
 )
-from swkit.cli.flags import taking
+from swkit.cli.flags import with_options
 from swkit.errors import InputError
 from swkit.host.ranks import world
 from swkit.host.stopping import Stopper
@@ -28,7 +28,7 @@ from swsim.cli.options import TRACING
 from swsim.cli.reporting import add_report_command
 
 if TYPE_CHECKING:
-    from hpga.api.job import Job
+    from hpga.api.checked_run import CheckedRun
 
 app = make_app(
     "Run HPGA, an island and cellular genetic algorithm, on a simulated SW26010.",
@@ -38,23 +38,23 @@ add_version_option(app)
 
 
 @app.command(epilog="Example: hpga run --problem cec2013:12 --dim 30 --islands 8 --out results")
-@taking(SETTINGS | LONG_RUNS | RESUME | TRACING)
+@with_options(SETTINGS | LONG_RUNS | RESUME | TRACING)
 def run(flags: dict[str, Any], as_json: Json = False) -> None:
     """Minimise a function, and show where the cycles went."""
     with Stopper(world()).holding_signals() as stopper:
-        from hpga.api.job import Job
+        from hpga.api.checked_run import CheckedRun
 
         file, assignments = flags.pop("file", None), flags.pop("set", {})
-        with prints_aside(as_json):
-            job = Job(stopper, file, flags, assignments, owns_process=True)
-        with job:
-            if job.options.save_population and not job.options.out:
+        with redirecting_prints(as_json):
+            checked = CheckedRun(stopper, file, flags, assignments, owns_process=True)
+        with checked:
+            if checked.options.save_population and not checked.options.out:
                 raise InputError("--save-population needs a folder: add --out DIR")
-            _carry_out(job, as_json)
+            _execute(checked, as_json)
 
 
 @app.command(epilog="Example: hpga resume results --generations 4000")
-@taking(RESUMED | LONG_RUNS)
+@with_options(RESUMED | LONG_RUNS)
 def resume(
     flags: dict[str, Any],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")],
@@ -62,12 +62,12 @@ def resume(
 ) -> None:
     """Continue a stopped run, or extend a finished one."""
     with Stopper(world()).holding_signals() as stopper:
-        from hpga.api.job import Job
+        from hpga.api.checked_run import CheckedRun
 
-        with prints_aside(as_json):
-            job = Job.resuming(stopper, folder, flags, owns_process=True)
-        with job:
-            _carry_out(job, as_json)
+        with redirecting_prints(as_json):
+            checked = CheckedRun.resuming(stopper, folder, flags, owns_process=True)
+        with checked:
+            _execute(checked, as_json)
 
 
 @app.command(epilog="Example: hpga problems")
@@ -88,25 +88,25 @@ app.add_typer(studies.app)
 app.add_typer(balancing.app)
 
 
-def _carry_out(job: "Job", as_json: bool) -> None:
+def _execute(checked: "CheckedRun", as_json: bool) -> None:
     from hpga.reports.summary import summary
 
-    with prints_aside(as_json):
-        result, folder = job.execute(progress=True), job.options.out
+    with redirecting_prints(as_json):
+        result, folder = checked.execute(progress=True), checked.options.out
     try:
-        job.save(result)
+        checked.save(result)
     finally:  # Even if the disk is full, the result is not lost.
-        if job.ranks.is_root:
+        if checked.ranks.is_root:
             print_result(result, summary, as_json)
     if result.stopped:
         advice = "Nothing was saved, since there is no --out folder."
         if folder:
             advice = f"Continue with: hpga resume {shell_path(folder)}"
-        job.ranks.notify(
+        checked.ranks.notify(
             f"Stopped by {result.stopped} at generation {result.generations:,}. {advice}"
         )
-    elif folder and not job.was_done:
-        job.ranks.notify(f"Saved in {folder}")
+    elif folder and not checked.was_done:
+        checked.ranks.notify(f"Saved in {folder}")
 
 
 def main() -> None:

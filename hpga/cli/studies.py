@@ -8,7 +8,7 @@ import typer
 import hpga
 from hpga.cli.options import SETTINGS
 from swkit.cli.app import Json, run_and_print
-from swkit.cli.flags import taking
+from swkit.cli.flags import with_options
 from swkit.host.ranks import world
 from swsim.cli.studies import study_commands
 
@@ -29,7 +29,7 @@ app.add_typer(
 
 
 @app.command(epilog="Example: hpga scaling --mode strong --core-groups 2,16,128 --out strong")
-@taking(SETTINGS)
+@with_options(SETTINGS)
 def scaling(
     flags: dict[str, Any],
     mode: Annotated[

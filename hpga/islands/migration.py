@@ -68,7 +68,7 @@ class MigrantRouter:
             for rank in set(self._foreign_ranks.tolist())
         }
         incoming = {rank: received[wanted] for rank, wanted in rows.items()}
-        self._ranks.swap(outgoing, incoming)
+        self._ranks.exchange_buffers(outgoing, incoming)
         for rank, records in incoming.items():
             received[rows[rank]] = records
         buffers.arrivals[:] = 0

@@ -12,10 +12,10 @@ from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer, resolve
 from swkit.inputs.settings import dotted_fields
 from swkit.inputs.units import counted, format_seconds
-from swkit.output.blocks import Listing, Plot, Section
+from swkit.output.blocks import Listing, Plot, ReportSection
 from swkit.output.commands import shell_command
 from swkit.output.tables import Column, Table
-from swsim.reports.profiles.assembling import assemble
+from swsim.reports.profiles.building import build_report
 from swsim.reports.profiles.document import Report
 from swsim.reports.profiles.machine_recipe import machine_recipe
 from swsim.reports.profiles.profile import LdmUse, Profile
@@ -91,7 +91,7 @@ def run_report(result: Result) -> Report:
         machine_file=recipe.file,
     )
     # The results within a sweep keep no history.
-    return assemble(profile, *([_convergence(result)] if len(result.history) else []))
+    return build_report(profile, *([_convergence(result)] if len(result.history) else []))
 
 
 def _phase_meanings(result: Result) -> dict[str, str]:
@@ -141,7 +141,7 @@ def _summary_rows(result: Result) -> list[tuple[str, float, str, str]]:
     ]
 
 
-def _convergence(result: Result) -> Section:
+def _convergence(result: Result) -> ReportSection:
     def draw_svg() -> bytes:
         from hpga.reports.convergence import convergence_svg
 
@@ -164,7 +164,7 @@ def _convergence(result: Result) -> Section:
     )
     plot = Plot("Convergence against generations, evaluations and simulated time", draw_svg)
     table = Table("Progress", list(columns.values()), history[list(columns)][shown].tolist())
-    return Section("Convergence", [note, plot, table])
+    return ReportSection("Convergence", [note, plot, table])
 
 
 def _command(result: Result, machine: str, machine_changes: dict[str, Any]) -> Listing:

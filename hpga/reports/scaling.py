@@ -22,7 +22,8 @@ _NOTE: Final = (
 
 def scaling_table(study: Scaling) -> RenderableType:
     headers = ["groups", "chips", "supernodes", "time", "speed-up", "efficiency", "comm."]
-    headers += ["swaps"] * (study.mode == "strong")
+    if study.mode == "strong":
+        headers.append("swaps")
     table = plain_table(*headers, numbers=range(len(headers)))
     for point in study.points:
         sizes = (f"{size:,}" for size in (point.core_groups, point.chips, point.supernodes))
@@ -48,7 +49,7 @@ def _title(study: Scaling) -> str:
     width = settings.placement.width
     each = "a core group" if width == 1 else f"for every {width:,} core groups"
     work = f"one island {each}" if study.mode == "weak" else counted(settings.islands, "island")
-    at_most = "at most " * (settings.target is not None)
+    at_most = "" if settings.target is None else "at most "
     return (
         f"{study.mode.capitalize()} scaling of {settings.problem} at D = {settings.dim}: "
         f"{work}, {at_most}{counted(settings.generations, 'generation')}"
@@ -85,15 +86,13 @@ def _save_plot(study: Scaling, path: Path) -> None:
     shares.set_ylabel("efficiency, and shares of the time")
     shares.yaxis.set_major_formatter(PercentFormatter(1))
     chip = network.core_groups_per_chip
+    boundaries = {"one chip": chip, "one supernode": chip * network.chips_per_supernode}
     for axes in (times, speedups, shares):
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:,g}")
         axes.set_xlabel("core groups")
         axes.grid(alpha=0.3)
-        for size, name in (
-            (chip, "one chip"),
-            (chip * network.chips_per_supernode, "one supernode"),
-        ):
+        for name, size in boundaries.items():
             if sizes[0] <= size <= sizes[-1]:
                 axes.axvline(size, color="grey", linestyle=":")
                 place = {"transform": axes.get_xaxis_transform(), "ha": "right", "va": "center"}

@@ -37,7 +37,7 @@ from swsim import InputError
 from swsim.hardware.message_costs import LINKS
 from swsim.records.ledger import CAUSES
 from swsim.records.results import Versioned
-from swsim.records.storage import restored
+from swsim.records.storage import restore_record
 
 _LABELS: Final = {"phase": PHASES, "cause": CAUSES, "counter": COUNTED, "link": LINKS}
 _AXES: Final = {
@@ -124,7 +124,7 @@ def save(path: Path, header: Header, state: State, probes: Sample | None, ranks:
     pieces = (
         (name, rank, piece)
         for name, array in state.islands._asdict().items()
-        for rank, piece in enumerate(ranks.one_by_one(array))
+        for rank, piece in enumerate(ranks.gather_lazily(array))
     )
     try:
         if ranks.is_root:
@@ -150,7 +150,7 @@ def read_header(path: Path) -> Header:
             if _checksum(file) != file.read():
                 raise ValueError("it fails its checksum")
     # It is as it was written, so what is refused from here on is no damage.
-    header = restored(Header, content, path)
+    header = restore_record(Header, content, path)
     for axis, labels in header.labels.items():
         if unknown := [label for label in labels if label not in _LABELS.get(axis, ())]:
             raise InputError(
@@ -194,7 +194,7 @@ def load(path: Path, header: Header, blank: State, ranks: Ranks) -> State:
     islands = header.settings.islands
     shares = [len(ranks.share(islands, rank)) for rank in range(ranks.size)]
     for name, array in blank.islands._asdict().items():
-        array[...] = ranks.hand_out(_read_shares(path, name, array, shares))
+        array[...] = ranks.scatter(_read_shares(path, name, array, shares))
     return State(blank.islands, accounts, history)
 
 

@@ -77,7 +77,7 @@ def _best(final: Snapshot, ranks: Ranks, optimum: float | None) -> Best:
 def _population(final: Snapshot, ranks: Ranks, keep: bool) -> tuple[str, Population | None]:
     """On the first rank: the digest of all the genes, and the population if it is to be kept."""
     digest, kept = hashlib.sha256(), []
-    for genes, fitness in ranks.one_by_one((final.genes, final.fitness)):
+    for genes, fitness in ranks.gather_lazily((final.genes, final.fitness)):
         for island in genes:
             digest.update(gene_bytes(island))
         if keep:

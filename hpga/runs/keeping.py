@@ -8,9 +8,9 @@ from typing import Final
 from hpga.algorithms.plan import Plan
 from hpga.problems.own.probing import Sample
 from hpga.runs import checkpoints, storage
+from hpga.runs.consistency import declared_cost
 from hpga.runs.loop import Evolution, Mark
 from hpga.runs.result import ModelChange
-from hpga.runs.sameness import declared_cost
 from hpga.settings.model import HostOptions
 from swkit.host.ranks import Ranks
 from swkit.host.watchdog import Calls

@@ -21,7 +21,7 @@ _MAX_TRACED_ISLAND_GENERATIONS: Final = 1024
 def prepare(settings: Settings, options: HostOptions, ranks: Ranks) -> Plan:
     """All ranks call this, and all refuse the run if any does."""
     free_bytes = memory_share_bytes(ranks)
-    with ranks.agreeing():
+    with ranks.sharing_errors():
         plan = make_plan(settings)
         check_fits(estimate_bytes(settings, plan, options, ranks), free_bytes, settings)
         _check_placement(settings)

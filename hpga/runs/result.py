@@ -169,12 +169,12 @@ class Result(Versioned, arbitrary_types_allowed=True):
         """Whether two runs gave the same result, however they were hosted or watched."""
         if not isinstance(other, Result):
             return NotImplemented
-        return self._essence() == other._essence()
+        return self._comparable() == other._comparable()
 
     def _repr_html_(self) -> str:
         from hpga.reports.profile import run_report
 
         return run_report(self)._overview_html()
 
-    def _essence(self) -> tuple[Any, ...]:
+    def _comparable(self) -> tuple[Any, ...]:
         return self.model_dump_json(exclude={"host", "critical_path"}), self.history.tobytes()

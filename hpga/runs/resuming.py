@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from hpga.algorithms.plan import Plan
 from hpga.runs import checkpoints, storage
+from hpga.runs.consistency import check_same_objective, check_same_settings
 from hpga.runs.result import Population, Result
-from hpga.runs.sameness import check_same_objective, check_same_settings
 from hpga.settings.model import HostOptions
 from hpga.settings.resolving import as_layer
 from swkit.storage.files import claim_folder
@@ -15,7 +15,7 @@ from swkit.storage.results import RESULT
 from swsim import InputError
 
 
-class Earlier(NamedTuple):
+class PriorWork(NamedTuple):
     """The work in a folder that a run builds on."""
 
     checkpoint: checkpoints.Header | None = None
@@ -24,7 +24,7 @@ class Earlier(NamedTuple):
     result: Result | None = None
     """That result, if it is all that was asked for."""
 
-    def without_population(self) -> "Earlier":
+    def without_population(self) -> "PriorWork":
         """As the ranks other than the first have it."""
         if self.result is None:
             return self
@@ -43,7 +43,7 @@ def stored_layers(folder: Path) -> list[Mapping[str, Any]]:
     return [as_layer(header.settings), options]
 
 
-def find_earlier(plan: Plan, options: HostOptions) -> Earlier:
+def find_prior_work(plan: Plan, options: HostOptions) -> PriorWork:
     """Look into the run's folder. Raises `InputError` if to go on would lose or blend work."""
     folder, settings = options.out, plan.settings
     assert folder
@@ -55,7 +55,7 @@ def find_earlier(plan: Plan, options: HostOptions) -> Earlier:
                 "or start again with --overwrite."
             )
         claim_folder(folder, storage.FILES, overwrite=options.overwrite)
-        return Earlier()
+        return PriorWork()
     header, result = checkpoints.read_header(path), _stored_result(folder)
     check_same_settings(header, settings, folder)
     if result:
@@ -68,14 +68,14 @@ def find_earlier(plan: Plan, options: HostOptions) -> Earlier:
         )
     check_same_objective(header, plan, folder)
     if result is None or not (result.reached_target or generations == settings.generations):
-        return Earlier(header, generations)
+        return PriorWork(header, generations)
     if options.save_population and result.population is None:
         if header.generation < generations:  # Only evolving again can give it.
-            return Earlier(header, generations)
+            return PriorWork(header, generations)
         arrays = checkpoints.read_arrays(path, ["genes", "fitness"])
         population = Population(arrays["genes"].copy(), arrays["fitness"].copy())
         result = result.model_copy(update={"population": population})
-    return Earlier(header, generations, result)
+    return PriorWork(header, generations, result)
 
 
 def _stored_result(folder: Path) -> Result | None:

@@ -3,7 +3,6 @@
 import csv
 import hashlib
 import io
-import os
 from pathlib import Path
 from typing import Final
 from zipfile import BadZipFile
@@ -15,7 +14,7 @@ from hpga.runs import checkpoints
 from hpga.runs.result import HISTORY_COLUMNS, Population, Result, gene_bytes
 from swkit.limits import MAX_STORED_BYTES
 from swkit.output.printing import shell_path
-from swkit.storage.files import read_text, replacing, write_csv
+from swkit.storage.files import StrPath, read_text, replacing, write_csv
 from swkit.storage.folders import remove_result, replacing_result
 from swkit.storage.formats import Format
 from swkit.storage.results import (
@@ -27,7 +26,7 @@ from swkit.storage.results import (
 )
 from swsim import InputError
 from swsim.analysis.options import TRACE
-from swsim.records.storage import restored
+from swsim.records.storage import restore_record
 
 HISTORY, PLOT = "history.csv", "convergence.png"
 POPULATION, CHECKPOINT = "population.npz", "checkpoint.npz"
@@ -59,7 +58,7 @@ def save_population(population: Population, folder: Path) -> None:
         np.savez(file, format_version=POPULATION_FORMAT.version, **vars(population))
 
 
-def load(folder: str | os.PathLike[str]) -> Result:
+def load(folder: StrPath) -> Result:
     """Open the result that a run of any release saved in `folder`.
 
     Raises `swsim.InputError` if there is none, or if its files are damaged or of different runs.
@@ -78,7 +77,7 @@ def load(folder: str | os.PathLike[str]) -> Result:
         best["value"] = next(reversed(content["history"]["best_value"]), None)
     if (folder / POPULATION).exists():
         content["population"] = _read_population(folder / POPULATION)
-    result = restored(Result, content, path)
+    result = restore_record(Result, content, path)
     _check_belong_together(result, folder)
     return result
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
-from swkit.errors import InputError, blaming
+from swkit.errors import InputError, located_at
 from swkit.inputs.settings import check_keys, flatten
 from swkit.inputs.toml_files import Origin, read_toml
 from swkit.storage.files import backslash_fix, user_path
@@ -53,6 +53,6 @@ def _read_run_file(file: Path, known_keys: Sequence[str]) -> tuple[dict[str, Any
     if fix := backslash_fix(values.get("out")):  # The folder would be made, and nothing said.
         raise InputError(f"{origins['out']}: cannot save in {values['out']!r}.{fix}")
     if "machine" in values:
-        with blaming(origins["machine"]):
+        with located_at(origins["machine"]):
             values["machine"] = find_machine(values["machine"], file.parent)
     return values, dict(origins)

@@ -12,7 +12,7 @@ from hpga.settings.graphs import is_graph
 from hpga.settings.layers import MACHINE_KEYS, MACHINE_PREFIX, Origins, dotted, machine_of, merge
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.presets import TUNED, with_tuned_rate
-from swkit.errors import InputError, blaming
+from swkit.errors import InputError, located_at
 from swkit.inputs.settings import check_keys, dotted_fields, flatten, validate
 from swkit.inputs.units import fold
 
@@ -90,7 +90,7 @@ def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
     """Beneath what was given lie the preset, and beneath that the problem's own defaults."""
     origin = origins.get("problem")
     problem = given.get("problem", Settings.model_fields["problem"].default)
-    with blaming(origin):
+    with located_at(origin):
         choice = choose_problem(problem, origin.file.parent if origin else Path())
     given |= {"problem": choice.name, "own_problem": choice.source}
     graph: Any = given.get("migration.topology")

@@ -62,7 +62,7 @@ class ScalingStudy:
         plans = [prepare(settings, self._options, ranks) for settings in points]
         # Where islands run cannot change how they evolve, so strong scaling evolves them once.
         is_one_evolution = mode == "strong" and base.engine == "fast"
-        at_once = _most_at_once(plans, self._options, ranks) if is_one_evolution else 1
+        at_once = _max_plans_at_once(plans, self._options, ranks) if is_one_evolution else 1
         self._evolutions = [plans[n : n + at_once] for n in range(0, len(plans), at_once)]
         self.work = sum(plans[0].settings.islands * base.generations for plans in self._evolutions)
         """In island-generations."""
@@ -78,7 +78,7 @@ class ScalingStudy:
             def on_generation(number: int, done: int = done, each: int = settings.islands) -> None:
                 on_work(done + number * each)
 
-            with self._ranks.ending_together():
+            with self._ranks.aborting_on_error():
                 context = self._options, self._ranks, stopper, on_generation
                 results += Execution(plans, *context).run()
             done += settings.islands * settings.generations
@@ -86,7 +86,7 @@ class ScalingStudy:
         return Scaling(mode=self._mode, points=points, settings=results[-1].settings)
 
 
-def _most_at_once(plans: Sequence[Plan], options: HostOptions, ranks: Ranks) -> int:
+def _max_plans_at_once(plans: Sequence[Plan], options: HostOptions, ranks: Ranks) -> int:
     """How many of them one evolution can be priced for, in the memory that every rank has."""
     alone_bytes = max(estimate_bytes(plan.settings, plan, options, ranks) for plan in plans)
     spare_bytes = min(ranks.gather(memory_share_bytes(ranks) - alone_bytes))

@@ -9,10 +9,10 @@ import numpy as np
 
 from hpga.algorithms.plan import Plan
 from hpga.problems.own.probing import Sample, first_difference, probe_points
+from hpga.runs.consistency import check_same_run, declared_cost
 from hpga.runs.footprint import estimate_bytes, variant_bytes
 from hpga.runs.preparing import prepare
 from hpga.runs.result import Result
-from hpga.runs.sameness import check_same_run, declared_cost
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import check_setting_keys, resolve
 from swkit.errors import InputError
@@ -20,7 +20,7 @@ from swkit.host.ranks import Ranks
 from swkit.host.stopping import Stopper
 from swkit.inputs.settings import Section, validate
 from swkit.inputs.units import Real
-from swsim.machine.stored import as_first_released
+from swsim.machine.stored import digest_exclusions
 from swsim.records.studies import Metric
 from swsim.studies.workload import Case, Reading, choose_metric
 
@@ -101,7 +101,7 @@ class HpgaWorkload:
     def case(self, changes: Mapping[str, Any]) -> Case[Plan]:
         settings, _ = resolve(None, self.given, changes)
         plan, mesh = prepare(settings, HostOptions(), Ranks()), settings.machine.mesh
-        exclude = {"machine": as_first_released(settings.machine)}
+        exclude = {"machine": digest_exclusions(settings.machine)}
         text = f"{plan.objective.digest} {settings.model_dump_json(exclude=exclude)}"
         fingerprint = family = hashlib.sha256(text.encode()).hexdigest()
         # Where the objective is a simulated time, the machine steers the evolution too.

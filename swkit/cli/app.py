@@ -20,7 +20,7 @@ from typer.core import TyperGroup
 from swkit.errors import InputError, ProgramFault, Terminated, Unsaved, exit_status
 from swkit.host.gc_tuning import collect_less_often
 from swkit.host.ranks import Ranks, is_first_process, is_one_of_many
-from swkit.host.watchdog import exiting_if_deaf
+from swkit.host.watchdog import exiting_if_unresponsive
 from swkit.output.printing import printable
 
 if TYPE_CHECKING:
@@ -76,19 +76,16 @@ def add_version_option(app: typer.Typer) -> None:
             print(f"swsim {version('swsim')}")
             raise typer.Exit
 
+    option = typer.Option(
+        "--version", callback=print_version, is_eager=True, help="Print the version."
+    )
+
     @app.callback()
-    def options(
-        version: Annotated[
-            bool,
-            typer.Option(
-                "--version", callback=print_version, is_eager=True, help="Print the version."
-            ),
-        ] = False,
-    ) -> None:
+    def options(version: Annotated[bool, option] = False) -> None:
         pass
 
 
-def prints_aside(is_for_a_machine: bool) -> AbstractContextManager[object]:
+def redirecting_prints(is_for_a_machine: bool) -> AbstractContextManager[object]:
     """Keep what the user's own code prints out of JSON and tables that a program will read."""
     return redirect_stdout(sys.stderr if is_for_a_machine else sys.stdout)
 
@@ -121,7 +118,7 @@ def run_and_print(
     ranks.abort_on_signals()
     result = None
     try:
-        with prints_aside(as_json or is_table):
+        with redirecting_prints(as_json or is_table):
             result = work()
     except Unsaved as error:
         result = cast("Printed | None", error.result)
@@ -166,7 +163,7 @@ def run_app(app: typer.Typer) -> NoReturn:
     collect_less_often()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(message)}\n"
     try:
-        with exiting_if_deaf():
+        with exiting_if_unresponsive():
             app()
     except (InputError, ProgramFault, OSError) as error:
         if is_first_process():

@@ -13,7 +13,7 @@ Command = Callable[..., None]
 _OUTPUT_OPTIONS = ("form", "as_json")
 
 
-def taking(options: dict[str, Any]) -> Callable[[Command], Command]:
+def with_options(options: dict[str, Any]) -> Callable[[Command], Command]:
     """Add options, given by their annotations. The command gets them as its first argument.
 
     That is a dict of those that the user gave, with the `--set` assignments under `set`.

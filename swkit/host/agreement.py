@@ -11,7 +11,7 @@ def check_ranks_agree(ranks: Ranks, given: Mapping[str, object]) -> None:
     if ranks.size == 1:
         return
     first = ranks.broadcast(dict(given))
-    with ranks.agreeing():
+    with ranks.sharing_errors():
         for name in {**first, **given}:
             if (mine := given.get(name)) != (theirs := first.get(name)):
                 raise disagreement(f"{name} is {shortened(mine)}", shortened(theirs))

@@ -54,11 +54,11 @@ class Ranks:
         """Every rank's value, on every rank."""
         return [value]
 
-    def one_by_one(self, value: Value) -> Iterator[Value]:
+    def gather_lazily(self, value: Value) -> Iterator[Value]:
         """Every rank's value in turn, on the root alone, which need never hold them all."""
         yield value
 
-    def hand_out(self, values: Iterator[Value]) -> Value:
+    def scatter(self, values: Iterator[Value]) -> Value:
         """The reverse: the root alone draws a value for each rank in turn."""
         return next(values)
 
@@ -66,18 +66,18 @@ class Ranks:
         """The root's value, on every rank."""
         return cast(Value, value)
 
-    def swap(
+    def exchange_buffers(
         self, outgoing: Mapping[int, "NDArray[Any]"], incoming: Mapping[int, "NDArray[Any]"]
     ) -> None:
         """Send buffers to other ranks, and fill buffers from them."""
 
     @contextmanager
-    def agreeing(self) -> Iterator[None]:
+    def sharing_errors(self) -> Iterator[None]:
         """If any rank meets bad input or a file error here, all raise the same error after."""
         yield
 
     @contextmanager
-    def ending_together(self) -> Iterator[None]:
+    def aborting_on_error(self) -> Iterator[None]:
         """An error on one rank ends the job, since the others would wait for it for ever."""
         yield
 
@@ -96,7 +96,7 @@ class MpiRanks(Ranks):
     def gather(self, value: Value) -> list[Value]:
         return self._communicator.allgather(value)
 
-    def one_by_one(self, value: Value) -> Iterator[Value]:
+    def gather_lazily(self, value: Value) -> Iterator[Value]:
         if not self.is_root:
             self._large.send(value, dest=0, tag=_OBJECT_TAG)
             return
@@ -104,7 +104,7 @@ class MpiRanks(Ranks):
         for rank in range(1, self.size):
             yield self._large.recv(source=rank, tag=_OBJECT_TAG)
 
-    def hand_out(self, values: Iterator[Value]) -> Value:
+    def scatter(self, values: Iterator[Value]) -> Value:
         if not self.is_root:
             return cast(Value, self._large.recv(source=0, tag=_OBJECT_TAG))
         own = next(values)
@@ -115,7 +115,7 @@ class MpiRanks(Ranks):
     def broadcast(self, value: Value | None) -> Value:
         return cast(Value, self._large.bcast(value))
 
-    def swap(
+    def exchange_buffers(
         self, outgoing: Mapping[int, "NDArray[Any]"], incoming: Mapping[int, "NDArray[Any]"]
     ) -> None:
         requests = [
@@ -128,9 +128,9 @@ class MpiRanks(Ranks):
             request.Wait()
 
     @contextmanager
-    def agreeing(self) -> Iterator[None]:
+    def sharing_errors(self) -> Iterator[None]:
         problem: Exception | None = None
-        with self.ending_together():
+        with self.aborting_on_error():
             try:
                 yield
             except InputError as error:
@@ -141,7 +141,7 @@ class MpiRanks(Ranks):
             raise problems[0]
 
     @contextmanager
-    def ending_together(self) -> Iterator[None]:
+    def aborting_on_error(self) -> Iterator[None]:
         try:
             yield
         except BaseException as error:

@@ -94,7 +94,7 @@ class Stopper:
             if self._signal == "SIGINT" and self._ranks.is_root:
                 # Not `print`: the code that was interrupted may hold the stream's lock.
                 with suppress(OSError):
-                    os.write(2, _CLEAR_LINE * os.isatty(2) + _STOPPING)
+                    os.write(2, _CLEAR_LINE + _STOPPING if os.isatty(2) else _STOPPING)
         elif number == signal.SIGINT and now - self._signalled_at > _ECHO_SECONDS:
             raise KeyboardInterrupt
 

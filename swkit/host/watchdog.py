@@ -46,30 +46,32 @@ class Calls:
 
 
 @contextmanager
-def overhearing_signals(on_poll: Callable[[int | None], None]) -> Iterator[None]:
+def polling_signals(on_poll: Callable[[int | None], None]) -> Iterator[None]:
     """Call `on_poll` from another thread, ten times a second, with any SIGINT or SIGTERM so far.
 
     Python runs a signal's handler only between the main thread's bytecodes. This hears the signal
     even while that thread is in compiled code.
     """
-    hearing, telling = socket.socketpair()
-    hearing.settimeout(_POLL_SECONDS)
-    telling.setblocking(False)
+    reader, writer = socket.socketpair()
+    reader.settimeout(_POLL_SECONDS)
+    writer.setblocking(False)
 
     def listen() -> None:
-        heard = None
+        signal_number = None
         while True:
             with suppress(TimeoutError):
-                if not (numbers := hearing.recv(64)):
+                if not (numbers := reader.recv(64)):
                     return
-                heard = heard or next((number for number in numbers if number in _STOPS), None)
+                signal_number = signal_number or next(
+                    (number for number in numbers if number in _STOPS), None
+                )
                 if earlier >= 0:  # An event loop waits there for the signals that it handles.
                     with suppress(OSError):
                         os.write(earlier, bytes(n for n in numbers if n not in _STOPS))
-            on_poll(heard)
+            on_poll(signal_number)
 
     is_main_thread = threading.current_thread() is threading.main_thread()
-    earlier = signal.set_wakeup_fd(telling.fileno()) if is_main_thread else -1
+    earlier = signal.set_wakeup_fd(writer.fileno()) if is_main_thread else -1
     listener = threading.Thread(target=listen, name="watchdog", daemon=True)
     listener.start()
     try:
@@ -77,30 +79,30 @@ def overhearing_signals(on_poll: Callable[[int | None], None]) -> Iterator[None]
     finally:
         if is_main_thread:
             signal.set_wakeup_fd(earlier)
-        telling.shutdown(socket.SHUT_WR)
+        writer.shutdown(socket.SHUT_WR)
         listener.join()
-        hearing.close()
-        telling.close()
+        reader.close()
+        writer.close()
 
 
 @contextmanager
-def exiting_if_deaf() -> Iterator[None]:
+def exiting_if_unresponsive() -> Iterator[None]:
     """End the process if, after SIGINT or SIGTERM, the main thread stays in one compiled call."""
     place: tuple[int, int] | None = None
     since = 0.0
 
-    def on_poll(heard: int | None) -> None:
+    def on_poll(signal_number: int | None) -> None:
         nonlocal place, since
-        if heard is None:
+        if signal_number is None:
             return
         frame = sys._current_frames()[threading.main_thread().ident or 0]
         if place != (id(frame), frame.f_lasti):
             place, since = (id(frame), frame.f_lasti), time.monotonic()
         elif time.monotonic() - since > MIN_PATIENCE_SECONDS:
             os.write(2, b"Error: a call of compiled code cannot be interrupted. Quitting.\n")
-            os._exit(128 + heard)
+            os._exit(128 + signal_number)
 
-    with overhearing_signals(on_poll):
+    with polling_signals(on_poll):
         yield
 
 
@@ -117,7 +119,7 @@ class Watchdog:
         self._seen: dict[int, tuple[Call, float]] = {}
         self._longest_seconds = 0.0
         self._hung: tuple[int, Call, float] | None = None
-        self._has_told: set[int | None] = set()
+        self._reported: set[int | None] = set()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -125,20 +127,24 @@ class Watchdog:
             if _INTERRUPT and threading.current_thread() is threading.main_thread():
                 earlier = signal.signal(_INTERRUPT, self._interrupt)
                 stack.callback(signal.signal, _INTERRUPT, earlier or signal.SIG_DFL)
-            stack.enter_context(overhearing_signals(self._poll))
+            stack.enter_context(polling_signals(self._poll))
             yield
 
     def watch(self, calls: Calls) -> None:
         """Turn to other code, whose calls may take quite another time."""
         self.calls, self._seen, self._longest_seconds = calls, {}, 0.0
 
-    def _poll(self, heard: int | None) -> None:
+    def _poll(self, signal_number: int | None) -> None:
         now, running = time.monotonic(), dict(self.calls.running)
         if self._hung:
             _, _, given_up_at = self._hung
-            if running and now - given_up_at > _UNWINDING_SECONDS and heard not in self._has_told:
-                self._has_told.add(heard)
-                self._on_stuck(heard)
+            if (
+                running
+                and now - given_up_at > _UNWINDING_SECONDS
+                and signal_number not in self._reported
+            ):
+                self._reported.add(signal_number)
+                self._on_stuck(signal_number)
             return
         for thread, (call, since) in list(self._seen.items()):
             if running.get(thread) is not call:
@@ -147,7 +153,7 @@ class Watchdog:
         patience = max(MIN_PATIENCE_SECONDS, _PATIENCE_IN_LONGEST_CALLS * self._longest_seconds)
         for thread, call in running.items():
             _, since = self._seen.setdefault(thread, (call, now))
-            if now - since > patience and (heard or self._is_late()):
+            if now - since > patience and (signal_number or self._is_late()):
                 self._hung = thread, call, now
                 self.calls.hang = f"{call()} has not returned in {now - since:.0f} s{_line(thread)}"
                 if _INTERRUPT and (main := threading.main_thread().ident):
@@ -163,8 +169,8 @@ def _line(thread: int) -> str:
     """The deepest line that a thread has reached in the user's file that swsim called."""
     frames = traceback.extract_stack(sys._current_frames().get(thread))
     ours = [place for place, each in enumerate(frames) if each.filename.startswith(_OWN_FOLDERS)]
-    theirs = frames[ours[-1] + 1 :] if ours else []
-    for frame in reversed(theirs):
-        if frame.filename == theirs[0].filename:
+    users = frames[ours[-1] + 1 :] if ours else []
+    for frame in reversed(users):
+        if frame.filename == users[0].filename:
             return f"\n  {frame.filename}:{frame.lineno}: {frame.line}"
     return ""

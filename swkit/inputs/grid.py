@@ -57,6 +57,11 @@ def keys_of(names: Iterable[str]) -> list[str]:
     return [key.strip() for name in names for key in name.split("+")]
 
 
+def axis_value(point: Mapping[str, Any], axis: str) -> Any:
+    """Where a point lies along the axis of this name."""
+    return point[keys_of([axis])[0]]
+
+
 def points_of(axes: Axes) -> list[dict[str, Any]]:
     """The last axis moves fastest."""
     return [
@@ -95,7 +100,7 @@ def _typed_values(name: str, typed: str, is_text: bool) -> Iterator[Any]:
 def _items(typed: str) -> list[str]:
     items, depth = [""], 0
     for token in _LIST_TOKEN.findall(typed):
-        depth += (token == "[") - (token == "]")
+        depth += {"[": 1, "]": -1}.get(token, 0)
         if token == "," and depth <= 0:
             items.append("")
         else:

@@ -179,7 +179,7 @@ def _rows(
                     fix = " With decimal commas, separate the columns by semicolons."
                     raise InputError(
                         f"{path}, line {line}: {len(cells)} cells, but the header has {width}."
-                        + fix * (delimiter == ",")
+                        + (fix if delimiter == "," else "")
                     )
                 yield line, cells + [""] * (width - len(cells))
             line = header_line + reader.line_num + 1

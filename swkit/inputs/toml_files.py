@@ -116,15 +116,15 @@ def _explained(message: str, text: str, last_statement_line: int) -> _BadLine:
     assert position
     reason, line = position[1], int(position[2] or last_statement_line)
     typed = text.split("\n")[line - 1]
-    culprit = typed[int(position[3]) - 1 :][:1] if position[3] else ""
+    character = typed[int(position[3]) - 1 :][:1] if position[3] else ""
     key, equals, value = (part.strip() for part in typed.partition("#")[0].partition("="))
     value = shortened(value)
     if reason.startswith(("Cannot overwrite", "Cannot declare", "Cannot redefine")):
         fix = "this is set further up too. Keep one."
     elif '"' in value and "\\" in value:
         fix = "a backslash starts an escape. Write a path with /, or in single quotes."
-    elif not culprit.isascii() and not culprit.isalnum():
-        fix = f"retype the {unicodedata.name(culprit, 'character').lower()} in plain ASCII."
+    elif not character.isascii() and not character.isalnum():
+        fix = f"retype the {unicodedata.name(character, 'character').lower()} in plain ASCII."
     elif not equals and not key.startswith(("[", "]")) and reason.startswith("Expected '='"):
         fix = "write each setting as key = value, and start a comment with #."
     elif equals and not value:

@@ -133,14 +133,14 @@ def number_in(text: str) -> Decimal | None:
     return number if number is not None and number.adjusted() < _MAX_DIGITS else None
 
 
-def whole_number(name: str, value: object, least: int = 1, most: int | None = None) -> int:
+def whole_number(name: str, value: object, minimum: int = 1, maximum: int | None = None) -> int:
     """An argument or a flag that counts something, which may be typed as `1e3`."""
     try:
         number = _count(value)
-        if number < least:
-            raise ValueError(f"should be at least {least:,}")
-        if most is not None and number > most:
-            raise ValueError(f"should be at most {most:,}")
+        if number < minimum:
+            raise ValueError(f"should be at least {minimum:,}")
+        if maximum is not None and number > maximum:
+            raise ValueError(f"should be at most {maximum:,}")
     except ValueError as error:
         raise InputError(f"{name} = {shortened(value)}: {error}") from None
     return number

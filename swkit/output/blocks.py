@@ -7,17 +7,17 @@ from typing import NamedTuple
 from swkit.output.tables import Table
 
 
-class Segment(NamedTuple):
+class BarSegment(NamedTuple):
     label: str
     share: float
     """Of the full width."""
-    paint: str
+    css_class: str
     """A class of the style sheet."""
 
 
 class Bar(NamedTuple):
     label: str
-    segments: Sequence[Segment]
+    segments: Sequence[BarSegment]
     figure: str
 
 
@@ -30,7 +30,7 @@ class Bars:
     @property
     def legend(self) -> dict[str, str]:
         parts = (part for bar in self.bars for part in bar.segments)
-        return {part.label: part.paint for part in parts if part.share}
+        return {part.label: part.css_class for part in parts if part.share}
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class HeatMaps:
     """Tables with a row for each row of the mesh: its number, then a percentage for each CPE."""
 
     tables: Sequence[Table]
-    paint: str
+    css_class: str
 
     @property
     def darkest(self) -> float:
@@ -69,6 +69,6 @@ Block = str | Table | Bars | HeatMaps | Plot | Listing
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     title: str
     blocks: Sequence[Block]

@@ -97,7 +97,7 @@ class Table:
         for first in range(0, max(1, len(rows)), _MAX_LATEX_ROWS):
             lines += [
                 r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-                rf"\caption{{{latex_text(self.title)}{' (continued)' * bool(first)}}}",
+                rf"\caption{{{latex_text(self.title)}{' (continued)' if first else ''}}}",
                 rf"\begin{{tabular}}{{{''.join(sides)}}}\hline",
                 header + r"\hline",
                 *rows[first : first + _MAX_LATEX_ROWS],

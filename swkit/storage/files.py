@@ -27,11 +27,13 @@ _SEPARATOR = re.compile(r"[\n\r=,#]")
 _ESCAPED_IN_TOML = re.compile(r"[\b\t\f\r]|\n(?!\Z)")
 
 
+StrPath = str | os.PathLike[str]
+
 PARTIAL = ".partial"
 """Ends the name of what is still being written."""
 
 
-def user_path(path: str | os.PathLike[str]) -> Path:
+def user_path(path: StrPath) -> Path:
     """No shell expands the `~` in a file or in `--out=~/run`."""
     try:
         return Path(path).expanduser()

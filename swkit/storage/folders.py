@@ -30,7 +30,7 @@ def holding_folder(
     ranks = ranks or Ranks()
     own = folder if ranks.is_root else None
     with ExitStack() as stack:
-        with ranks.agreeing():
+        with ranks.sharing_errors():
             if own:
                 claim_folder(own, [], overwrite=True)
                 stack.enter_context(_locked(own))

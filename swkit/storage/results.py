@@ -6,7 +6,7 @@ from typing import Final
 
 from swkit.errors import InputError
 from swkit.inputs.settings import Frozen
-from swkit.storage.files import user_path, write_text
+from swkit.storage.files import StrPath, user_path, write_text
 from swkit.storage.formats import Content, Format, read_stored_json
 
 RESULT_FORMAT: Final = Format()
@@ -30,7 +30,7 @@ def write_record(path: Path, record: Record) -> None:
     write_text(path, record.to_json() + "\n")
 
 
-def folder_of(place: str | os.PathLike[str]) -> Path:
+def folder_of(place: StrPath) -> Path:
     """The folder of a result, given that folder or the result.json in it.
 
     Raises `InputError` if `place` is not a path.

@@ -11,7 +11,7 @@ from functools import cache
 from typing import BinaryIO, Final, NamedTuple
 
 from swkit.storage.formats import Format
-from swsim.analysis.details import Details
+from swsim.analysis.details import EventDetails
 from swsim.analysis.options import TraceRequest
 from swsim.analysis.tracks import DMA, NETWORK, Entry, Track, Tracks
 from swsim.machine.description import Machine
@@ -51,7 +51,7 @@ class ChromeTrace:
         self._has_core = cache(request.has_core)
         self.notices: list[str] = []
         self._start, self._stop = request.start_cycle, request.stop_cycle
-        self._tracks, self._details = Tracks(machine, self._write), Details()
+        self._tracks, self._details = Tracks(machine, self._write), EventDetails()
         self._flights: dict[int, _Flight] = {}
         self._receiving: dict[CoreId, MessageSent] = {}
         self._halted: Halted | None = None

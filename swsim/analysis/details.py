@@ -20,7 +20,7 @@ from swsim.records.events import (
 from swsim.records.faults import CoreFault
 
 
-class Details:
+class EventDetails:
     """Events name their source lines briefly, and `sources` has the text."""
 
     def __init__(self) -> None:

@@ -1,13 +1,12 @@
 """Studies of a program. Under MPI every rank must make the call, and they share the points."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 from swkit.inputs.grid import Vary
 from swkit.inputs.units import whole_number
 from swkit.limits import MAX_THREADS
-from swkit.storage.files import user_path
+from swkit.storage.files import StrPath, user_path
 from swsim.api.study_driver import StudyDriver
 from swsim.machine.loading import DEFAULT_MACHINE, MachineLike
 from swsim.records.results import Result
@@ -17,8 +16,6 @@ from swsim.runtime.python.programs import ProgramLike
 from swsim.studies.comparisons import compare_readings
 from swsim.studies.programs import ProgramWorkload, read_result
 from swsim.studies.workload import choose_metric
-
-Folder = str | os.PathLike[str]
 
 
 def sweep(
@@ -44,7 +41,7 @@ def sensitivity(
     return _driver(program, args, **options).sensitivity(metric)
 
 
-def compare(*results: Result | Folder, metric: str = "cycles") -> Comparison:
+def compare(*results: Result | StrPath, metric: str = "cycles") -> Comparison:
     """Set results, or the folders that hold them, beside the first."""
     readings = [read_result(each if isinstance(each, Result) else load(each)) for each in results]
     return compare_readings(results, readings, choose_metric(metric))
@@ -58,14 +55,14 @@ def _driver(
     set: Mapping[str, Any] | None = None,
     core_groups: int | str = 1,
     max_cycles: float | str | None = None,
-    out: Folder | None = None,
+    out: StrPath | None = None,
     overwrite: bool = False,
     resume: bool = False,
     threads: int | str | None = None,
     progress: bool = False,
 ) -> StudyDriver:
     workload = ProgramWorkload(program, args, machine, set or {}, core_groups, max_cycles)
-    threads = None if threads is None else whole_number("threads", threads, most=MAX_THREADS)
+    threads = None if threads is None else whole_number("threads", threads, maximum=MAX_THREADS)
     return StudyDriver(
         workload, user_path(out) if out else None, overwrite, resume, threads, progress
     )

@@ -22,7 +22,7 @@ def view(source: ProgramLike, *args: Any, core_group: int | str = 0, **options: 
     `source` is a program, which is run with `args` and the `options` of `swsim.run`; or the
     folder or the trace file of a traced run. A fault is not raised: the view shows it.
     """
-    core_group = whole_number("core_group", core_group, least=0)
+    core_group = whole_number("core_group", core_group, minimum=0)
     if is_traced_run(source):
         if args or options:
             given = next(iter(options), "an argument").replace("_", "-")

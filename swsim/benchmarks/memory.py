@@ -59,7 +59,8 @@ def stream_gb_per_s(machine: Machine, name: StreamKernel, chunk_bytes: int) -> f
     _check_size(machine, "chunk", chunk_bytes, machine.cpe.ldm_bytes // inputs, unit_bytes=8)
     length = chunk_bytes // 8
     arrays = np.ones((inputs + 1, _SIMULATED_CHUNKS, machine.mesh.size, length))
-    work = Ops(vector_flops=length * (name != "copy"), vector_bytes=(inputs + 1) * chunk_bytes)
+    flops = 0 if name == "copy" else length
+    work = Ops(vector_flops=flops, vector_bytes=(inputs + 1) * chunk_bytes)
 
     async def kernel(cpe: Cpe) -> None:
         chunks = cpe.ldm.alloc((inputs, length))

@@ -27,9 +27,9 @@ def mpi_gb_per_s(
             return
         is_first = mpe.id < distance
         other = mpe.id + distance if is_first else mpe.id - distance
-        for _ in range(_WINDOW_MESSAGES * (is_first or both_ways)):
+        for _ in range(_WINDOW_MESSAGES if is_first or both_ways else 0):
             await mpe.send(message, other)
-        for _ in range(_WINDOW_MESSAGES * (not is_first or both_ways)):
+        for _ in range(_WINDOW_MESSAGES if not is_first or both_ways else 0):
             await mpe.receive(other)
         if is_first:
             await mpe.receive(other, tag=1)
@@ -38,7 +38,7 @@ def mpi_gb_per_s(
             await mpe.send(b"", other, tag=1)
 
     run(main, machine=machine, core_groups=2 * distance)
-    moved_bytes = size_bytes * _WINDOW_MESSAGES * (1 + both_ways)
+    moved_bytes = size_bytes * _WINDOW_MESSAGES * (2 if both_ways else 1)
     return gb_per_s(machine, moved_bytes, sum(cycles) / len(cycles))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, Final
 
+from swkit.inputs.units import counted
 from swsim.benchmarks import memory, messages, registers
 from swsim.machine.description import Machine
 from swsim.machine.loading import MODELS
@@ -50,9 +51,7 @@ def _dma(file: str, size_column: str) -> Iterator[Measurement]:
         for cpes in (1, 8, 16, 32, 64):
             simulate = partial(memory.dma_gb_per_s, op=row["op"], cpes=cpes, **sizes)
             measured = float(row[f"gbps_{cpes}cpe"])
-            yield Measurement(
-                f"{row['op']}, {cpes} CPE{'s' * (cpes > 1)}", size, measured, simulate
-            )
+            yield Measurement(f"{row['op']}, {counted(cpes, 'CPE')}", size, measured, simulate)
 
 
 def _sawtooth() -> Iterator[Measurement]:
@@ -68,7 +67,9 @@ def _sawtooth() -> Iterator[Measurement]:
 def _stream(large: bool) -> Iterator[Measurement]:
     for row in _rows("stream"):
         chunk = int(row["chunk_bytes"])
-        for name in ("copy", "scale", "add", "triad") * ((chunk >= _LARGE_CHUNK_BYTES) == large):
+        if (chunk >= _LARGE_CHUNK_BYTES) != large:
+            continue
+        for name in ("copy", "scale", "add", "triad"):
             simulate = partial(memory.stream_gb_per_s, name=name, chunk_bytes=chunk)
             yield Measurement(name, chunk, float(row[f"{name}_mbps"]) / 1000, simulate)
 
@@ -112,7 +113,8 @@ def _mpi_bandwidth() -> Iterator[Measurement]:
         size = int(row.pop("bytes"))
         for column, measured in row.items():
             across, both = "oversub" in column, "bidir" in column
-            curve = ("both ways" if both else "one way") + ", across supernodes" * across
+            curve = "both ways" if both else "one way"
+            curve += ", across supernodes" if across else ""
             simulate = partial(
                 messages.mpi_gb_per_s, size_bytes=size, across_supernodes=across, both_ways=both
             )

@@ -17,7 +17,7 @@ from swkit.cli.app import (
     run_and_print,
     run_app,
 )
-from swkit.cli.flags import taking
+from swkit.cli.flags import with_options
 from swkit.host.ranks import Ranks
 from swkit.output.printing import printable
 from swsim.cli import bench, lesson, view
@@ -44,7 +44,7 @@ app.add_typer(bench.app, name="bench")
 
 
 @app.command(epilog="Example: swsim run examples/matmul.py --set machine.regbus.latency_cycles=20")
-@taking(RUNNING | TRACING)
+@with_options(RUNNING | TRACING)
 def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> None:
     """Run a program, and show where its cycles went."""
     from swsim.reports.summary import program_summary
@@ -90,7 +90,7 @@ add_report_command(app, swsim)
 
 
 @app.command(epilog="Example: swsim validate --out validation")
-@taking(MACHINE_OPTIONS)
+@with_options(MACHINE_OPTIONS)
 def validate(
     flags: dict[str, Any],
     series: Annotated[

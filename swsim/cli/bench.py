@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from swkit.cli.app import Json, make_app
-from swkit.cli.flags import taking
+from swkit.cli.flags import with_options
 from swsim.cli.options import MACHINE_OPTIONS, chosen_machine
 
 app = make_app("Run a micro-benchmark on the simulator.", example="swsim bench regbus")
@@ -23,7 +23,7 @@ def _print(as_json: bool, **figures: float) -> None:
 
 
 @app.command(epilog="Example: swsim bench dma --op get --bytes 2KB --cpes 64")
-@taking(MACHINE_OPTIONS)
+@with_options(MACHINE_OPTIONS)
 def dma(
     flags: dict[str, Any],
     op: Annotated[
@@ -53,7 +53,7 @@ def dma(
 
 
 @app.command(epilog="Example: swsim bench stream --kernel triad --chunk 8KB")
-@taking(MACHINE_OPTIONS)
+@with_options(MACHINE_OPTIONS)
 def stream(
     flags: dict[str, Any],
     kernel: Annotated[
@@ -74,7 +74,7 @@ def stream(
 
 
 @app.command(epilog="Example: swsim bench mpi --bytes 64KB --across-supernodes")
-@taking(MACHINE_OPTIONS)
+@with_options(MACHINE_OPTIONS)
 def mpi(
     flags: dict[str, Any],
     size: Annotated[str, typer.Option("--bytes", metavar="N", help="Bytes in a message.")] = "1MB",
@@ -93,7 +93,7 @@ def mpi(
 
 
 @app.command(epilog="Example: swsim bench regbus --broadcast")
-@taking(MACHINE_OPTIONS)
+@with_options(MACHINE_OPTIONS)
 def regbus(
     flags: dict[str, Any],
     broadcast: Annotated[

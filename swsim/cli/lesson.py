@@ -78,30 +78,30 @@ def _introduce(lesson: "Lesson", as_json: bool) -> None:
 def _run(lesson: "Lesson", folder: Path, as_json: bool) -> None:
     from swsim.lessons.attempts import run_lesson
 
-    shown = run_lesson(lesson, folder)
+    attempt = run_lesson(lesson, folder)
     facts = {
-        "program": str(shown.program),
-        "edited": shown.is_edited,
-        "output": shown.output,
-        "fault": shown.fault and str(shown.fault),
-        "page": shown.page and str(shown.page),
+        "program": str(attempt.program),
+        "edited": attempt.is_edited,
+        "output": attempt.output,
+        "fault": attempt.fault and str(attempt.fault),
+        "page": attempt.page and str(attempt.page),
     }
-    is_starter = not shown.is_edited
+    program, edits = attempt.program, ", with your edits" if attempt.is_edited else ""
     paragraphs = [
         _title(lesson),
-        _wrapped(f"Question: {lesson.question}") * is_starter,
-        f"Running {shown.program}{', with your edits' * shown.is_edited}:",
-        output := textwrap.indent(shown.output, "    "),
-        textwrap.indent(str(shown.fault or ""), "    "),
-        _wrapped(f"Answer: {lesson.answer}") * is_starter,
+        "" if edits else _wrapped(f"Question: {lesson.question}"),
+        f"Running {program}{edits}:",
+        output := textwrap.indent(attempt.output, "    "),
+        textwrap.indent(str(attempt.fault or ""), "    "),
+        "" if edits else _wrapped(f"Answer: {lesson.answer}"),
         _wrapped(f"Exercise: {lesson.exercise}"),
-        f"To step through the run, open {shown.page} in a browser.\n" * bool(shown.page)
-        + f"Edit {shown.program}, then: swsim lesson {lesson.name} --check {_typed(shown.program)}",
+        (f"To step through the run, open {attempt.page} in a browser.\n" if attempt.page else "")
+        + f"Edit {program}, then: swsim lesson {lesson.name} --check {_typed(program)}",
     ]
     paragraphs = [text if text == output else printable(text) for text in paragraphs]
     _print(_heading(lesson) | facts if as_json else paragraphs)
-    if shown.fault and not isinstance(shown.fault, lesson.intended_faults):
-        raise typer.Exit(exit_status(shown.fault))
+    if attempt.fault and not isinstance(attempt.fault, lesson.intended_faults):
+        raise typer.Exit(exit_status(attempt.fault))
 
 
 def _check(lesson: "Lesson", file: Path, folder: Path | None, as_json: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from swkit.cli.app import Json, make_app, show
-from swkit.cli.flags import taking
+from swkit.cli.flags import with_options
 from swsim.cli.options import Assignments, chosen_machine
 
 app = make_app(
@@ -30,7 +30,7 @@ def list_machines(as_json: Json = False) -> None:
 
 
 @app.command("show", epilog="Example: swsim machine show sw26010")
-@taking({"assignments": Assignments})
+@with_options({"assignments": Assignments})
 def show_machine(
     flags: dict[str, Any],
     machine: Annotated[

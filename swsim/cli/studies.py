@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from swkit.cli.app import Json, run_and_print
-from swkit.cli.flags import taking
+from swkit.cli.flags import with_options
 from swkit.errors import InputError, ProgramFault
 from swkit.host.ranks import world
 
@@ -61,7 +61,7 @@ def study_commands(
         return app.command(epilog=f"Example: {package.__name__} {name} {examples[name]}")
 
     @command("sweep")
-    @taking(study_options)
+    @with_options(study_options)
     def sweep(
         flags: dict[str, Any],
         vary: Vary,
@@ -76,13 +76,13 @@ def study_commands(
         _run_study(work, flags, form, as_json)
 
     @command("sensitivity")
-    @taking(study_options)
+    @with_options(study_options)
     def sensitivity(flags: dict[str, Any], form: TableFormat = None, as_json: Json = False) -> None:
         """Rank the machine's parameters by their effect."""
         _run_study(partial(package.sensitivity, progress=True), flags, form, as_json)
 
     @command("compare")
-    @taking(metric | compare_options)
+    @with_options(metric | compare_options)
     def compare(
         flags: dict[str, Any], results: Results, form: TableFormat = None, as_json: Json = False
     ) -> None:

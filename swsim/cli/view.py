@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 import swsim
-from swkit.cli.app import Json, prints_aside
-from swkit.cli.flags import taking
+from swkit.cli.app import Json, redirecting_prints
+from swkit.cli.flags import with_options
 from swkit.errors import InputError, ProgramFault
 from swkit.output.printing import printable
 from swsim.cli.options import RUNNING, TRACING
@@ -41,7 +41,7 @@ _FILTERS = {name: option for name, option in TRACING.items() if name != "trace"}
 
 
 @app.command(epilog="Example: swsim view examples/matmul.py")
-@taking(RUNNING | {"out": _OUT} | _FILTERS)
+@with_options(RUNNING | {"out": _OUT} | _FILTERS)
 def view(
     flags: dict[str, Any],
     source: Source,
@@ -63,7 +63,7 @@ def view(
             "--trace-cores or --trace-window when the program is run."
         )
     page = None if text else _claim_page(source, out, overwrite)
-    with prints_aside(text or as_json):
+    with redirecting_prints(text or as_json):
         made = swsim.view(source, core_group=core_group, **flags)
     table = made.table(cpes, window) if text else None
     if page:

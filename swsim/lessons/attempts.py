@@ -21,7 +21,7 @@ _MAX_OUTPUT_LINES: Final = 200
 
 
 @dataclass(frozen=True)
-class Showing:
+class LessonRun:
     program: Path
     is_edited: bool
     output: str
@@ -38,7 +38,7 @@ class Verdict:
     page: Path | None
 
 
-def run_lesson(lesson: Lesson, folder: Path) -> Showing:
+def run_lesson(lesson: Lesson, folder: Path) -> LessonRun:
     """Run the folder's program, which is the starter if there was none, and write its page."""
     claim_folder(folder, [], overwrite=True)
     program, starter = folder / lesson.starter.name, read_text(lesson.starter)
@@ -48,11 +48,11 @@ def run_lesson(lesson: Lesson, folder: Path) -> Showing:
     # Tracing is slow, so a run without it finds out first whether the program ends.
     output, fault = _simulate(lesson, program, None)
     if isinstance(fault, OverBudget):
-        return Showing(program, is_edited, output, fault, None)
+        return LessonRun(program, is_edited, output, fault, None)
     with _trace_file() as trace:
         output, fault = _simulate(lesson, program, trace)
         page = _write_page(lesson, trace, folder / f"{lesson.name}.html")
-    return Showing(program, is_edited, output, fault, page)
+    return LessonRun(program, is_edited, output, fault, page)
 
 
 def check_solution(lesson: Lesson, file: Path, folder: Path | None = None) -> Verdict:

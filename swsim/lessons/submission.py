@@ -51,7 +51,8 @@ class Submission:
 
         def on_line(frame: FrameType, event: str, _: Any) -> Hook:
             nonlocal lines_left
-            lines_left -= event in ("line", "opcode")
+            if event in ("line", "opcode"):
+                lines_left -= 1
             if lines_left < 0:
                 raise _OutOfLines(Site(own_file, frame.f_lineno))
             return on_line

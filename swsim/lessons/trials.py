@@ -36,7 +36,7 @@ class Trial:
 
     def expect_bytes(self, cpe: int, wanted: bytes, meaning: str) -> None:
         if as_bytes(self.returned[cpe]) != wanted:
-            raise Mistake(f"CPE {cpe} returned {brief(self.returned[cpe])}, not {meaning}.")
+            raise Mistake(f"CPE {cpe} returned {short_repr(self.returned[cpe])}, not {meaning}.")
 
     def expect_within(self, limit_cycles: int) -> None:
         if self.cycles > limit_cycles:
@@ -91,11 +91,11 @@ def as_bytes(value: object) -> bytes | None:
 
 def as_packets(value: object, who: str) -> list[bytes]:
     if not isinstance(value, Iterable):
-        raise Mistake(f"{who} returned {brief(value)}, not a list of packets.")
+        raise Mistake(f"{who} returned {short_repr(value)}, not a list of packets.")
     return [as_bytes(packet) or b"" for packet in value]
 
 
-def brief(value: object) -> str:
+def short_repr(value: object) -> str:
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
 

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from swkit.errors import InputError, blaming, did_you_mean, shortened
+from swkit.errors import InputError, did_you_mean, located_at, shortened
 from swkit.inputs.settings import Section, check_keys, flatten, validate
 from swkit.inputs.toml_files import Origin, read_toml
 from swkit.storage.files import backslash_fix, user_path
@@ -125,7 +125,7 @@ def _read_with_parents(path: Path, children: tuple[Path, ...]) -> dict[str, _Ent
     if preamble.extends is None:
         return own
     chain = (*children, path)
-    with blaming(origins["extends"]):
+    with located_at(origins["extends"]):
         parent = find_machine(preamble.extends, path.parent)
         if any(parent.samefile(file) for file in chain):
             loop = " extends ".join(str(file) for file in (*chain, parent))
@@ -157,7 +157,7 @@ def _read_entries(values: Mapping[str, Any], origins: Mapping[str, Origin]) -> d
             if key in RETIRED or detail == "value":
                 _note_retired(key if key in RETIRED else parameter, origins[key])
         elif parameter in PARAMETERS:
-            with blaming(f"{origins[key]}: {parameter}"):
+            with located_at(f"{origins[key]}: {parameter}"):
                 check_keys([detail], _DETAILS)
             details.setdefault(parameter, {})[detail] = value, origins[key]
         else:
@@ -205,7 +205,7 @@ def override(
             _note_retired(key, origin)
         else:
             values[key] = _Entry(value, SET_BY_USER, origin)
-    with blaming("machine"):
+    with located_at("machine"):
         check_keys(values, PARAMETERS)
     changed = _build(base.name, entries | values)
     # Compared after validation, since "64KB" and 65536 are one value.

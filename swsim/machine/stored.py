@@ -43,7 +43,7 @@ def completed_machine(stored: Mapping[str, Any], place: object) -> dict[str, Any
     return {"name": stored["name"], **nest(values), "provenance": provenance}
 
 
-def as_first_released(machine: Machine) -> dict[str, Any]:
+def digest_exclusions(machine: Machine) -> dict[str, Any]:
     """What to `exclude` from its JSON so that a digest outlives the addition of a parameter.
 
     That is each later parameter which the user has left as a built-in machine has it.

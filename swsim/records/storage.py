@@ -1,12 +1,12 @@
 """Opening a stored result, whichever release wrote it."""
 
-import os
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from swkit.errors import InputError
+from swkit.storage.files import StrPath
 from swkit.storage.results import RESULT, Record, folder_of, read_result_json
 from swsim.machine.stored import completed_machine
 from swsim.records.results import Result
@@ -14,7 +14,7 @@ from swsim.records.results import Result
 Stored = TypeVar("Stored", bound=Record)
 
 
-def load(folder: str | os.PathLike[str]) -> Result:
+def load(folder: StrPath) -> Result:
     """Open the result that `swsim run --out` saved in `folder`."""
     folder = folder_of(folder)
     path, content = folder / RESULT, read_result_json(folder)
@@ -23,10 +23,10 @@ def load(folder: str | os.PathLike[str]) -> Result:
             f"{path} is not the result of a program: open it with the command or package that "
             "saved it, such as hpga"
         )
-    return restored(Result, content, path)
+    return restore_record(Result, content, path)
 
 
-def restored(model: type[Stored], content: dict[str, Any], place: object) -> Stored:
+def restore_record(model: type[Stored], content: dict[str, Any], place: object) -> Stored:
     """A record from its upgraded content, with defaults for all that is newer than the file.
 
     No stored figure changes. Raises `InputError`, naming `place`, if it is no such record.

@@ -63,7 +63,7 @@ class Sweep(Study):
     points: list[Point] = Field(repr=False)
 
 
-class Trial(Record):
+class Perturbation(Record):
     """The run with one parameter halved or doubled. For a switch, that is off or on."""
 
     setting: bool | int | float
@@ -80,8 +80,13 @@ class Effect(Record):
     status: Status
     effect: float
     """The larger of the two relative changes, without its sign."""
-    halved: Trial
-    doubled: Trial
+    halved: Perturbation
+    doubled: Perturbation
+
+    @property
+    def work_differs(self) -> bool:
+        """Whether halving or doubling the parameter changes the work, and not only its time."""
+        return bool(self.halved.work_differs or self.doubled.work_differs)
 
 
 class Sensitivity(Study):
@@ -94,7 +99,7 @@ class Sensitivity(Study):
     result: Any = Field(repr=False)
 
 
-class Entrant(Record):
+class ComparedResult(Record):
     name: str
     value: float | None
     change: float | None
@@ -104,7 +109,7 @@ class Entrant(Record):
 class Comparison(Study):
     """Every list has one item for each result, the base first."""
 
-    results: list[Entrant]
+    results: list[ComparedResult]
     settings: Mapping[str, list[Any]]
     """Only those that differ."""
     cycles: Mapping[Literal["by_phase", "by_cause"], Mapping[str, list[float]]]

@@ -7,11 +7,19 @@ from statistics import stdev
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from swkit.inputs.grid import keys_of
+from swkit.inputs.grid import axis_value
 from swkit.inputs.units import counted
 from swkit.output.tables import Cell, Column, Format, Table
-from swsim.records.studies import Comparison, Effect, Entrant, Point, Sensitivity, Study, Sweep
-from swsim.studies.sweeps import mean_of, settings_of
+from swsim.records.studies import (
+    ComparedResult,
+    Comparison,
+    Effect,
+    Point,
+    Sensitivity,
+    Study,
+    Sweep,
+)
+from swsim.studies.sweeps import mean_of, repeat_groups
 
 _CHANGE_AND_NOTE = Column("change", "+.1%"), Column("note")
 
@@ -75,16 +83,17 @@ def sensitivity_table(study: Sensitivity, effects: Sequence[Effect]) -> Table:
 
 
 def _sweep_table(sweep: Sweep) -> Table:
-    metric, groups = sweep.metric_spec, settings_of(sweep.points, sweep.repeats)
+    metric, groups = sweep.metric_spec, repeat_groups(sweep.points, sweep.repeats)
     columns = [Column(name.replace("machine.", "")) for name in sweep.vary]
     columns.append(Column(metric.label, metric.number_format))
-    columns += [Column(f"s.d. of {sweep.repeats}", metric.number_format)] * (sweep.repeats > 1)
+    if sweep.repeats > 1:
+        columns.append(Column(f"s.d. of {sweep.repeats}", metric.number_format))
     columns += _CHANGE_AND_NOTE
     first = next(filter(None, map(mean_of, groups)), None)
     rows = []
     for group in groups:
         mean = mean_of(group)
-        row: list[Cell] = [group[0].set[keys_of([name])[0]] for name in sweep.vary]
+        row: list[Cell] = [axis_value(group[0].set, name) for name in sweep.vary]
         row.append(mean)
         if sweep.repeats > 1:
             row.append(None if mean is None else stdev(point.value or 0 for point in group))
@@ -115,22 +124,25 @@ def _comparison_tables(study: Comparison) -> list[Table]:
 
 def _note_of(effect: Effect) -> str:
     """Short, so that the table fits a terminal. The JSON has the details."""
-    trials = {"halved": effect.halved, "doubled": effect.doubled}
+    runs = {"halved": effect.halved, "doubled": effect.doubled}
     notes = [
-        f"{way}: {'fails' if trial.error else 'misses'}"
-        for way, trial in trials.items()
-        if trial.value is None
+        f"{way}: {'fails' if run.error else 'misses'}"
+        for way, run in runs.items()
+        if run.value is None
     ]
-    notes += ["work differs"] * any(trial.work_differs for trial in trials.values())
-    notes += ["off, on"] * (isinstance(effect.setting, bool) and effect.effect > 0)
+    if effect.work_differs:
+        notes.append("work differs")
+    if isinstance(effect.setting, bool) and effect.effect > 0:
+        notes.append("off, on")
     return "; ".join(notes)
 
 
-def _note(repeats: Sequence[Point | Entrant]) -> str:
+def _note(repeats: Sequence[Point | ComparedResult]) -> str:
     for run in repeats:
         if error := getattr(run, "error", None):
             return str(error).splitlines()[0].rstrip(":")
-    notes = [f"work differs: {repeats[0].work_differs}"] * bool(repeats[0].work_differs)
+    notes = [f"work differs: {repeats[0].work_differs}"] if repeats[0].work_differs else []
     if missed := sum(run.value is None for run in repeats):
-        notes.append("target not reached" + f" by {missed} of {len(repeats)}" * (len(repeats) > 1))
+        by_whom = f" by {missed} of {len(repeats)}" if len(repeats) > 1 else ""
+        notes.append(f"target not reached{by_whom}")
     return "; ".join(notes)

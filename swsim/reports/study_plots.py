@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from swkit.inputs.grid import keys_of
+from swkit.inputs.grid import axis_value, keys_of
 from swkit.output.plotting import drawable, plain_text, save_png
 from swsim.records.studies import Sensitivity, Sweep
-from swsim.studies.sweeps import mean_of, settings_of
+from swsim.studies.sweeps import mean_of, repeat_groups
 
 _MAX_LEGEND_ENTRIES: Final = 12
 _MAX_TICKS: Final = 12
@@ -42,8 +42,8 @@ def save_sensitivity_plot(study: Sensitivity, path: Path) -> None:
         axes.barh([place + shift for place in range(len(effects))], changes, 0.4, label=way)
     labels = [
         effect.key
-        + " (ASSUMED)" * (effect.status == "assumed")
-        + " (work differs)" * bool(effect.halved.work_differs or effect.doubled.work_differs)
+        + (" (ASSUMED)" if effect.status == "assumed" else "")
+        + (" (work differs)" if effect.work_differs else "")
         for effect in effects
     ]
     axes.set_yticks(range(len(effects)), labels)
@@ -62,13 +62,9 @@ def _draw_lines(axes: Axes, sweep: Sweep) -> None:
     ticks, key = sweep.vary[across], keys_of([across])[0]
     is_numeric = not any(isinstance(tick, str | bool) for tick in ticks)
     curves = defaultdict(list)
-    for group in settings_of(sweep.points, sweep.repeats):
+    for group in repeat_groups(sweep.points, sweep.repeats):
         setting, mean = group[0].set, mean_of(group)
-        others = (
-            f"{_short(name)} = {setting[keys_of([name])[0]]}"
-            for name in sweep.vary
-            if name != across
-        )
+        others = [f"{_short(n)} = {axis_value(setting, n)}" for n in sweep.vary if n != across]
         spread = stdev(run.value or 0 for run in group) if mean and sweep.repeats > 1 else 0
         place = setting[key] if is_numeric else ticks.index(setting[key])
         curves[", ".join(others)].append((place, math.nan if mean is None else mean, spread))
@@ -103,8 +99,8 @@ def _draw_phases(axes: Axes, sweep: Sweep) -> None:
         tops = [top + more for top, more in zip(tops, cycles, strict=True)]
     every = math.ceil(len(firsts) / (2 * _MAX_TICKS))
     labels = [
-        ", ".join(drawable(point.set[keys_of([name])[0]]) for name in sweep.vary)
-        + " (failed)" * bool(point.error)
+        ", ".join(drawable(axis_value(point.set, name)) for name in sweep.vary)
+        + (" (failed)" if point.error else "")
         for point in firsts
     ]
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "fontsize": "small"}
@@ -113,14 +109,8 @@ def _draw_phases(axes: Axes, sweep: Sweep) -> None:
     axes.set_ylim(0, 1.05 * max(tops) or 1)
     if any(phases):
         # Left to find the labels, a legend would drop those that begin with an underscore.
-        axes.legend(
-            axes.containers,
-            names,
-            fontsize="small",
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            reverse=True,
-        )
+        beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+        axes.legend(axes.containers, names, fontsize="small", reverse=True, **beside)
 
 
 def _save(figure: Figure, findings: list[str], path: Path) -> None:

@@ -51,14 +51,8 @@ def _draw(axes: "Axes", series: SeriesErrors) -> None:
         sizes = [value.bytes for value in values] if has_sizes else [place]
         style: dict[str, Any] = {} if has_sizes else {"marker": "_", "markersize": 40}
         (line,) = axes.plot(sizes, [value.simulated for value in values], label=curve, **style)
-        axes.plot(
-            sizes,
-            [value.measured for value in values],
-            "o",
-            ms=4,
-            mfc="none",
-            color=line.get_color(),
-        )
+        measured = [value.measured for value in values]
+        axes.plot(sizes, measured, "o", ms=4, mfc="none", color=line.get_color())
     measured = [value.measured for value in series.values]
     if max(measured) > 10 * min(measured):
         axes.set_yscale("log")
@@ -67,7 +61,7 @@ def _draw(axes: "Axes", series: SeriesErrors) -> None:
     if has_sizes:
         _scale_sizes(axes, [value.bytes for value in series.values])
         axes.set_xlabel(f"{series.bytes_of} size (bytes)")
-        axes.legend(fontsize="x-small", ncols=1 + (len(curves) > 5))
+        axes.legend(fontsize="x-small", ncols=2 if len(curves) > 5 else 1)
     else:
         axes.set_xticks(range(len(curves)), curves)
         axes.set_xlim(-0.7, len(curves) - 0.3)

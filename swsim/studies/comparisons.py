@@ -6,7 +6,7 @@ from typing import Any
 
 from swkit.errors import InputError
 from swkit.inputs.settings import flatten
-from swsim.records.studies import Comparison, Entrant, Metric
+from swsim.records.studies import ComparedResult, Comparison, Metric
 from swsim.studies.workload import Reading, work_difference
 
 
@@ -25,25 +25,25 @@ def compare_readings(
     ]
     base_name, base = names[0], readings[0]
     base_value = base.metrics[metric.name]
-    entrants = []
+    entries = []
     for name, reading in zip(names, readings, strict=True):
         value = reading.metrics[metric.name]
         change = None if value is None or not base_value else value / base_value - 1
         work = work_difference(reading.work, base.work)
-        entrants.append(Entrant(name=name, value=value, change=change, work_differs=work))
+        entries.append(ComparedResult(name=name, value=value, change=change, work_differs=work))
     settings = _side_by_side([_settings(reading) for reading in readings], absent=None)
     cycles = [reading.result.cycles for reading in readings]
     phases = _side_by_side([each.by_phase for each in cycles], absent=0)
     causes = _side_by_side([each.by_cause for each in cycles], absent=0)
     findings = []
-    for place, entrant in enumerate(entrants[1:], start=1):
+    for place, entry in enumerate(entries[1:], start=1):
         moves = [_largest_move(*kind, place) for kind in (("phase", phases), ("cause", causes))]
-        amount = "no figure for" if entrant.change is None else f"{entrant.change:+.1%}"
-        sentence = f"{entrant.name}: {amount} {metric.label} against {base_name}."
+        amount = "no figure for" if entry.change is None else f"{entry.change:+.1%}"
+        sentence = f"{entry.name}: {amount} {metric.label} against {base_name}."
         if any(moves):
             sentence += f" What moved most: {'; '.join(filter(None, moves))}."
-        if entrant.work_differs:
-            sentence += f" Its work differs: {entrant.work_differs}."
+        if entry.work_differs:
+            sentence += f" Its work differs: {entry.work_differs}."
         if (version := readings[place].result.model_version) != base.result.model_version:
             sentence += (
                 f" It was timed by version {version} of the model, and {base_name} by version "
@@ -55,7 +55,7 @@ def compare_readings(
         metric=metric.name,
         metric_spec=metric,
         findings=findings,
-        results=entrants,
+        results=entries,
         settings={key: row for key, row in settings.items() if row.count(row[0]) < len(row)},
         cycles={"by_phase": phases, "by_cause": causes},
     )

@@ -12,7 +12,7 @@ from swkit.storage.folders import remove_result
 from swkit.storage.formats import Format
 from swkit.storage.results import RESULT_FORMAT
 from swsim.machine.versions import MODEL_VERSION
-from swsim.records.storage import restored
+from swsim.records.storage import restore_record
 from swsim.studies.workload import Case, Outcome, Reading, Workload
 
 JOURNAL_FORMAT: Final = Format()
@@ -45,7 +45,7 @@ class Journal:
             with suppress(KeyError, TypeError, ValueError):
                 if case := wanted.get(point := entry["point"]):
                     stored = RESULT_FORMAT.upgrade(entry["result"], "a point")
-                    result = restored(workload.result_type, stored, "a point")
+                    result = restore_record(workload.result_type, stored, "a point")
                     evidence = entry.get("evidence", {})
                     reading = Reading(result, entry["metrics"], entry["work"], evidence)
                     if result.model_version == MODEL_VERSION and (

@@ -25,7 +25,7 @@ from swkit.storage.files import read_text
 from swsim.hardware.footprint import BYTES_PER_SIMULATED_CPE
 from swsim.machine.description import SETTABLE_KEYS
 from swsim.machine.loading import MachineLike, load_machine
-from swsim.machine.stored import as_first_released
+from swsim.machine.stored import digest_exclusions
 from swsim.records.results import ProgramSettings, Result
 from swsim.records.studies import Metric
 from swsim.running import cycle_budget, run
@@ -94,7 +94,7 @@ class ProgramWorkload:
         settings = ProgramSettings(
             program=self.title, arguments=arguments, core_groups=core_groups, machine=machine
         )
-        exclude = {"machine": as_first_released(machine)}
+        exclude = {"machine": digest_exclusions(machine)}
         text = settings.model_dump_json(indent=2, exclude=exclude)
         fingerprint = _digest_of(f"{self._digest} {self.max_cycles} {text}")
         # A main program most often spawns too. If not, this only means fewer workers.

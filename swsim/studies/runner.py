@@ -40,14 +40,14 @@ class Runner:
         """A reading for each point, or the reason why it has none. All ranks get them all."""
         cases = [self._case(changes) for changes in points]
         wanted = {case.fingerprint: case for case in cases if isinstance(case, Case)}
-        with self.ranks.agreeing(), redirect_stdout(sys.stderr):
+        with self.ranks.sharing_errors(), redirect_stdout(sys.stderr):
             recalled = self.journal.recall(wanted, self.workload)
         known = self.ranks.broadcast(recalled)
         free_bytes = min(self.ranks.gather(memory_share_bytes(self.ranks)))
         batches = _batches([case for key, case in wanted.items() if key not in known], free_bytes)
         share = thread_share(self.ranks)  # Every rank takes part in this, whatever its threads.
         workers = self.threads or share
-        with self.ranks.ending_together():
+        with self.ranks.aborting_on_error():
             for finished in self._dispatch(batches, workers, free_bytes):
                 known.update(finished)
                 self.journal.add(finished)

@@ -6,7 +6,7 @@ from typing import Final
 from swkit.errors import InputError, ProgramFault
 from swsim.machine.description import PARAMETERS, Machine
 from swsim.records.bottleneck import bottleneck
-from swsim.records.studies import Effect, Metric, Sensitivity, Trial
+from swsim.records.studies import Effect, Metric, Perturbation, Sensitivity
 from swsim.studies.runner import Runner
 from swsim.studies.workload import Failure, Outcome, Reading, work_difference
 
@@ -23,12 +23,12 @@ def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
         raise InputError(f"the run as it stands has no {metric.label} to compare with")
     tried = [(key, setting) for key in PARAMETERS for setting in _half_and_double(machine[key])]
     outcomes = runner.run([{f"machine.{key}": setting} for key, setting in tried])
-    trials = [
-        _trial(setting, outcome, base, metric)
+    perturbations = [
+        _perturbation(setting, outcome, base, metric)
         for (_, setting), outcome in zip(tried, outcomes, strict=True)
     ]
     effects = [
-        _effect(machine, key, *trials[2 * place : 2 * place + 2])
+        _effect(machine, key, *perturbations[2 * place : 2 * place + 2])
         for place, key in enumerate(PARAMETERS)
     ]
     effects.sort(key=lambda effect: -effect.effect)
@@ -64,11 +64,11 @@ def _half_and_double(setting: float) -> tuple[float, float]:
     return -(-setting // 2) if isinstance(setting, int) else setting / 2, setting * 2
 
 
-def _trial(setting: float, outcome: Outcome, base: Reading, metric: Metric) -> Trial:
+def _perturbation(setting: float, outcome: Outcome, base: Reading, metric: Metric) -> Perturbation:
     if isinstance(outcome, Failure):
-        return Trial(setting=setting, error=outcome.message)
+        return Perturbation(setting=setting, error=outcome.message)
     value, base_value = outcome.metrics[metric.name], base.metrics[metric.name]
-    return Trial(
+    return Perturbation(
         setting=setting,
         value=value,
         change=None if value is None or not base_value else value / base_value - 1,
@@ -76,12 +76,12 @@ def _trial(setting: float, outcome: Outcome, base: Reading, metric: Metric) -> T
     )
 
 
-def _effect(machine: Machine, key: str, halved: Trial, doubled: Trial) -> Effect:
+def _effect(machine: Machine, key: str, halved: Perturbation, doubled: Perturbation) -> Effect:
     return Effect(
         key=key,
         setting=machine[key],
         status=machine.provenance[key].status,
-        effect=max(abs(trial.change or 0) for trial in (halved, doubled)),
+        effect=max(abs(each.change or 0) for each in (halved, doubled)),
         halved=halved,
         doubled=doubled,
     )
@@ -91,17 +91,17 @@ def _assumed_end(effects: Sequence[Effect], direction: int) -> dict[str, float]:
     """Each assumed parameter, moved whichever way took the metric in this direction alone."""
     changes = {}
     for effect in effects:
-        trials = [trial for trial in (effect.halved, effect.doubled) if not trial.work_differs]
-        helpful = [trial for trial in trials if direction * (trial.change or 0) > 0]
+        perturbations = [each for each in (effect.halved, effect.doubled) if not each.work_differs]
+        helpful = [each for each in perturbations if direction * (each.change or 0) > 0]
         # Flipping a switch makes another machine; it is no error in this one's costs.
         if effect.status == "assumed" and helpful and not isinstance(effect.setting, bool):
-            furthest = max(helpful, key=lambda trial: abs(trial.change or 0))
+            furthest = max(helpful, key=lambda each: abs(each.change or 0))
             changes[f"machine.{effect.key}"] = furthest.setting
     return changes
 
 
 def _leader(effects: Sequence[Effect]) -> list[str]:
     for effect in effects:
-        if effect.effect and not (effect.halved.work_differs or effect.doubled.work_differs):
+        if effect.effect and not effect.work_differs:
             return [f"For equal work, {effect.key} ({effect.status}) matters most."]
     return []

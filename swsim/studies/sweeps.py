@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Final
 
 from swkit.errors import InputError
-from swkit.inputs.grid import Axes, keys_of, points_of
+from swkit.inputs.grid import Axes, axis_value, keys_of, points_of
 from swkit.inputs.units import counted
 from swkit.limits import MAX_POINTS
 from swsim.records.bottleneck import bottleneck
@@ -44,7 +44,7 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
         else Point(set=changes, error=outcome.message, is_fault=outcome.is_fault)
         for changes, outcome in zip(plan, outcomes, strict=True)
     ]
-    means = [(group[0], mean_of(group)) for group in settings_of(points, repeats)]
+    means = [(group[0], mean_of(group)) for group in repeat_groups(points, repeats)]
     measured = [(point, mean) for point, mean in means if mean is not None]
     values = [mean for _, mean in measured]
     unreached = sum(point.value is None and point.error is None for point in points)
@@ -62,7 +62,7 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
     )
 
 
-def settings_of(points: Sequence[Point], repeats: int) -> list[Sequence[Point]]:
+def repeat_groups(points: Sequence[Point], repeats: int) -> list[Sequence[Point]]:
     """The repeats of each setting of the grid."""
     return [points[first : first + repeats] for first in range(0, len(points), repeats)]
 
@@ -84,10 +84,12 @@ def _shape(
         return []
     values = [value for _, value in measured]
     best, value = (max if metric.higher_is_better else min)(measured, key=lambda pair: pair[1])
-    if flat or len(values) == 1:
+    if len(values) == 1:
+        return [bottleneck(best.result.cycles)]
+    if flat:
         moved = f"{metric.label} differ by {_spread(values):.2%} at most"
-        return [f"The sweep is flat: {moved}."] * flat + [bottleneck(best.result.cycles)]
-    where = ", ".join(f"{name} = {best.set[keys_of([name])[0]]}" for name in axes)
+        return [f"The sweep is flat: {moved}.", bottleneck(best.result.cycles)]
+    where = ", ".join(f"{name} = {axis_value(best.set, name)}" for name in axes)
     findings = [
         f"Best: {where}, with {value:{metric.number_format}} {metric.label} "
         f"({value / (values[0] or 1) - 1:+.1%} against the first point with a value).",

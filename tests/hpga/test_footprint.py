@@ -29,7 +29,7 @@ def test_a_run_fits_in_the_address_space_that_its_refusal_asked_for(tmp_path):
         prelude = f"""
 import os
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-import hpga.api.job, psutil, resource
+import hpga.api.checked_run, psutil, resource
 limit = psutil.Process().memory_info().vms + {spare_bytes}
 resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
 """

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Final, Self
 from pydantic import Field, field_validator, model_validator
 
 from hpga.balancers.settings import BalancerSettings, Positive
-from swkit.errors import InputError, blaming
+from swkit.errors import InputError, located_at
 from swkit.inputs.settings import Section, check_keys, validate
 from swkit.inputs.units import Real
 
@@ -97,7 +97,7 @@ def _entries(key: str, given: Any, model: type[Section]) -> list[Section]:
         raise InputError(f"{key} should be a list of tables with {', '.join(model.model_fields)}")
     entries = []
     for number, entry in enumerate(given, start=1):
-        with blaming(f"{key}, entry {number}"):
+        with located_at(f"{key}, entry {number}"):
             check_keys(map(str, entry), model.model_fields)
             entries.append(validate(model, entry))
     return entries

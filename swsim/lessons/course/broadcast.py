@@ -17,7 +17,7 @@ def _try(examiner: Examiner, root: int) -> int:
     data = examiner.random.randbytes(32)
     trial = examiner.trial(
         f"the root at CPE {root}",
-        lambda program, cpe: program.spread(cpe, root, data * (cpe.id == root)),
+        lambda program, cpe: program.spread(cpe, root, data if cpe.id == root else b""),
     )
     for cpe in range(CPES):
         trial.expect_bytes(cpe, data, "the root's data")

@@ -8,7 +8,7 @@ import numpy as np
 
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
-from swsim.lessons.trials import Examiner, brief
+from swsim.lessons.trials import Examiner, short_repr
 from swsim.records.events import DmaFinished, Event, Span
 from swsim.runtime.python.cpe import Cpe
 
@@ -39,7 +39,7 @@ def _try(examiner: Examiner, values: int) -> int:
     trial = examiner.trial(f"{values:,} values, or {table.nbytes:,} bytes", part, count_bytes)
     total = trial.returned[0]
     if not (isinstance(total, Real) and float(total) == wanted):
-        raise Mistake(f"`add_up` returned {brief(total)}, not {wanted}.")
+        raise Mistake(f"`add_up` returned {short_repr(total)}, not {wanted}.")
     if sum(fetched_bytes) < table.nbytes:
         raise Mistake(
             f"Only {sum(fetched_bytes):,} bytes were fetched. Python can read `table` for free, "

@@ -25,7 +25,9 @@ def _try(examiner: Examiner, source: int, target: int, text: bytes) -> int:
     events: list[Event] = []
     trial = examiner.trial(
         f"{text!r} from CPE {source} to CPE {target}",
-        lambda program, cpe: program.deliver(cpe, source, target, text * (cpe.id == source)),
+        lambda program, cpe: program.deliver(
+            cpe, source, target, text if cpe.id == source else b""
+        ),
         events.append,
     )
     trial.expect_bytes(target, text, "exactly that text")

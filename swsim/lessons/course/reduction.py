@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
-from swsim.lessons.trials import CPES, Examiner, brief
+from swsim.lessons.trials import CPES, Examiner, short_repr
 
 _LIMIT_CYCLES = 100
 _WINNERS = ((43,), (0,), (63,), (14,), (17,), (28,), (37,), (50,), (22, 41, 47), (9, 12, 57))
@@ -32,7 +32,7 @@ def _try(examiner: Examiner, winners: tuple[int, ...]) -> int:
         with suppress(TypeError, ValueError):
             if tuple(returned) == wanted:
                 continue
-        raise Mistake(f"CPE {cpe} returned {brief(returned)}, not {wanted}.")
+        raise Mistake(f"CPE {cpe} returned {short_repr(returned)}, not {wanted}.")
     trial.expect_within(_LIMIT_CYCLES)
     return trial.cycles
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
-from swsim.lessons.trials import Examiner, as_bytes, brief
+from swsim.lessons.trials import Examiner, as_bytes, short_repr
 from swsim.runtime.python.cpe import Cpe
 from swsim.runtime.python.packet import DATA_BYTES, Packet
 
@@ -45,7 +45,7 @@ def _try(examiner: Examiner, senders: tuple[int, ...], size_bytes: int, shuffles
     case = f"senders {list(senders)}, each with {size_bytes} bytes in pieces {order}"
     returned = examiner.trial(case, part).returned[_RECEIVER]
     if not isinstance(returned, Mapping):
-        raise Mistake(f"`receive` returned {brief(returned)}, not a dict of texts by sender.")
+        raise Mistake(f"`receive` returned {short_repr(returned)}, not a dict of texts by sender.")
     for sender, text in texts.items():
         found = as_bytes(returned.get(sender)) or b""
         if len(found) != size_bytes:

@@ -3,26 +3,26 @@
 from collections.abc import Sequence
 from typing import Final
 
-from swkit.output.blocks import Bars, Section
+from swkit.output.blocks import Bars, ReportSection
 from swkit.output.tables import Cell, Column, Table
 from swsim.records.results import CriticalPath
-from swsim.reports.profiles.cycles import cause_bar, spoken
-from swsim.reports.profiles.profile import place
+from swsim.reports.profiles.cycles import cause_bar, cause_label
+from swsim.reports.profiles.profile import short_location
 
 _MAX_ROWS: Final = 10
 
 
-def critical_path_section(path: CriticalPath) -> Section:
+def critical_path_section(path: CriticalPath) -> ReportSection:
     note = (
         "This is the chain of work and waits that set the finish time. It is "
         f"{path.length:,} cycles long, and shares are of that."
     )
-    causes = [(spoken(cause), cycles) for cause, cycles in path.by_cause.items() if cycles]
+    causes = [(cause_label(cause), cycles) for cause, cycles in path.by_cause.items() if cycles]
     lines = [
         (
-            place(each.file, each.line) if each.line else "no line",
+            short_location(each.file, each.line) if each.line else "no line",
             each.cycles,
-            spoken(each.cause),
+            cause_label(each.cause),
             each.text,
         )
         for each in path.by_line
@@ -35,7 +35,7 @@ def critical_path_section(path: CriticalPath) -> Section:
         _largest("core", list(path.by_core.items()), path.length),
         _largest("line", lines, path.length, *details),
     )
-    return Section("Critical path", blocks)
+    return ReportSection("Critical path", blocks)
 
 
 def _largest(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Final
 
-from swkit.output.blocks import Bar, Bars, Section, Segment
+from swkit.output.blocks import Bar, Bars, BarSegment, ReportSection
 from swkit.output.tables import Cell, Column, Table
 from swsim.records.ledger import CAUSE_MEANINGS, CAUSES
 from swsim.records.results import Cycles
@@ -14,7 +14,7 @@ Phases = Mapping[str, Mapping[str, float]]
 _MAX_BARS: Final = 12
 
 
-def cycles_section(profile: Profile) -> Section:
+def cycles_section(profile: Profile) -> ReportSection:
     """The first two blocks stand alone, as a notebook's overview."""
     note = (
         "Every cycle of every core has one phase and one cause. These are the cycles of the "
@@ -25,7 +25,7 @@ def cycles_section(profile: Profile) -> Section:
         for name, row in profile.result.cycles.by_phase_and_cause.items()
         if any(row.values())
     }
-    terms = [("cause", spoken(cause), CAUSE_MEANINGS[cause]) for cause in CAUSES] + [
+    terms = [("cause", cause_label(cause), CAUSE_MEANINGS[cause]) for cause in CAUSES] + [
         ("phase", phase, profile.phase_meanings[phase])
         for phase in phases
         if phase in profile.phase_meanings
@@ -37,18 +37,20 @@ def cycles_section(profile: Profile) -> Section:
         _table(profile, phases),
         Table("Causes and phases", columns, terms),
     )
-    return Section("Cycles by phase and cause", blocks)
+    return ReportSection("Cycles by phase and cause", blocks)
 
 
 def cause_bar(label: str, causes: Mapping[str, float], total: int) -> Bar:
     shares = {cause: causes.get(cause, 0) / max(total, 1) for cause in CAUSES}
-    segments = [Segment(spoken(cause), share, cause) for cause, share in shares.items()]
+    segments = [BarSegment(cause_label(cause), share, cause) for cause, share in shares.items()]
     return Bar(label, segments, f"{sum(shares.values()):.1%}")
 
 
 def _chart(cycles: Cycles, phases: Phases) -> Bars:
     longest = sorted(phases, key=lambda phase: -sum(phases[phase].values()))[:_MAX_BARS]
-    whole = "all phases" + f" (the {_MAX_BARS} longest follow)" * (len(phases) > _MAX_BARS)
+    whole = "all phases"
+    if len(phases) > _MAX_BARS:
+        whole += f" (the {_MAX_BARS} longest follow)"
     rows = [(whole, cycles.by_cause), *((phase, phases[phase]) for phase in longest)]
     return Bars([cause_bar(label, causes, cycles.total) for label, causes in rows])
 
@@ -62,9 +64,9 @@ def _table(profile: Profile, phases: Phases) -> Table:
     rows.append(row("all phases", profile.result.cycles.by_cause))
     if profile.cpes:
         rows.append(row("the mean MPE", profile.mpe))
-    columns = [Column("phase"), *(Column(spoken(name), ",.0f") for name in (*CAUSES, "all"))]
+    columns = [Column("phase"), *(Column(cause_label(name), ",.0f") for name in (*CAUSES, "all"))]
     return Table(f"Cycles of the {profile.worker}", [*columns, Column("%", ".1f")], rows)
 
 
-def spoken(cause: str) -> str:
+def cause_label(cause: str) -> str:
     return cause.replace("_", " ").replace("dma", "DMA")

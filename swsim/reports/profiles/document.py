@@ -3,7 +3,6 @@
 import base64
 import json
 import math
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,9 +12,9 @@ from typing import Final, Literal
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from swkit.errors import InputError
-from swkit.output.blocks import HeatMaps, Listing, Section
+from swkit.output.blocks import HeatMaps, Listing, ReportSection
 from swkit.output.tables import Cell, Column, Format, Table, latex_text, markdown_text
-from swkit.storage.files import claim_folder, user_path, write_text
+from swkit.storage.files import StrPath, claim_folder, user_path, write_text
 from swkit.storage.results import RESULT_FORMAT
 
 _SUFFIXES: Final[dict[str, Format | Literal["html"]]] = {
@@ -39,7 +38,7 @@ class Report:
     """What repeats the run."""
     machine_file: Listing | None = field(repr=False)
     """A file that the command needs, if the machine is not a built-in one."""
-    _sections: Sequence[Section] = field(repr=False)
+    _sections: Sequence[ReportSection] = field(repr=False)
 
     @property
     def tables(self) -> list[Table]:
@@ -52,13 +51,13 @@ class Report:
         if form == "html":
             return self._render("page.html")
         parts = [_heading(self.title, form, level=1)]
-        parts += [_written(finding, form) for finding in self.findings]
+        parts += [_as_text(finding, form) for finding in self.findings]
         for section in self._sections:
             parts.append(_heading(section.title, form, level=2))
-            parts += [_written(block, form) for block in _without_figures(section)]
+            parts += [_as_text(block, form) for block in _without_figures(section)]
         return "\n".join(parts)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: StrPath) -> None:
         """The file's suffix picks the form."""
         file = user_path(path)
         if file.suffix.lower() not in _SUFFIXES:
@@ -112,7 +111,7 @@ def _templates() -> Environment:
     return templates
 
 
-def _without_figures(section: Section) -> Iterator[str | Table | Listing]:
+def _without_figures(section: ReportSection) -> Iterator[str | Table | Listing]:
     for block in section.blocks:
         if isinstance(block, HeatMaps):
             yield from block.tables
@@ -123,12 +122,12 @@ def _without_figures(section: Section) -> Iterator[str | Table | Listing]:
 def _heading(title: str, form: Format, level: int) -> str:
     if form == "latex":
         return f"\\{'sub' * (level - 1)}section*{{{latex_text(title)}}}\n"
-    return f"{'#' * level} " * (form == "md") + _written(title, form)
+    return (f"{'#' * level} " if form == "md" else "") + _as_text(title, form)
 
 
-def _written(block: str | Table | Listing, form: Format) -> str:
+def _as_text(block: str | Table | Listing, form: Format) -> str:
     if isinstance(block, Table):
-        return _written(block.title, form) * (form == "csv") + block.to(form)
+        return (_as_text(block.title, form) if form == "csv" else "") + block.to(form)
     if isinstance(block, Listing):
         return _listing(block, form)
     if form == "csv":
@@ -149,7 +148,7 @@ def _listing(listing: Listing, form: Format) -> str:
         )
         body = "\\par\n".join(lines)
         code = f"\\begin{{flushleft}}\\ttfamily\\small\n{body}\n\\end{{flushleft}}"
-    return f"{_written(listing.title, form)}\n{code}\n"
+    return f"{_as_text(listing.title, form)}\n{code}\n"
 
 
 def _finite(cell: Cell) -> Cell:

@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from typing import Final
 
-from swkit.output.blocks import Bar, Bars, Block, HeatMaps, Section, Segment
+from swkit.output.blocks import Bar, Bars, BarSegment, Block, HeatMaps, ReportSection
 from swkit.output.tables import Column, Table
-from swsim.reports.profiles.cycles import spoken
+from swsim.reports.profiles.cycles import cause_label
 from swsim.reports.profiles.profile import Profile
 
 _STALLS: Final = ("send_stall", "receive_stall", "dma_wait", "barrier")
-_LDM_PAINTS: Final = 8
+_LDM_COLORS: Final = 8
 
 
-def mesh_section(profile: Profile) -> Section:
+def mesh_section(profile: Profile) -> ReportSection:
     title = "Stalls and bus use on the mesh"
     if not profile.cpes:
-        return Section(title, ["The run itself spawns no kernel, so its cycles are all the MPE's."])
+        return ReportSection(
+            title, ["The run itself spawns no kernel, so its cycles are all the MPE's."]
+        )
     stalls = [
-        _mesh_table(profile, spoken(cause), [cpe[cause] for cpe in profile.cpes])
+        _mesh_table(profile, cause_label(cause), [cpe[cause] for cpe in profile.cpes])
         for cause in _STALLS
     ]
     spec = profile.result.settings.machine.regbus
@@ -39,31 +41,30 @@ def mesh_section(profile: Profile) -> Section:
         HeatMaps(stalls, "stall"),
         "Bus use is the share of the total in which the CPE's port was sending. Every hop counts, "
         "and a broadcast counts once."
-        + " A CPE's diagonal links are added together."
-        * spec.diagonal_links,
+        + (" A CPE's diagonal links are added together." if spec.diagonal_links else ""),
         HeatMaps(maps, "bus"),
         Table("Traffic in one core group", [*columns, Column("cycles a packet", "g")], traffic),
     ]
-    return Section(title, blocks)
+    return ReportSection(title, blocks)
 
 
-def ldm_section(profile: Profile) -> Section:
+def ldm_section(profile: Profile) -> ReportSection:
     title, capacity_bytes = "LDM at its peak", profile.result.settings.machine.cpe.ldm_bytes
     if not profile.ldm:
-        return Section(title, ["The program allocates nothing in the LDM."])
+        return ReportSection(title, ["The program allocates nothing in the LDM."])
     labels = list(dict.fromkeys(use.label for use in profile.ldm))
     segments, end = [], 0
     for use in profile.ldm:
         start = end if use.offset is None else use.offset
-        paint = f"ldm-{labels.index(use.label) % _LDM_PAINTS}"
-        segments.append(Segment("free", (start - end) / capacity_bytes, "free"))
-        segments.append(Segment(use.label, use.size_bytes / capacity_bytes, paint))
+        css_class = f"ldm-{labels.index(use.label) % _LDM_COLORS}"
+        segments.append(BarSegment("free", (start - end) / capacity_bytes, "free"))
+        segments.append(BarSegment(use.label, use.size_bytes / capacity_bytes, css_class))
         end = start + use.size_bytes
-    segments.append(Segment("free", 1 - end / capacity_bytes, "free"))
+    segments.append(BarSegment("free", 1 - end / capacity_bytes, "free"))
     peak_bytes = profile.ldm_peak_bytes
     note = f"The peak is {peak_bytes:,} of {capacity_bytes:,} bytes. {profile.ldm_note}"
     bar = Bar("in use", segments, f"{peak_bytes / capacity_bytes:.1%}")
-    return Section(title, [note, Bars([bar]), _ldm_table(profile)])
+    return ReportSection(title, [note, Bars([bar]), _ldm_table(profile)])
 
 
 def _mesh_table(profile: Profile, name: str, cycles: Sequence[float]) -> Table:
@@ -81,7 +82,8 @@ def _ldm_table(profile: Profile) -> Table:
     is_located = profile.ldm[0].offset is not None
     columns = [Column("allocated at" if is_located else "purpose")]
     columns += [Column("bytes", ",d"), Column("% of LDM", ".1f")]
-    columns += [Column("offset (bytes)", ",d"), Column("source", width=0.46)] * is_located
+    if is_located:
+        columns += [Column("offset (bytes)", ",d"), Column("source", width=0.46)]
     capacity_bytes = profile.result.settings.machine.cpe.ldm_bytes
     rows = [
         (label, size_bytes, 100 * size_bytes / capacity_bytes, offset, source)[: len(columns)]

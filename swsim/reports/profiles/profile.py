@@ -53,6 +53,6 @@ class Profile:
         return 100 * cycles / max(self.result.cycles.total, 1)
 
 
-def place(file: str, line: int) -> str:
+def short_location(file: str, line: int) -> str:
     """With one folder, which tells a program's kernel.py from the offload's."""
     return f"{'/'.join(PurePath(file).parts[-2:])}:{line}"

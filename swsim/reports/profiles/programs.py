@@ -12,10 +12,10 @@ from swkit.output.printing import as_argument
 from swsim.hardware.core import NO_PROGRAM_PHASE, UNNAMED_PHASE
 from swsim.records.events import CoreId
 from swsim.records.results import ProgramSettings, Result
-from swsim.reports.profiles.assembling import assemble
+from swsim.reports.profiles.building import build_report
 from swsim.reports.profiles.document import Report
 from swsim.reports.profiles.machine_recipe import MachineRecipe, machine_recipe
-from swsim.reports.profiles.profile import LdmUse, Profile, place
+from swsim.reports.profiles.profile import LdmUse, Profile, short_location
 from swsim.runtime.python.programs import ARGUMENT_PREFIX
 
 _PHASE_MEANINGS = {
@@ -31,25 +31,23 @@ def program_report(result: Result) -> Report:
         by_id.setdefault(core.cpe, []).append({**core.ledger, **core.packets_sent})
     groups = counted(len(by_id[None]), "core group")
     mpe, *cpes = map(_mean, by_id.values())
+    if cpes:
+        groups += f" of {machine.mesh.rows} x {machine.mesh.cols} CPEs"
+    time = f"{counted(result.cycles.total, 'cycle')}, or {format_seconds(result.simulated_seconds)}"
     buses = next((core.packets_sent for core in result.cores if core.cpe is not None), {})
     packets = sum(sum(core.packets_sent.values()) for core in result.cores)
     recipe = machine_recipe(machine)
     profile = Profile(
         result=result,
         title=f"{PurePath(settings.program).name} on {machine.name}",
-        headline=(
-            f"The program takes {counted(result.cycles.total, 'cycle')}, or "
-            f"{format_seconds(result.simulated_seconds)}, on {groups}"
-            + f" of {machine.mesh.rows} x {machine.mesh.cols} CPEs" * bool(cpes)
-            + "."
-        ),
+        headline=f"The program takes {time}, on {groups}.",
         summary_rows=[("bus traffic", packets, "packets", "Sent by all CPEs, 32 bytes each.")],
         phase_meanings=_PHASE_MEANINGS,
         mpe=mpe,
         cpes=cpes,
         packets_sent={bus: [cpe[bus] for cpe in cpes] for bus in buses},
         ldm=[
-            LdmUse(place(each.file, each.line), each.bytes, each.offset, each.text)
+            LdmUse(short_location(each.file, each.line), each.bytes, each.offset, each.text)
             for each in (peak.regions if peak else ())
         ],
         ldm_note=f"No LDM is fuller than that of {CoreId(peak.core_group, peak.cpe)}, shown here."
@@ -59,7 +57,7 @@ def program_report(result: Result) -> Report:
         command=_command(settings, recipe, is_traced=bool(result.critical_path)),
         machine_file=recipe.file,
     )
-    return assemble(profile)
+    return build_report(profile)
 
 
 def _mean(counts: Sequence[Mapping[str, int]]) -> dict[str, float]:
@@ -86,14 +84,14 @@ def _command(settings: ProgramSettings, recipe: MachineRecipe, is_traced: bool) 
     }
     if settings.is_file and not settings.positional_arguments:
         flags = {"machine": recipe.name_or_file, "core-groups": settings.core_groups}
-        return shell_command(
-            ["swsim", "run", as_argument(settings.program), *["--trace"] * is_traced],
-            flags,
-            changes,
-        )
-    words = [repr(settings.program) if settings.is_file else settings.program]
-    words += ["*args"] * bool(settings.positional_arguments)
+        start = ["swsim", "run", as_argument(settings.program)]
+        return shell_command([*start, "--trace"] if is_traced else start, flags, changes)
+    words, given = [repr(settings.program) if settings.is_file else settings.program], ""
+    if settings.positional_arguments:
+        words, given = [*words, "*args"], ", given the same args"
     words += [f"machine={recipe.name_or_file!r}", f"core_groups={settings.core_groups}"]
-    words += [f"set={changes!r}"] * bool(changes) + ["trace=True"] * is_traced
-    given = ", given the same args" * bool(settings.positional_arguments)
+    if changes:
+        words.append(f"set={changes!r}")
+    if is_traced:
+        words.append("trace=True")
     return Listing(f"This call repeats the run{given}:", f"swsim.run({', '.join(words)})")

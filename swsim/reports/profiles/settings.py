@@ -3,7 +3,7 @@
 from typing import Final
 
 from swkit.inputs.units import counted
-from swkit.output.blocks import Block, Section
+from swkit.output.blocks import Block, ReportSection
 from swkit.output.tables import Cell, Column, Table
 from swsim.machine.description import Machine
 from swsim.reports.machines import parameter_rows
@@ -27,7 +27,7 @@ _PARAMETER: Final = (
 )
 
 
-def assumed_section(profile: Profile) -> Section:
+def assumed_section(profile: Profile) -> ReportSection:
     title, machine = "Assumed parameters", profile.result.settings.machine
     rows = [
         [row["key"], row["value"], row["unit"], row["source"]]
@@ -35,7 +35,7 @@ def assumed_section(profile: Profile) -> Section:
         if row["status"] == "assumed"
     ]
     if not rows:
-        return Section(title, ["Every parameter of this machine is published or fitted."])
+        return ReportSection(title, ["Every parameter of this machine is published or fitted."])
     cycles = profile.result.cycles
     note = (
         f"Of the total, {cycles.assumed_share:.1%} rests on assumed parameters: those "
@@ -49,18 +49,18 @@ def assumed_section(profile: Profile) -> Section:
             "that the program declares, which no instruction has confirmed."
         )
     table = Table("What is assumed, and why", [*_PARAMETER, Column("basis", width=0.47)], rows)
-    return Section(title, [note, table])
+    return ReportSection(title, [note, table])
 
 
-def settings_section(profile: Profile) -> Section:
+def settings_section(profile: Profile) -> ReportSection:
     widths = {"setting": 0.22, "value": 0.2, "meaning": 0.58}
     columns = [Column(name, width=width) for name, width in widths.items()]
     rows = [[key, str(value), meaning] for key, value, meaning in profile.settings]
     blocks: list[Block] = [profile.command, *filter(None, [profile.machine_file])]
-    return Section("Settings", [*blocks, Table("Resolved settings", columns, rows)])
+    return ReportSection("Settings", [*blocks, Table("Resolved settings", columns, rows)])
 
 
-def machine_section(machine: Machine) -> Section:
+def machine_section(machine: Machine) -> ReportSection:
     """A table for each part, so that none is longer than a page."""
     columns = [*_PARAMETER, Column("status", width=0.1), Column("meaning", width=0.37)]
     parts: dict[str, list[list[Cell]]] = {}
@@ -69,4 +69,4 @@ def machine_section(machine: Machine) -> Section:
         cells = [row[name] for name in ("key", "value", "unit", "status", "meaning")]
         parts.setdefault(_PART_TITLES.get(part, part), []).append(cells)
     tables = [Table(title, columns, rows) for title, rows in parts.items()]
-    return Section(f"The machine: {machine.name}", tables)
+    return ReportSection(f"The machine: {machine.name}", tables)

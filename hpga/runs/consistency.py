@@ -99,28 +99,29 @@ def check_same_run(
     check_ranks_agree(ranks, given)
     if objective and objective.is_foreign:
         points = probe_points(objective)
-        with ranks.agreeing():
+        with ranks.sharing_errors():
             sample = Sample(points, objective(points)) if ranks.is_root else None
         sample = ranks.broadcast(sample)
-        with ranks.agreeing():
-            if not ranks.is_root and (difference := first_difference(objective, sample)):
-                found = (
-                    f"the objective {objective.title} {difference.where} is {difference.found!r}"
-                )
-                raise disagreement(found, repr(difference.expected))
+        with ranks.sharing_errors():
+            if not ranks.is_root:
+                _check_gives(objective, sample, "rank 0")
 
 
 def check_same_best(result: Result, objective: Objective, ranks: Ranks) -> None:
     """All ranks call this. Their data may differ where no probe saw it, as under a constraint."""
     if ranks.size == 1 or not objective.is_foreign:
         return
-    with ranks.agreeing():
+    with ranks.sharing_errors():
         # The probes give the size of the objective's values, against which rounding is judged.
         points = np.vstack([result.x, probe_points(objective)])
         sample = Sample(points, np.append(result.fun, objective(points[1:])))
-        if difference := first_difference(objective, sample):
-            found = f"the objective {objective.title} {difference.where} is {difference.found!r}"
-            raise disagreement(found, repr(difference.expected), other="the rank that found it")
+        _check_gives(objective, sample, "the rank that found it")
+
+
+def _check_gives(objective: Objective, sample: Sample, other_rank: str) -> None:
+    if difference := first_difference(objective, sample):
+        found = f"the objective {objective.title} {difference.where} is {difference.found!r}"
+        raise disagreement(found, repr(difference.expected), other_rank)
 
 
 def _stored_sample(path: Path, plan: Plan) -> Sample:

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from hpga.problems.own.calling import Caller
 from hpga.problems.own.probing import probe
 from hpga.runs import storage
+from hpga.runs.consistency import check_same_best, check_same_run
 from hpga.runs.preparing import prepare, prepare_trace
 from hpga.runs.result import Result
-from hpga.runs.resuming import Earlier, find_earlier, stored_layers
-from hpga.runs.sameness import check_same_best, check_same_run
+from hpga.runs.resuming import PriorWork, find_prior_work, stored_layers
 from hpga.settings.model import HostOptions
 from hpga.settings.resolving import citing_lines, resolve
 from swkit.host.ranks import world
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from hpga.runs.keeping import Keeper
 
 
-class Job:
+class CheckedRun:
     """A run that has passed every check, on every rank, and has its folder to itself.
 
     It is a context manager, which lets go of the folder. A command owns its process, which may
@@ -54,24 +54,24 @@ class Job:
                 self.options.out, storage.FILES, overwrite=True, ranks=self.ranks
             )
             self._folder = stack.enter_context(folder)
-            with self._agreeing():
-                earlier = find_earlier(self._plan, self.options) if self._folder else Earlier()
-            shared = self.ranks.broadcast(earlier.without_population())
-            self._earlier = earlier if self.ranks.is_root else shared
+            with self._sharing_errors():
+                prior = find_prior_work(self._plan, self.options) if self._folder else PriorWork()
+            shared = self.ranks.broadcast(prior.without_population())
+            self._prior = prior if self.ranks.is_root else shared
             self._resources = stack.pop_all()
 
     @classmethod
     def resuming(
         cls, stopper: Stopper, folder: Path, changes: Mapping[str, Any], owns_process: bool = False
-    ) -> "Job":
+    ) -> "CheckedRun":
         """The run in `folder` with its own settings, but for `changes`."""
         ranks = world()
-        with ranks.agreeing():
+        with ranks.sharing_errors():
             found = stored_layers(folder) if ranks.is_root else None
         layers, place = ranks.broadcast(found), {"out": folder, "resume": True}
         return cls(stopper, None, *layers, changes, place, owns_process=owns_process)
 
-    def __enter__(self) -> "Job":
+    def __enter__(self) -> "CheckedRun":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -80,11 +80,11 @@ class Job:
     @property
     def was_done(self) -> bool:
         """Whether the folder already holds the result, so that nothing is run or replaced."""
-        return self._earlier.result is not None
+        return self._prior.result is not None
 
     def execute(self, progress: bool) -> Result:
         """Evolve, with checkpoints. The result is not yet saved."""
-        if done := self._earlier.result:
+        if done := self._prior.result:
             self.ranks.notify(
                 f"Resuming from generation {done.generations:,}, where the run has already ended."
             )
@@ -92,15 +92,15 @@ class Job:
         from hpga.runs.execution import Execution  # Numba is slow to load.
         from hpga.runs.keeping import Keeper
 
-        plan, ranks, (resumed, generations, _) = self._plan, self.ranks, self._earlier
-        with ranks.agreeing():
+        plan, ranks, (resumed, generations, _) = self._plan, self.ranks, self._prior
+        with ranks.sharing_errors():
             if self._folder and not resumed:
                 storage.clear(self._folder, keep_checkpoint=False)
         calls = self._watchdog.calls if plan.objective.is_foreign else None
         self._keeper = Keeper(plan, self.options, ranks, resumed, generations, self._probes, calls)
         visible = progress and ranks.is_root
         with (
-            ranks.ending_together(),
+            ranks.aborting_on_error(),
             tracing(self._trace, self.settings.machine, self.settings.problem) as tracer,
             progress_bar("Generation", self.settings.generations, visible=visible) as on_generation,
         ):
@@ -115,7 +115,7 @@ class Job:
 
         Raises `OSError` if any file could not be written.
         """
-        with self.ranks.agreeing():
+        with self.ranks.sharing_errors():
             if self._folder and self.was_done:
                 if result.population and not (self._folder / storage.POPULATION).exists():
                     storage.save_population(result.population, self._folder)
@@ -129,7 +129,7 @@ class Job:
 
     def _check(self, file: Path | None, layers: tuple[Mapping[str, Any], ...]) -> None:
         ranks, calls = self.ranks, self._watchdog.calls
-        with self._agreeing(), suppress(Abandoned):
+        with self._sharing_errors(), suppress(Abandoned):
             try:  # This runs the file of the user's own problem.
                 calls.running[threading.get_ident()] = lambda: "loading the problem"
                 settings, options = resolve(file, *layers, on_options=self._set_deadline)
@@ -142,24 +142,24 @@ class Job:
         objective, self._probes = self._plan.objective, None
         if isinstance(objective.evaluate_into, Caller):
             self._watchdog.watch(objective.evaluate_into.calls)
-        with self._agreeing():
+        with self._sharing_errors():
             if objective.is_foreign and ranks.is_root:
                 self._probes = probe(objective)
         saving = {"whether there is an out folder": bool(options.out)}
         saving |= options.model_dump(include={"checkpoint_every"})
-        with self._minding_hangs():
+        with self._reporting_hangs():
             check_same_run(settings, ranks, objective, **saving)
 
     def _set_deadline(self, options: HostOptions) -> None:
         self._stopper.max_wall_seconds = options.max_wall
 
     @contextmanager
-    def _agreeing(self) -> Iterator[None]:
-        with self.ranks.agreeing(), self._minding_hangs():
+    def _sharing_errors(self) -> Iterator[None]:
+        with self.ranks.sharing_errors(), self._reporting_hangs():
             yield
 
     @contextmanager
-    def _minding_hangs(self) -> Iterator[None]:
+    def _reporting_hangs(self) -> Iterator[None]:
         """Whatever was made of the values after a hang, the hang is the cause."""
         try:
             yield
@@ -167,7 +167,7 @@ class Job:
             if hang := self._watchdog.calls.hang:
                 raise InputError(f"{hang}\nThe run had not begun, so nothing is saved.")
 
-    def _on_stuck(self, heard: int | None) -> None:
+    def _on_stuck(self, signal_number: int | None) -> None:
         """On the watchdog's thread, while the run's own can do nothing."""
         generation = self._keeper.save_while_stuck() if self._keeper else None
         saved = "Only an earlier checkpoint, if there is one, is kept."
@@ -175,5 +175,5 @@ class Job:
             saved = f"Generation {generation:,} is saved in {self.options.out}."
         hang = self._watchdog.calls.hang
         print(f"Error: {hang}\nIt cannot be interrupted. {saved}", file=sys.stderr, flush=True)
-        if self._owns_process or heard == signal.SIGTERM or self.ranks.size > 1:
-            os._exit(128 + heard if heard else 1)
+        if self._owns_process or signal_number == signal.SIGTERM or self.ranks.size > 1:
+            os._exit(128 + signal_number if signal_number else 1)

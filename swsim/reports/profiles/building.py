@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from swkit.output.blocks import Section
+from swkit.output.blocks import ReportSection
 from swkit.output.tables import Column, Table
 from swsim.records.bottleneck import bottleneck
 from swsim.records.counters import COUNTERS
@@ -14,7 +14,7 @@ from swsim.reports.profiles.profile import Profile
 from swsim.reports.profiles.settings import assumed_section, machine_section, settings_section
 
 
-def assemble(profile: Profile, *own_sections: Section) -> Report:
+def build_report(profile: Profile, *own_sections: ReportSection) -> Report:
     result = profile.result
     sections = [
         _summary(profile),
@@ -32,7 +32,7 @@ def assemble(profile: Profile, *own_sections: Section) -> Report:
     return Report(profile.title, findings, profile.command.text, profile.machine_file, sections)
 
 
-def _summary(profile: Profile) -> Section:
+def _summary(profile: Profile) -> ReportSection:
     cycles, machine = profile.result.cycles, profile.result.settings.machine
     seconds = float(f"{cycles.total / machine.clock_hz:.6g}")
     rows = [
@@ -56,10 +56,12 @@ def _summary(profile: Profile) -> Section:
     meaning = "Of the timing model. Another version may give other cycles for the same run."
     rows.append(("model", profile.result.model_version, "version", meaning))
     columns = [Column("metric"), Column("value", ",.12g"), Column("unit")]
-    return Section("Summary", [Table("Totals", [*columns, Column("meaning", width=0.52)], rows)])
+    return ReportSection(
+        "Summary", [Table("Totals", [*columns, Column("meaning", width=0.52)], rows)]
+    )
 
 
-def _counters(counters: Mapping[str, int]) -> Section:
+def _counters(counters: Mapping[str, int]) -> ReportSection:
     rows = [(name, count, COUNTERS.get(name, "")) for name, count in counters.items()]
     columns = [Column("counter"), Column("count", ",d"), Column("meaning", width=0.52)]
-    return Section("Counters", [Table("What happened, on all cores", columns, rows)])
+    return ReportSection("Counters", [Table("What happened, on all cores", columns, rows)])
