@@ -31,15 +31,15 @@ class Compiler:
         self._shared = shared
 
     def compiled(self, function: Function) -> Function:
-        """For any function."""
+        """Compile a function with Numba's usual handling of arrays."""
         return self._compile(function, forceinline=False)
 
     def lean(self, function: Function) -> Function:
-        """For a loop that allocates nothing: it counts no references to its arrays."""
+        """Compile a loop that allocates nothing. It saves counting references to its arrays."""
         return self._compile(function, forceinline=False, _nrt=False)
 
     def inlined(self, function: Function) -> Function:
-        """For a small function whose call would stop a loop from vectorising."""
+        """Compile a small function into its callers, so that their loops can vectorise."""
         return self._compile(function, forceinline=True)
 
     def _compile(self, function: Function, **choices: bool) -> Function:

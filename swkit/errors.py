@@ -8,11 +8,19 @@ _MAX_QUOTED_CHARACTERS = 100
 
 
 class InputError(ValueError):
-    """A setting, file or argument cannot be used. The message names the cause and the fix."""
+    """A setting, file or argument cannot be used.
+
+    The message names the cause and, where it can, the fix. It is a `ValueError`. A command prints
+    it and exits with status 2.
+    """
 
 
 class ProgramFault(Exception):
-    """The simulated program did something that would hang or corrupt the real chip."""
+    """The simulated program did something that would hang or corrupt the real chip.
+
+    The message names the cores, the cycle and the lines of the program. A command prints it and
+    exits with status 3.
+    """
 
 
 class Unsaved(OSError):
@@ -24,17 +32,21 @@ class Unsaved(OSError):
 
 
 class Terminated(SystemExit):
-    """SIGTERM came. It may strike inside the user's code, whose own exits are errors."""
+    """The process received SIGTERM.
+
+    It has its own class since any other `SystemExit` from the user's code is an error.
+    """
 
 
 def exit_status(error: BaseException) -> int:
+    """A command's status after `error`: 2 for bad input, 3 for a fault, 130 for Ctrl-C, else 1."""
     statuses = {InputError: 2, ProgramFault: 3, KeyboardInterrupt: 130}
     return next((status for kind, status in statuses.items() if isinstance(error, kind)), 1)
 
 
 @contextmanager
 def located_at(origin: object) -> Iterator[None]:
-    """Start the message of an InputError with the place of the value, if it has one."""
+    """Start the message of an `InputError` from the block with `origin`, if there is one."""
     try:
         yield
     except InputError as error:

@@ -26,10 +26,15 @@ def balance_evaluations(
     set: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> EvaluationBalance:
-    """Evaluate generations of uneven individuals in fixed groups, greedily, and as a GA plans.
+    """Schedule evaluations of uneven length in fixed groups, greedily, and as a GA plans.
 
-    Keywords are top-level settings, `out` and `overwrite`; `set` has dotted keys. `times` may
-    be a function from a size and a number of cores to seconds.
+    `file` is a TOML file of settings. Keywords override its top-level settings, and `set` its
+    dotted keys; docs/balancing.md lists them. `times` may be a function from a size and a number of
+    cores to seconds. `out` is a folder to save in, and `overwrite` replaces a result there.
+
+    Returns an `EvaluationBalance`, with each strategy's time and a lower bound for every
+    generation. Raises `InputError` for a bad setting, file or folder, and `OSError` if saving
+    fails.
     """
     return _balance(EvaluationSettings, evaluations.compare_strategies, file, settings, set or {})
 
@@ -40,10 +45,11 @@ def balance_shots(
     set: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> ShotBalance:
-    """Share shots among servers statically, by polling, greedily, and as a GA plans.
+    """Share seismic shots among servers equally, by polling, greedily, and as a GA plans.
 
-    Keywords are top-level settings, `out` and `overwrite`; `set` has dotted keys. `servers` and
-    `outages` are lists of dicts.
+    `file`, `set`, the keywords and the errors are as in `balance_evaluations`. `servers` and
+    `outages` are lists of dicts. Returns a `ShotBalance`, with each strategy's time and a lower
+    bound.
     """
     return _balance(ShotSettings, shots.compare_strategies, file, settings, set or {})
 

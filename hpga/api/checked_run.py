@@ -33,8 +33,11 @@ if TYPE_CHECKING:
 class CheckedRun:
     """A run that has passed every check, on every rank, and has its folder to itself.
 
-    It is a context manager, which lets go of the folder. A command owns its process, which may
-    then be ended if the objective hangs past `max_wall` where it cannot be interrupted.
+    The settings come from `file` and then from each of `layers`. Making one raises `InputError` if
+    a check fails. Use it in a `with` block, whose end unlocks the folder.
+
+    With `owns_process`, as in a command, the process is ended if the objective hangs past
+    `max_wall` where it cannot be interrupted.
     """
 
     def __init__(
@@ -111,9 +114,9 @@ class CheckedRun:
         return result
 
     def save(self, result: Result) -> None:
-        """A run that stopped short leaves only its checkpoint: result.json means done.
+        """Write the result's files, if there is a folder. Raises `OSError` if any could not be.
 
-        Raises `OSError` if any file could not be written.
+        A run that stopped short leaves only its checkpoint, since result.json means finished.
         """
         with self.ranks.sharing_errors():
             if self._folder and self.was_done:

@@ -26,10 +26,18 @@ def run(
     progress: bool = False,
     **settings: Any,
 ) -> Result:
-    """Do what `hpga run` does. Keywords are its flags, or any other top-level setting.
+    """Minimise a problem on the simulated machine, as `hpga run` does, and return the `Result`.
 
-    `file` is a run file, and `set` has dotted keys. A signal is passed on once the checkpoint is
-    saved. After `max_wall`, the result so far is returned, and says that it `stopped`.
+    `file` is a TOML run file. Keywords override it: they are the command's flags, such as
+    `problem`, `dim`, `generations` and `out`, or any other top-level setting. `set` has dotted
+    keys, as in ``{"machine.cpe.ldm_bytes": "128KB"}``. docs/hpga.md lists the settings. `progress`
+    shows a bar on standard error.
+
+    With `out`, checkpoints and the result are saved in that folder. SIGINT or SIGTERM takes effect
+    once the checkpoint is saved. After `max_wall` the result so far is returned, with `stopped`
+    set.
+
+    Raises `InputError` for a bad setting, file, folder or objective, and `OSError` if saving fails.
     """
     with Stopper(world()).holding_signals() as stopper:
         checked = CheckedRun(stopper, None if file is None else Path(file), settings, set or {})
@@ -47,7 +55,12 @@ def minimize(
 ) -> Result:
     """Minimise `fun` within `bounds`, a (lower, upper) pair for each variable.
 
-    The first arguments are those of `Problem`, and the rest those of `run`. The preset is `tuned`.
+    `fun` is a function, which `bounds`, `cost`, `vectorized` and `integrality` describe as in
+    `Problem`. Or it is a `Problem` or a problem's name, and then only `bounds` may be given. The
+    other keywords are those of `run`, with `preset="tuned"` as the default.
+
+    Returns a `Result`, whose `x`, `fun` and `nfev` are as in SciPy. Raises as `run` does, and
+    `InputError` if a plain function has no bounds.
     """
     if callable(fun) and not isinstance(fun, Objective):
         if bounds is None:
@@ -61,7 +74,15 @@ def minimize(
 
 
 def resume(folder: StrPath, *, progress: bool = False, **options: Any) -> Result:
-    """Continue the run in `folder`, or extend it to a larger total of `generations`."""
+    """Continue the run that was saved in `folder`, and return its `Result`.
+
+    The run keeps its own settings. `options` may give a larger total of `generations`, and the
+    host's options of `run`, such as `threads`, `max_wall` and `checkpoint_every`. `progress` shows
+    a bar. A run with nothing left to do returns its saved result.
+
+    Raises `InputError` if the folder has no sound checkpoint, or if the settings or the objective
+    have changed; and `OSError` if saving fails.
+    """
     with Stopper(world()).holding_signals() as stopper:
         return _execute(CheckedRun.resuming(stopper, user_path(folder), options), progress)
 

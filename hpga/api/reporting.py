@@ -9,5 +9,9 @@ from swsim.reports.profiles.document import Report
 
 
 def report(result: Result | str | os.PathLike[str]) -> Report:
-    """Explain a run, given its result or its folder. `save` writes the report to a file."""
+    """Explain where a run's cycles went and how it converged, and return that as a `Report`.
+
+    `result` is what `hpga.run` returned, or the `out` folder of a run. Nothing is written until you
+    `save` the report. Raises `InputError` as `hpga.load` does.
+    """
     return run_report(result if isinstance(result, Result) else load(result))

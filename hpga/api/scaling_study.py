@@ -27,10 +27,14 @@ def scaling(
     progress: bool = False,
     **settings: Any,
 ) -> Scaling:
-    """Do what `hpga scaling` does. The other arguments are those of `hpga.run`.
+    """Time a run on each of several numbers of simulated core groups, and return the `Scaling`.
 
-    Weak scaling has one island on each core group. Strong scaling spreads `islands` over them:
-    by default, as many as the largest number of core groups.
+    `core_groups` is a list, or text such as "2,16,128". With `mode="weak"` there is one island on
+    each core group. With "strong", `islands` are spread over them: by default, as many as the
+    largest number of core groups. The other arguments are those of `hpga.run`.
+
+    Raises `InputError` for a bad setting or folder, or for `islands` or a `target` in weak scaling;
+    and `OSError` if saving fails.
     """
     if (mode := cast(Mode, fold(mode))) not in get_args(Mode):
         raise InputError(f"mode = {mode}: should be 'weak' or 'strong'")

@@ -24,9 +24,19 @@ def sweep(
     metric: str = "cycles",
     **settings: Any,
 ) -> Sweep:
-    """Run every point of a grid, such as ``{"machine.cpe.ldm_bytes": "64KB:256KB:x2"}``.
+    """Run HPGA at every point of a grid, and return the `Sweep`.
 
-    The other keywords are those of `hpga.run`. ``seconds-to-target`` needs a `target`.
+    `vary` gives each setting its values, as a list or as text with ranges: ``{"islands": [2, 4],
+    "machine.cpe.ldm_bytes": "64KB:256KB:x2"}``. Keys joined by `+` move together. `repeats` runs
+    each point with that many consecutive seeds. `metric` is "cycles", "seconds",
+    "evaluations-per-second", or "seconds-to-target", which needs a `target`.
+
+    `file` and the other keywords are those of `hpga.run`. An interrupted sweep continues from its
+    `out` folder. A finished one there is replaced with `overwrite`, or has its points reused with
+    `resume`.
+
+    A point that cannot run has an `error`, and the others go on. Raises `InputError` for a bad
+    argument or a folder that cannot be used, and `OSError` if saving fails.
     """
     return _driver(file, **settings).sweep(vary, repeats, metric)
 
@@ -34,14 +44,23 @@ def sweep(
 def sensitivity(
     file: StrPath | None = None, *, metric: str = "cycles", **settings: Any
 ) -> Sensitivity:
-    """Halve and double each machine parameter in turn. The keywords are those of `sweep`."""
+    """Halve and double each machine parameter in turn, and return the `Sensitivity`.
+
+    The arguments and the errors are those of `sweep`. It also raises `InputError` if the run fails,
+    or misses its target, on the unchanged machine.
+    """
     return _driver(file, **settings).sensitivity(metric)
 
 
 def compare(
     *results: Result | StrPath, metric: str = "cycles", target: float | str | None = None
 ) -> Comparison:
-    """Set results, or the folders that hold them, beside the first."""
+    """Set results beside the first of them, and return the `Comparison`.
+
+    Each of `results` is a `Result`, or the folder of one. `metric` is as in `sweep`, and `target`
+    is the value for "seconds-to-target". Raises `InputError` for fewer than two results, a bad
+    metric or target, or a folder that `load` refuses.
+    """
     target = checked_target(target)
     opened = (each if isinstance(each, Result) else load(each) for each in results)
     readings = [read_result(each, target) for each in opened]

@@ -110,4 +110,5 @@ def _execute(checked: "CheckedRun", as_json: bool) -> None:
 
 
 def main() -> None:
+    """Run the hpga command, and exit."""
     run_app(app)

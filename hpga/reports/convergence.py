@@ -19,6 +19,7 @@ _LARGEST_DRAWN = 1e150
 
 @plain_text()
 def save_convergence_plot(result: Result, path: Path) -> None:
+    """Write a PNG of the best and mean value against generations, evaluations and time."""
     figure = _convergence(result, height_inches=3.8)
     figure.suptitle(headline(result))
     save_png(path, figure, dpi=120)
@@ -26,6 +27,7 @@ def save_convergence_plot(result: Result, path: Path) -> None:
 
 @plain_text()
 def convergence_svg(result: Result) -> bytes:
+    """The same plot as SVG, without its title. Equal runs give equal bytes."""
     file, figure = io.BytesIO(), _convergence(result, height_inches=3)
     # With no date and no random ids, equal runs give equal reports.
     with rc_context({"svg.hashsalt": "hpga"}), drawing(figure):

@@ -61,6 +61,7 @@ _HISTORY_ROWS: Final = 11
 
 
 def run_report(result: Result) -> Report:
+    """The report of a run, with a section on convergence if the result has its history."""
     settings, ledgers = result.settings, result.ledgers
     core_groups, recipe = settings.placement.core_groups, machine_recipe(settings.machine)
 

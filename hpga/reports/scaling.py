@@ -21,6 +21,7 @@ _NOTE: Final = (
 
 
 def scaling_table(study: Scaling) -> RenderableType:
+    """What `hpga scaling` prints."""
     headers = ["groups", "chips", "supernodes", "time", "speed-up", "efficiency", "comm."]
     if study.mode == "strong":
         headers.append("swaps")
@@ -38,6 +39,7 @@ def scaling_table(study: Scaling) -> RenderableType:
 
 
 def save_scaling(study: Scaling, folder: Path) -> None:
+    """Write the study's `FILES` into `folder`."""
     write_record(folder / _JSON, study)
     rows = (point.model_dump().values() for point in study.points)
     write_csv(folder / _CSV, ScalingPoint.model_fields, rows)

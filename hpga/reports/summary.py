@@ -17,11 +17,12 @@ _MAX_COORDINATES_SHOWN = 4
 
 
 def uses_cpes(result: Result) -> bool:
+    """Whether the run put anything on the CPEs. If not, all its work was the MPEs'."""
     return any(result.ldm_bytes.values())
 
 
 def best_point(result: Result) -> str:
-    """Empty if it is too long to read."""
+    """The coordinates of the best point as text. It is empty if they are too many to read."""
     is_short = result.settings.dim <= _MAX_COORDINATES_SHOWN
     return ", ".join(f"{each:.7g}" for each in result.best.x) if is_short else ""
 
@@ -38,6 +39,7 @@ def model_changes(result: Result) -> str:
 
 
 def headline(result: Result) -> str:
+    """The problem, its dimension and the islands, in one line."""
     settings, title = result.settings, result.problem.title
     name = title if settings.problem.endswith(title) else f"{settings.problem} ({title})"
     return (
@@ -47,6 +49,7 @@ def headline(result: Result) -> str:
 
 
 def summary(result: Result) -> RenderableType:
+    """What `hpga run` prints."""
     settings, best, counts, host = result.settings, result.best, result.counts, result.host
     error = "" if best.error is None else f"  (error {best.error:,.6g})"
     used_bytes = sum(result.ldm_bytes.values())
@@ -103,6 +106,7 @@ def summary(result: Result) -> RenderableType:
 
 
 def problems_table() -> RenderableType:
+    """What `hpga problems` prints."""
     table = plain_table("name", "title", "category", "optimum", "matrices", "D", numbers=(3, 4))
     for each in list_problems():
         optimum = "" if each.optimum is None else f"{each.optimum:g}"

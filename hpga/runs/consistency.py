@@ -108,7 +108,10 @@ def check_same_run(
 
 
 def check_same_best(result: Result, objective: Objective, ranks: Ranks) -> None:
-    """All ranks call this. Their data may differ where no probe saw it, as under a constraint."""
+    """All ranks call this, and raise `InputError` unless each gets `result.fun` at `result.x`.
+
+    The user's data may differ between ranks where no probe saw it, as under a constraint.
+    """
     if ranks.size == 1 or not objective.is_foreign:
         return
     with ranks.sharing_errors():

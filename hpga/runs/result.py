@@ -61,6 +61,8 @@ class ModelChange(Record):
 
 
 class ProblemFacts(Record):
+    """What a report needs to know of the problem, so that it need not load it."""
+
     title: str
     cost_is_assumed: bool
     """Whether the cost of an evaluation is a guess, since none was declared."""
@@ -95,6 +97,8 @@ class Ledgers(Record):
 
 
 class Host(Record):
+    """What ran the simulation, and how long it took. Equal runs may differ in this."""
+
     seconds: float
     """Wall time of the evolution loop, with its pricing. Start-up times the steps beforehand."""
     ranks: int
@@ -104,9 +108,12 @@ class Host(Record):
 
 @dataclass(frozen=True, eq=False)
 class Population:
+    """The individuals of the last generation."""
+
     genes: NDArray[Any]
     """By island, cell and gene."""
     fitness: NDArray[np.float64]
+    """By island and cell."""
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Population):
@@ -116,11 +123,18 @@ class Population:
 
 
 def gene_bytes(island: NDArray[Any]) -> bytes:
-    """One island's genes, as they go into `population_sha256`."""
+    """One island's genes as little-endian 64-bit words, as `population_sha256` hashes them."""
     return island.astype("<f8" if island.dtype.kind == "f" else "<u8").tobytes()
 
 
 class Result(Versioned, arbitrary_types_allowed=True):
+    """What `hpga.run`, `minimize`, `resume` and `load` return.
+
+    It cannot be changed, and a notebook displays a summary of it. Its fields, but for `history` and
+    `population`, are the keys of `to_json()`. Two results are equal if they differ only in `host`,
+    `critical_path` or `population`.
+    """
+
     model_changes: list[ModelChange] = Field(default=[], repr=False)
     """Empty if `model_version` timed every generation."""
     generations: int
@@ -132,6 +146,7 @@ class Result(Versioned, arbitrary_types_allowed=True):
     problem: ProblemFacts
     best: Best
     population_sha256: str
+    """A digest of the final genes, by which to tell whether two runs evolved alike."""
     cycles: Cycles
     simulated_seconds: float
     counts: Counts
@@ -155,14 +170,17 @@ class Result(Versioned, arbitrary_types_allowed=True):
 
     @property
     def x(self) -> NDArray[np.float64]:
+        """The best point found, as SciPy names it."""
         return self.best.x
 
     @property
     def fun(self) -> float:
+        """The objective's value at `x`."""
         return self.best.value
 
     @property
     def nfev(self) -> int:
+        """The number of evaluations of the objective, on all islands."""
         return self.counts.evaluations
 
     def __eq__(self, other: object) -> bool:

@@ -25,7 +25,7 @@ class PriorWork(NamedTuple):
     """That result, if it is all that was asked for."""
 
     def without_population(self) -> "PriorWork":
-        """As the ranks other than the first have it."""
+        """A copy whose result has no population, which only the first rank keeps."""
         if self.result is None:
             return self
         return self._replace(result=self.result.model_copy(update={"population": None}))
@@ -44,7 +44,10 @@ def stored_layers(folder: Path) -> list[Mapping[str, Any]]:
 
 
 def find_prior_work(plan: Plan, options: HostOptions) -> PriorWork:
-    """Look into the run's folder. Raises `InputError` if to go on would lose or blend work."""
+    """The checkpoint and the result in the run's folder that it should go on from, if any.
+
+    Raises `InputError` if going on would lose work, or blend two different runs.
+    """
     folder, settings = options.out, plan.settings
     assert folder
     path = folder / storage.CHECKPOINT

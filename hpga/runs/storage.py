@@ -42,7 +42,10 @@ def clear(folder: Path, *, keep_checkpoint: bool) -> None:
 
 
 def save(result: Result, folder: Path) -> None:
-    """Raises `Unsaved` if it cannot, and leaves an earlier result whole."""
+    """Replace the result in `folder`, which the caller must hold, with this one.
+
+    Raises `Unsaved` if it cannot, and then leaves the earlier result whole.
+    """
     outdated = [RESULT, HISTORY, POPULATION, PLOT, *PAGES]
     if result.critical_path is None:
         outdated.append(TRACE)
@@ -54,14 +57,17 @@ def save(result: Result, folder: Path) -> None:
 
 
 def save_population(population: Population, folder: Path) -> None:
+    """Write population.npz into `folder`. Raises `OSError` if it cannot."""
     with replacing(folder / POPULATION) as file:
         np.savez(file, format_version=POPULATION_FORMAT.version, **vars(population))
 
 
 def load(folder: StrPath) -> Result:
-    """Open the result that a run of any release saved in `folder`.
+    """Return the `Result` that a run, of this or an earlier release, saved in `folder`.
 
-    Raises `swsim.InputError` if there is none, or if its files are damaged or of different runs.
+    `folder` may name its result.json too. The result has its history, and its population if that
+    was saved. Raises `swsim.InputError` if there is no finished run, or if its files are damaged,
+    of different runs, or of a later release.
     """
     folder = folder_of(folder)
     if (folder / CHECKPOINT).exists() and not (folder / RESULT).exists():

@@ -21,6 +21,8 @@ Mode = Literal["weak", "strong"]
 
 
 class ScalingPoint(Record):
+    """The run on one number of core groups."""
+
     core_groups: int
     chips: int
     supernodes: int
@@ -40,6 +42,8 @@ class ScalingPoint(Record):
 
 
 class Scaling(Versioned):
+    """What `hpga.scaling` returns: a point for each number of core groups, smallest first."""
+
     mode: Mode
     points: list[ScalingPoint]
     settings: Settings = Field(repr=False)
@@ -47,7 +51,10 @@ class Scaling(Versioned):
 
 
 class ScalingStudy:
-    """Every point has passed its checks once this is made."""
+    """The runs of `base` on each number of `core_groups`, checked and ready.
+
+    Making one raises `InputError` if any of them cannot be run.
+    """
 
     def __init__(
         self,
@@ -68,6 +75,7 @@ class ScalingStudy:
         """In island-generations."""
 
     def run(self, on_work: Callable[[int], None]) -> Scaling:
+        """Run every point. `on_work` is told how much of `work` is done."""
         from hpga.runs.execution import Execution  # Numba is slow to load.
 
         results: list[Result] = []

@@ -40,6 +40,7 @@ class _Goal(Section):
 
 
 def read_result(result: Result, target: float | None) -> Reading:
+    """A result as studies read it. It has `seconds-to-target` only if there is a `target`."""
     settings, seconds = result.settings, result.simulated_seconds
     metrics: dict[str, float | None] = {
         "cycles": result.cycles.total,
@@ -68,11 +69,14 @@ def find_metric(name: str, target: float | None) -> Metric:
 
 
 def checked_target(target: float | str | None) -> float | None:
+    """The target as a number, or None. Raises `InputError` if it is no finite number."""
     return validate(_Goal, {"target": target}).target
 
 
 @dataclass(frozen=True)
 class HpgaWorkload:
+    """The `Workload` of runs of HPGA that differ from the settings `base`."""
+
     base: Settings
     given: Mapping[str, Any]
     """What was asked for. It holds on any other machine, problem or preset that a study tries."""
@@ -80,6 +84,7 @@ class HpgaWorkload:
 
     @property
     def title(self) -> str:
+        """The problem, the size of the run and the machine."""
         base = self.base
         return (
             f"{base.problem} at D = {base.dim}, {base.islands:,} islands, "
@@ -87,18 +92,23 @@ class HpgaWorkload:
         )
 
     def metric(self, name: str) -> Metric:
+        """Beside cycles and seconds, there are the throughput and the time to the target."""
         return find_metric(name, self.base.target)
 
     def check_keys(self, keys: Iterable[str]) -> None:
+        """A study may vary any setting of the run, or parameter of the machine."""
         check_setting_keys(keys)
 
     def is_text(self, key: str) -> bool:
+        """True of the problem, the bounds and the machine."""
         return key in ("problem", "bounds", "machine")
 
     def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
+        """Consecutive seeds, from that of `base`."""
         return "seed", range(self.base.seed, self.base.seed + repeats)
 
     def case(self, changes: Mapping[str, Any]) -> Case[Plan]:
+        """The run with these changes. Runs that evolve alike, however timed, are one family."""
         settings, _ = resolve(None, self.given, changes)
         plan, mesh = prepare(settings, HostOptions(), Ranks()), settings.machine.mesh
         exclude = {"machine": digest_exclusions(settings.machine)}
@@ -112,7 +122,7 @@ class HpgaWorkload:
         return Case(plan, settings.machine, fingerprint, family, *sizes)
 
     def run(self, cases: Sequence[Case[Plan]], threads: int) -> list[Reading]:
-        """One evolution, priced for every case."""
+        """Evolve once, and time that evolution for every case."""
         from hpga.runs.execution import Execution  # Numba is slow to load.
 
         alone, plans = Ranks(), [case.subject for case in cases]
@@ -143,4 +153,5 @@ class HpgaWorkload:
         )
 
     def check_same_on(self, ranks: Ranks) -> None:
+        """Compare the ranks' settings, machines and objectives."""
         check_same_run(self.base, ranks)

@@ -56,6 +56,7 @@ class _Commands(TyperGroup):
 
 
 def make_app(help_text: str, example: str) -> typer.Typer:
+    """A command, or a group of subcommands, with plain help that ends in `example`."""
     return typer.Typer(
         cls=_Commands,
         help=help_text,
@@ -69,6 +70,8 @@ def make_app(help_text: str, example: str) -> typer.Typer:
 
 
 def add_version_option(app: typer.Typer) -> None:
+    """Give the command a `--version` flag, which prints the version and exits."""
+
     def print_version(wanted: bool) -> None:
         if wanted:
             from importlib.metadata import version
@@ -86,7 +89,10 @@ def add_version_option(app: typer.Typer) -> None:
 
 
 def redirecting_prints(is_for_a_machine: bool) -> AbstractContextManager[object]:
-    """Keep what the user's own code prints out of JSON and tables that a program will read."""
+    """Send what the block prints to standard error, if the output is for a program.
+
+    This keeps the prints of the user's own code out of JSON and CSV.
+    """
     return redirect_stdout(sys.stderr if is_for_a_machine else sys.stdout)
 
 
@@ -150,7 +156,11 @@ def _terminate(number: int, frame: object) -> NoReturn:
 
 
 def run_app(app: typer.Typer) -> NoReturn:
-    """Bad input and simulated faults print their cause, and not our traceback."""
+    """Run a command, and exit with its status.
+
+    Bad input, a simulated fault and an error of the disk print their cause with no traceback. See
+    `exit_status`.
+    """
     if is_one_of_many():
         # A launcher ends the job if a signal kills a rank. If one exits, the rest wait for ever.
         signal.signal(signal.SIGINT, signal.SIG_DFL)

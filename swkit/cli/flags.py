@@ -14,9 +14,10 @@ _OUTPUT_OPTIONS = ("form", "as_json")
 
 
 def with_options(options: dict[str, Any]) -> Callable[[Command], Command]:
-    """Add options, given by their annotations. The command gets them as its first argument.
+    """A decorator that adds `options`, each a name with its Typer annotation, to a command.
 
-    That is a dict of those that the user gave, with the `--set` assignments under `set`.
+    The command's first argument is a dict of those that the user gave. It has the `--set`
+    assignments, parsed, under `set`.
     """
 
     def decorate(command: Command) -> Command:

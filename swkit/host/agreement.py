@@ -18,6 +18,10 @@ def check_ranks_agree(ranks: Ranks, given: Mapping[str, object]) -> None:
 
 
 def disagreement(on_this_rank: str, on_the_other: str, other: str = "rank 0") -> InputError:
+    """The error for a value that differs between this rank and `other`.
+
+    `on_this_rank` is a clause, as in "seed is 2", and `on_the_other` is only the value.
+    """
     return InputError(
         f"{on_this_rank}, and on {other} it is {on_the_other}. The ranks share one run, so each "
         "must be given the same settings and data. For a separate run on each, set the "

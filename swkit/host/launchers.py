@@ -30,6 +30,8 @@ _PROMPT_OPTIONS: Final = re.compile(r"( (--(rcfile|init-file) \S+|--\S+|-[^c\s]+
 
 @dataclass(frozen=True)
 class Launch:
+    """One start of several processes by a launcher, and this process's rank in it."""
+
     launcher: Launcher
     rank: int
     size: int
@@ -38,6 +40,7 @@ class Launch:
 
     @property
     def may_be_many(self) -> bool:
+        """Whether the launch has, or might have, more than one process."""
         return self.size > 1 or not self.is_size_known
 
 
@@ -51,10 +54,12 @@ class Ancestor:
 
     @property
     def program(self) -> str:
+        """The name of its executable, without the folder."""
         return PurePath(self.words[0]).name if self.words else ""
 
     @property
     def is_shell(self) -> bool:
+        """Whether it is sh, bash or the like."""
         return bool(_SHELL.fullmatch(self.program))
 
     @property
@@ -64,6 +69,7 @@ class Ancestor:
 
     @property
     def is_python(self) -> bool:
+        """Whether it is a Python interpreter."""
         return bool(_PYTHON.fullmatch(self.program))
 
 
@@ -155,6 +161,7 @@ def granted_cpus(environ: Mapping[str, str], ranks_on_host: int) -> int | None:
 
 
 def is_pmix_from_srun(environ: Mapping[str, str]) -> bool:
+    """Whether the PMIx variables were set by srun, and not by an mpiexec."""
     return environ.get("PMIX_NAMESPACE", "").startswith("slurm.")
 
 

@@ -31,13 +31,17 @@ _has_failed_to_join = False
 
 
 class Ranks:
-    """A single process. `MpiRanks` does the same for many."""
+    """The processes that share a run: here one alone, and in `MpiRanks` many.
+
+    Every rank must call the methods that pass values, and enter the blocks, in the same order.
+    """
 
     rank = 0
     size = 1
 
     @property
     def is_root(self) -> bool:
+        """Whether this is rank 0, which prints and saves."""
         return self.rank == 0
 
     def notify(self, message: str) -> None:
@@ -46,7 +50,10 @@ class Ranks:
             print(printable(message), file=sys.stderr)
 
     def share(self, items: int, rank: int | None = None) -> range:
-        """A rank's consecutive part of some items. It is empty if there are too few."""
+        """The indices, out of `items`, that fall to a rank: by default this one.
+
+        They are consecutive, and there are none if the ranks outnumber the items.
+        """
         rank = self.rank if rank is None else rank
         return range(items * rank // self.size, items * (rank + 1) // self.size)
 
@@ -55,11 +62,14 @@ class Ranks:
         return [value]
 
     def gather_lazily(self, value: Value) -> Iterator[Value]:
-        """Every rank's value in turn, on the root alone, which need never hold them all."""
+        """Yield every rank's value in turn on the root, which need never hold them all.
+
+        The other ranks get nothing, but must iterate too.
+        """
         yield value
 
     def scatter(self, values: Iterator[Value]) -> Value:
-        """The reverse: the root alone draws a value for each rank in turn."""
+        """This rank's value. The root draws one from `values` for each rank in turn."""
         return next(values)
 
     def broadcast(self, value: Value | None) -> Value:
@@ -69,16 +79,16 @@ class Ranks:
     def exchange_buffers(
         self, outgoing: Mapping[int, "NDArray[Any]"], incoming: Mapping[int, "NDArray[Any]"]
     ) -> None:
-        """Send buffers to other ranks, and fill buffers from them."""
+        """Send the `outgoing` arrays and fill the `incoming` ones, both keyed by the other rank."""
 
     @contextmanager
     def sharing_errors(self) -> Iterator[None]:
-        """If any rank meets bad input or a file error here, all raise the same error after."""
+        """If the block raises `InputError` or `OSError` on any rank, all raise it at its end."""
         yield
 
     @contextmanager
     def aborting_on_error(self) -> Iterator[None]:
-        """An error on one rank ends the job, since the others would wait for it for ever."""
+        """If the block raises on one rank, abort them all: the others would wait for ever."""
         yield
 
     def abort_on_signals(self) -> None:
@@ -86,6 +96,8 @@ class Ranks:
 
 
 class MpiRanks(Ranks):
+    """The processes of an MPI communicator. `Ranks` states the contract of each method."""
+
     def __init__(self, communicator: "Intracomm") -> None:
         from mpi4py.util import pkl5
 
@@ -94,9 +106,11 @@ class MpiRanks(Ranks):
         self.rank, self.size = communicator.rank, communicator.size
 
     def gather(self, value: Value) -> list[Value]:
+        """By MPI's allgather."""
         return self._communicator.allgather(value)
 
     def gather_lazily(self, value: Value) -> Iterator[Value]:
+        """By one message to the root from each other rank."""
         if not self.is_root:
             self._large.send(value, dest=0, tag=_OBJECT_TAG)
             return
@@ -105,6 +119,7 @@ class MpiRanks(Ranks):
             yield self._large.recv(source=rank, tag=_OBJECT_TAG)
 
     def scatter(self, values: Iterator[Value]) -> Value:
+        """By one message from the root to each other rank."""
         if not self.is_root:
             return cast(Value, self._large.recv(source=0, tag=_OBJECT_TAG))
         own = next(values)
@@ -113,11 +128,13 @@ class MpiRanks(Ranks):
         return own
 
     def broadcast(self, value: Value | None) -> Value:
+        """By MPI's bcast, of a value of any size."""
         return cast(Value, self._large.bcast(value))
 
     def exchange_buffers(
         self, outgoing: Mapping[int, "NDArray[Any]"], incoming: Mapping[int, "NDArray[Any]"]
     ) -> None:
+        """By non-blocking sends and receives, all of which have ended on return."""
         requests = [
             self._communicator.Irecv(data, rank, _BUFFER_TAG) for rank, data in incoming.items()
         ]
@@ -129,6 +146,7 @@ class MpiRanks(Ranks):
 
     @contextmanager
     def sharing_errors(self) -> Iterator[None]:
+        """All raise the error of the lowest rank that had one. Any other kind aborts the job."""
         problem: Exception | None = None
         with self.aborting_on_error():
             try:
@@ -142,6 +160,7 @@ class MpiRanks(Ranks):
 
     @contextmanager
     def aborting_on_error(self) -> Iterator[None]:
+        """The failing rank prints its error, and calls MPI's Abort with its exit status."""
         try:
             yield
         except BaseException as error:
@@ -152,6 +171,7 @@ class MpiRanks(Ranks):
             self._communicator.Abort(status)
 
     def abort_on_signals(self) -> None:
+        """SIGINT and SIGTERM call MPI's Abort from here on."""
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda caught, _: self._communicator.Abort(128 + caught))
 
@@ -167,7 +187,10 @@ def is_first_process() -> bool:
 
 
 def world() -> Ranks:
-    """The ranks that work with this process: itself alone, unless a launcher started more."""
+    """The ranks that work with this process: itself alone, unless a launcher started more.
+
+    Raises `InputError` if there are more and MPI cannot reach them.
+    """
     global _has_failed_to_join
     try:
         if _switch() not in ("", *_OFF, *_ON):

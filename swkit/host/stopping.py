@@ -24,6 +24,11 @@ _CLEAR_LINE: Final = b"\r\x1b[K"
 
 
 class Stopper:
+    """Tells a loop when to stop: after SIGINT or SIGTERM, or `max_wall_seconds` after its making.
+
+    All ranks stop at the same turn of the loop, and `reason` then says why.
+    """
+
     def __init__(self, ranks: Ranks) -> None:
         self._ranks = ranks
         self._began_at = self._polled_at = self._signalled_at = time.monotonic()
@@ -36,9 +41,10 @@ class Stopper:
 
     @contextmanager
     def holding_signals(self) -> Iterator["Stopper"]:
-        """A signal to any rank asks for a stop, and reaches them all when the block has ended.
+        """Within the block, SIGINT or SIGTERM to any rank only makes `should_stop` true.
 
-        A second Ctrl-C does not wait.
+        The signal takes its usual effect, on every rank, when the block ends. A second Ctrl-C takes
+        effect at once.
         """
         is_main_thread = threading.current_thread() is threading.main_thread()
         numbers = (signal.SIGINT, signal.SIGTERM) if is_main_thread else ()
@@ -68,7 +74,7 @@ class Stopper:
         return time.monotonic() - self._began_at >= (self.max_wall_seconds or math.inf)
 
     def should_stop(self) -> bool:
-        """All ranks ask once a turn, and all get the same answer."""
+        """Whether to stop. Every rank calls this once a turn, and all get the same answer."""
         self._turns_left -= 1
         return self._turns_left <= 0 and self.poll()
 

@@ -123,6 +123,7 @@ class Watchdog:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
+        """Watch `calls`, from another thread, for as long as the block runs."""
         with ExitStack() as stack:
             if _INTERRUPT and threading.current_thread() is threading.main_thread():
                 earlier = signal.signal(_INTERRUPT, self._interrupt)
@@ -131,7 +132,7 @@ class Watchdog:
             yield
 
     def watch(self, calls: Calls) -> None:
-        """Turn to other code, whose calls may take quite another time."""
+        """Watch these calls instead, and forget how long the earlier ones took."""
         self.calls, self._seen, self._longest_seconds = calls, {}, 0.0
 
     def _poll(self, signal_number: int | None) -> None:

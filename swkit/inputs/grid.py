@@ -24,6 +24,10 @@ Axes = dict[str, list[Any]]
 
 
 def parse_vary(options: Iterable[str]) -> dict[str, str]:
+    """The arguments of `--vary` as a dict from each axis to its values, still as text.
+
+    Raises `InputError` if one is not KEY=VALUES, or if an axis comes twice.
+    """
     vary: dict[str, str] = {}
     for option in options:
         keys, _, values = (part.strip() for part in option.partition("="))
@@ -36,9 +40,11 @@ def parse_vary(options: Iterable[str]) -> dict[str, str]:
 
 
 def axes_of(vary: Vary, is_text: Callable[[str], bool] = lambda _: False) -> Axes:
-    """Each axis is named by a key, or by several joined with `+`, which move together.
+    """The values along each axis of a grid, with lists and ranges in text expanded.
 
-    `is_text` picks the keys for which `-5:5` or `007` is no range and no number.
+    An axis is named by a key, or by several joined with `+`, which move together. `is_text` picks
+    the keys for which `-5:5` or `007` is no range and no number. Raises `InputError` for a bad
+    range, a key that comes twice, or too many points.
     """
     axes = {
         name: _values(name, values, any(map(is_text, keys_of([name]))))
@@ -54,6 +60,7 @@ def axes_of(vary: Vary, is_text: Callable[[str], bool] = lambda _: False) -> Axe
 
 
 def keys_of(names: Iterable[str]) -> list[str]:
+    """The keys of all these axes. The axis `a+b` has the two keys `a` and `b`."""
     return [key.strip() for name in names for key in name.split("+")]
 
 
@@ -63,7 +70,7 @@ def axis_value(point: Mapping[str, Any], axis: str) -> Any:
 
 
 def points_of(axes: Axes) -> list[dict[str, Any]]:
-    """The last axis moves fastest."""
+    """Every point of the grid, as a value for each key. The last axis moves fastest."""
     return [
         {key: value for name, value in zip(axes, values, strict=True) for key in keys_of([name])}
         for values in itertools.product(*axes.values())

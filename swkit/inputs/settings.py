@@ -29,7 +29,7 @@ class Frozen(BaseModel):
 
 
 class Section(Frozen, extra="forbid"):
-    """A group of settings."""
+    """A group of settings. It refuses a key that it does not know."""
 
 
 Model = TypeVar("Model", bound=Section)
@@ -52,6 +52,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested tables as dotted keys: ``{"a": {"b": 1}}`` gives ``{"a.b": 1}``."""
     flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, Mapping):
@@ -62,6 +63,7 @@ def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Dotted keys as nested tables. It is the inverse of `flatten`."""
     root: dict[str, Any] = {}
     for dotted, value in flat.items():
         *sections, key = dotted.split(".")
@@ -101,7 +103,10 @@ def check_keys(
 def validate(
     model: type[Model], flat: Mapping[str, Any], origins: Mapping[str, object] | None = None
 ) -> Model:
-    """Build `model` from dotted keys. `origins` says where in a file each value stands."""
+    """Build `model` from dotted keys. Raises `InputError`, with a line for each bad value.
+
+    `origins` says where in a file each value stands, for the message.
+    """
     try:
         return model.model_validate(nest(flat))
     except ValidationError as error:

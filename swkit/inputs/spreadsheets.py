@@ -38,6 +38,7 @@ class Sheet:
     """By column. An optional column that the file lacks, or leaves empty, is absent."""
 
     def error(self, row: int, cause: str) -> InputError:
+        """An error that names the file and the line of `row`, for the caller to raise."""
         return InputError(f"{self.path}, line {self.lines[row]}: {cause}")
 
     def numbers(self, *columns: str) -> list[list[float]]:

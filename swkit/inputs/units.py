@@ -20,12 +20,12 @@ _ASCII_SIGNS = str.maketrans(
 
 
 def plain_signs(text: str) -> str:
-    """A number pasted from a paper has another minus, and one typed in Chinese another point."""
+    """The text with ASCII minus signs and points, where it has typographic or full-width ones."""
     return text.translate(_ASCII_SIGNS)
 
 
 def may_be_thousands(text: str) -> bool:
-    """Whether much of the world would read the point in it as in 2.000 for two thousand."""
+    """Whether the point in `text` might separate thousands, as in 2.000 for two thousand."""
     return bool(_MAYBE_THOUSANDS.fullmatch(plain_signs(text).strip()))
 
 
@@ -39,7 +39,10 @@ class _MaybeThousands(float):
 
 
 def as_typed(number: float, *texts: str) -> float:
-    """`number`, read from `texts` before it is known whether its setting is a count."""
+    """`number`, marked if any of the `texts` that it was read from `may_be_thousands`.
+
+    A real-valued setting takes a marked number as it is. A count or a size refuses it.
+    """
     if not (doubtful := next(filter(may_be_thousands, texts), None)):
         return number
     marked = _MaybeThousands(number)
@@ -48,7 +51,7 @@ def as_typed(number: float, *texts: str) -> float:
 
 
 def fold(word: object) -> object:
-    """One spelling of a choice, whatever its case, and with `-` for `_`."""
+    """A choice in its standard spelling: lower case, with `-` for `_`. Other values pass."""
     return word.strip().lower().replace("_", "-") if isinstance(word, str) else word
 
 
@@ -134,7 +137,10 @@ def number_in(text: str) -> Decimal | None:
 
 
 def whole_number(name: str, value: object, minimum: int = 1, maximum: int | None = None) -> int:
-    """An argument or a flag that counts something, which may be typed as `1e3`."""
+    """`value` as an int. It may be typed as `1e3` or `1_000`.
+
+    Raises `InputError`, naming `name`, unless it is whole and within the bounds.
+    """
     try:
         number = _count(value)
         if number < minimum:
@@ -147,7 +153,7 @@ def whole_number(name: str, value: object, minimum: int = 1, maximum: int | None
 
 
 def size_in_bytes(name: str, value: object) -> int:
-    """An argument or a flag that may be typed as `64KB`."""
+    """`value`, such as 65536 or `64KB`, in bytes. Raises `InputError`, naming `name`."""
     try:
         return _size(value)
     except ValueError as error:
@@ -155,10 +161,12 @@ def size_in_bytes(name: str, value: object) -> int:
 
 
 def format_bytes(size_bytes: float) -> str:
+    """An amount of the host's memory, as in "250 MB" or "1.5 GB", in powers of ten."""
     return f"{size_bytes / 1e9:,.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:,.0f} MB"
 
 
 def format_seconds(seconds: float) -> str:
+    """A time in the unit that suits it, from "12 ns" to "3.50 s"."""
     for unit, scale in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
         if seconds >= scale:
             return f"{seconds / scale:,.2f} {unit}"

@@ -8,6 +8,8 @@ from swkit.output.tables import Table
 
 
 class BarSegment(NamedTuple):
+    """One coloured part of a stacked bar."""
+
     label: str
     share: float
     """Of the full width."""
@@ -16,6 +18,8 @@ class BarSegment(NamedTuple):
 
 
 class Bar(NamedTuple):
+    """One stacked bar, with a label before it and a figure after it."""
+
     label: str
     segments: Sequence[BarSegment]
     figure: str
@@ -29,6 +33,7 @@ class Bars:
 
     @property
     def legend(self) -> dict[str, str]:
+        """The CSS class of each label that has a visible segment."""
         parts = (part for bar in self.bars for part in bar.segments)
         return {part.label: part.css_class for part in parts if part.share}
 
@@ -42,16 +47,22 @@ class HeatMaps:
 
     @property
     def darkest(self) -> float:
-        """One scale for all, and of at least 1%, so that a trifle never looks alarming."""
+        """The percentage that gets the darkest shade in all the maps.
+
+        It is at least 1, so that a trifle never looks alarming.
+        """
         return max(1, *(max(self.values(table)) for table in self.tables))
 
     @staticmethod
     def values(table: Table) -> list[float]:
+        """The percentages in a table, row by row."""
         return [float(cell or 0) for row in table.rows for cell in row[1:]]
 
 
 @dataclass(frozen=True)
 class Plot:
+    """A figure, with a description for readers who cannot see it."""
+
     description: str
     draw_svg: Callable[[], bytes]
     """Called only for HTML, since Matplotlib is slow to load."""
@@ -70,5 +81,7 @@ Block = str | Table | Bars | HeatMaps | Plot | Listing
 
 @dataclass(frozen=True)
 class ReportSection:
+    """A heading, and the blocks beneath it. A string is a paragraph."""
+
     title: str
     blocks: Sequence[Block]

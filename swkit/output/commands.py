@@ -14,7 +14,11 @@ _LINE_LENGTH: Final = 88
 def shell_command(
     start: Iterable[str], flags: Mapping[str, object], changes: Mapping[str, object]
 ) -> Listing:
-    """For a POSIX shell, in lines that fit a printed page."""
+    """A command for a POSIX shell, in lines that fit a printed page.
+
+    It has the words of `start`, then `--NAME VALUE` for each of `flags`, then `--set KEY=VALUE` for
+    each of `changes`.
+    """
     options = [(f"--{flag}", str(value)) for flag, value in flags.items()]
     options += [("--set", f"{key}={_typed(value)}") for key, value in changes.items()]
     lines = [shlex.join(start)]

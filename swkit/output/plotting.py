@@ -24,16 +24,20 @@ def plain_text() -> Iterator[None]:
 
 
 def drawable(text: object) -> str:
-    """A file's name may hold bytes that no font can draw.
+    """The text without control characters or stray bytes, which no font can draw.
 
-    `drawing` sees to all text but the labels of ticks, which are made afresh as they are drawn.
+    `drawing` applies this to all text but the labels of ticks, which are made afresh as they are
+    drawn.
     """
     return printable(text).encode(errors="replace").decode()
 
 
 @contextmanager
 def drawing(figure: "Figure") -> Iterator[None]:
-    """For saving a figure. Matplotlib writes the powers on a log axis as mathematics."""
+    """Save a figure within this block. Its text is made `drawable`, and stays plain.
+
+    Only the ticks of a log axis are parsed as mathematics, which Matplotlib uses for powers.
+    """
     from matplotlib import rc_context
     from matplotlib.text import Text
 
@@ -49,5 +53,6 @@ def drawing(figure: "Figure") -> Iterator[None]:
 
 
 def save_png(path: Path, figure: "Figure", dpi: float) -> None:
+    """Write the figure to a PNG file, with any text that cannot be drawn made safe."""
     with drawing(figure):
         write_png(path, figure, dpi)

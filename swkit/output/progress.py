@@ -21,7 +21,10 @@ _MAX_SECONDS_BETWEEN_LINES: Final = 300.0
 def progress_bar(
     doing: str, total: int, *, visible: bool = True
 ) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the number done so far."""
+    """Show progress towards `total`. Gives a function to call with the number done so far.
+
+    `doing` names what is counted, as in "Generation". Nothing is shown unless `visible`.
+    """
     console = Console(stderr=True)
     if not (visible and (console.is_terminal or console.is_jupyter)):
         is_logged = visible and is_in_a_job(os.environ)

@@ -34,6 +34,8 @@ _LATEX: Final = {char: f"\\{char}" for char in "&%$#_{}"} | {
 
 @dataclass(frozen=True)
 class Column:
+    """The heading of a column, and how its cells are printed."""
+
     name: str
     number_format: str | None = None
     """As in an f-string. A column without one is text. CSV keeps every digit regardless."""
@@ -41,6 +43,7 @@ class Column:
     """As a share of the page, within which long text wraps. LaTeX wraps only the last column."""
 
     def show(self, cell: Cell) -> str:
+        """A cell as text. None, NaN and infinity are empty."""
         if cell is None or (isinstance(cell, float) and not math.isfinite(cell)):
             return ""
         if isinstance(cell, bool):
@@ -50,6 +53,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
+    """A titled table, with a cell in each of `rows` for each of `columns`."""
+
     title: str
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
@@ -65,9 +70,12 @@ class Table:
         return Group(Text(self.title, style="bold"), table)
 
     def to(self, form: Format) -> str:
+        """The table as "md", "csv" or "latex"."""
         return {"md": self.to_markdown, "csv": self.to_csv, "latex": self.to_latex}[form]()
 
     def to_html(self) -> str:
+        """A `<table>` element, with the title as its caption."""
+
         def line(tag: str, row: Sequence[str]) -> str:
             cells = (
                 f'<{tag} style="{_style(column)}">{html.escape(text)}</{tag}>'
@@ -83,12 +91,14 @@ class Table:
         )
 
     def to_markdown(self) -> str:
+        """The title in bold, and then a pipe table."""
         header, *rows = ([markdown_text(text) for text in row] for row in self._texts())
         rule = ["--:" if column.number_format else "---" for column in self.columns]
         lines = (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
         return f"**{markdown_text(self.title)}**\n\n" + "\n".join(lines) + "\n"
 
     def to_latex(self) -> str:
+        """A `table` environment, or several if the rows would not fit a page."""
         header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in self._texts())
         sides = ["r" if column.number_format else "l" for column in self.columns]
         if width := self.columns[-1].width:
@@ -106,6 +116,10 @@ class Table:
         return "\n".join(lines) + "\n"
 
     def to_csv(self) -> str:
+        """The headings and the rows, with every digit and no title.
+
+        Text that a spreadsheet would run as a formula gains a leading apostrophe.
+        """
         rows = [[column.name for column in self.columns], *self.rows]
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
@@ -117,11 +131,13 @@ class Table:
 
 
 def markdown_text(text: str) -> str:
+    """The text on one line, escaped so that Markdown shows it as it is."""
     # An underscore within a word is plain already, and settings are full of them.
     return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
 
 
 def latex_text(text: str) -> str:
+    """The text on one line, escaped so that LaTeX shows it as it is."""
     return "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
 
 

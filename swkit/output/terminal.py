@@ -15,6 +15,7 @@ def plain_table(*headers: str, numbers: Iterable[int] = ()) -> Table:
 
 
 def facts_table(facts: Mapping[str, str]) -> Table:
+    """Two columns with no headings: each name in bold, and its fact."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")

@@ -34,7 +34,7 @@ PARTIAL = ".partial"
 
 
 def user_path(path: StrPath) -> Path:
-    """No shell expands the `~` in a file or in `--out=~/run`."""
+    """The path with `~` expanded, which no shell does within a file or in `--out=~/run`."""
     try:
         return Path(path).expanduser()
     except RuntimeError:  # It names no user, so it is part of the name.
@@ -52,7 +52,11 @@ def backslash_fix(path: object) -> str:
 
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
-    """The text of a file, with no byte-order mark and with LF ending each line."""
+    """The text of a file, with no byte-order mark and with LF ending each line.
+
+    The encoding is detected. Raises `InputError` if the file cannot be read, is not text, or is
+    longer than `max_bytes`.
+    """
     raw, is_python = _read_bytes(path, max_bytes), path.suffix.lower() == ".py"
     for text in _readings(raw, is_python):
         if "\0" not in text:
@@ -136,24 +140,32 @@ def _new_partial(path: Path) -> Path:
 
 
 def write_text(path: Path, text: str) -> None:
-    """As UTF-8. A byte of a file's name that is not UTF-8 is written as an escape."""
+    """Replace the file, all at once, with UTF-8 text. Raises `OSError` if it cannot.
+
+    A stray byte, as from a file's name that is not UTF-8, is written as an escape.
+    """
     with replacing(path) as file:
         file.write(text.encode(errors="backslashreplace"))
 
 
 def write_png(path: Path, figure: "Figure", dpi: float) -> None:
+    """Replace the file, all at once, with the figure. Raises `OSError` if it cannot."""
     with replacing(path) as file:
         figure.savefig(file, format="png", dpi=dpi)
 
 
 def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Replace the file, all at once, with these rows. Raises `OSError` if it cannot."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([header, *rows])
     write_text(path, text.getvalue())
 
 
 def claim_folder(folder: Path, names: Iterable[str], *, overwrite: bool) -> None:
-    """Make sure, before any work, that files called `names` can be saved in `folder`."""
+    """Create `folder`, and check before any work that files can be saved in it.
+
+    Raises `InputError` if they cannot, or if, without `overwrite`, it holds any of `names`.
+    """
     try:
         taken = [name for name in names if (folder / name).exists()]
         if taken and not overwrite:

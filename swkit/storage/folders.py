@@ -40,6 +40,7 @@ def holding_folder(
 
 
 def remove_result(folder: Path, names: Sequence[str]) -> None:
+    """Delete those of the files `names` that are in `folder`, in that order."""
     for name in names:
         (folder / name).unlink(missing_ok=True)
 

@@ -44,6 +44,11 @@ class _Flight(NamedTuple):
 
 
 class ChromeTrace:
+    """Writes the events that `request` asks for to `stream`. Call `finish` after the last.
+
+    `notices` then has what the user should be told, such as that the trace was cut short.
+    """
+
     def __init__(
         self, stream: BinaryIO, request: TraceRequest, machine: Machine, title: str
     ) -> None:
@@ -64,6 +69,7 @@ class ChromeTrace:
         return self._overlaps(start, end) and any(map(self._has_core, cores))
 
     def add(self, event: Event) -> None:
+        """Take the next event. It is dropped if it lies outside the chosen cores or cycles."""
         match event:
             case Span():
                 self._add_span(event)
@@ -81,6 +87,7 @@ class ChromeTrace:
                 self._halted = event
 
     def finish(self, failure: BaseException | None) -> None:
+        """Write what is still in flight, and end the JSON. `failure` ended the run, if any did."""
         for flight in self._flights.values():
             self._write_packet(flight, math.inf)
         if not self._size_bytes and not failure:

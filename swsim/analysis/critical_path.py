@@ -32,12 +32,15 @@ Chain = Counter[Link]
 
 
 class SpanLog:
+    """The spans of a run, kept until the critical path is traced back through them."""
+
     def __init__(self) -> None:
         self._rows = SpooledTemporaryFile(_BLOCK_BYTES)  # noqa: SIM115
         self._links: dict[Link, int] = {}
         self._cores: dict[CoreId, int] = {}
 
     def add(self, span: Span) -> None:
+        """Keep a span. Spans must be added in the order in which they end."""
         links, cores = self._links, self._cores
         link = links.setdefault(Link(span.core, span.cause, span.site or span.action), len(links))
         core, cycle = span.waited_for or (span.core, span.start)
@@ -45,7 +48,7 @@ class SpanLog:
         self._rows.write(_ROW.pack(link, span.start, span.end, source, cycle))
 
     def path_to(self, finish: Moment) -> Chain:
-        """The path from the start of the log's spans, which it then forgets."""
+        """The cycles of the critical path that ends at `finish`, by link. This empties the log."""
         links, cores = list(self._links), list(self._cores)
         chain: Chain = Counter()
         core, cycle = finish
@@ -56,6 +59,7 @@ class SpanLog:
         return +chain
 
     def close(self) -> None:
+        """Delete the temporary file."""
         self._rows.close()
 
     def _take_newest_first(self) -> Iterator[tuple[int, ...]]:
@@ -67,6 +71,7 @@ class SpanLog:
 
 
 def summarise(chain: Chain) -> CriticalPath:
+    """The cycles of a path, summed by cause, by core and by line."""
     by_cause = dict.fromkeys(CAUSES, 0)
     by_core: Counter[str] = Counter()
     by_line: Counter[tuple[Site | str, str]] = Counter()

@@ -21,18 +21,23 @@ from swsim.records.faults import CoreFault
 
 
 class EventDetails:
-    """Events name their source lines briefly, and `sources` has the text."""
+    """Makes the `args` of a trace's entries.
+
+    They name a line as FILE:NUMBER, and `sources` gives the text of those files.
+    """
 
     def __init__(self) -> None:
         self._names: dict[str, str] = {}
 
     def of_span(self, span: Span) -> Entry:
+        """Its phase and line, and which core it waited for until when."""
         args: Entry = {"phase": span.phase, "at": self._at(span.site)}
         if span.waited_for:
             args |= {"waited_for": str(span.waited_for.core), "until": span.waited_for.cycle}
         return args
 
     def of_flight(self, packet: PacketSent, taken_cycles: Mapping[CoreId, int]) -> Entry:
+        """A packet's ends, data and cycles. A target that never took it has None."""
         return self._of_packet(packet) | {
             "sent": packet.sent_cycle,
             "arrival": packet.arrival_cycle,
@@ -40,14 +45,19 @@ class EventDetails:
         }
 
     def of_dma(self, dma: DmaFinished) -> Entry:
+        """A transfer's cores, size and line."""
         return {"cores": list(map(str, dma.cores)), "bytes": dma.bytes, "at": self._at(dma.site)}
 
     def of_message(self, message: MessageSent) -> Entry:
+        """A message's ends, size and line."""
         ends = {"source": str(message.source), "target": str(message.target)}
         return ends | {"bytes": message.bytes, "at": self._at(message.site)}
 
     def of_fault(self, error: BaseException, halted: Halted | None) -> Entry:
-        """A run that the host ended, as by Ctrl-C, has no state to show."""
+        """The error that ended a run, and what each core was doing.
+
+        `halted` is None if the host ended the run, as by Ctrl-C. There is then only the error.
+        """
         fault: Entry = {"kind": type(error).__name__, "report": str(error)}
         if isinstance(error, CoreFault) and error.core:
             fault |= {"core": str(error.core), "at": self._at(error.site)}

@@ -31,6 +31,8 @@ class Cores(NamedTuple):
 
 @dataclass(frozen=True)
 class TraceRequest:
+    """The trace options, checked: which cores and cycles go to which file, up to what size."""
+
     file: Path | None
     """None where only the critical path is wanted."""
     cores: Sequence[Cores]
@@ -39,6 +41,7 @@ class TraceRequest:
     limit_bytes: int
 
     def has_core(self, core: CoreId) -> bool:
+        """Whether the core is among those to write."""
         return any(
             core.core_group in each.core_groups
             and (each.has_mpe if core.cpe is None else core.cpe in each.cpes)
@@ -55,7 +58,10 @@ def trace_request(
     cpes: int,
     default_cores: str = EVERY_CORE,
 ) -> TraceRequest | None:
-    """Check the four trace options, as typed or as Python values. None means no tracing."""
+    """Check the four trace options, as typed or as Python values. None means no tracing.
+
+    `core_groups` and `cpes` are how many the run has. Raises `InputError` for a bad option.
+    """
     if not isinstance(trace, bool | str | os.PathLike | None):
         raise InputError(f"trace = {trace!r}: should be True, or the name of a file to write")
     file = None if not trace or trace is True else user_path(trace)
@@ -102,7 +108,10 @@ def _cores(given: object, core_groups: int, cpes: int) -> list[Cores]:
 
 
 def cycle_window(given: object, flag: str) -> tuple[int, float]:
-    """The start and the stop of START:END or of a pair. An error names `flag`."""
+    """The start and the stop cycle of `given`, which is START:END, a pair, or None for all.
+
+    Raises `InputError`, naming `flag`, if it is none of those.
+    """
     if given is None:
         return 0, math.inf
     text = str(given)

@@ -16,6 +16,8 @@ NETWORK: Final = "messages"
 
 
 class Track(NamedTuple):
+    """One row of Perfetto's timeline, by its process and thread numbers."""
+
     pid: int
     tid: int
 
@@ -37,6 +39,7 @@ class Tracks:
         self._next_lane_tid = self._first_core_tid + machine.core_groups * (machine.mesh.size + 1)
 
     def of_core(self, core: CoreId) -> Track:
+        """The track for a core's spans."""
         if core not in self._cores:
             place = 0 if core.cpe is None else 1 + core.cpe
             tid = self._first_core_tid + core.core_group * (self._mesh.size + 1) + place
@@ -45,6 +48,7 @@ class Tracks:
         return self._cores[core]
 
     def bus_of(self, source: CoreId, axis: str) -> str:
+        """The name of the bus that `source` sends on along `axis`, as `lane` takes it."""
         row, col = divmod(source.cpe or 0, self._mesh.cols)
         return {"row": f"row bus {row}", "col": f"column bus {col}"}.get(axis, _DIAGONALS)
 

@@ -26,10 +26,21 @@ def sweep(
     metric: str = "cycles",
     **options: Any,
 ) -> Sweep:
-    """Run a program at every point of a grid, such as ``{"regbus.send_slots": [1, 2, 4]}``.
+    """Run a program at every point of a grid, and return the `Sweep`.
 
-    The options are `machine`, `set`, `core_groups` and `max_cycles`, as in `run`; and `out`,
-    `overwrite`, `resume`, `threads` and `progress`, as on the command line.
+    `program` and `args` are as in `swsim.run`. `vary` gives each key its values, as a list or as
+    text with ranges: ``{"regbus.send_slots": [1, 2, 4], "cpe.ldm_bytes": "16KB:64KB:x2"}``. A key
+    is a machine parameter, `machine`, `core_groups` or ``program.NAME``, and keys joined by `+`
+    move together. `repeats` runs each point with that many consecutive values of the program's
+    `seed` argument. `metric` is "cycles" or "seconds".
+
+    The `options` are `machine`, `set`, `core_groups` and `max_cycles`, as in `swsim.run`, and
+    these. `out` is a folder to save in, where an interrupted sweep continues. A finished sweep
+    there is replaced with `overwrite`, or has its points reused with `resume`. `threads` limits the
+    host's cores, and `progress` shows a bar.
+
+    A point that cannot run has an `error`, and the others go on. Raises `InputError` for a bad
+    argument or a folder that cannot be used, and `OSError` if saving fails.
     """
     return _driver(program, args, **options).sweep(vary, repeats, metric)
 
@@ -37,12 +48,20 @@ def sweep(
 def sensitivity(
     program: ProgramLike, *args: Any, metric: str = "cycles", **options: Any
 ) -> Sensitivity:
-    """Halve and double each machine parameter in turn. The options are those of `sweep`."""
+    """Halve and double each machine parameter in turn, and return the `Sensitivity`.
+
+    The arguments and the errors are those of `sweep`. If the run fails on the unchanged machine,
+    this raises its `InputError` or `ProgramFault`.
+    """
     return _driver(program, args, **options).sensitivity(metric)
 
 
 def compare(*results: Result | StrPath, metric: str = "cycles") -> Comparison:
-    """Set results, or the folders that hold them, beside the first."""
+    """Set results beside the first of them, and return the `Comparison`.
+
+    Each of `results` is a `Result`, or the folder of one. `metric` is "cycles" or "seconds". Raises
+    `InputError` for fewer than two, an unknown metric, or a folder that `load` refuses.
+    """
     readings = [read_result(each if isinstance(each, Result) else load(each)) for each in results]
     return compare_readings(results, readings, choose_metric(metric))
 

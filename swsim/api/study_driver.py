@@ -29,6 +29,11 @@ Saved = TypeVar("Saved", bound=Study)
 
 @dataclass(frozen=True)
 class StudyDriver:
+    """Runs studies of `workload`. The other fields are the options of `swsim.sweep`.
+
+    Under MPI every rank must make the same call.
+    """
+
     workload: Workload
     out: Path | None
     overwrite: bool
@@ -37,6 +42,7 @@ class StudyDriver:
     progress: bool
 
     def sweep(self, vary: Vary, repeats: int | str, metric_name: str) -> Sweep:
+        """Run the grid, and save it if there is an `out` folder. See `swsim.sweep`."""
         metric = self.workload.metric(metric_name)
         axes, repeats = axes_of(vary, self.workload.is_text), whole_number("repeats", repeats)
         points = len(plan_sweep(self.workload, axes, repeats))
@@ -54,6 +60,7 @@ class StudyDriver:
         return sweep
 
     def sensitivity(self, metric_name: str) -> Sensitivity:
+        """Try every parameter, and save in any `out` folder. See `swsim.sensitivity`."""
         metric = self.workload.metric(metric_name)
         check_ranks_agree(world(), {"metric": metric.name})
         with self._holding("sensitivity") as folder:

@@ -17,10 +17,14 @@ from swsim.runtime.python.programs import ProgramLike
 
 
 def view(source: ProgramLike, *args: Any, core_group: int | str = 0, **options: Any) -> View:
-    """Replay one core group. Nothing is written until you `save` the view.
+    """Replay one core group of a run, and return a `View` of it, as a page or a table.
 
-    `source` is a program, which is run with `args` and the `options` of `swsim.run`; or the
-    folder or the trace file of a traced run. A fault is not raised: the view shows it.
+    `source` is a program, which is run with `args` and the `options` of `swsim.run`; or the folder
+    or the trace file of a traced run. `core_group` is the one to show. Nothing is written until you
+    `save` the view.
+
+    Raises `InputError` for a bad argument, a trace that cannot be read, or arguments given with a
+    finished run. A fault of the program is not raised: the view shows it.
     """
     core_group = whole_number("core_group", core_group, minimum=0)
     if is_traced_run(source):
@@ -36,6 +40,7 @@ def view(source: ProgramLike, *args: Any, core_group: int | str = 0, **options: 
 
 
 def is_traced_run(source: object) -> bool:
+    """Whether `source` names a folder or a JSON file, and so is not a program."""
     if not isinstance(source, str | os.PathLike):
         return False
     path = user_path(source)

@@ -18,6 +18,8 @@ _LARGE_CHUNK_BYTES: Final = 2048
 
 @dataclass(frozen=True)
 class Measurement:
+    """One published figure, and the function that simulates it on a machine."""
+
     curve: str
     size_bytes: int
     measured: float
@@ -26,6 +28,8 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Series:
+    """Published measurements of one kind, whose errors are reported together."""
+
     name: str
     unit: str
     size: str

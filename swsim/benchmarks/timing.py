@@ -20,4 +20,5 @@ def kernel_cycles(machine: Machine, kernel: Callable[[Cpe], Awaitable[None]]) ->
 
 
 def gb_per_s(machine: Machine, size_bytes: float, cycles: float) -> float:
+    """The rate of moving `size_bytes` in `cycles`, in 10**9 bytes a second."""
     return size_bytes / cycles * machine.clock_hz / 1e9 if cycles else math.inf

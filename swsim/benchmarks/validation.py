@@ -10,7 +10,7 @@ from swsim.records.validation import SeriesErrors, SeriesPoint, Validation
 
 
 def choose_series(names: Sequence[str]) -> list[Series]:
-    """No names means all."""
+    """The series with these names, or all if there are none. Raises `InputError`."""
     for name in names:
         if name not in SERIES:
             hint = did_you_mean(name, SERIES) or f" There are {', '.join(SERIES)}."
@@ -21,7 +21,7 @@ def choose_series(names: Sequence[str]) -> list[Series]:
 def validate(
     machine: Machine, chosen: Sequence[Series], on_series: Callable[[int], None]
 ) -> Validation:
-    """`on_series` is told how many series are done."""
+    """Compare the machine with each series. `on_series` is told how many are done."""
     errors: list[SeriesErrors] = []
     for series in chosen:
         on_series(len(errors))
@@ -30,6 +30,7 @@ def validate(
 
 
 def compare(machine: Machine, series: Series) -> SeriesErrors:
+    """Simulate each measurement of a series. Raises `InputError` if the machine cannot."""
     try:
         values = [
             SeriesPoint(

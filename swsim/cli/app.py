@@ -124,4 +124,5 @@ def validate(
 
 
 def main() -> None:
+    """Run the swsim command, and exit."""
     run_app(app)

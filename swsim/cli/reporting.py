@@ -21,6 +21,8 @@ ReportFormat = Annotated[
 
 
 def add_report_command(app: typer.Typer, package: ModuleType) -> None:
+    """Give `app` the subcommand `report`, which calls the function `report` of `package`."""
+
     @app.command(epilog=f"Example: {package.__name__} report results --format md")
     def report(folder: Folder, form: ReportFormat = "html", as_json: Json = False) -> None:
         """Explain where a saved run's cycles went."""

@@ -22,6 +22,8 @@ _MAX_OUTPUT_LINES: Final = 200
 
 @dataclass(frozen=True)
 class LessonRun:
+    """What came of running a lesson's program: what it printed, any fault, and its page."""
+
     program: Path
     is_edited: bool
     output: str
@@ -32,6 +34,8 @@ class LessonRun:
 
 @dataclass(frozen=True)
 class Verdict:
+    """The mark of a solution, with the viewer's page of the failed case if one was written."""
+
     message: str
     error: Exception | None
     """None if the solution is right."""
@@ -56,7 +60,10 @@ def run_lesson(lesson: Lesson, folder: Path) -> LessonRun:
 
 
 def check_solution(lesson: Lesson, file: Path, folder: Path | None = None) -> Verdict:
-    """With a `folder`, a wrong solution leaves there the page of the case that it failed."""
+    """Mark the solution in `file`. Raises `InputError` if it cannot be read.
+
+    With a `folder`, a wrong solution leaves there the page of the case that it failed.
+    """
     read_text(file)  # A file that cannot be read is no answer, right or wrong.
     if folder:
         claim_folder(folder, [], overwrite=True)

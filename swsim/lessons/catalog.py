@@ -23,12 +23,13 @@ _OWN: Final = (packet, streams, broadcast, senders, diagonals, deadlock, reducti
 
 
 def lessons() -> Iterator[Lesson]:
-    """In order. Another package is imported only once ours have been passed."""
+    """Every lesson, by number. Other packages are imported only after the built-in ones."""
     yield from (module.LESSON for module in _OWN)
     yield from sorted(_registered(), key=lambda lesson: lesson.number)
 
 
 def find(name_or_number: str) -> Lesson:
+    """The lesson with this name or number. Raises `InputError` if there is none."""
     word, names = name_or_number.strip().lower(), []
     for lesson in lessons():
         if word == lesson.name or word.lstrip("0") == str(lesson.number):

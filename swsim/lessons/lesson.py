@@ -18,6 +18,12 @@ def _simulate_program(submission: Submission) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Lesson:
+    """The texts of one lesson, its starting program, and how a solution is marked.
+
+    The student reads `idea`, predicts the answer to `question`, runs the starter and is shown
+    `answer`. Then comes `exercise`, with `hint` after a wrong solution.
+    """
+
     number: int
     name: str
     title: str
@@ -30,6 +36,7 @@ class Lesson:
     mark: Callable[[Submission], str]
     """Says what a right solution achieved. Raises a `Mistake`, or the fault, for a wrong one."""
     simulate: Callable[[Submission], None] = _simulate_program
+    """Runs the student's file for `--out`. By default it is a program for `swsim.run`."""
     starters: Path = STARTERS
     """The folder that holds NAME.py."""
     intended_faults: tuple[type[ProgramFault], ...] = ()
@@ -39,4 +46,5 @@ class Lesson:
 
     @property
     def starter(self) -> Path:
+        """The program that the student begins with."""
         return self.starters / f"{self.name}.py"

@@ -28,6 +28,8 @@ class _OutOfLines(BaseException):
 
 @dataclass
 class Submission:
+    """A student's file, as a lesson's `mark` and `simulate` are given it."""
+
     file: Path
     max_lines: int
     trace: Path | None
@@ -36,15 +38,19 @@ class Submission:
     """What the marking is trying, as in "the root at CPE 9"."""
 
     def load(self) -> ModuleType:
+        """Run the file as a module. Raises `OverBudget` if that seems never to end."""
         with self.watched():
             return load_module(self.file)
 
     @contextmanager
     def watched(self) -> Iterator[list[str]]:
-        """Stop a loop that never ends. The list gains the first array helper that is called.
+        """Raise `OverBudget` if the block runs over `max_lines` lines of the student's file.
 
         A loop with no `await` takes no simulated time, so a cycle budget would miss it. Counting
         lines catches it on any host, and at the same point.
+
+        Gives a list, which gains the name of the first array helper that the program calls, such as
+        `broadcast`.
         """
         own_file, lines_left = str(self.file.absolute()), self.max_lines
         helpers: list[str] = []

@@ -29,16 +29,20 @@ Part = Callable[[SimpleNamespace, Cpe], Awaitable[Any]]
 
 @dataclass(frozen=True)
 class Trial:
+    """What came of simulating the student's functions on one input."""
+
     returned: list[Any]
     """By CPE id."""
     cycles: int
     """From the kernel's start until its last CPE is done."""
 
     def expect_bytes(self, cpe: int, wanted: bytes, meaning: str) -> None:
+        """Raise `Mistake` unless the CPE returned `wanted`, which `meaning` puts in words."""
         if as_bytes(self.returned[cpe]) != wanted:
             raise Mistake(f"CPE {cpe} returned {short_repr(self.returned[cpe])}, not {meaning}.")
 
     def expect_within(self, limit_cycles: int) -> None:
+        """Raise `Mistake` if the trial took longer than this."""
         if self.cycles > limit_cycles:
             raise Mistake(
                 f"The result is right, but takes {self.cycles:,} cycles. "
@@ -47,7 +51,10 @@ class Trial:
 
 
 class Examiner:
-    """Each CPE gets its own copy of the program, so data can travel only as on the chip."""
+    """Runs a student's functions on inputs that a lesson chooses.
+
+    Each CPE gets its own copy of the program, so data can travel only as on the chip.
+    """
 
     def __init__(self, submission: Submission, **functions: tuple[str, ...]) -> None:
         """`functions` are those that the trials call, each with its parameters."""
@@ -61,6 +68,10 @@ class Examiner:
         self._code = compile(source, file, "exec", dont_inherit=True)
 
     def trial(self, case: str, part: Part, observer: Observer | None = None) -> Trial:
+        """Run `part` on every CPE. `case` describes the input, for the message if it fails.
+
+        Raises the program's fault, or `Mistake` if it lets an array helper do the exercise.
+        """
         self._submission.case = case
         durations: list[int] = []
 
@@ -82,7 +93,7 @@ class Examiner:
 
 
 def as_bytes(value: object) -> bytes | None:
-    """What a student returned, in any form that a put would take."""
+    """The bytes that a put would send for `value`, or None if a put would refuse it."""
     try:
         return value.pack() if isinstance(value, Packet) else bytes_of(value)
     except BadPayload:
@@ -90,12 +101,14 @@ def as_bytes(value: object) -> bytes | None:
 
 
 def as_packets(value: object, who: str) -> list[bytes]:
+    """The bytes of each packet that `who` returned. Raises `Mistake` if that is no list."""
     if not isinstance(value, Iterable):
         raise Mistake(f"{who} returned {short_repr(value)}, not a list of packets.")
     return [as_bytes(packet) or b"" for packet in value]
 
 
 def short_repr(value: object) -> str:
+    """The value's `repr`, cut to 60 characters."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
 

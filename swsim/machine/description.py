@@ -16,6 +16,8 @@ from swsim.machine.limits import MAX_MESH_SIDE
 
 @dataclass(frozen=True)
 class Unit:
+    """Marks a field as a parameter of the machine, and names its unit."""
+
     name: str
 
 
@@ -42,6 +44,8 @@ Switch = Annotated[bool, Unit("switch")]
 
 
 class Mesh(Section):
+    """The shape of a core group's grid of CPEs."""
+
     rows: MeshSide
     """Rows of CPEs in a core group."""
     cols: MeshSide
@@ -49,10 +53,13 @@ class Mesh(Section):
 
     @property
     def size(self) -> int:
+        """The number of CPEs in a core group."""
         return self.rows * self.cols
 
 
 class OpCosts(Section):
+    """What each kind of operation in `Ops` costs on a core."""
+
     vector_bytes: Annotated[Size, Field(ge=8, le=4096, multiple_of=8), Unit("bytes")]
     """Width of the vector unit. LDM allocations are aligned to it."""
     int_op_cycles: MeanCycles
@@ -82,6 +89,8 @@ class OpCosts(Section):
 
 
 class CpeSpec(OpCosts):
+    """A computing processing element (CPE): its operations and its local data memory."""
+
     ldm_bytes: Bytes
     """Local data memory of each CPE."""
     math_table_bytes: Annotated[Size, Field(ge=0, le=2**30), Unit("bytes")]
@@ -89,6 +98,8 @@ class CpeSpec(OpCosts):
 
 
 class MpeSpec(OpCosts):
+    """A management processing element (MPE): its operations, and its control of the CPEs."""
+
     spawn_join_cycles: Cycles
     """A spawn and its join together. Each takes half."""
     flag_cycles: Cycles
@@ -96,6 +107,8 @@ class MpeSpec(OpCosts):
 
 
 class RegisterBus(Section):
+    """The buses on which CPEs of one row or column send each other packets."""
+
     latency_cycles: Latency
     """From the start of a put to the end of the get that waits for it."""
     broadcast_latency_cycles: Latency
@@ -117,6 +130,8 @@ class RegisterBus(Section):
 
 
 class BarrierSpec(Section):
+    """The hardware barriers among CPEs."""
+
     cycles: Cycles
     """A barrier along one row or column. An array barrier is a row's and then a column's."""
     span_cpes: Number
@@ -124,6 +139,8 @@ class BarrierSpec(Section):
 
 
 class Memory(Section):
+    """A core group's main memory and its controller."""
+
     bytes: Bytes
     """Main memory of a core group."""
     gb_per_s: Bandwidth
@@ -139,6 +156,8 @@ class Memory(Section):
 
 
 class Dma(Section):
+    """The engine that moves data between main memory and the LDMs."""
+
     queue_depth: Number
     """Unfinished commands that a CPE may have before it stalls."""
     command_cycles: Cycles
@@ -166,6 +185,8 @@ class Dma(Section):
 
 
 class NetworkSpec(Section):
+    """How core groups are joined, and what a message between their MPEs costs."""
+
     core_groups_per_chip: Number
     """Core groups that share a chip and its one network port."""
     chips_per_supernode: Number
@@ -203,12 +224,19 @@ Status = Literal["published", "fitted", "assumed"]
 
 @dataclass(frozen=True)
 class Provenance:
+    """Where a parameter's value comes from: how far to trust it, and its source in words."""
+
     status: Status
     source: str
 
 
 class Machine(Section):
-    """A whole system. Get one from `load_machine`."""
+    """Every parameter of a simulated system. Get one from `load_machine`.
+
+    Read a parameter as ``machine.regbus.latency_cycles`` or ``machine["regbus.latency_cycles"]``.
+    `provenance` has the status and source of each, by the same key. A machine cannot be changed:
+    ``load_machine(machine, set=...)`` gives a changed copy.
+    """
 
     name: str
     clock_hz: Annotated[Real, Field(ge=1e3, le=1e12), Unit("Hz")]
@@ -235,9 +263,11 @@ class Machine(Section):
         return any(self.provenance[key].status == "assumed" for key in keys)
 
     def bytes_per_cycle(self, gb_per_s: float) -> float:
+        """A rate in 10**9 bytes a second, as bytes in a cycle of this machine's clock."""
         return gb_per_s * 1e9 / self.clock_hz
 
     def cycles_in(self, nanoseconds: float) -> float:
+        """A time as cycles of this machine's clock, not rounded."""
         return nanoseconds * self.clock_hz / 1e9
 
     @property
@@ -249,6 +279,8 @@ class Machine(Section):
 
 @dataclass(frozen=True)
 class Parameter:
+    """What the documentation and the reports say of a parameter, whatever its value."""
+
     unit: str
     meaning: str
 

@@ -49,10 +49,14 @@ class _Entry:
 def load_machine(
     machine: MachineLike = DEFAULT_MACHINE, *, set: Mapping[str, Any] | None = None
 ) -> Machine:
-    """Load a built-in machine by name, or a machine file, and override some parameters.
+    """Return a `Machine`, with any parameters in `set` changed.
 
-    The keys of `set` are dotted, as in ``{"regbus.latency_cycles": 20}``, and may start with
-    ``machine.``. A parameter that an override changes counts as assumed.
+    `machine` is the name of a built-in machine, the path of a machine file, or a `Machine`. The
+    keys of `set` are dotted, as in ``{"regbus.latency_cycles": 20}``, and may start with
+    ``machine.``. A parameter that `set` changes counts as assumed.
+
+    Raises `InputError` for an unknown machine or key, a value out of range, or a bad file, whose
+    line it names. Setting a retired parameter only warns.
     """
     if isinstance(machine, Machine):
         base = machine
@@ -63,25 +67,30 @@ def load_machine(
 
 
 def default_provenance(base_name: str) -> Provenance:
-    """Of a parameter that is newer than a user's file, and is taken from a built-in machine."""
+    """The provenance of a value taken from `base_name` because a user's older file lacks it."""
     return Provenance("assumed", f"{_DEFAULTED} {base_name}")
 
 
 def is_defaulted(provenance: Provenance) -> bool:
-    """Whether it is that of a parameter which the user's file did not have."""
+    """Whether the provenance is one that `default_provenance` gave."""
     return provenance.source.startswith(_DEFAULTED)
 
 
 def built_in_machines() -> list[str]:
+    """The names of the machines that come with swsim, in alphabetical order."""
     return sorted(path.stem for path in MODELS.glob("*.toml"))
 
 
 def describe_built_in(name: str) -> str:
+    """The description in the file of a built-in machine."""
     return str(read_toml(MODELS / f"{name}.toml", MACHINE_FILE_FORMAT)[0]["description"])
 
 
 def find_machine(machine: object, folder: Path) -> Path:
-    """The file of a built-in machine, or the user's, whose name counts from `folder`."""
+    """The file of a built-in machine, or else the file at that path, relative to `folder`.
+
+    Raises `InputError` if there is neither.
+    """
     name = os.fspath(machine) if isinstance(machine, os.PathLike) else str(machine)
     built_in = built_in_machines()
     if (folded := name.strip().lower()) in built_in:
@@ -195,7 +204,10 @@ def _entry(key: str, given: Mapping[str, tuple[Any, Origin]]) -> _Entry:
 def override(
     base: Machine, overrides: Mapping[str, Any], origins: Mapping[str, Origin | None] | None = None
 ) -> Machine:
-    """`origins` says which of the overrides stand in a file, and where."""
+    """A copy of `base` with some parameters changed. Raises `InputError` for a bad one.
+
+    `origins` says which of the overrides stand in a file, and where, for the message.
+    """
     entries = {key: _Entry(base[key], base.provenance[key]) for key in PARAMETERS}
     values = {}
     for typed, value in flatten(overrides).items():

@@ -12,9 +12,12 @@ _NUMBERS = int, float, Real
 
 @dataclass(frozen=True, kw_only=True)
 class Ops:
-    """How many operations of each kind a piece of code performs.
+    """How many operations of each kind a piece of code performs, for `compute(ops=...)`.
 
-    Counts add and scale: ``Ops(flops=2, sins=1) * 100 + Ops(sqrts=1)``.
+    The machine gives each kind its cycles. Every count is a keyword, is 0 by default, and may be a
+    fraction, such as a mean. Counts add and scale: ``Ops(flops=2, sins=1) * 100 + Ops(sqrts=1)``.
+
+    Raises `InputError` for a count that is negative, not finite, too large or no number.
     """
 
     int_ops: float = 0

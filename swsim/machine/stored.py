@@ -44,9 +44,10 @@ def completed_machine(stored: Mapping[str, Any], place: object) -> dict[str, Any
 
 
 def digest_exclusions(machine: Machine) -> dict[str, Any]:
-    """What to `exclude` from its JSON so that a digest outlives the addition of a parameter.
+    """What to `exclude` from the machine's JSON, so that its digest is alike in every release.
 
-    That is each later parameter which the user has left as a built-in machine has it.
+    That is each parameter that was added after the first release, unless its value differs from the
+    built-in machine's.
     """
     if not LATER_PARAMETERS:
         return {}

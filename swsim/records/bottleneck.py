@@ -16,6 +16,7 @@ _CAUSES: Final = {
 
 
 def bottleneck(cycles: Cycles) -> str:
+    """A sentence that names what takes the most time: uneven load, or a phase and its cause."""
     if not cycles.total:
         return "The run takes no simulated time."
     busiest, mean = cycles.busiest_compute / cycles.total, cycles.by_cause["compute"] / cycles.total

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 
 class CoreId(NamedTuple):
+    """One core of the system. As text it reads "CPE 9", or "MPE of core group 2"."""
+
     core_group: int
     cpe: int | None
     """The CPE's id, or None for the MPE."""
@@ -25,10 +27,12 @@ class Site(NamedTuple):
 
     @property
     def text(self) -> str:
+        """The line's source, stripped. It is empty if the file cannot be read."""
         return linecache.getline(self.file, self.line).strip()
 
     @property
     def short_file(self) -> str:
+        """The file's path, relative to the working folder if it lies within that."""
         path = Path(self.file)
         return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
@@ -87,6 +91,8 @@ class PacketTaken:
 
 @dataclass(frozen=True, slots=True)
 class DmaFinished:
+    """A DMA command ended. `cores` are those that shared it, and `direction` is get or put."""
+
     cores: tuple[CoreId, ...]
     direction: str
     bytes: int
@@ -97,6 +103,8 @@ class DmaFinished:
 
 @dataclass(frozen=True, slots=True)
 class MessageSent:
+    """An MPE sent a message, which reaches the other core group at `arrival_cycle`."""
+
     source: CoreId
     target: CoreId
     bytes: int
@@ -107,13 +115,15 @@ class MessageSent:
 
 @dataclass(frozen=True, slots=True)
 class MessageTaken:
-    """A receive found its message, and starts to pay for it."""
+    """A receive found its message. The MPE's work to receive it starts at `cycle`."""
 
     message: MessageSent
     cycle: int
 
 
 class UnsentPacket(NamedTuple):
+    """A packet that was still in its send buffer when a fault ended the run."""
+
     source: CoreId
     targets: tuple[CoreId, ...]
     axis: str
@@ -123,7 +133,11 @@ class UnsentPacket(NamedTuple):
 
 
 class HaltedCore(NamedTuple):
-    """A core that had not finished. Only a deadlock fills in the last three."""
+    """A core that had not finished when a fault ended the run, and what it was doing.
+
+    Only in a deadlock does `state` describe its wait, `waits_for` name the cores that could end it,
+    and `needs_all` say whether that takes all of them or any one.
+    """
 
     core: CoreId
     cause: str

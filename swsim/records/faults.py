@@ -8,7 +8,10 @@ from swsim.records.events import CoreId, Site
 
 
 class CoreFault(ProgramFault):
-    """A fault of one core. Whoever runs the core fills in where and when it happened."""
+    """A fault of one core: the `problem`, a `fix` to suggest, and further lines of `details`.
+
+    Whoever runs the core adds where and when it happened, by calling `at`.
+    """
 
     title = "Fault"
 
@@ -24,6 +27,7 @@ class CoreFault(ProgramFault):
         self.cycle = 0
 
     def at(self, core: CoreId, cycle: int, site: Site | None = None) -> "CoreFault":
+        """Record where and when the fault happened, unless that is known, and return it."""
         if self.core is None:
             self.core, self.cycle, self.site = core, cycle, self.site or site
         return self
@@ -47,30 +51,47 @@ def quote(site: Site | None) -> str:
 
 
 class LdmOverflow(CoreFault):
+    """An allocation does not fit in a CPE's local data memory.
+
+    `core`, `cycle` and `site` say which CPE asked, when, and on which line.
+    """
+
     title = "LDM overflow"
 
 
 class IllegalRoute(CoreFault):
+    """A packet was addressed to a CPE that no bus or link joins to its sender."""
+
     title = "Illegal route"
 
 
 class BadPayload(CoreFault):
+    """What the program gave to send is not something that a packet or a message can hold."""
+
     title = "Bad payload"
 
 
 class BadDma(CoreFault):
+    """A DMA command has arrays, a size or an alignment that the engine cannot take."""
+
     title = "Bad DMA"
 
 
 class BadCall(CoreFault):
+    """The program made a call with a bad argument, or at a time when it is not allowed."""
+
     title = "Bad call"
 
 
 class ForgottenAwait(CoreFault):
+    """The program called an operation and did not await it, so it never ran."""
+
     title = "Forgotten await"
 
 
 class UnfinishedWork(CoreFault):
+    """A program ended with work still pending, such as a transfer or an unread packet."""
+
     title = "Unfinished work"
 
 
@@ -81,11 +102,14 @@ class ProgramError(CoreFault):
 
 
 class Deadlock(ProgramFault):
-    """Some cores wait, and nothing is left that could wake them."""
+    """Some cores wait, and nothing is left that could wake them.
+
+    The message says what each is waiting for, and on which line.
+    """
 
     loop: tuple[CoreId, ...] = ()
     """The cycle of waits, if there is one."""
 
 
 class OverBudget(ProgramFault):
-    """The program ran past its cycle budget."""
+    """The program ran past its limit of cycles or, in a lesson, of lines."""

@@ -24,7 +24,9 @@ class Ledger(dict[str, list[int]]):
         return counts
 
     def by_cause(self) -> list[int]:
+        """The cycles of all phases together, in the order of `CAUSES`."""
         return [sum(counts) for counts in zip(*self.values(), strict=True)]
 
     def by_phase(self) -> dict[str, int]:
+        """The cycles of each phase that has any."""
         return {phase: sum(counts) for phase, counts in self.items() if any(counts)}

@@ -40,9 +40,16 @@ class Versioned(Record):
 
 
 class Cycles(Record):
+    """How long a run took, where that time went, and how far to trust it.
+
+    Every cycle of a core has one phase, which the program names, and one cause, such as `compute`
+    or `dma_wait`.
+    """
+
     total: int
     """From the start until the last core finishes."""
     by_phase: Mapping[str, int | float]
+    """Cycles in each phase, summing to the total."""
     by_cause: MeanCyclesByCause
     """The mean CPE's time, summing to the total."""
     by_phase_and_cause: Mapping[str, MeanCyclesByCause] = Field(repr=False)
@@ -59,6 +66,8 @@ class Cycles(Record):
 
 
 class PathLine(Record):
+    """The cycles of the critical path that one line of the program spent on one cause."""
+
     file: str
     line: int
     """0, with an empty `file`, for time that no line of a program spends."""
@@ -79,6 +88,8 @@ class CriticalPath(Record):
 
 
 class CoreLedger(Record):
+    """Where one core's time went, and what it used."""
+
     core_group: int
     cpe: int | None
     """The CPE's id, or None for the MPE."""
@@ -87,6 +98,7 @@ class CoreLedger(Record):
     by_phase: Mapping[str, int]
     """Cycles by phase, summing to the total."""
     ldm_peak_bytes: int | None
+    """The most that it had allocated at once. None for an MPE."""
     packets_sent: Annotated[Mapping[str, int], AfterValidator(_with_every_bus)]
     """On each register bus. A broadcast counts once."""
 
@@ -111,6 +123,8 @@ class LdmPeak(Record):
 
 
 class ProgramSettings(Record):
+    """What `swsim.run` was given."""
+
     program: str
     is_file: bool = False
     """If not, `program` is the name of a function."""
@@ -140,14 +154,19 @@ class TimedResult(Protocol):
 
 
 class Result(Versioned):
-    """What `swsim.run` gives."""
+    """What `swsim.run` and `swsim.load` return. A notebook displays a summary of it.
+
+    It cannot be changed. Its fields, but for `value`, are the keys of `to_json()`.
+    """
 
     settings: ProgramSettings = Field(repr=False)
     cycles: Cycles
     simulated_seconds: float
+    """`cycles.total` at the machine's clock."""
     counters: Mapping[str, int] = Field(default={}, repr=False)
     """What happened, summed over the cores. A counter that is newer than the result is absent."""
     cores: list[CoreLedger] = Field(repr=False)
+    """Each MPE, and each CPE of a core group that spawned."""
     ldm_peak: LdmPeak | None = Field(repr=False)
     """None if nothing is spawned."""
     critical_path: CriticalPath | None = Field(default=None, repr=False)

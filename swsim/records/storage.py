@@ -15,7 +15,12 @@ Stored = TypeVar("Stored", bound=Record)
 
 
 def load(folder: StrPath) -> Result:
-    """Open the result that `swsim run --out` saved in `folder`."""
+    """Return the `Result` that `swsim run --out`, of this or an earlier release, saved.
+
+    `folder` is that folder, or the result.json in it. The result's `value` is None, since it is not
+    saved. Raises `InputError` if there is no result, or if it is damaged, of a later release, or
+    not that of a program.
+    """
     folder = folder_of(folder)
     path, content = folder / RESULT, read_result_json(folder)
     if "cores" not in content:

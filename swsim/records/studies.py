@@ -22,6 +22,8 @@ class Metric(NamedTuple):
 
 
 class Study(Versioned):
+    """What sweeps, sensitivities and comparisons share. A notebook displays one as tables."""
+
     title: str
     metric: str
     """The name of the figure by which the runs are compared."""
@@ -37,9 +39,10 @@ class Study(Versioned):
 
 
 class Point(Record):
-    """It has a result or an error."""
+    """One run of a sweep. It has either a `result` or an `error`."""
 
     set: Mapping[str, Any]
+    """The value of each key that the sweep varies."""
     value: float | None = None
     """Of the metric. None if the target was never reached."""
     work_differs: str | None = None
@@ -56,11 +59,16 @@ class Point(Record):
 
 
 class Sweep(Study):
+    """What `sweep` returns: a run for every point of a grid."""
+
     vary: Mapping[str, list[Any]]
+    """The values along each axis."""
     repeats: int
-    """Consecutive points that differ only in their seed."""
+    """How many consecutive points differ only in their seed."""
     flat: bool
+    """Whether the metric moves by under 1% over the whole grid."""
     points: list[Point] = Field(repr=False)
+    """In the grid's order, in which the last axis moves fastest."""
 
 
 class Perturbation(Record):
@@ -75,6 +83,8 @@ class Perturbation(Record):
 
 
 class Effect(Record):
+    """How the metric answers to one machine parameter, whose own value is `setting`."""
+
     key: str
     setting: bool | int | float
     status: Status
@@ -90,24 +100,33 @@ class Effect(Record):
 
 
 class Sensitivity(Study):
+    """What `sensitivity` returns: the effect of each machine parameter on the metric."""
+
     value: float
-    """Of the base run."""
+    """The metric in the base run, in which nothing is changed."""
     assumed_range: tuple[float | None, float | None]
     """Lowest and highest, with every assumed parameter halved or doubled at once."""
     parameters: list[Effect] = Field(repr=False)
     """Largest effect first."""
     result: Any = Field(repr=False)
+    """That of the base run."""
 
 
 class ComparedResult(Record):
+    """One result in a comparison."""
+
     name: str
+    """Its folder, or else "result 2" and so on."""
     value: float | None
+    """Of the metric. None if its target was never reached."""
     change: float | None
+    """Relative to the first result: 0.1 is 10% more."""
     work_differs: str | None
+    """How its work differs from that of the first result, if it does."""
 
 
 class Comparison(Study):
-    """Every list has one item for each result, the base first."""
+    """What `compare` returns. Every list has one item for each result, in the order given."""
 
     results: list[ComparedResult]
     settings: Mapping[str, list[Any]]

@@ -8,6 +8,8 @@ from swsim.records.results import Versioned
 
 
 class SeriesPoint(Record):
+    """One published figure beside the simulator's."""
+
     curve: str
     bytes: int
     measured: float
@@ -15,10 +17,13 @@ class SeriesPoint(Record):
 
     @property
     def error(self) -> float:
+        """The relative error of the simulated figure, without its sign."""
         return abs(self.simulated / self.measured - 1)
 
 
 class SeriesErrors(Record):
+    """How far the simulator is from one series of measurements."""
+
     name: str
     points: int
     mean_error: float
@@ -33,5 +38,7 @@ class SeriesErrors(Record):
 
 
 class Validation(Versioned):
+    """What `swsim validate` prints and saves: the errors of one machine on each series."""
+
     series: list[SeriesErrors]
     machine: Machine = Field(repr=False)

@@ -13,6 +13,7 @@ _STATUS_STYLES = {"published": "green", "fitted": "cyan", "assumed": "yellow"}
 
 
 def parameter_rows(machine: Machine) -> list[dict[str, Any]]:
+    """The key, value, unit, meaning, status and source of each parameter."""
     return [
         {"key": key, "value": machine[key], **vars(parameter), **vars(machine.provenance[key])}
         for key, parameter in PARAMETERS.items()
@@ -20,6 +21,7 @@ def parameter_rows(machine: Machine) -> list[dict[str, Any]]:
 
 
 def parameter_list(machine: Machine) -> RenderableType:
+    """What `swsim machine show` prints."""
     entries: list[RenderableType] = []
     for row in parameter_rows(machine):
         unit = "" if row["unit"] in ("count", "switch") else f" {row['unit']}"

@@ -25,6 +25,7 @@ _CHANGE_AND_NOTE = Column("change", "+.1%"), Column("note")
 
 
 def study_tables(study: Study) -> list[Table]:
+    """The tables that show a study. Parameters with no effect are left out."""
     if isinstance(study, Sweep):
         return [_sweep_table(study)]
     if isinstance(study, Sensitivity):
@@ -35,6 +36,7 @@ def study_tables(study: Study) -> list[Table]:
 
 
 def study_text(study: Study, form: Format | None = None) -> RenderableType:
+    """The tables and the findings, for a terminal. With a `form`, only the tables, in that."""
     if form:
         return "\n".join(table.to(form) for table in study_tables(study))
     tables = (part for table in study_tables(study) for part in (table, ""))
@@ -42,6 +44,7 @@ def study_text(study: Study, form: Format | None = None) -> RenderableType:
 
 
 def study_html(study: Study) -> str:
+    """The tables and the findings, for a notebook."""
     findings = (f"<p>{html.escape(finding)}</p>" for finding in study.findings)
     return "\n".join([*(table.to_html() for table in study_tables(study)), *findings])
 
@@ -69,6 +72,7 @@ def sweep_runs_table(sweep: Sweep) -> Table:
 
 
 def sensitivity_table(study: Sensitivity, effects: Sequence[Effect]) -> Table:
+    """A row for each of `effects`. The title counts the study's other parameters."""
     metric = study.metric_spec
     title = f"{study.title}: {study.value:{metric.number_format}} {metric.label}"
     if unlisted := len(study.parameters) - len(effects):

@@ -23,6 +23,7 @@ _MAX_BARS: Final = 20
 
 @plain_text()
 def save_sweep_plot(sweep: Sweep, path: Path) -> None:
+    """Write a PNG of the metric across the grid, and of each point's cycles by phase."""
     figure = Figure(figsize=(12, 5), layout="constrained")
     figure.suptitle(sweep.title)
     lines, bars = figure.subplots(1, 2)
@@ -33,6 +34,7 @@ def save_sweep_plot(sweep: Sweep, path: Path) -> None:
 
 @plain_text()
 def save_sensitivity_plot(study: Sensitivity, path: Path) -> None:
+    """Write a PNG with a pair of bars for each of the parameters that matter most."""
     effects = [effect for effect in study.parameters[:_MAX_BARS] if effect.effect]
     figure = Figure(figsize=(9, 2.2 + 0.3 * len(effects)), layout="constrained")
     figure.suptitle(study.title)

@@ -17,6 +17,7 @@ _SIZES_FOR_A_LINEAR_AXIS = 20
 
 
 def validation_table(validation: Validation) -> RenderableType:
+    """A row for each series, with its errors and whether they meet its target."""
     headers = "series", "points", "mean error", "worst error", "target", "", "role"
     table = plain_table(*headers, numbers=(1, 2, 3, 4))
     for series in validation.series:
@@ -32,6 +33,7 @@ def validation_table(validation: Validation) -> RenderableType:
 
 @plain_text()
 def save_validation_plot(validation: Validation, path: Path) -> None:
+    """Write a PNG with a panel for each series: simulated lines, and measured points."""
     from matplotlib.figure import Figure  # Slow to load, and a table does not need it.
 
     cols = min(3, len(validation.series))

@@ -59,7 +59,10 @@ class Journal:
         return found
 
     def add(self, finished: Iterable[tuple[str, Outcome]]) -> None:
-        """Failures are not kept: their cause, such as a lack of memory, may have passed."""
+        """Append the readings among `finished`. If the disk fails, this only warns.
+
+        Failures are not kept: their cause, such as a lack of memory, may pass.
+        """
         readings = {point: each for point, each in finished if isinstance(each, Reading)}
         if not (self._path and readings):
             return

@@ -39,6 +39,7 @@ _OWN_PACKAGES: Final = ("swkit", "swsim", "hpga")
 
 
 def read_result(result: Result) -> Reading:
+    """A program's result as studies read it. Its work is its number of CPEs."""
     metrics = {"cycles": result.cycles.total, "seconds": result.simulated_seconds}
     settings = result.settings
     work = {"CPEs": settings.core_groups * settings.machine.mesh.size}
@@ -47,6 +48,11 @@ def read_result(result: Result) -> Reading:
 
 @dataclass
 class ProgramWorkload:
+    """The `Workload` of a program. Its fields are arguments of `swsim.run`, `changes` being `set`.
+
+    Raises `InputError` if the program cannot be run with them.
+    """
+
     program: ProgramLike
     args: tuple[Any, ...]
     machine: MachineLike
@@ -65,18 +71,22 @@ class ProgramWorkload:
         self.case({})
 
     def metric(self, name: str) -> Metric:
+        """A program has only `cycles` and `seconds`."""
         return choose_metric(name)
 
     def check_keys(self, keys: Iterable[str]) -> None:
+        """A study may vary the machine, `core_groups`, and arguments that have defaults."""
         known = [f"machine.{key}" for key in SETTABLE_KEYS] + ["machine", "core_groups"]
         known += [ARGUMENT_PREFIX + name for name in self._defaults]
         check_keys((key for key in keys if key not in SETTABLE_KEYS), known)
 
     def is_text(self, key: str) -> bool:
+        """True of `machine`, and of an argument whose default is a string."""
         default = self._defaults.get(key.removeprefix(ARGUMENT_PREFIX))
         return key == "machine" or (key.startswith(ARGUMENT_PREFIX) and isinstance(default, str))
 
     def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
+        """Values of the program's `seed` argument. Raises `InputError` if it has none."""
         key = f"{ARGUMENT_PREFIX}seed"
         if not isinstance(self._defaults.get("seed"), int):
             raise InputError(
@@ -87,6 +97,7 @@ class ProgramWorkload:
         return key, range(first, first + repeats)
 
     def case(self, changes: Changes) -> Case[ProgramSettings]:
+        """The run with these changes. Programs share no work, so each is a family of its own."""
         values = {**self.changes, **changes}
         arguments = Program.take_arguments(self._defaults, values)
         core_groups = whole_number("core_groups", values.pop("core_groups", self.core_groups))
@@ -103,6 +114,7 @@ class ProgramWorkload:
         return Case(settings, machine, fingerprint, fingerprint, needed_bytes)
 
     def run(self, cases: Sequence[Case[ProgramSettings]], threads: int) -> list[Reading]:
+        """Simulate the one case, dropping what the program prints and returns."""
         (settings,) = (case.subject for case in cases)
         with redirect_stdout(io.StringIO()):  # What it prints would come once for every point.
             result = run(
@@ -117,10 +129,11 @@ class ProgramWorkload:
         return [read_result(result.model_copy(update={"value": None}))]
 
     def still_holds(self, case: Case[ProgramSettings], reading: Reading) -> bool:
-        """The fingerprint covers the program's files."""
+        """Always true, since the fingerprint covers the program's files."""
         return True
 
     def check_same_on(self, ranks: Ranks) -> None:
+        """Compare the ranks' settings, program files, and the data that the program reads."""
         if ranks.size == 1:
             return
         from joblib import hash as digest_of_values

@@ -28,6 +28,8 @@ _WORTH_WORKERS_SECONDS: Final = 4.0
 
 @dataclass
 class Runner:
+    """Runs the points of one study, but for those that its journal already has."""
+
     workload: Workload
     ranks: Ranks
     journal: Journal

@@ -15,6 +15,10 @@ SENSITIVITY_POINTS: Final = 1 + 2 * len(PARAMETERS) + 2
 
 
 def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
+    """Run the workload as it is, then with each machine parameter halved and doubled.
+
+    Raises the `InputError` or `ProgramFault` of the first run. Later failures are recorded.
+    """
     machine = runner.workload.case({}).machine
     (base,) = runner.run([{}])
     if isinstance(base, Failure):

@@ -18,6 +18,10 @@ FLAT_SPREAD: Final = 0.01
 
 
 def plan_sweep(workload: Workload, axes: Axes, repeats: int) -> list[Changes]:
+    """The changes for each run of a sweep, with the repeats of a point in a row.
+
+    Raises `InputError` for an unknown key, too many runs, or repeats that cannot have seeds.
+    """
     workload.check_keys(keys_of(axes))
     if (runs := repeats * len(points := points_of(axes))) > MAX_POINTS:
         raise InputError(f"repeats = {repeats}: {runs:,} runs, and the limit is {MAX_POINTS:,}")
@@ -30,6 +34,7 @@ def plan_sweep(workload: Workload, axes: Axes, repeats: int) -> list[Changes]:
 
 
 def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep:
+    """Run every point, and put what they show into sentences. A failed point has its error."""
     plan = plan_sweep(runner.workload, axes, repeats)
     outcomes = runner.run(plan)
     readings = [outcome for outcome in outcomes if isinstance(outcome, Reading)]
@@ -63,12 +68,12 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
 
 
 def repeat_groups(points: Sequence[Point], repeats: int) -> list[Sequence[Point]]:
-    """The repeats of each setting of the grid."""
+    """The points in groups, each of which is the repeats of one setting."""
     return [points[first : first + repeats] for first in range(0, len(points), repeats)]
 
 
 def mean_of(repeats: Sequence[Point]) -> float | None:
-    """None unless every repeat has a value: a mean of the lucky ones would flatter."""
+    """The mean of the metric, or None if a repeat has none: a mean of the rest would flatter."""
     values = [point.value for point in repeats if point.value is not None]
     return fmean(values) if len(values) == len(repeats) else None
 

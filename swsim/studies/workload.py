@@ -22,11 +22,13 @@ _TIME_METRICS: Final = (
 
 @dataclass(frozen=True)
 class Reading:
+    """A result, with the figures by which a study compares it with others."""
+
     result: TimedResult
     metrics: Mapping[str, float | None]
-    """Those that apply. None is a target that was never reached."""
+    """The value of each metric, by name. None stands for a goal that was never reached."""
     work: Mapping[str, int | str]
-    """Times can be compared directly only where this is equal."""
+    """The size of the job, such as its number of CPEs. Times compare only where it is equal."""
     evidence: Mapping[str, Any] = field(default_factory=dict)
     """Whatever lets its workload see, in a later process, that the user's code has changed."""
 
@@ -45,7 +47,7 @@ Outcome = Reading | Failure
 
 @dataclass(frozen=True)
 class Case(Generic[Subject]):
-    """One checked run."""
+    """One run of a study, checked and ready. `subject` is whatever its workload needs to run it."""
 
     subject: Subject
     machine: Machine
@@ -60,29 +62,38 @@ class Case(Generic[Subject]):
 
 
 class Workload(Protocol):
-    """It must pickle, since other processes may run its cases."""
+    """Something that a study can run again and again with changed settings.
+
+    It must pickle, since other processes may run its cases.
+    """
 
     result_type: ClassVar[type[Any]]
     """The class of its results, as which a journal restores them."""
 
     @property
-    def title(self) -> str: ...
+    def title(self) -> str:
+        """What is studied, for the head of a table."""
 
     def metric(self, name: str) -> Metric:
         """The metric that a user named. Raises `InputError` unless its readings will have it."""
 
-    def check_keys(self, keys: Iterable[str]) -> None: ...
+    def check_keys(self, keys: Iterable[str]) -> None:
+        """Raise `InputError` for the first of these keys that a study cannot vary."""
 
     def is_text(self, key: str) -> bool:
-        """Whether its values stay as typed, even if they look like numbers or ranges."""
+        """Whether the key's values stay as typed, even if they look like numbers or ranges."""
 
     def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
-        """The key that picks random numbers, and values for it."""
+        """The key of the seed, and a value of it for each repeat."""
 
     def case(self, changes: Changes) -> Case[Any]:
-        """Raises `InputError` if the changes cannot be run."""
+        """The run with these changes to the settings. Raises `InputError` if there can be none."""
 
-    def run(self, cases: Sequence[Case[Any]], threads: int) -> list[Reading]: ...
+    def run(self, cases: Sequence[Case[Any]], threads: int) -> list[Reading]:
+        """A reading for each of `cases`, which are of one family.
+
+        Raises `InputError` or `ProgramFault` if any of them fails.
+        """
 
     def still_holds(self, case: Case[Any], reading: Reading) -> bool:
         """Whether a reading from an earlier process is of the user's code as it is now."""
@@ -104,5 +115,6 @@ def choose_metric(name: str, *own_metrics: Metric) -> Metric:
 
 
 def work_difference(work: Mapping[str, int | str], base: Mapping[str, int | str]) -> str | None:
+    """How `work` differs from `base`, as in "CPEs 64 -> 256". None if it does not."""
     changes = [f"{key} {base[key]} -> {work[key]}" for key in base if work[key] != base[key]]
     return ", ".join(changes) or None

@@ -15,6 +15,7 @@ from swsim.reports.profiles.settings import assumed_section, machine_section, se
 
 
 def build_report(profile: Profile, *own_sections: ReportSection) -> Report:
+    """The report of a run. `own_sections` follow those on the hardware."""
     result = profile.result
     sections = [
         _summary(profile),

@@ -13,6 +13,7 @@ _MAX_ROWS: Final = 10
 
 
 def critical_path_section(path: CriticalPath) -> ReportSection:
+    """A bar of the path's causes, and its largest parts by cause, core and line."""
     note = (
         "This is the chain of work and waits that set the finish time. It is "
         f"{path.length:,} cycles long, and shares are of that."

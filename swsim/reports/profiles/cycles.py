@@ -15,7 +15,10 @@ _MAX_BARS: Final = 12
 
 
 def cycles_section(profile: Profile) -> ReportSection:
-    """The first two blocks stand alone, as a notebook's overview."""
+    """The cycles by phase and cause: a note, a chart, a table and a glossary.
+
+    A notebook's overview shows only the first two.
+    """
     note = (
         "Every cycle of every core has one phase and one cause. These are the cycles of the "
         f"{profile.worker}, and shares are of the total."
@@ -41,6 +44,7 @@ def cycles_section(profile: Profile) -> ReportSection:
 
 
 def cause_bar(label: str, causes: Mapping[str, float], total: int) -> Bar:
+    """A bar with a segment for the cycles of each cause. Its full width is `total` cycles."""
     shares = {cause: causes.get(cause, 0) / max(total, 1) for cause in CAUSES}
     segments = [BarSegment(cause_label(cause), share, cause) for cause, share in shares.items()]
     return Bar(label, segments, f"{sum(shares.values()):.1%}")
@@ -69,4 +73,5 @@ def _table(profile: Profile, phases: Phases) -> Table:
 
 
 def cause_label(cause: str) -> str:
+    """A cause as a report prints it: "DMA wait" for `dma_wait`."""
     return cause.replace("_", " ").replace("dma", "DMA")

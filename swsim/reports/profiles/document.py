@@ -42,10 +42,15 @@ class Report:
 
     @property
     def tables(self) -> list[Table]:
+        """Every table of the report in order, each with a `title`, `columns` and `rows`."""
         blocks = (block for section in self._sections for block in _without_figures(section))
         return [block for block in blocks if isinstance(block, Table)]
 
     def to(self, form: Format | Literal["html"]) -> str:
+        """The report as "html", "md", "csv" or "latex". Only HTML has the figures.
+
+        Raises `InputError` for any other form.
+        """
         if form not in _SUFFIXES.values():
             raise InputError(f"no format {form!r}: choose from {', '.join(_SUFFIXES.values())}")
         if form == "html":
@@ -58,7 +63,11 @@ class Report:
         return "\n".join(parts)
 
     def save(self, path: StrPath) -> None:
-        """The file's suffix picks the form."""
+        """Write the report to a file, replacing any that is there and creating its folder.
+
+        The suffix picks the form: .html, .md, .csv or .tex. Raises `InputError` for another suffix
+        or a folder that cannot be used, and `OSError` if the writing fails.
+        """
         file = user_path(path)
         if file.suffix.lower() not in _SUFFIXES:
             raise InputError(f"cannot save {file}: end its name with one of {', '.join(_SUFFIXES)}")
@@ -66,6 +75,7 @@ class Report:
         write_text(file, self.to(_SUFFIXES[file.suffix.lower()]))
 
     def to_json(self) -> str:
+        """The title, findings, command, machine file and tables, as indented JSON."""
         tables = [
             {
                 "title": table.title,

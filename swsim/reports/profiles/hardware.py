@@ -13,6 +13,7 @@ _LDM_COLORS: Final = 8
 
 
 def mesh_section(profile: Profile) -> ReportSection:
+    """Heat maps of each CPE's stalls and use of the buses, and a table of the traffic."""
     title = "Stalls and bus use on the mesh"
     if not profile.cpes:
         return ReportSection(
@@ -49,6 +50,7 @@ def mesh_section(profile: Profile) -> ReportSection:
 
 
 def ldm_section(profile: Profile) -> ReportSection:
+    """What the LDM holds at its peak, as a bar and a table."""
     title, capacity_bytes = "LDM at its peak", profile.result.settings.machine.cpe.ldm_bytes
     if not profile.ldm:
         return ReportSection(title, ["The program allocates nothing in the LDM."])

@@ -10,6 +10,8 @@ from swsim.machine.loading import built_in_machines, load_machine
 
 
 class MachineRecipe(NamedTuple):
+    """What to give `--machine` and `--set` for a machine, and any file that this needs."""
+
     name_or_file: str
     changes: dict[str, Any]
     file: Listing | None

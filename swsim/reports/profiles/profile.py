@@ -10,6 +10,8 @@ from swsim.records.results import TimedResult
 
 
 class LdmUse(NamedTuple):
+    """One region of the LDM. Only a program's own allocations have an offset and a source line."""
+
     label: str
     size_bytes: int
     offset: int | None = None
@@ -18,6 +20,8 @@ class LdmUse(NamedTuple):
 
 @dataclass(frozen=True)
 class Profile:
+    """A result, with what its report needs that each kind of run must work out for itself."""
+
     result: TimedResult
     title: str
     headline: str
@@ -25,7 +29,7 @@ class Profile:
     """The name, value, unit and meaning of each figure that only this kind of run has."""
     phase_meanings: Mapping[str, str]
     mpe: Mapping[str, float]
-    """Cycles by cause. Like all that follows, a mean over the core groups."""
+    """The MPE's cycles by cause. It is a mean over the core groups, as are the next two."""
     cpes: Sequence[Mapping[str, float]]
     """By CPE id. Empty if nothing was spawned."""
     packets_sent: Mapping[str, Sequence[float]]
@@ -47,12 +51,14 @@ class Profile:
 
     @property
     def ldm_peak_bytes(self) -> int:
+        """The size of all the regions in `ldm`."""
         return sum(use.size_bytes for use in self.ldm)
 
     def percent(self, cycles: float) -> float:
+        """`cycles` as a percentage of the run's total."""
         return 100 * cycles / max(self.result.cycles.total, 1)
 
 
 def short_location(file: str, line: int) -> str:
-    """With one folder, which tells a program's kernel.py from the offload's."""
+    """FOLDER/FILE:LINE. The one folder tells a program's kernel.py from the offload's."""
     return f"{'/'.join(PurePath(file).parts[-2:])}:{line}"

@@ -25,6 +25,7 @@ _PHASE_MEANINGS = {
 
 
 def program_report(result: Result) -> Report:
+    """The report of a run of `swsim.run`."""
     settings, machine, peak = result.settings, result.settings.machine, result.ldm_peak
     by_id: dict[int | None, list[Mapping[str, int]]] = {}
     for core in result.cores:

@@ -28,6 +28,7 @@ _PARAMETER: Final = (
 
 
 def assumed_section(profile: Profile) -> ReportSection:
+    """The assumed parameters, and how much of the total rests on them."""
     title, machine = "Assumed parameters", profile.result.settings.machine
     rows = [
         [row["key"], row["value"], row["unit"], row["source"]]
@@ -53,6 +54,7 @@ def assumed_section(profile: Profile) -> ReportSection:
 
 
 def settings_section(profile: Profile) -> ReportSection:
+    """The command that repeats the run, and every setting that it had."""
     widths = {"setting": 0.22, "value": 0.2, "meaning": 0.58}
     columns = [Column(name, width=width) for name, width in widths.items()]
     rows = [[key, str(value), meaning] for key, value, meaning in profile.settings]
@@ -61,7 +63,7 @@ def settings_section(profile: Profile) -> ReportSection:
 
 
 def machine_section(machine: Machine) -> ReportSection:
-    """A table for each part, so that none is longer than a page."""
+    """Every parameter, in a table for each part of the machine, so that each fits a page."""
     columns = [*_PARAMETER, Column("status", width=0.1), Column("meaning", width=0.37)]
     parts: dict[str, list[list[Cell]]] = {}
     for row in parameter_rows(machine):

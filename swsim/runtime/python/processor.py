@@ -61,7 +61,7 @@ class Processor:
 
     def wait(self, flag: str = "flag", count: int = 1) -> Awaitable[None]:
         """Wait for `count` signals of a flag, beyond those that this core has waited for."""
-        count = whole_number("count", count, minimum=1)
+        count = whole_number("count", count, least=1)
         cost = fixed_cost(self.machine, self._wait_key)
         return self._core.issue(self._group.flags.wait(self._core, flag, count, cost))
 
