@@ -1,4 +1,4 @@
-"""The most that is accepted of files and of the host. docs/limits.md lists them."""
+"""The most that is accepted of files, of a grid and of the host. docs/limits.md lists them."""
 
 from typing import Final
 

@@ -18,6 +18,7 @@ from hpga.settings import graphs
 from hpga.settings import limits as run_limits
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import resolve
+from swkit import limits as host_limits
 from swkit.inputs.settings import dotted_fields
 from swsim import InputError, load_machine
 from swsim.cli.app import app as swsim_app
@@ -46,14 +47,14 @@ def test_the_table_states_the_limits_of_the_code():
         "population": run_limits.MAX_POPULATION,
         "generations": run_limits.MAX_GENERATIONS,
         "Edges": run_limits.MAX_EDGES,
-        "sweep": limits.MAX_POINTS,
-        "threads": limits.MAX_THREADS,
+        "sweep": host_limits.MAX_POINTS,
+        "threads": host_limits.MAX_THREADS,
         "cost": limits.MAX_CYCLES,
         "one run": MAX_RUN_CYCLES,
-        "run file": limits.MAX_FILE_BYTES / MIB,
-        "saved result": limits.MAX_STORED_BYTES / MIB,
+        "run file": host_limits.MAX_FILE_BYTES / MIB,
+        "saved result": host_limits.MAX_STORED_BYTES / MIB,
         "extends": limits.MAX_EXTENDS,
-        "nesting": limits.MAX_NESTING,
+        "nesting": host_limits.MAX_NESTING,
         "transfer": limits.MAX_BENCH_TRANSFER_BYTES / MIB,
         "message": limits.MAX_BENCH_MESSAGE_BYTES / MIB,
     }
@@ -71,7 +72,7 @@ def test_the_table_states_the_limits_of_the_code():
         ("population", run_limits.MAX_POPULATION),
         ("generations", run_limits.MAX_GENERATIONS),
         ("migration.every", run_limits.MAX_GENERATIONS),
-        ("threads", limits.MAX_THREADS),
+        ("threads", host_limits.MAX_THREADS),
     ],
 )
 def test_a_setting_may_reach_its_limit_and_not_pass_it(key, most):
@@ -90,7 +91,7 @@ def test_too_many_edges(topology, monkeypatch):
 
 def test_a_huge_file_is_not_read(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
-        file.truncate(limits.MAX_FILE_BYTES + 1)
+        file.truncate(host_limits.MAX_FILE_BYTES + 1)
     for read in (resolve, load_machine, swsim.run, lambda p: hpga.run(problem=f"seismic:{p}")):
         with pytest.raises(InputError, match="huge is over the limit of 16 MiB"):
             read(tmp_path / "huge")

@@ -1,23 +1,14 @@
 """The options that several hpga commands take, each declared once."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from swkit.cli.app import Out, Overwrite
+from swkit.cli.flags import switch_option
+from swkit.cli.flags import text_option as _text
 from swsim.cli.options import MACHINE_OPTIONS
-
-
-def _text(metavar: str, help_text: str, default: str | None = None) -> Any:
-    """Values stay text here: the settings check them, whichever way they were given."""
-    suffix = f"  [default: {default}]" if default else ""
-    return Annotated[str | None, typer.Option(metavar=metavar, help=help_text + suffix)]
-
-
-def _switch(flag: str, help_text: str) -> Any:
-    return Annotated[bool, typer.Option(flag, help=help_text)]
-
 
 SETTINGS = {
     "file": Annotated[
@@ -44,9 +35,11 @@ SETTINGS = {
 LONG_RUNS = {
     "checkpoint_every": _text("G", "Save a checkpoint every G generations.", "about every 10 s"),
     "max_wall": _text("TIME", "Save and stop after this long, as in 90s, 45m or 01:30:00."),
-    "save_population": _switch("--save-population", "Save population.npz too."),
+    "save_population": switch_option("--save-population", "Save population.npz too."),
 }
-RESUME = {"resume": _switch("--resume", "Continue the run in --out if there is one, else start.")}
+RESUME = {
+    "resume": switch_option("--resume", "Continue the run in --out if there is one, else start.")
+}
 RESUMED = {
     "generations": _text("G", "A new total, to extend the run.", "the run's own"),
     "threads": SETTINGS["threads"],

@@ -8,13 +8,11 @@ import typer
 import hpga
 from hpga.cli.options import SETTINGS
 from swkit.cli.app import Json, run_and_print
-from swkit.cli.flags import with_options
+from swkit.cli.flags import text_option, with_options
 from swkit.host.ranks import world
 from swsim.cli.studies import study_commands
 
-_TARGET = typer.Option(
-    metavar="VALUE", help="For seconds-to-target: the objective's value to reach."
-)
+_TARGET = text_option("VALUE", "For seconds-to-target: the objective's value to reach.")
 _EXAMPLES = {
     "sweep": "--problem cec2013:12 --vary machine.cpe.ldm_bytes=64KB:512KB:x2",
     "sensitivity": "--problem cec2013:11 --generations 200",
@@ -23,9 +21,7 @@ _EXAMPLES = {
 _METRICS = "cycles, seconds, evaluations-per-second or seconds-to-target."
 
 app = typer.Typer()
-app.add_typer(
-    study_commands(hpga, SETTINGS, _EXAMPLES, _METRICS, target=Annotated[str | None, _TARGET])
-)
+app.add_typer(study_commands(hpga, SETTINGS, _EXAMPLES, _METRICS, target=_TARGET))
 
 
 @app.command(epilog="Example: hpga scaling --mode strong --core-groups 2,16,128 --out strong")

@@ -4,13 +4,29 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from swkit.storage.files import user_path
 
 Command = Callable[..., None]
 
 _OUTPUT_OPTIONS = ("form", "as_json")
+
+
+def text_option(metavar: str, help_text: str, default: str | None = None) -> Any:
+    """An option with a value, for `with_options`. `default` is only for the help.
+
+    The value stays text, so that the function which takes it checks it as it would from Python.
+    """
+    suffix = f"  [default: {default}]" if default else ""
+    return Annotated[str | None, typer.Option(metavar=metavar, help=help_text + suffix)]
+
+
+def switch_option(flag: str, help_text: str) -> Any:
+    """An option with no value, for `with_options`."""
+    return Annotated[bool, typer.Option(flag, help=help_text)]
 
 
 def with_options(options: dict[str, Any]) -> Callable[[Command], Command]:

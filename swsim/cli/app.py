@@ -17,7 +17,7 @@ from swkit.cli.app import (
     run_and_print,
     run_app,
 )
-from swkit.cli.flags import with_options
+from swkit.cli.flags import text_option, with_options
 from swkit.host.ranks import Ranks
 from swkit.output.printing import printable
 from swsim.cli import bench, lesson, view
@@ -26,8 +26,8 @@ from swsim.cli.options import MACHINE_OPTIONS, RUNNING, TRACING, ProgramFile, ch
 from swsim.cli.reporting import add_report_command
 from swsim.cli.studies import study_commands
 
-_THREADS = typer.Option(metavar="T", help="Host cores to use.", show_default="all")
-_STUDY_OPTIONS = {"program": ProgramFile, **RUNNING, "threads": Annotated[str | None, _THREADS]}
+_THREADS = text_option("T", "Host cores to use.", "all")
+_STUDY_OPTIONS = {"program": ProgramFile, **RUNNING, "threads": _THREADS}
 _STUDY_EXAMPLES = {
     "sweep": "examples/matmul.py --vary machine.regbus.latency_cycles=5,10,40",
     "sensitivity": "examples/stencil.py --out sensitivity",

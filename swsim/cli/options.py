@@ -6,19 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from swkit.cli.app import Out, Overwrite
+from swkit.cli.flags import switch_option, text_option
 
 if TYPE_CHECKING:
     from swsim.machine.description import Machine
 
-MachineName = Annotated[
-    str | None,
-    typer.Option(
-        "--machine",
-        metavar="NAME_OR_FILE",
-        help="A built-in machine or a machine file.",
-        show_default="sw26010",
-    ),
-]
 Assignments = Annotated[
     list[str] | None,
     typer.Option(
@@ -33,42 +25,23 @@ ProgramFile = Annotated[
         metavar="PROGRAM.py", help="Defines `async def main(mpe)` or `async def kernel(cpe)`."
     ),
 ]
-MACHINE_OPTIONS = {"machine": MachineName, "assignments": Assignments}
-RUNNING: dict[str, Any] = MACHINE_OPTIONS | {
-    "core_groups": Annotated[
-        str | None,
-        typer.Option(
-            metavar="N", help="Run the program on each of N core groups.", show_default="1"
-        ),
-    ],
-    "max_cycles": Annotated[
-        str | None,
-        typer.Option(
-            metavar="N", help="Stop with a report past N cycles.", show_default="no limit"
-        ),
-    ],
+MACHINE_OPTIONS = {
+    "machine": text_option("NAME_OR_FILE", "A built-in machine or a machine file.", "sw26010"),
+    "assignments": Assignments,
+}
+RUNNING = MACHINE_OPTIONS | {
+    "core_groups": text_option("N", "Run the program on each of N core groups.", "1"),
+    "max_cycles": text_option("N", "Stop with a report past N cycles.", "no limit"),
     "out": Out,
     "overwrite": Overwrite,
 }
-TRACING = {
-    "trace": Annotated[
-        bool,
-        typer.Option(
-            "--trace", help="Find the critical path; with --out, save trace.json for Perfetto."
-        ),
-    ],
-    "trace_cores": Annotated[
-        str | None,
-        typer.Option(metavar="LIST", help="Only these cores in the trace, as in mpe,0-7,2:all."),
-    ],
-    "trace_window": Annotated[
-        str | None, typer.Option(metavar="START:END", help="Only these cycles in the trace.")
-    ],
-    "trace_limit": Annotated[
-        str | None,
-        typer.Option(metavar="SIZE", help="End the trace at this size.", show_default="64MB"),
-    ],
+TRACE_FILTERS = {
+    "trace_cores": text_option("LIST", "Only these cores in the trace, as in mpe,0-7,2:all."),
+    "trace_window": text_option("START:END", "Only these cycles in the trace."),
+    "trace_limit": text_option("SIZE", "End the trace at this size.", "64MB"),
 }
+_TRACE_HELP = "Find the critical path; with --out, save trace.json for Perfetto."
+TRACING = {"trace": switch_option("--trace", _TRACE_HELP), **TRACE_FILTERS}
 
 
 def chosen_machine(flags: dict[str, Any]) -> "Machine":

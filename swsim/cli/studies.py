@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from swkit.cli.app import Json, run_and_print
-from swkit.cli.flags import with_options
+from swkit.cli.flags import switch_option, text_option, with_options
 from swkit.errors import InputError, ProgramFault
 from swkit.host.ranks import world
 
@@ -52,10 +52,8 @@ def study_commands(
     `compare` takes beyond the usual. `examples` has sample arguments for each subcommand's help.
     """
     app = typer.Typer()
-    metric_option = typer.Option(metavar="NAME", help=f"{metric_help}  [default: cycles]")
-    metric = {"metric": Annotated[str | None, metric_option]}
-    resume = {"resume": Annotated[bool, typer.Option("--resume", help=_RESUME_HELP)]}
-    study_options = {**metric, **run_options, **resume}
+    metric = {"metric": text_option("NAME", metric_help, "cycles")}
+    study_options = {**metric, **run_options, "resume": switch_option("--resume", _RESUME_HELP)}
 
     def command(name: str) -> Callable[[Callable[..., None]], object]:
         return app.command(epilog=f"Example: {package.__name__} {name} {examples[name]}")

@@ -12,7 +12,7 @@ from swkit.cli.app import Json, redirecting_prints
 from swkit.cli.flags import with_options
 from swkit.errors import InputError, ProgramFault
 from swkit.output.printing import printable
-from swsim.cli.options import RUNNING, TRACING
+from swsim.cli.options import RUNNING, TRACE_FILTERS
 
 app = typer.Typer()
 
@@ -37,11 +37,10 @@ _OUT = Annotated[
         show_default="PROGRAM.view.html or DIR/view.html",
     ),
 ]
-_FILTERS = {name: option for name, option in TRACING.items() if name != "trace"}
 
 
 @app.command(epilog="Example: swsim view examples/matmul.py")
-@with_options(RUNNING | {"out": _OUT} | _FILTERS)
+@with_options(RUNNING | {"out": _OUT} | TRACE_FILTERS)
 def view(
     flags: dict[str, Any],
     source: Source,
