@@ -9,7 +9,7 @@ import hpga
 from commands import command, json_of
 from hpga.cli.app import app
 from hpga.settings.model import Settings
-from swsim import InputError
+from swsim import InputError, load_machine
 
 SMALL = ("run", "--dim", 10, "--islands", 3, "--generations", 5)
 
@@ -82,6 +82,7 @@ def test_the_help_states_the_real_defaults():
         if option.name in Settings.model_fields.keys() - {"population"}
         and (found := re.search(r"\[default: ([^;]+).*\]", option.help))
     }
+    assert stated.pop("machine") == load_machine().name
     assert stated == {name: str(Settings.model_fields[name].default) for name in stated}
     assert {"problem", "dim", "islands", "generations"} <= set(stated)
 
