@@ -33,7 +33,7 @@ async def shift(cpe, mine):
         return np.frombuffer(await cpe.get_row(), np.uint8)
 """
 ONE_WAY_AT_A_TIME = """
-async def exchange_buffers(cpe, put, get, at, packets):
+async def swap(cpe, put, get, at, packets):
     received = []
     for step in (1, -1):
         for packet in packets * (0 <= at + step < 8):
