@@ -16,12 +16,12 @@ from hpga.settings.resolving import resolve
 SMALL = {"machine.mesh.rows": 1, "machine.mesh.cols": 6, "machine.cpe.ldm_bytes": 100_000}
 
 
-def repeat_groups(changes):
+def settings_of(changes):
     return resolve(None, {"problem": "rtm", **SMALL, **changes})[0]
 
 
 def test_the_value_is_the_simulated_time_of_the_whole_program():
-    settings = repeat_groups({"rtm": {"volume_x": 40, "volume_y": 9, "volume_z": 5}})
+    settings = settings_of({"rtm": {"volume_x": 40, "volume_y": 9, "volume_z": 5}})
     volume = Wavefield(*np.ones((3, 5, 9, 40), np.float32))
     whole = swsim.run(time_step, volume, Shape(28, 7, 3), settings.rtm, machine=settings.machine)
     seconds_of = pickle.loads(pickle.dumps(find_problem(settings)))
@@ -29,7 +29,7 @@ def test_the_value_is_the_simulated_time_of_the_whole_program():
 
 
 def test_points_outside_the_papers_constraints_are_infinite():
-    seconds_of = find_problem(repeat_groups({}))
+    seconds_of = find_problem(settings_of({}))
     legal = [[4, 1, 1], [300, 1000, 100], [500, 60, 1000]]
     illegal = [[300, 1000, 101], [6, 1, 1], [504, 1, 1], [4, 0, 1], [4, 1.5, 1], [4, 1, np.nan]]
     assert np.isfinite(seconds_of(legal)).all()
@@ -37,7 +37,7 @@ def test_points_outside_the_papers_constraints_are_infinite():
 
 
 def test_a_block_whose_tile_overflows_the_ldm_is_infinite():
-    seconds_of = find_problem(repeat_groups({"machine.cpe.ldm_bytes": 16_384}))
+    seconds_of = find_problem(settings_of({"machine.cpe.ldm_bytes": 16_384}))
     assert np.isfinite(seconds_of([[100, 10, 10], [500, 10, 10]])).tolist() == [True, False]
 
 
@@ -50,7 +50,7 @@ def test_tuning_finds_a_legal_block_and_pays_for_every_trial():
 
 
 def test_the_defaults_are_the_papers():
-    settings = repeat_groups({})
+    settings = settings_of({})
     assert (settings.islands, settings.generations, settings.mutation.rate) == (1, 400, 0.1)
 
 
