@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCES = Path(__file__).parent.parent
 _LOCK_SECONDS = 30
-_unsaid = ["Compiling with Numba: this takes some seconds, and only the first time."]
+_pending_notices = ["Compiling with Numba: this takes some seconds, and only the first time."]
 
 
 class Compiler:
@@ -31,15 +31,15 @@ class Compiler:
         self._shared = shared
 
     def compiled(self, function: Function) -> Function:
-        """For any function."""
+        """Compile a function with Numba's usual handling of arrays."""
         return self._compile(function, forceinline=False)
 
     def lean(self, function: Function) -> Function:
-        """For a loop that allocates nothing: it counts no references to its arrays."""
+        """Compile a loop that allocates nothing. It saves counting references to its arrays."""
         return self._compile(function, forceinline=False, _nrt=False)
 
     def inlined(self, function: Function) -> Function:
-        """For a small function whose call would stop a loop from vectorising."""
+        """Compile a small function into its callers, so that their loops can vectorise."""
         return self._compile(function, forceinline=True)
 
     def _compile(self, function: Function, **choices: bool) -> Function:
@@ -107,8 +107,8 @@ def announcing_compilation(announce: Callable[[str], None]) -> Iterator[None]:
 
     class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
-            while _unsaid:
-                announce(_unsaid.pop())
+            while _pending_notices:
+                announce(_pending_notices.pop())
 
         def on_end(self, _: object) -> None:
             pass

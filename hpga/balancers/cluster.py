@@ -9,8 +9,8 @@ from typing import Final, Literal, NamedTuple
 import numpy as np
 from pydantic import Field, InstanceOf
 
+from swkit.storage.results import Record
 from swsim import Machine, Mpe, Ops, run
-from swsim.records.results import Record
 
 Activity = Literal["schedule", "work", "lost", "down"]
 

@@ -14,8 +14,8 @@ from swkit.inputs.units import counted
 from swkit.output.plotting import plain_text
 from swkit.output.tables import Cell, Column, Table
 from swkit.storage.files import write_csv, write_png
+from swkit.storage.results import write_record
 from swsim.records.results import Versioned
-from swsim.records.storage import write_record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,55 +1,50 @@
 """The options that several hpga commands take, each declared once."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from hpga.settings.algorithms import DEFAULT_ALGORITHM, algorithm_names
-from swkit.cli.app import Overwrite
-from swsim.cli.options import Assignments, MachineName
-
-
-def _text(metavar: str, help_text: str, default: str | None = None) -> Any:
-    """Values stay text here: the settings check them, whichever way they were given."""
-    suffix = f"  [default: {default}]" if default else ""
-    return Annotated[str | None, typer.Option(metavar=metavar, help=help_text + suffix)]
-
-
-def _switch(flag: str, help_text: str) -> Any:
-    return Annotated[bool, typer.Option(flag, help=help_text)]
-
+from swkit.cli.app import Out, Overwrite
+from swkit.cli.flags import switch_option, text_option
+from swsim.cli.options import MACHINE_OPTIONS
 
 SETTINGS = {
     "file": Annotated[
         Path | None, typer.Argument(metavar="RUN.toml", help="A file of settings. Flags beat it.")
     ],
-    "problem": _text("NAME", "One of `hpga problems`, or your own as FILE.py:NAME.", "cec2013:1"),
-    "dim": _text("D", "The number of variables.", "100"),
-    "bounds": _text("LO:HI", "The range of every variable, or LO:HI,LO:HI,... for each."),
-    "islands": _text("N", "The number of islands.", "16"),
-    "population": _text("P", "Individuals on each island.", "one for each CPE"),
-    "generations": _text("G", "Generations in all.", "2000"),
-    "target": _text("VALUE", "End once the best value is at most this."),
-    "seed": _text("S", "Picks the random numbers.", "1"),
-    "engine": _text("fast|packet", "Both give the same genes and cycles.", "fast"),
-    "algorithm": _text("NAME", f"{algorithm_names()}.", DEFAULT_ALGORITHM),
-    "preset": _text(
+    "problem": text_option(
+        "NAME", "One of `hpga problems`, or your own as FILE.py:NAME.", "cec2013:1"
+    ),
+    "dim": text_option("D", "The number of variables.", "100"),
+    "bounds": text_option("LO:HI", "The range of every variable, or LO:HI,LO:HI,... for each."),
+    "islands": text_option("N", "The number of islands.", "16"),
+    "population": text_option("P", "Individuals on each island.", "one for each CPE"),
+    "generations": text_option("G", "Generations in all.", "2000"),
+    "target": text_option("VALUE", "End once the best value is at most this."),
+    "seed": text_option("S", "Picks the random numbers.", "1"),
+    "engine": text_option("fast|packet", "Both give the same genes and cycles.", "fast"),
+    "algorithm": text_option("NAME", f"{algorithm_names()}.", DEFAULT_ALGORITHM),
+    "preset": text_option(
         "paper|tuned", "The defaults of the other settings.", "paper; for your own problem, tuned"
     ),
-    "machine": MachineName,
-    "assignments": Assignments,
-    "threads": _text("T", "Host threads for each process.", "its share of the CPUs"),
-    "out": Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to save in.")],
+    **MACHINE_OPTIONS,
+    "threads": text_option("T", "Host threads for each process.", "its share of the CPUs"),
+    "out": Out,
     "overwrite": Overwrite,
 }
 LONG_RUNS = {
-    "checkpoint_every": _text("G", "Save a checkpoint every G generations.", "about every 10 s"),
-    "max_wall": _text("TIME", "Save and stop after this long, as in 90s, 45m or 01:30:00."),
-    "save_population": _switch("--save-population", "Save population.npz too."),
+    "checkpoint_every": text_option(
+        "G", "Save a checkpoint every G generations.", "about every 10 s"
+    ),
+    "max_wall": text_option("TIME", "Save and stop after this long, as in 90s, 45m or 01:30:00."),
+    "save_population": switch_option("--save-population", "Save population.npz too."),
 }
-RESUME = {"resume": _switch("--resume", "Continue the run in --out if there is one, else start.")}
+RESUME = {
+    "resume": switch_option("--resume", "Continue the run in --out if there is one, else start.")
+}
 RESUMED = {
-    "generations": _text("G", "A new total, to extend the run.", "the run's own"),
+    "generations": text_option("G", "A new total, to extend the run.", "the run's own"),
     "threads": SETTINGS["threads"],
 }

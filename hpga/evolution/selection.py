@@ -63,8 +63,9 @@ def spin(running_weights: Floats, fraction: float) -> int:
         middle = (first + last) // 2
         first, last = (middle + 1, last) if running_weights[middle] <= mark else (first, middle)
     slot = first
-    for weight in running_weights[first:last]:  # Counting has no branch to mispredict.
-        slot += weight <= mark
+    for weight in running_weights[first:last]:  # A count compiles to no branch.
+        if weight <= mark:
+            slot += 1
     return slot
 
 

@@ -57,7 +57,8 @@ class MigrantRouter:
 
     def call_for_emigrants(self, buffers: MigrantBuffers, senders: Flags) -> None:
         """Tell this rank's islands how many to hand up."""
-        buffers.departures[:] = senders[self._own.start : self._own.stop] * self._migration.size
+        is_sender = senders[self._own.start : self._own.stop]
+        buffers.departures[:] = np.where(is_sender, self._migration.size, 0)
 
     def carry(self, buffers: MigrantBuffers, senders: Flags) -> None:
         """Fill each island's immigrants from its sources' emigrants. All ranks call this."""
@@ -71,7 +72,7 @@ class MigrantRouter:
             for rank in set(self._foreign_ranks.tolist())
         }
         incoming = {rank: received[wanted] for rank, wanted in rows.items()}
-        self._ranks.swap(outgoing, incoming)
+        self._ranks.exchange_buffers(outgoing, incoming)
         for rank, records in incoming.items():
             received[rows[rank]] = records
         buffers.arrivals[:] = 0
@@ -111,7 +112,7 @@ def _deliver(
     for edge in range(len(rows)):
         row, target = rows[edge], targets[edge]
         records = own[row] if row < len(own) else received[row - len(own)]
-        for turn in range(len(records) * is_sent[edge]):
+        for turn in range(len(records) if is_sent[edge] else 0):
             slot = arrivals[target]
             if slot < capacity:
                 arrivals[target] += 1

@@ -11,7 +11,7 @@ from swkit.inputs.units import counted, format_seconds
 from swkit.output.plotting import plain_text, save_png
 from swkit.output.terminal import plain_table
 from swkit.storage.files import write_csv
-from swsim.records.storage import write_record
+from swkit.storage.results import write_record
 
 FILES = _JSON, _CSV, _PLOT = "scaling.json", "scaling.csv", "scaling.png"
 
@@ -21,8 +21,10 @@ _NOTE: Final = (
 
 
 def scaling_table(study: Scaling) -> RenderableType:
+    """What `hpga scaling` prints."""
     headers = ["groups", "chips", "supernodes", "time", "speed-up", "efficiency", "comm."]
-    headers += ["swaps"] * (study.mode == "strong")
+    if study.mode == "strong":
+        headers.append("swaps")
     table = plain_table(*headers, numbers=range(len(headers)))
     for point in study.points:
         sizes = (f"{size:,}" for size in (point.core_groups, point.chips, point.supernodes))
@@ -37,6 +39,7 @@ def scaling_table(study: Scaling) -> RenderableType:
 
 
 def save_scaling(study: Scaling, folder: Path) -> None:
+    """Write the study's `FILES` into `folder`."""
     write_record(folder / _JSON, study)
     rows = (point.model_dump().values() for point in study.points)
     write_csv(folder / _CSV, ScalingPoint.model_fields, rows)
@@ -48,7 +51,7 @@ def _title(study: Scaling) -> str:
     width = settings.placement.width
     each = "a core group" if width == 1 else f"for every {width:,} core groups"
     work = f"one island {each}" if study.mode == "weak" else counted(settings.islands, "island")
-    at_most = "at most " * (settings.target is not None)
+    at_most = "" if settings.target is None else "at most "
     return (
         f"{study.mode.capitalize()} scaling of {settings.problem} at D = {settings.dim}: "
         f"{work}, {at_most}{counted(settings.generations, 'generation')}"
@@ -85,15 +88,13 @@ def _save_plot(study: Scaling, path: Path) -> None:
     shares.set_ylabel("efficiency, and shares of the time")
     shares.yaxis.set_major_formatter(PercentFormatter(1))
     chip = network.core_groups_per_chip
+    boundaries = {"one chip": chip, "one supernode": chip * network.chips_per_supernode}
     for axes in (times, speedups, shares):
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:,g}")
         axes.set_xlabel("core groups")
         axes.grid(alpha=0.3)
-        for size, name in (
-            (chip, "one chip"),
-            (chip * network.chips_per_supernode, "one supernode"),
-        ):
+        for name, size in boundaries.items():
             if sizes[0] <= size <= sizes[-1]:
                 axes.axvline(size, color="grey", linestyle=":")
                 place = {"transform": axes.get_xaxis_transform(), "ha": "right", "va": "center"}

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 from hpga.algorithms.plan import Plan
 from hpga.runs import checkpoints, storage
+from hpga.runs.consistency import check_same_objective, check_same_settings
 from hpga.runs.result import Population, Result
-from hpga.runs.sameness import check_same_objective, check_same_settings
 from hpga.settings.model import HostOptions
 from hpga.settings.resolving import as_layer
 from swkit.storage.files import claim_folder
+from swkit.storage.results import RESULT
 from swsim import InputError
-from swsim.records.storage import RESULT
 
 
-class Earlier(NamedTuple):
+class PriorWork(NamedTuple):
     """The work in a folder that a run builds on."""
 
     checkpoint: checkpoints.Header | None = None
@@ -24,8 +24,8 @@ class Earlier(NamedTuple):
     result: Result | None = None
     """That result, if it is all that was asked for."""
 
-    def without_population(self) -> "Earlier":
-        """As the ranks other than the first have it."""
+    def without_population(self) -> "PriorWork":
+        """A copy whose result has no population, which only the first rank keeps."""
         if self.result is None:
             return self
         return self._replace(result=self.result.model_copy(update={"population": None}))
@@ -43,8 +43,11 @@ def stored_layers(folder: Path) -> list[Mapping[str, Any]]:
     return [as_layer(header.settings), options]
 
 
-def find_earlier(plan: Plan, options: HostOptions) -> Earlier:
-    """Look into the run's folder. Raises `InputError` if to go on would lose or blend work."""
+def find_prior_work(plan: Plan, options: HostOptions) -> PriorWork:
+    """The checkpoint and the result in the run's folder that it should go on from, if any.
+
+    Raises `InputError` if going on would lose work, or blend two different runs.
+    """
     folder, settings = options.out, plan.settings
     assert folder
     path = folder / storage.CHECKPOINT
@@ -55,7 +58,7 @@ def find_earlier(plan: Plan, options: HostOptions) -> Earlier:
                 "or start again with --overwrite."
             )
         claim_folder(folder, storage.FILES, overwrite=options.overwrite)
-        return Earlier()
+        return PriorWork()
     header, result = checkpoints.read_header(path), _stored_result(folder)
     check_same_settings(header, settings, folder)
     if result:
@@ -68,14 +71,14 @@ def find_earlier(plan: Plan, options: HostOptions) -> Earlier:
         )
     check_same_objective(header, plan, folder)
     if result is None or not (result.reached_target or generations == settings.generations):
-        return Earlier(header, generations)
+        return PriorWork(header, generations)
     if options.save_population and result.population is None:
         if header.generation < generations:  # Only evolving again can give it.
-            return Earlier(header, generations)
+            return PriorWork(header, generations)
         arrays = checkpoints.read_arrays(path, ["genes", "fitness"])
         population = Population(arrays["genes"].copy(), arrays["fitness"].copy())
         result = result.model_copy(update={"population": population})
-    return Earlier(header, generations, result)
+    return PriorWork(header, generations, result)
 
 
 def _stored_result(folder: Path) -> Result | None:

@@ -3,7 +3,6 @@
 import csv
 import hashlib
 import io
-import os
 from pathlib import Path
 from typing import Final
 from zipfile import BadZipFile
@@ -15,20 +14,22 @@ from hpga.runs import checkpoints
 from hpga.runs.result import HISTORY_COLUMNS, Population, Result, gene_bytes
 from swkit.limits import MAX_STORED_BYTES
 from swkit.output.printing import shell_path
-from swkit.storage.files import read_text, replacing, write_csv
+from swkit.storage.files import StrPath, read_text, replacing, write_csv
 from swkit.storage.folders import remove_result, replacing_result
-from swkit.storage.formats import Format, read_stored_json
+from swkit.storage.formats import Format
+from swkit.storage.results import (
+    PAGES,
+    RESULT,
+    folder_of,
+    read_result_json,
+    write_record,
+)
 from swsim import InputError
 from swsim.analysis.options import TRACE
-from swsim.records.results import RESULT_FORMAT
-from swsim.records.storage import PAGES, RESULT, folder_of, restored, result_file, write_record
+from swsim.records.storage import restore_record
 
-HISTORY, PLOT, POPULATION, CHECKPOINT = (
-    "history.csv",
-    "convergence.png",
-    "population.npz",
-    "checkpoint.npz",
-)
+HISTORY, PLOT = "history.csv", "convergence.png"
+POPULATION, CHECKPOINT = "population.npz", "checkpoint.npz"
 FILES = RESULT, HISTORY, PLOT, POPULATION, CHECKPOINT, TRACE
 POPULATION_FORMAT: Final = Format()
 
@@ -41,7 +42,10 @@ def clear(folder: Path, *, keep_checkpoint: bool) -> None:
 
 
 def save(result: Result, folder: Path) -> None:
-    """Raises `Unsaved` if it cannot, and leaves an earlier result whole."""
+    """Replace the result in `folder`, which the caller must hold, with this one.
+
+    Raises `Unsaved` if it cannot, and then leaves the earlier result whole.
+    """
     outdated = [RESULT, HISTORY, POPULATION, PLOT, *PAGES]
     if result.critical_path is None:
         outdated.append(TRACE)
@@ -53,22 +57,24 @@ def save(result: Result, folder: Path) -> None:
 
 
 def save_population(population: Population, folder: Path) -> None:
+    """Write population.npz into `folder`. Raises `OSError` if it cannot."""
     with replacing(folder / POPULATION) as file:
         np.savez(file, format_version=POPULATION_FORMAT.version, **vars(population))
 
 
-def load(folder: str | os.PathLike[str]) -> Result:
-    """Open the result that a run of any release saved in `folder`.
+def load(folder: StrPath) -> Result:
+    """Return the `Result` that a run, of this or an earlier release, saved in `folder`.
 
-    Raises `swsim.InputError` if there is none, or if its files are damaged or of different runs.
+    `folder` may name its result.json too. The result has its history, and its population if that
+    was saved. Raises `swsim.InputError` if there is no finished run, or if its files are damaged,
+    of different runs, or of a later release.
     """
     folder = folder_of(folder)
     if (folder / CHECKPOINT).exists() and not (folder / RESULT).exists():
         raise InputError(
             f"{folder} holds an unfinished run. Finish it with: hpga resume {shell_path(folder)}"
         )
-    path = result_file(folder)
-    content = RESULT_FORMAT.upgrade(read_stored_json(path), path)
+    path, content = folder / RESULT, read_result_json(folder)
     if "population_sha256" not in content:
         raise InputError(f"{path} is not a result of hpga: try the swsim command")
     content["history"] = _read_history(folder / HISTORY)
@@ -77,7 +83,7 @@ def load(folder: str | os.PathLike[str]) -> Result:
         best["value"] = next(reversed(content["history"]["best_value"]), None)
     if (folder / POPULATION).exists():
         content["population"] = _read_population(folder / POPULATION)
-    result = restored(Result, content, path)
+    result = restore_record(Result, content, path)
     _check_belong_together(result, folder)
     return result
 

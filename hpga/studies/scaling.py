@@ -14,12 +14,15 @@ from hpga.settings.model import HostOptions, Settings
 from swkit.host.ranks import Ranks
 from swkit.host.resources import memory_share_bytes
 from swkit.host.stopping import Stopper
-from swsim.records.results import Record, Versioned
+from swkit.storage.results import Record
+from swsim.records.results import Versioned
 
 Mode = Literal["weak", "strong"]
 
 
 class ScalingPoint(Record):
+    """The run on one number of core groups."""
+
     core_groups: int
     chips: int
     supernodes: int
@@ -39,6 +42,8 @@ class ScalingPoint(Record):
 
 
 class Scaling(Versioned):
+    """What `hpga.scaling` returns: a point for each number of core groups, smallest first."""
+
     mode: Mode
     points: list[ScalingPoint]
     settings: Settings = Field(repr=False)
@@ -46,7 +51,10 @@ class Scaling(Versioned):
 
 
 class ScalingStudy:
-    """Every point has passed its checks once this is made."""
+    """The runs of `base` on each number of `core_groups`, checked and ready.
+
+    Making one raises `InputError` if any of them cannot be run.
+    """
 
     def __init__(
         self,
@@ -61,12 +69,13 @@ class ScalingStudy:
         plans = [prepare(settings, self._options, ranks) for settings in points]
         # Where islands run cannot change how they evolve, so strong scaling evolves them once.
         is_one_evolution = mode == "strong" and base.engine == "fast"
-        at_once = _most_at_once(plans, self._options, ranks) if is_one_evolution else 1
+        at_once = _max_plans_at_once(plans, self._options, ranks) if is_one_evolution else 1
         self._evolutions = [plans[n : n + at_once] for n in range(0, len(plans), at_once)]
         self.work = sum(plans[0].settings.islands * base.generations for plans in self._evolutions)
         """In island-generations."""
 
     def run(self, on_work: Callable[[int], None]) -> Scaling:
+        """Run every point. `on_work` is told how much of `work` is done."""
         from hpga.runs.execution import Execution  # Numba is slow to load.
 
         results: list[Result] = []
@@ -77,7 +86,7 @@ class ScalingStudy:
             def on_generation(number: int, done: int = done, each: int = settings.islands) -> None:
                 on_work(done + number * each)
 
-            with self._ranks.ending_together():
+            with self._ranks.aborting_on_error():
                 context = self._options, self._ranks, stopper, on_generation
                 results += Execution(plans, *context).run()
             done += settings.islands * settings.generations
@@ -85,7 +94,7 @@ class ScalingStudy:
         return Scaling(mode=self._mode, points=points, settings=results[-1].settings)
 
 
-def _most_at_once(plans: Sequence[Plan], options: HostOptions, ranks: Ranks) -> int:
+def _max_plans_at_once(plans: Sequence[Plan], options: HostOptions, ranks: Ranks) -> int:
     """How many of them one evolution can be priced for, in the memory that every rank has."""
     alone_bytes = max(estimate_bytes(plan.settings, plan, options, ranks) for plan in plans)
     spare_bytes = min(ranks.gather(memory_share_bytes(ranks) - alone_bytes))

@@ -9,22 +9,29 @@ import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from collections.abc import Callable
+from contextlib import AbstractContextManager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeVar, cast
 
 import typer
 from typer.core import TyperGroup
 
 from swkit.errors import InputError, ProgramFault, Terminated, Unsaved, exit_status
 from swkit.host.gc_tuning import collect_less_often
-from swkit.host.ranks import is_first_process, is_one_of_many
-from swkit.host.watchdog import exiting_if_deaf
+from swkit.host.ranks import Ranks, is_first_process, is_one_of_many
+from swkit.host.watchdog import exiting_if_unresponsive
 from swkit.output.printing import printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+    from swkit.storage.results import Record
+
+Printed = TypeVar("Printed", bound="Record")
+Renderer = Callable[[Printed], "RenderableType"]
+
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to save in.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace a result that is already in the --out folder.")
@@ -49,6 +56,7 @@ class _Commands(TyperGroup):
 
 
 def make_app(help_text: str, example: str) -> typer.Typer:
+    """A command, or a group of subcommands, with plain help that ends in `example`."""
     return typer.Typer(
         cls=_Commands,
         help=help_text,
@@ -62,6 +70,8 @@ def make_app(help_text: str, example: str) -> typer.Typer:
 
 
 def add_version_option(app: typer.Typer) -> None:
+    """Give the command a `--version` flag, which prints the version and exits."""
+
     def print_version(wanted: bool) -> None:
         if wanted:
             from importlib.metadata import version
@@ -69,32 +79,62 @@ def add_version_option(app: typer.Typer) -> None:
             print(f"swsim {version('swsim')}")
             raise typer.Exit
 
+    option = typer.Option(
+        "--version", callback=print_version, is_eager=True, help="Print the version."
+    )
+
     @app.callback()
-    def options(
-        version: Annotated[
-            bool,
-            typer.Option(
-                "--version", callback=print_version, is_eager=True, help="Print the version."
-            ),
-        ] = False,
-    ) -> None:
+    def options(version: Annotated[bool, option] = False) -> None:
         pass
 
 
-def prints_aside(is_for_a_machine: bool) -> AbstractContextManager[object]:
-    """Keep what the user's own code prints out of JSON and tables that a program will read."""
+def redirecting_prints(is_for_a_machine: bool) -> AbstractContextManager[object]:
+    """Send what the block prints to standard error, if the output is for a program.
+
+    This keeps the prints of the user's own code out of JSON and CSV.
+    """
     return redirect_stdout(sys.stderr if is_for_a_machine else sys.stdout)
 
 
-@contextmanager
-def printing_unsaved(print_result: Callable[[Any], None]) -> Iterator[None]:
-    """Even if the disk is full, the result is not lost."""
+def print_result(result: Printed, render: Renderer[Printed], as_json: bool) -> None:
+    """Print the result's JSON, or else what `render` makes of it. A string is printed as it is."""
+    if as_json:
+        print(result.to_json())
+    elif isinstance(rendered := render(result), str):
+        print(printable(rendered), end="")
+    else:
+        show(rendered)
+
+
+def run_and_print(
+    work: Callable[[], Printed],
+    render: Renderer[Printed],
+    ranks: Ranks,
+    *,
+    as_json: bool,
+    is_table: bool = False,
+    out: Path | None = None,
+) -> Printed:
+    """Do a command's work on all `ranks`, print its result on the first, and return it.
+
+    The result is printed even if `work` could not save it, so a full disk does not lose it.
+    `is_table` says that `render` gives text for another program to read, as JSON is. `out` is
+    the folder that `work` saves in, of which the user is then told.
+    """
+    ranks.abort_on_signals()
+    result = None
     try:
-        yield
+        with redirecting_prints(as_json or is_table):
+            result = work()
     except Unsaved as error:
-        if error.result is not None:
-            print_result(error.result)
+        result = cast("Printed | None", error.result)
         raise
+    finally:
+        if result is not None and ranks.is_root:
+            print_result(result, render, as_json)
+    if out:
+        ranks.notify(f"Saved in {out}")
+    return result
 
 
 def show(renderable: "RenderableType") -> None:
@@ -116,7 +156,11 @@ def _terminate(number: int, frame: object) -> NoReturn:
 
 
 def run_app(app: typer.Typer) -> NoReturn:
-    """Bad input and simulated faults print their cause, and not our traceback."""
+    """Run a command, and exit with its status.
+
+    Bad input, a simulated fault and an error of the disk print their cause with no traceback. See
+    `exit_status`.
+    """
     if is_one_of_many():
         # A launcher ends the job if a signal kills a rank. If one exits, the rest wait for ever.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -129,7 +173,7 @@ def run_app(app: typer.Typer) -> NoReturn:
     collect_less_often()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(message)}\n"
     try:
-        with exiting_if_deaf():
+        with exiting_if_unresponsive():
             app()
     except (InputError, ProgramFault, OSError) as error:
         if is_first_process():

@@ -4,7 +4,9 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from swkit.storage.files import user_path
 
@@ -13,10 +15,25 @@ Command = Callable[..., None]
 _OUTPUT_OPTIONS = ("form", "as_json")
 
 
-def taking(options: dict[str, Any]) -> Callable[[Command], Command]:
-    """Add options, given by their annotations. The command gets them as its first argument.
+def text_option(metavar: str, help_text: str, default: str | None = None) -> Any:
+    """An option with a value, for `with_options`. `default` is only for the help.
 
-    That is a dict of those that the user gave, with the `--set` assignments under `set`.
+    The value stays text, so that the function which takes it checks it as it would from Python.
+    """
+    suffix = f"  [default: {default}]" if default else ""
+    return Annotated[str | None, typer.Option(metavar=metavar, help=help_text + suffix)]
+
+
+def switch_option(flag: str, help_text: str) -> Any:
+    """An option with no value, for `with_options`."""
+    return Annotated[bool, typer.Option(flag, help=help_text)]
+
+
+def with_options(options: dict[str, Any]) -> Callable[[Command], Command]:
+    """A decorator that adds `options`, each a name with its Typer annotation, to a command.
+
+    The command's first argument is a dict of those that the user gave. It has the `--set`
+    assignments, parsed, under `set`.
     """
 
     def decorate(command: Command) -> Command:
@@ -48,5 +65,6 @@ def taking(options: dict[str, Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def _default(annotation: Any) -> bool | None:
-    return False if annotation.__origin__ is bool else None
+def _default(annotation: Any) -> object:
+    """A switch is off, a path that cannot be None must be given, and all else is None."""
+    return {bool: False, Path: inspect.Parameter.empty}.get(annotation.__origin__)

@@ -1,23 +1,21 @@
 """Studies of a program. Under MPI every rank must make the call, and they share the points."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
+from swkit.inputs.grid import Vary
 from swkit.inputs.units import whole_number
 from swkit.limits import MAX_THREADS
-from swkit.storage.files import user_path
+from swkit.storage.files import StrPath, user_path
 from swsim.api.study_driver import StudyDriver
 from swsim.machine.loading import DEFAULT_MACHINE, MachineLike
 from swsim.records.results import Result
 from swsim.records.storage import load
 from swsim.records.studies import Comparison, Sensitivity, Sweep
 from swsim.runtime.python.programs import ProgramLike
-from swsim.studies.comparisons import compare_readings, named
-from swsim.studies.grid import Vary
+from swsim.studies.comparisons import compare_readings
 from swsim.studies.programs import ProgramWorkload, read_result
-
-Folder = str | os.PathLike[str]
+from swsim.studies.workload import choose_metric
 
 
 def sweep(
@@ -28,10 +26,21 @@ def sweep(
     metric: str = "cycles",
     **options: Any,
 ) -> Sweep:
-    """Run a program at every point of a grid, such as ``{"regbus.send_slots": [1, 2, 4]}``.
+    """Run a program at every point of a grid, and return the `Sweep`.
 
-    The options are `machine`, `set`, `core_groups` and `max_cycles`, as in `run`; and `out`,
-    `overwrite`, `resume`, `threads` and `progress`, as on the command line.
+    `program` and `args` are as in `swsim.run`. `vary` gives each key its values, as a list or as
+    text with ranges: ``{"regbus.send_slots": [1, 2, 4], "cpe.ldm_bytes": "16KB:64KB:x2"}``. A key
+    is a machine parameter, `machine`, `core_groups` or ``program.NAME``, and keys joined by `+`
+    move together. `repeats` runs each point with that many consecutive values of the program's
+    `seed` argument. `metric` is "cycles" or "seconds".
+
+    The `options` are `machine`, `set`, `core_groups` and `max_cycles`, as in `swsim.run`, and
+    these. `out` is a folder to save in, where an interrupted sweep continues. A finished sweep
+    there is replaced with `overwrite`, or has its points reused with `resume`. `threads` limits the
+    host's cores, and `progress` shows a bar.
+
+    A point that cannot run has an `error`, and the others go on. Raises `InputError` for a bad
+    argument or a folder that cannot be used, and `OSError` if saving fails.
     """
     return _driver(program, args, **options).sweep(vary, repeats, metric)
 
@@ -39,14 +48,22 @@ def sweep(
 def sensitivity(
     program: ProgramLike, *args: Any, metric: str = "cycles", **options: Any
 ) -> Sensitivity:
-    """Halve and double each machine parameter in turn. The options are those of `sweep`."""
+    """Halve and double each machine parameter in turn, and return the `Sensitivity`.
+
+    The arguments and the errors are those of `sweep`. If the run fails on the unchanged machine,
+    this raises its `InputError` or `ProgramFault`.
+    """
     return _driver(program, args, **options).sensitivity(metric)
 
 
-def compare(*results: Result | Folder, metric: str = "cycles") -> Comparison:
-    """Set results, or the folders that hold them, beside the first."""
+def compare(*results: Result | StrPath, metric: str = "cycles") -> Comparison:
+    """Set results beside the first of them, and return the `Comparison`.
+
+    Each of `results` is a `Result`, or the folder of one. `metric` is "cycles" or "seconds". Raises
+    `InputError` for fewer than two, an unknown metric, or a folder that `load` refuses.
+    """
     readings = [read_result(each if isinstance(each, Result) else load(each)) for each in results]
-    return compare_readings(named(results, readings), metric)
+    return compare_readings(results, readings, choose_metric(metric))
 
 
 def _driver(
@@ -57,14 +74,14 @@ def _driver(
     set: Mapping[str, Any] | None = None,
     core_groups: int | str = 1,
     max_cycles: float | str | None = None,
-    out: Folder | None = None,
+    out: StrPath | None = None,
     overwrite: bool = False,
     resume: bool = False,
     threads: int | str | None = None,
     progress: bool = False,
 ) -> StudyDriver:
     workload = ProgramWorkload(program, args, machine, set or {}, core_groups, max_cycles)
-    threads = None if threads is None else whole_number("threads", threads, most=MAX_THREADS)
+    threads = None if threads is None else whole_number("threads", threads, maximum=MAX_THREADS)
     return StudyDriver(
         workload, user_path(out) if out else None, overwrite, resume, threads, progress
     )

@@ -1,24 +1,16 @@
 """The swsim command's shared options, and turning them into values."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from swkit.cli.app import Overwrite
+from swkit.cli.app import Out, Overwrite
+from swkit.cli.flags import switch_option, text_option
 
 if TYPE_CHECKING:
     from swsim.machine.description import Machine
 
-MachineName = Annotated[
-    str | None,
-    typer.Option(
-        "--machine",
-        metavar="NAME_OR_FILE",
-        help="A built-in machine or a machine file.",
-        show_default="sw26010",
-    ),
-]
 Assignments = Annotated[
     list[str] | None,
     typer.Option(
@@ -33,48 +25,28 @@ ProgramFile = Annotated[
         metavar="PROGRAM.py", help="Defines `async def main(mpe)` or `async def kernel(cpe)`."
     ),
 ]
-RUNNING = {
-    "machine": MachineName,
+MACHINE_OPTIONS = {
+    "machine": text_option("NAME_OR_FILE", "A built-in machine or a machine file.", "sw26010"),
     "assignments": Assignments,
-    "core_groups": Annotated[
-        str | None,
-        typer.Option(
-            metavar="N", help="Run the program on each of N core groups.", show_default="1"
-        ),
-    ],
-    "max_cycles": Annotated[
-        str | None,
-        typer.Option(
-            metavar="N", help="Stop with a report past N cycles.", show_default="no limit"
-        ),
-    ],
-    "out": Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to save in.")],
+}
+RUNNING = MACHINE_OPTIONS | {
+    "core_groups": text_option("N", "Run the program on each of N core groups.", "1"),
+    "max_cycles": text_option("N", "Stop with a report past N cycles.", "no limit"),
+    "out": Out,
     "overwrite": Overwrite,
 }
-TRACING = {
-    "trace": Annotated[
-        bool,
-        typer.Option(
-            "--trace", help="Find the critical path; with --out, save trace.json for Perfetto."
-        ),
-    ],
-    "trace_cores": Annotated[
-        str | None,
-        typer.Option(metavar="LIST", help="Only these cores in the trace, as in mpe,0-7,2:all."),
-    ],
-    "trace_window": Annotated[
-        str | None, typer.Option(metavar="START:END", help="Only these cycles in the trace.")
-    ],
-    "trace_limit": Annotated[
-        str | None,
-        typer.Option(metavar="SIZE", help="End the trace at this size.", show_default="64MB"),
-    ],
+TRACE_FILTERS = {
+    "trace_cores": text_option("LIST", "Only these cores in the trace, as in mpe,0-7,2:all."),
+    "trace_window": text_option("START:END", "Only these cycles in the trace."),
+    "trace_limit": text_option("SIZE", "End the trace at this size.", "64MB"),
 }
+_TRACE_HELP = "Find the critical path; with --out, save trace.json for Perfetto."
+TRACING = {"trace": switch_option("--trace", _TRACE_HELP), **TRACE_FILTERS}
 
 
-def chosen_machine(name: str | None, assignments: list[str] | None) -> "Machine":
-    from swkit.inputs.settings import parse_assignments
+def chosen_machine(flags: dict[str, Any]) -> "Machine":
+    """The machine that `--machine` and `--set` describe. Raises `InputError` if there is none."""
     from swsim.machine.loading import DEFAULT_MACHINE, load_machine
 
-    overrides = parse_assignments(assignments or [])
-    return load_machine(overrides.pop("machine", name or DEFAULT_MACHINE), set=overrides)
+    overrides = {"machine": flags.get("machine") or DEFAULT_MACHINE, **flags.get("set", {})}
+    return load_machine(overrides.pop("machine"), set=overrides)

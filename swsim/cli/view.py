@@ -8,11 +8,11 @@ from typing import Annotated, Any
 import typer
 
 import swsim
-from swkit.cli.app import Json, prints_aside
-from swkit.cli.flags import taking
+from swkit.cli.app import Json, redirecting_prints
+from swkit.cli.flags import with_options
 from swkit.errors import InputError, ProgramFault
 from swkit.output.printing import printable
-from swsim.cli.options import RUNNING, TRACING
+from swsim.cli.options import RUNNING, TRACE_FILTERS
 
 app = typer.Typer()
 
@@ -37,11 +37,10 @@ _OUT = Annotated[
         show_default="PROGRAM.view.html or DIR/view.html",
     ),
 ]
-_FILTERS = {name: option for name, option in TRACING.items() if name != "trace"}
 
 
 @app.command(epilog="Example: swsim view examples/matmul.py")
-@taking(RUNNING | {"out": _OUT} | _FILTERS)
+@with_options(RUNNING | {"out": _OUT} | TRACE_FILTERS)
 def view(
     flags: dict[str, Any],
     source: Source,
@@ -63,7 +62,7 @@ def view(
             "--trace-cores or --trace-window when the program is run."
         )
     page = None if text else _claim_page(source, out, overwrite)
-    with prints_aside(text or as_json):
+    with redirecting_prints(text or as_json):
         made = swsim.view(source, core_group=core_group, **flags)
     table = made.table(cpes, window) if text else None
     if page:
@@ -84,8 +83,8 @@ def view(
 def _claim_page(source: Path, out: Path | None, overwrite: bool) -> Path:
     """The page beside its source is ours, and is replaced after each edit without asking."""
     from swkit.storage.files import claim_folder
+    from swkit.storage.results import VIEW
     from swsim.api.viewing import is_traced_run
-    from swsim.records.storage import VIEW
 
     if not source.exists():
         raise InputError(f"cannot read {source}: there is no such program or folder")

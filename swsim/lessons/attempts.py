@@ -21,7 +21,9 @@ _MAX_OUTPUT_LINES: Final = 200
 
 
 @dataclass(frozen=True)
-class Showing:
+class LessonRun:
+    """What came of running a lesson's program: what it printed, any fault, and its page."""
+
     program: Path
     is_edited: bool
     output: str
@@ -32,13 +34,15 @@ class Showing:
 
 @dataclass(frozen=True)
 class Verdict:
+    """The mark of a solution, with the viewer's page of the failed case if one was written."""
+
     message: str
     error: Exception | None
     """None if the solution is right."""
     page: Path | None
 
 
-def run_lesson(lesson: Lesson, folder: Path) -> Showing:
+def run_lesson(lesson: Lesson, folder: Path) -> LessonRun:
     """Run the folder's program, which is the starter if there was none, and write its page."""
     claim_folder(folder, [], overwrite=True)
     program, starter = folder / lesson.starter.name, read_text(lesson.starter)
@@ -48,15 +52,18 @@ def run_lesson(lesson: Lesson, folder: Path) -> Showing:
     # Tracing is slow, so a run without it finds out first whether the program ends.
     output, fault = _simulate(lesson, program, None)
     if isinstance(fault, OverBudget):
-        return Showing(program, is_edited, output, fault, None)
+        return LessonRun(program, is_edited, output, fault, None)
     with _trace_file() as trace:
         output, fault = _simulate(lesson, program, trace)
         page = _write_page(lesson, trace, folder / f"{lesson.name}.html")
-    return Showing(program, is_edited, output, fault, page)
+    return LessonRun(program, is_edited, output, fault, page)
 
 
 def check_solution(lesson: Lesson, file: Path, folder: Path | None = None) -> Verdict:
-    """With a `folder`, a wrong solution leaves there the page of the case that it failed."""
+    """Mark the solution in `file`. Raises `InputError` if it cannot be read.
+
+    With a `folder`, a wrong solution leaves there the page of the case that it failed.
+    """
     read_text(file)  # A file that cannot be read is no answer, right or wrong.
     if folder:
         claim_folder(folder, [], overwrite=True)

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from swkit.errors import InputError, blaming, did_you_mean, shortened
+from swkit.errors import InputError, did_you_mean, located_at, shortened
 from swkit.inputs.settings import Section, check_keys, flatten, validate
 from swkit.inputs.toml_files import Origin, read_toml
 from swkit.storage.files import backslash_fix, user_path
@@ -49,10 +49,14 @@ class _Entry:
 def load_machine(
     machine: MachineLike = DEFAULT_MACHINE, *, set: Mapping[str, Any] | None = None
 ) -> Machine:
-    """Load a built-in machine by name, or a machine file, and override some parameters.
+    """Return a `Machine`, with any parameters in `set` changed.
 
-    The keys of `set` are dotted, as in ``{"regbus.latency_cycles": 20}``, and may start with
-    ``machine.``. A parameter that an override changes counts as assumed.
+    `machine` is the name of a built-in machine, the path of a machine file, or a `Machine`. The
+    keys of `set` are dotted, as in ``{"regbus.latency_cycles": 20}``, and may start with
+    ``machine.``. A parameter that `set` changes counts as assumed.
+
+    Raises `InputError` for an unknown machine or key, a value out of range, or a bad file, whose
+    line it names. Setting a retired parameter only warns.
     """
     if isinstance(machine, Machine):
         base = machine
@@ -63,25 +67,30 @@ def load_machine(
 
 
 def default_provenance(base_name: str) -> Provenance:
-    """Of a parameter that is newer than a user's file, and is taken from a built-in machine."""
+    """The provenance of a value taken from `base_name` because a user's older file lacks it."""
     return Provenance("assumed", f"{_DEFAULTED} {base_name}")
 
 
 def is_defaulted(provenance: Provenance) -> bool:
-    """Whether it is that of a parameter which the user's file did not have."""
+    """Whether the provenance is one that `default_provenance` gave."""
     return provenance.source.startswith(_DEFAULTED)
 
 
 def built_in_machines() -> list[str]:
+    """The names of the machines that come with swsim, in alphabetical order."""
     return sorted(path.stem for path in MODELS.glob("*.toml"))
 
 
 def describe_built_in(name: str) -> str:
+    """The description in the file of a built-in machine."""
     return str(read_toml(MODELS / f"{name}.toml", MACHINE_FILE_FORMAT)[0]["description"])
 
 
 def find_machine(machine: object, folder: Path) -> Path:
-    """The file of a built-in machine, or the user's, whose name counts from `folder`."""
+    """The file of a built-in machine, or else the file at that path, relative to `folder`.
+
+    Raises `InputError` if there is neither.
+    """
     name = os.fspath(machine) if isinstance(machine, os.PathLike) else str(machine)
     built_in = built_in_machines()
     if (folded := name.strip().lower()) in built_in:
@@ -125,7 +134,7 @@ def _read_with_parents(path: Path, children: tuple[Path, ...]) -> dict[str, _Ent
     if preamble.extends is None:
         return own
     chain = (*children, path)
-    with blaming(origins["extends"]):
+    with located_at(origins["extends"]):
         parent = find_machine(preamble.extends, path.parent)
         if any(parent.samefile(file) for file in chain):
             loop = " extends ".join(str(file) for file in (*chain, parent))
@@ -157,7 +166,7 @@ def _read_entries(values: Mapping[str, Any], origins: Mapping[str, Origin]) -> d
             if key in RETIRED or detail == "value":
                 _note_retired(key if key in RETIRED else parameter, origins[key])
         elif parameter in PARAMETERS:
-            with blaming(f"{origins[key]}: {parameter}"):
+            with located_at(f"{origins[key]}: {parameter}"):
                 check_keys([detail], _DETAILS)
             details.setdefault(parameter, {})[detail] = value, origins[key]
         else:
@@ -195,7 +204,10 @@ def _entry(key: str, given: Mapping[str, tuple[Any, Origin]]) -> _Entry:
 def override(
     base: Machine, overrides: Mapping[str, Any], origins: Mapping[str, Origin | None] | None = None
 ) -> Machine:
-    """`origins` says which of the overrides stand in a file, and where."""
+    """A copy of `base` with some parameters changed. Raises `InputError` for a bad one.
+
+    `origins` says which of the overrides stand in a file, and where, for the message.
+    """
     entries = {key: _Entry(base[key], base.provenance[key]) for key in PARAMETERS}
     values = {}
     for typed, value in flatten(overrides).items():
@@ -205,7 +217,7 @@ def override(
             _note_retired(key, origin)
         else:
             values[key] = _Entry(value, SET_BY_USER, origin)
-    with blaming("machine"):
+    with located_at("machine"):
         check_keys(values, PARAMETERS)
     changed = _build(base.name, entries | values)
     # Compared after validation, since "64KB" and 65536 are one value.

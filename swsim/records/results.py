@@ -1,18 +1,15 @@
 """The result of running a program."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Final, TypeVar
+from typing import Annotated, Any, Protocol, TypeVar
 
 from pydantic import AfterValidator, Field
 
-from swkit.inputs.settings import Frozen
-from swkit.storage.formats import Format
+from swkit.storage.results import RESULT_FORMAT, Record
 from swsim.machine.description import Machine
 from swsim.machine.versions import MODEL_VERSION
 from swsim.records.counters import PACKET_COUNTERS
 from swsim.records.ledger import CAUSES
-
-RESULT_FORMAT: Final = Format()
 
 Number = TypeVar("Number", int, float)
 
@@ -34,13 +31,6 @@ CyclesByCause = Annotated[Mapping[str, int], AfterValidator(_with_every_cause)]
 MeanCyclesByCause = Annotated[Mapping[str, float], AfterValidator(_with_every_cause)]
 
 
-class Record(Frozen):
-    """A part of a result. As JSON, a number that is not finite becomes null."""
-
-    def to_json(self) -> str:
-        return self.model_dump_json(indent=2)
-
-
 class Versioned(Record):
     """A whole result, as it is printed or stored."""
 
@@ -50,9 +40,16 @@ class Versioned(Record):
 
 
 class Cycles(Record):
+    """How long a run took, where that time went, and how far to trust it.
+
+    Every cycle of a core has one phase, which the program names, and one cause, such as `compute`
+    or `dma_wait`.
+    """
+
     total: int
     """From the start until the last core finishes."""
     by_phase: Mapping[str, int | float]
+    """Cycles in each phase, summing to the total."""
     by_cause: MeanCyclesByCause
     """The mean CPE's time, summing to the total."""
     by_phase_and_cause: Mapping[str, MeanCyclesByCause] = Field(repr=False)
@@ -69,6 +66,8 @@ class Cycles(Record):
 
 
 class PathLine(Record):
+    """The cycles of the critical path that one line of the program spent on one cause."""
+
     file: str
     line: int
     """0, with an empty `file`, for time that no line of a program spends."""
@@ -89,6 +88,8 @@ class CriticalPath(Record):
 
 
 class CoreLedger(Record):
+    """Where one core's time went, and what it used."""
+
     core_group: int
     cpe: int | None
     """The CPE's id, or None for the MPE."""
@@ -97,6 +98,7 @@ class CoreLedger(Record):
     by_phase: Mapping[str, int]
     """Cycles by phase, summing to the total."""
     ldm_peak_bytes: int | None
+    """The most that it had allocated at once. None for an MPE."""
     packets_sent: Annotated[Mapping[str, int], AfterValidator(_with_every_bus)]
     """On each register bus. A broadcast counts once."""
 
@@ -121,6 +123,8 @@ class LdmPeak(Record):
 
 
 class ProgramSettings(Record):
+    """What `swsim.run` was given."""
+
     program: str
     is_file: bool = False
     """If not, `program` is the name of a function."""
@@ -132,15 +136,37 @@ class ProgramSettings(Record):
     machine: Machine
 
 
+class TimedResult(Protocol):
+    """What reports and studies read from the result of a run, of this package or another."""
+
+    @property
+    def settings(self) -> Any:
+        """What the run was given. It is a record, with a `machine` among its fields."""
+
+    model_version: int
+    cycles: Cycles
+    simulated_seconds: float
+    counters: Mapping[str, int]
+    critical_path: CriticalPath | None
+
+    def model_dump(self, *, mode: str) -> dict[str, Any]:
+        """The fields as a dict. With `mode="json"` it holds only what JSON can."""
+
+
 class Result(Versioned):
-    """What `swsim.run` gives."""
+    """What `swsim.run` and `swsim.load` return. A notebook displays a summary of it.
+
+    It cannot be changed. Its fields, but for `value`, are the keys of `to_json()`.
+    """
 
     settings: ProgramSettings = Field(repr=False)
     cycles: Cycles
     simulated_seconds: float
+    """`cycles.total` at the machine's clock."""
     counters: Mapping[str, int] = Field(default={}, repr=False)
     """What happened, summed over the cores. A counter that is newer than the result is absent."""
     cores: list[CoreLedger] = Field(repr=False)
+    """Each MPE, and each CPE of a core group that spawned."""
     ldm_peak: LdmPeak | None = Field(repr=False)
     """None if nothing is spawned."""
     critical_path: CriticalPath | None = Field(default=None, repr=False)

@@ -2,11 +2,14 @@
 
 from pydantic import Field
 
+from swkit.storage.results import Record
 from swsim.machine.description import Machine
-from swsim.records.results import Record, Versioned
+from swsim.records.results import Versioned
 
 
 class SeriesPoint(Record):
+    """One published figure beside the simulator's."""
+
     curve: str
     bytes: int
     measured: float
@@ -14,10 +17,13 @@ class SeriesPoint(Record):
 
     @property
     def error(self) -> float:
+        """The relative error of the simulated figure, without its sign."""
         return abs(self.simulated / self.measured - 1)
 
 
 class SeriesErrors(Record):
+    """How far the simulator is from one series of measurements."""
+
     name: str
     points: int
     mean_error: float
@@ -32,5 +38,7 @@ class SeriesErrors(Record):
 
 
 class Validation(Versioned):
+    """What `swsim validate` prints and saves: the errors of one machine on each series."""
+
     series: list[SeriesErrors]
     machine: Machine = Field(repr=False)

@@ -17,6 +17,7 @@ _SIZES_FOR_A_LINEAR_AXIS = 20
 
 
 def validation_table(validation: Validation) -> RenderableType:
+    """A row for each series, with its errors and whether they meet its target."""
     headers = "series", "points", "mean error", "worst error", "target", "", "role"
     table = plain_table(*headers, numbers=(1, 2, 3, 4))
     for series in validation.series:
@@ -32,6 +33,7 @@ def validation_table(validation: Validation) -> RenderableType:
 
 @plain_text()
 def save_validation_plot(validation: Validation, path: Path) -> None:
+    """Write a PNG with a panel for each series: simulated lines, and measured points."""
     from matplotlib.figure import Figure  # Slow to load, and a table does not need it.
 
     cols = min(3, len(validation.series))
@@ -51,14 +53,8 @@ def _draw(axes: "Axes", series: SeriesErrors) -> None:
         sizes = [value.bytes for value in values] if has_sizes else [place]
         style: dict[str, Any] = {} if has_sizes else {"marker": "_", "markersize": 40}
         (line,) = axes.plot(sizes, [value.simulated for value in values], label=curve, **style)
-        axes.plot(
-            sizes,
-            [value.measured for value in values],
-            "o",
-            ms=4,
-            mfc="none",
-            color=line.get_color(),
-        )
+        measured = [value.measured for value in values]
+        axes.plot(sizes, measured, "o", ms=4, mfc="none", color=line.get_color())
     measured = [value.measured for value in series.values]
     if max(measured) > 10 * min(measured):
         axes.set_yscale("log")
@@ -67,7 +63,7 @@ def _draw(axes: "Axes", series: SeriesErrors) -> None:
     if has_sizes:
         _scale_sizes(axes, [value.bytes for value in series.values])
         axes.set_xlabel(f"{series.bytes_of} size (bytes)")
-        axes.legend(fontsize="x-small", ncols=1 + (len(curves) > 5))
+        axes.legend(fontsize="x-small", ncols=2 if len(curves) > 5 else 1)
     else:
         axes.set_xticks(range(len(curves)), curves)
         axes.set_xlim(-0.7, len(curves) - 0.3)

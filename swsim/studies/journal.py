@@ -10,7 +10,9 @@ from typing import Any, Final
 
 from swkit.storage.folders import remove_result
 from swkit.storage.formats import Format
+from swkit.storage.results import RESULT_FORMAT
 from swsim.machine.versions import MODEL_VERSION
+from swsim.records.storage import restore_record
 from swsim.studies.workload import Case, Outcome, Reading, Workload
 
 JOURNAL_FORMAT: Final = Format()
@@ -42,7 +44,8 @@ class Journal:
         for entry in self._entries():
             with suppress(KeyError, TypeError, ValueError):
                 if case := wanted.get(point := entry["point"]):
-                    result = workload.load(entry["result"])
+                    stored = RESULT_FORMAT.upgrade(entry["result"], "a point")
+                    result = restore_record(workload.result_type, stored, "a point")
                     evidence = entry.get("evidence", {})
                     reading = Reading(result, entry["metrics"], entry["work"], evidence)
                     if result.model_version == MODEL_VERSION and (
@@ -56,7 +59,10 @@ class Journal:
         return found
 
     def add(self, finished: Iterable[tuple[str, Outcome]]) -> None:
-        """Failures are not kept: their cause, such as a lack of memory, may have passed."""
+        """Append the readings among `finished`. If the disk fails, this only warns.
+
+        Failures are not kept: their cause, such as a lack of memory, may pass.
+        """
         readings = {point: each for point, each in finished if isinstance(each, Reading)}
         if not (self._path and readings):
             return

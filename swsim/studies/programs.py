@@ -6,13 +6,13 @@ import inspect
 import io
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from numbers import Number
 from pathlib import Path
 from pickle import PicklingError
-from typing import Any, Final
+from typing import Any, ClassVar, Final
 
 import numpy as np
 
@@ -25,12 +25,12 @@ from swkit.storage.files import read_text
 from swsim.hardware.footprint import BYTES_PER_SIMULATED_CPE
 from swsim.machine.description import SETTABLE_KEYS
 from swsim.machine.loading import MachineLike, load_machine
-from swsim.machine.stored import as_first_released
-from swsim.records.results import RESULT_FORMAT, ProgramSettings, Result
-from swsim.records.storage import restored
+from swsim.machine.stored import digest_exclusions
+from swsim.records.results import ProgramSettings, Result
+from swsim.records.studies import Metric
 from swsim.running import cycle_budget, run
 from swsim.runtime.python.programs import ARGUMENT_PREFIX, Program, ProgramLike
-from swsim.studies.workload import Case, Changes, Reading
+from swsim.studies.workload import Case, Changes, Reading, choose_metric
 
 # Python, NumPy and swsim, as measured and rounded up.
 _WORKER_BYTES: Final = 100_000_000
@@ -39,6 +39,7 @@ _OWN_PACKAGES: Final = ("swkit", "swsim", "hpga")
 
 
 def read_result(result: Result) -> Reading:
+    """A program's result as studies read it. Its work is its number of CPEs."""
     metrics = {"cycles": result.cycles.total, "seconds": result.simulated_seconds}
     settings = result.settings
     work = {"CPEs": settings.core_groups * settings.machine.mesh.size}
@@ -47,13 +48,18 @@ def read_result(result: Result) -> Reading:
 
 @dataclass
 class ProgramWorkload:
+    """The `Workload` of a program. Its fields are arguments of `swsim.run`, `changes` being `set`.
+
+    Raises `InputError` if the program cannot be run with them.
+    """
+
     program: ProgramLike
     args: tuple[Any, ...]
     machine: MachineLike
     changes: Changes
     core_groups: int | str
     max_cycles: float | str | None
-    metrics = ("cycles", "seconds")
+    result_type: ClassVar = Result
 
     def __post_init__(self) -> None:
         with redirect_stdout(sys.stderr):
@@ -64,16 +70,23 @@ class ProgramWorkload:
         self.check_keys(self.changes)
         self.case({})
 
+    def metric(self, name: str) -> Metric:
+        """A program has only `cycles` and `seconds`."""
+        return choose_metric(name)
+
     def check_keys(self, keys: Iterable[str]) -> None:
+        """A study may vary the machine, `core_groups`, and arguments that have defaults."""
         known = [f"machine.{key}" for key in SETTABLE_KEYS] + ["machine", "core_groups"]
         known += [ARGUMENT_PREFIX + name for name in self._defaults]
         check_keys((key for key in keys if key not in SETTABLE_KEYS), known)
 
     def is_text(self, key: str) -> bool:
+        """True of `machine`, and of an argument whose default is a string."""
         default = self._defaults.get(key.removeprefix(ARGUMENT_PREFIX))
         return key == "machine" or (key.startswith(ARGUMENT_PREFIX) and isinstance(default, str))
 
     def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
+        """Values of the program's `seed` argument. Raises `InputError` if it has none."""
         key = f"{ARGUMENT_PREFIX}seed"
         if not isinstance(self._defaults.get("seed"), int):
             raise InputError(
@@ -84,6 +97,7 @@ class ProgramWorkload:
         return key, range(first, first + repeats)
 
     def case(self, changes: Changes) -> Case[ProgramSettings]:
+        """The run with these changes. Programs share no work, so each is a family of its own."""
         values = {**self.changes, **changes}
         arguments = Program.take_arguments(self._defaults, values)
         core_groups = whole_number("core_groups", values.pop("core_groups", self.core_groups))
@@ -91,7 +105,7 @@ class ProgramWorkload:
         settings = ProgramSettings(
             program=self.title, arguments=arguments, core_groups=core_groups, machine=machine
         )
-        exclude = {"machine": as_first_released(machine)}
+        exclude = {"machine": digest_exclusions(machine)}
         text = settings.model_dump_json(indent=2, exclude=exclude)
         fingerprint = _digest_of(f"{self._digest} {self.max_cycles} {text}")
         # A main program most often spawns too. If not, this only means fewer workers.
@@ -100,6 +114,7 @@ class ProgramWorkload:
         return Case(settings, machine, fingerprint, fingerprint, needed_bytes)
 
     def run(self, cases: Sequence[Case[ProgramSettings]], threads: int) -> list[Reading]:
+        """Simulate the one case, dropping what the program prints and returns."""
         (settings,) = (case.subject for case in cases)
         with redirect_stdout(io.StringIO()):  # What it prints would come once for every point.
             result = run(
@@ -113,14 +128,12 @@ class ProgramWorkload:
         # What the program returned may be large, or may not pickle.
         return [read_result(result.model_copy(update={"value": None}))]
 
-    def load(self, stored: Mapping[str, Any]) -> Result:
-        return restored(Result, RESULT_FORMAT.upgrade(stored, "a point"), "a point")
-
     def still_holds(self, case: Case[ProgramSettings], reading: Reading) -> bool:
-        """The fingerprint covers the program's files."""
+        """Always true, since the fingerprint covers the program's files."""
         return True
 
     def check_same_on(self, ranks: Ranks) -> None:
+        """Compare the ranks' settings, program files, and the data that the program reads."""
         if ranks.size == 1:
             return
         from joblib import hash as digest_of_values

@@ -6,18 +6,22 @@ from statistics import fmean
 from typing import Final
 
 from swkit.errors import InputError
+from swkit.inputs.grid import Axes, axis_value, keys_of, points_of
 from swkit.inputs.units import counted
-from swsim.machine.limits import MAX_POINTS
+from swkit.limits import MAX_POINTS
 from swsim.records.bottleneck import bottleneck
-from swsim.records.studies import Point, Sweep
-from swsim.studies.grid import Axes, keys_of, points_of
+from swsim.records.studies import Metric, Point, Sweep
 from swsim.studies.runner import Runner
-from swsim.studies.workload import Changes, Metric, Reading, Workload, work_difference
+from swsim.studies.workload import Changes, Reading, Workload, work_difference
 
 FLAT_SPREAD: Final = 0.01
 
 
 def plan_sweep(workload: Workload, axes: Axes, repeats: int) -> list[Changes]:
+    """The changes for each run of a sweep, with the repeats of a point in a row.
+
+    Raises `InputError` for an unknown key, too many runs, or repeats that cannot have seeds.
+    """
     workload.check_keys(keys_of(axes))
     if (runs := repeats * len(points := points_of(axes))) > MAX_POINTS:
         raise InputError(f"repeats = {repeats}: {runs:,} runs, and the limit is {MAX_POINTS:,}")
@@ -30,6 +34,7 @@ def plan_sweep(workload: Workload, axes: Axes, repeats: int) -> list[Changes]:
 
 
 def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep:
+    """Run every point, and put what they show into sentences. A failed point has its error."""
     plan = plan_sweep(runner.workload, axes, repeats)
     outcomes = runner.run(plan)
     readings = [outcome for outcome in outcomes if isinstance(outcome, Reading)]
@@ -44,7 +49,7 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
         else Point(set=changes, error=outcome.message, is_fault=outcome.is_fault)
         for changes, outcome in zip(plan, outcomes, strict=True)
     ]
-    means = [(group[0], mean_of(group)) for group in settings_of(points, repeats)]
+    means = [(group[0], mean_of(group)) for group in repeat_groups(points, repeats)]
     measured = [(point, mean) for point, mean in means if mean is not None]
     values = [mean for _, mean in measured]
     unreached = sum(point.value is None and point.error is None for point in points)
@@ -53,6 +58,7 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
     return Sweep(
         title=runner.workload.title,
         metric=metric.name,
+        metric_spec=metric,
         findings=findings,
         vary=axes,
         repeats=repeats,
@@ -61,13 +67,13 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
     )
 
 
-def settings_of(points: Sequence[Point], repeats: int) -> list[Sequence[Point]]:
-    """The repeats of each setting of the grid."""
+def repeat_groups(points: Sequence[Point], repeats: int) -> list[Sequence[Point]]:
+    """The points in groups, each of which is the repeats of one setting."""
     return [points[first : first + repeats] for first in range(0, len(points), repeats)]
 
 
 def mean_of(repeats: Sequence[Point]) -> float | None:
-    """None unless every repeat has a value: a mean of the lucky ones would flatter."""
+    """The mean of the metric, or None if a repeat has none: a mean of the rest would flatter."""
     values = [point.value for point in repeats if point.value is not None]
     return fmean(values) if len(values) == len(repeats) else None
 
@@ -83,10 +89,12 @@ def _shape(
         return []
     values = [value for _, value in measured]
     best, value = (max if metric.higher_is_better else min)(measured, key=lambda pair: pair[1])
-    if flat or len(values) == 1:
+    if len(values) == 1:
+        return [bottleneck(best.result.cycles)]
+    if flat:
         moved = f"{metric.label} differ by {_spread(values):.2%} at most"
-        return [f"The sweep is flat: {moved}."] * flat + [bottleneck(best.result.cycles)]
-    where = ", ".join(f"{name} = {best.set[keys_of([name])[0]]}" for name in axes)
+        return [f"The sweep is flat: {moved}.", bottleneck(best.result.cycles)]
+    where = ", ".join(f"{name} = {axis_value(best.set, name)}" for name in axes)
     findings = [
         f"Best: {where}, with {value:{metric.number_format}} {metric.label} "
         f"({value / (values[0] or 1) - 1:+.1%} against the first point with a value).",

@@ -5,25 +5,13 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
 
-from swsim.machine.description import Machine
-from swsim.records.results import CriticalPath, Cycles
-from swsim.reports.profiles.blocks import Listing
-
-
-class Metric(NamedTuple):
-    name: str
-    value: float
-    unit: str
-    meaning: str
-
-
-class Setting(NamedTuple):
-    key: str
-    value: object
-    meaning: str
+from swkit.output.blocks import Listing
+from swsim.records.results import TimedResult
 
 
 class LdmUse(NamedTuple):
+    """One region of the LDM. Only a program's own allocations have an offset and a source line."""
+
     label: str
     size_bytes: int
     offset: int | None = None
@@ -32,18 +20,16 @@ class LdmUse(NamedTuple):
 
 @dataclass(frozen=True)
 class Profile:
+    """A result, with what its report needs that each kind of run must work out for itself."""
+
+    result: TimedResult
     title: str
     headline: str
-    metrics: Sequence[Metric]
-    """Those that only this kind of run has."""
-    machine: Machine
-    model_version: int
-    cycles: Cycles
-    counters: Mapping[str, int]
-    critical_path: CriticalPath | None
+    summary_rows: Sequence[tuple[str, float, str, str]]
+    """The name, value, unit and meaning of each figure that only this kind of run has."""
     phase_meanings: Mapping[str, str]
     mpe: Mapping[str, float]
-    """Cycles by cause. Like all that follows, a mean over the core groups."""
+    """The MPE's cycles by cause. It is a mean over the core groups, as are the next two."""
     cpes: Sequence[Mapping[str, float]]
     """By CPE id. Empty if nothing was spawned."""
     packets_sent: Mapping[str, Sequence[float]]
@@ -51,9 +37,12 @@ class Profile:
     ldm: Sequence[LdmUse]
     ldm_note: str
     """Whose LDM that is, and when."""
-    settings: Sequence[Setting]
+    settings: Sequence[tuple[str, object, str]]
+    """The key, value and meaning of each."""
     command: Listing
+    """What repeats the run."""
     machine_file: Listing | None
+    """A file that the command needs, if it needs one."""
 
     @property
     def worker(self) -> str:
@@ -62,12 +51,14 @@ class Profile:
 
     @property
     def ldm_peak_bytes(self) -> int:
+        """The size of all the regions in `ldm`."""
         return sum(use.size_bytes for use in self.ldm)
 
     def percent(self, cycles: float) -> float:
-        return 100 * cycles / max(self.cycles.total, 1)
+        """`cycles` as a percentage of the run's total."""
+        return 100 * cycles / max(self.result.cycles.total, 1)
 
 
-def place(file: str, line: int) -> str:
-    """With one folder, which tells a program's kernel.py from the offload's."""
+def short_location(file: str, line: int) -> str:
+    """FOLDER/FILE:LINE. The one folder tells a program's kernel.py from the offload's."""
     return f"{'/'.join(PurePath(file).parts[-2:])}:{line}"

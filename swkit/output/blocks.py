@@ -7,17 +7,21 @@ from typing import NamedTuple
 from swkit.output.tables import Table
 
 
-class Segment(NamedTuple):
+class BarSegment(NamedTuple):
+    """One coloured part of a stacked bar."""
+
     label: str
     share: float
     """Of the full width."""
-    paint: str
+    css_class: str
     """A class of the style sheet."""
 
 
 class Bar(NamedTuple):
+    """One stacked bar, with a label before it and a figure after it."""
+
     label: str
-    segments: Sequence[Segment]
+    segments: Sequence[BarSegment]
     figure: str
 
 
@@ -29,8 +33,9 @@ class Bars:
 
     @property
     def legend(self) -> dict[str, str]:
+        """The CSS class of each label that has a visible segment."""
         parts = (part for bar in self.bars for part in bar.segments)
-        return {part.label: part.paint for part in parts if part.share}
+        return {part.label: part.css_class for part in parts if part.share}
 
 
 @dataclass(frozen=True)
@@ -38,20 +43,26 @@ class HeatMaps:
     """Tables with a row for each row of the mesh: its number, then a percentage for each CPE."""
 
     tables: Sequence[Table]
-    paint: str
+    css_class: str
 
     @property
     def darkest(self) -> float:
-        """One scale for all, and of at least 1%, so that a trifle never looks alarming."""
+        """The percentage that gets the darkest shade in all the maps.
+
+        It is at least 1, so that a trifle never looks alarming.
+        """
         return max(1, *(max(self.values(table)) for table in self.tables))
 
     @staticmethod
     def values(table: Table) -> list[float]:
+        """The percentages in a table, row by row."""
         return [float(cell or 0) for row in table.rows for cell in row[1:]]
 
 
 @dataclass(frozen=True)
 class Plot:
+    """A figure, with a description for readers who cannot see it."""
+
     description: str
     draw_svg: Callable[[], bytes]
     """Called only for HTML, since Matplotlib is slow to load."""
@@ -69,6 +80,8 @@ Block = str | Table | Bars | HeatMaps | Plot | Listing
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
+    """A heading, and the blocks beneath it. A string is a paragraph."""
+
     title: str
     blocks: Sequence[Block]

@@ -23,13 +23,10 @@ from swkit.host.ranks import Ranks
 from swkit.output.printing import shell_path
 from swsim import InputError
 from swsim.machine.description import PARAMETERS
-from swsim.machine.loading import SET_BY_USER, is_defaulted
-from swsim.machine.versions import MODEL_VERSION
+from swsim.machine.stored import changed_parameters
 
 # What may differ from the checkpoint, since it changes no result so far.
 _FREE_ON_RESUME: Final = ("generations", "engine", "machine")
-# The genes depend on the mesh, and the seconds of the history on the clock.
-_NEVER_RECALIBRATED: Final = ("mesh.rows", "mesh.cols", "clock_hz")
 _MAX_STORED_POINTS: Final = 64
 
 
@@ -50,21 +47,7 @@ def check_same_settings(stored: checkpoints.Header | Result, now: Settings, fold
         for key, value in layer.items()
         if key not in _FREE_ON_RESUME and before[key] != value
     ]
-    old, new = stored.settings.machine, now.machine
-    for key in PARAMETERS:
-        then, since = old.provenance[key], new.provenance[key]
-        is_same = old[key] == new[key] and (then.status == since.status or is_defaulted(then))
-        # A new model may come with new values in the built-in machines.
-        is_recalibrated = (
-            stored.model_version != MODEL_VERSION
-            and old.name == new.name
-            and SET_BY_USER not in (then, since)
-            and key not in _NEVER_RECALIBRATED
-        )
-        if not (is_same or is_recalibrated):
-            changes.append(
-                f"machine.{key} was {old[key]} ({then.status}), not {new[key]} ({since.status})"
-            )
+    changes += changed_parameters(stored.settings.machine, now.machine, stored.model_version)
     if changes:
         raise InputError(
             f"cannot resume {folder} with changed settings: {'; '.join(changes)}. Use "
@@ -116,28 +99,32 @@ def check_same_run(
     check_ranks_agree(ranks, given)
     if objective and objective.is_foreign:
         points = probe_points(objective)
-        with ranks.agreeing():
+        with ranks.sharing_errors():
             sample = Sample(points, objective(points)) if ranks.is_root else None
         sample = ranks.broadcast(sample)
-        with ranks.agreeing():
-            if not ranks.is_root and (difference := first_difference(objective, sample)):
-                found = (
-                    f"the objective {objective.title} {difference.where} is {difference.found!r}"
-                )
-                raise disagreement(found, repr(difference.expected))
+        with ranks.sharing_errors():
+            if not ranks.is_root:
+                _check_gives(objective, sample, "rank 0")
 
 
 def check_same_best(result: Result, objective: Objective, ranks: Ranks) -> None:
-    """All ranks call this. Their data may differ where no probe saw it, as under a constraint."""
+    """All ranks call this, and raise `InputError` unless each gets `result.fun` at `result.x`.
+
+    The user's data may differ between ranks where no probe saw it, as under a constraint.
+    """
     if ranks.size == 1 or not objective.is_foreign:
         return
-    with ranks.agreeing():
+    with ranks.sharing_errors():
         # The probes give the size of the objective's values, against which rounding is judged.
         points = np.vstack([result.x, probe_points(objective)])
         sample = Sample(points, np.append(result.fun, objective(points[1:])))
-        if difference := first_difference(objective, sample):
-            found = f"the objective {objective.title} {difference.where} is {difference.found!r}"
-            raise disagreement(found, repr(difference.expected), other="the rank that found it")
+        _check_gives(objective, sample, "the rank that found it")
+
+
+def _check_gives(objective: Objective, sample: Sample, other_rank: str) -> None:
+    if difference := first_difference(objective, sample):
+        found = f"the objective {objective.title} {difference.where} is {difference.found!r}"
+        raise disagreement(found, repr(difference.expected), other_rank)
 
 
 def _stored_sample(path: Path, plan: Plan) -> Sample:
