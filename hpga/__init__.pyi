@@ -1,14 +1,12 @@
 from . import problems as problems
-from .api.balancing import balance_evaluations as balance_evaluations
-from .api.balancing import balance_shots as balance_shots
-from .api.functions import minimize as minimize
-from .api.functions import resume as resume
-from .api.functions import run as run
+from .api.balancing import (
+    balance_evaluations as balance_evaluations,
+    balance_shots as balance_shots,
+)
+from .api.functions import minimize as minimize, resume as resume, run as run
 from .api.reporting import report as report
 from .api.scaling_study import scaling as scaling
-from .api.studies import compare as compare
-from .api.studies import sensitivity as sensitivity
-from .api.studies import sweep as sweep
+from .api.studies import compare as compare, sensitivity as sensitivity, sweep as sweep
 from .problems.own.problem import Problem as Problem
 from .runs.result import Result as Result
 from .runs.storage import load as load

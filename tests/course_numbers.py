@@ -9,10 +9,12 @@ import re
 import swsim
 from hpga.lessons import generation
 from swsim.lessons.course import broadcast, deadlock, diagonals, memory, reduction, streams
-from swsim.lessons.starters import deadlock as deadlock_starter
-from swsim.lessons.starters import memory as memory_starter
-from swsim.lessons.starters import senders as senders_starter
-from swsim.lessons.starters import streams as streams_starter
+from swsim.lessons.starters import (
+    deadlock as deadlock_starter,
+    memory as memory_starter,
+    senders as senders_starter,
+    streams as streams_starter,
+)
 
 MACHINE = swsim.load_machine()
 BUS, SIDE, CPES = MACHINE.regbus, MACHINE.mesh.cols, MACHINE.mesh.size

@@ -14,8 +14,7 @@ import swsim
 from helpers import FOUR_CPES
 from hpga.cli.app import app as hpga_app
 from hpga.problems.bounds import MAX_VARIABLES
-from hpga.settings import graphs
-from hpga.settings import limits as run_limits
+from hpga.settings import graphs, limits as run_limits
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import resolve
 from swkit import limits as host_limits

@@ -17,11 +17,7 @@ from hpga.algorithms.costs import COMPARE_RANKS
 from hpga.evolution.selection import outranks
 from hpga.evolution.wire import FITNESS_BYTES, Record, Wire
 from swsim import Cpe
-from swsim.hardware.regbus import Lane
-from swsim.records.faults import BadPayload
-from swsim.runtime.python.exchange import put_and_get
-from swsim.runtime.python.packet import DATA_BYTES, LAYOUT
-from swsim.runtime.python.streams import PACKET_OPS
+from swsim.internal import DATA_BYTES, LAYOUT, PACKET_OPS, BadPayload, Lane, put_and_get
 
 
 class _Cuts(NamedTuple):

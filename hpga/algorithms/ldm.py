@@ -7,7 +7,7 @@ the value comes from the shared objective.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Final
 
@@ -16,10 +16,7 @@ import numpy as np
 from hpga.evolution.wire import Record
 from hpga.problems.objective import Objective
 from swsim import Cpe, InputError, Machine, Mpe, Ops
-from swsim.hardware.ldm import aligned
-from swsim.machine.pricing import CoreKind, Cost, price, whole_cycles
-from swsim.runtime.python.dma import Transfer
-from swsim.runtime.python.processor import spend
+from swsim.internal import CoreKind, Cost, aligned, price, spend, whole_cycles
 
 FLOAT_BYTES: Final = 8
 
@@ -173,6 +170,6 @@ class Evaluator:
         data = self._data
         return computing_cost(data.objective, data.resident_ops, self._cpe.machine, "cpe")
 
-    def _fetch(self, number: int) -> Transfer:
+    def _fetch(self, number: int) -> Awaitable[None]:
         source, _ = self._data.tiles[number]
         return self._cpe.dma_get(source, self._tiles[number % 2, : source.size], mode="broadcast")

@@ -14,8 +14,7 @@ from hpga.evolution.wire import Wire
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
 from swsim import InputError, Machine
-from swsim.hardware.regbus import PACKET_BYTES
-from swsim.runtime.python.packet import MAX_CPES, MAX_RESPOS
+from swsim.internal import MAX_CPES, MAX_RESPOS, PACKET_BYTES
 
 # Where each CPE holds an individual, the cost of a DMA depends on which of them makes it.
 RESIDENT_FACTS = EMIGRANT_CELL, REPLACED_CELL, BEST_EVER_CELL = "emigrant", "replaced", "best_ever"

@@ -25,7 +25,7 @@ from hpga.evolution.selection import is_better, migration_score, outranks
 from hpga.evolution.streams import EMIGRATE, MAKE_ROOM
 from hpga.evolution.wire import Record
 from swsim import Cpe, Mpe, Ops
-from swsim.runtime.python.mpe import Kernel
+from swsim.internal import Kernel
 
 
 def resident_algorithm(

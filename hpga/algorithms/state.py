@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 from hpga.evolution.rules import Floats
 from hpga.evolution.wire import Record
 from swsim import Mpe
-from swsim.runtime.python.mpe import Kernel
+from swsim.internal import Kernel
 
 Integers = NDArray[np.int64]
 

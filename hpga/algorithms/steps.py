@@ -13,8 +13,7 @@ from hpga.algorithms.plan import Plan
 from hpga.algorithms.state import CoreState, MpeState
 from hpga.evolution.rules import EXTREME
 from swsim import Cpe, Machine, Mpe, Ops
-from swsim.machine.pricing import Cost, price
-from swsim.runtime.python.mpe import Kernel
+from swsim.internal import Cost, Kernel, price
 
 if TYPE_CHECKING:  # It loads Numba.
     from hpga.algorithms.arrays import Batch

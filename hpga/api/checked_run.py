@@ -24,7 +24,7 @@ from swkit.host.watchdog import Abandoned, Watchdog
 from swkit.output.progress import progress_bar
 from swkit.storage.folders import holding_folder
 from swsim import InputError
-from swsim.analysis.tracer import tracing
+from swsim.internal import tracing
 
 if TYPE_CHECKING:
     from hpga.runs.keeping import Keeper

@@ -5,7 +5,7 @@ import os
 from hpga.reports.profile import run_report
 from hpga.runs.result import Result
 from hpga.runs.storage import load
-from swsim.reports.profiles.document import Report
+from swsim.internal import Report
 
 
 def report(result: Result | str | os.PathLike[str]) -> Report:

@@ -11,9 +11,7 @@ from hpga.studies.workload import HpgaWorkload, checked_target, find_metric, rea
 from swkit.host.ranks import world
 from swkit.inputs.grid import Vary
 from swkit.storage.files import StrPath
-from swsim.api.study_driver import StudyDriver
-from swsim.records.studies import Comparison, Sensitivity, Sweep
-from swsim.studies.comparisons import compare_readings
+from swsim.internal import Comparison, Sensitivity, StudyDriver, Sweep, compare_readings
 
 
 def sweep(

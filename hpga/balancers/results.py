@@ -15,7 +15,7 @@ from swkit.output.plotting import plain_text
 from swkit.output.tables import Cell, Column, Table
 from swkit.storage.files import write_csv, write_png
 from swkit.storage.results import write_record
-from swsim.records.results import Versioned
+from swsim.internal import Versioned
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

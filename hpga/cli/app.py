@@ -24,8 +24,7 @@ from swkit.errors import InputError
 from swkit.host.ranks import world
 from swkit.host.stopping import Stopper
 from swkit.output.printing import shell_path
-from swsim.cli.options import TRACING
-from swsim.cli.reporting import add_report_command
+from swsim.internal import TRACING, add_report_command
 
 if TYPE_CHECKING:
     from hpga.api.checked_run import CheckedRun

@@ -8,7 +8,7 @@ import typer
 from hpga.settings.algorithms import DEFAULT_ALGORITHM, algorithm_names
 from swkit.cli.app import Out, Overwrite
 from swkit.cli.flags import switch_option, text_option
-from swsim.cli.options import MACHINE_OPTIONS
+from swsim.internal import MACHINE_OPTIONS
 
 SETTINGS = {
     "file": Annotated[

@@ -10,7 +10,7 @@ from hpga.cli.options import SETTINGS
 from swkit.cli.app import Json, run_and_print
 from swkit.cli.flags import text_option, with_options
 from swkit.host.ranks import world
-from swsim.cli.studies import study_commands
+from swsim.internal import study_commands
 
 _TARGET = text_option("VALUE", "For seconds-to-target: the objective's value to reach.")
 _EXAMPLES = {

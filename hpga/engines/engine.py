@@ -7,9 +7,7 @@ import numpy as np
 
 from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
 from hpga.algorithms.steps import PHASES, Superstep
-from swsim.machine.pricing import Cost
-from swsim.records.counters import COUNTERS
-from swsim.records.ledger import CAUSES
+from swsim.internal import CAUSES, COUNTERS, Cost
 
 COUNTED: Final = (*COUNTERS, "exchange_packets")
 """The machine's counters, and then the packets that a CPE got from its neighbours."""

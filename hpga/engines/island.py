@@ -8,8 +8,7 @@ from hpga.algorithms.state import CoreState
 from hpga.algorithms.steps import Algorithm, Step
 from hpga.problems.own.calling import ObjectiveError
 from swsim import Cpe, Mpe, ProgramFault
-from swsim.runtime.python.processor import spend
-from swsim.runtime.python.steps import StepCost, Stepper
+from swsim.internal import StepCost, Stepper, spend
 
 RunStep = Callable[[Stepper, Step], StepCost]
 

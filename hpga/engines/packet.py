@@ -8,9 +8,7 @@ from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
 from hpga.algorithms.steps import PHASES, Algorithm, Stage, Step, Superstep
 from hpga.engines.engine import Charges
 from hpga.engines.island import SimulatedIsland
-from swsim.analysis.traced_timeline import TracedTimeline
-from swsim.analysis.tracer import Tracer
-from swsim.runtime.python.steps import StepCost
+from swsim.internal import StepCost, TracedTimeline, Tracer
 
 
 class PacketEngine:

@@ -15,8 +15,7 @@ from hpga.algorithms.state import Integers
 from hpga.algorithms.steps import PHASES, Algorithm, Stage, Step, Superstep
 from hpga.engines.engine import Charges
 from hpga.engines.step_timer import StepTimer
-from swsim.machine.pricing import Cost
-from swsim.records.ledger import BARRIER, COMPUTE, IDLE
+from swsim.internal import BARRIER, COMPUTE, IDLE, Cost
 
 DEPARTURES: Final = "departures"
 ARRIVALS: Final = "arrivals"

@@ -6,8 +6,7 @@ from hpga.algorithms.catalog import make_algorithm, make_plan
 from hpga.algorithms.plan import Plan
 from hpga.algorithms.steps import SPAWN, Step
 from hpga.engines.island import SimulatedIsland
-from swsim.machine.timing_cache import TimingCache
-from swsim.runtime.python.steps import StepCost
+from swsim.internal import StepCost, TimingCache
 
 
 class StepTimer:

@@ -10,9 +10,7 @@ import hpga
 from hpga.lessons.starters import generation as starter
 from swkit.errors import Terminated
 from swsim import InputError
-from swsim.lessons.lesson import Lesson
-from swsim.lessons.submission import Mistake, Submission
-from swsim.runtime.python.tracebacks import fault_behind
+from swsim.internal import Lesson, Mistake, Submission, fault_behind
 
 _SPEEDUP = 3
 # Checked before the run, which a large value would make endless.

@@ -16,10 +16,7 @@ from swkit.inputs.units import counted, format_seconds
 from swkit.output.blocks import Listing, Plot, ReportSection
 from swkit.output.commands import shell_command
 from swkit.output.tables import Column, Table
-from swsim.reports.profiles.building import build_report
-from swsim.reports.profiles.document import Report
-from swsim.reports.profiles.machine_recipe import machine_recipe
-from swsim.reports.profiles.profile import LdmUse, Profile
+from swsim.internal import LdmUse, Profile, Report, build_report, machine_recipe
 
 _PHASE_MEANINGS: Final = {
     "setup": "Broadcasting the settings, the spawn, loading constants, the random generation.",

@@ -8,7 +8,7 @@ from hpga.problems.own.calling import ASSUMED_FLOPS_PER_VARIABLE
 from hpga.runs.result import Result
 from swkit.inputs.units import counted, format_seconds
 from swkit.output.terminal import plain_table
-from swsim.reports.summary import result_summary
+from swsim.internal import result_summary
 
 ASSUMED_COST = (
     f"assumed to be {ASSUMED_FLOPS_PER_VARIABLE} flops a variable, since the problem declares none"

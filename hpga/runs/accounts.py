@@ -15,10 +15,19 @@ from hpga.islands.topologies import broadcast_rounds, gather_rounds
 from hpga.runs.result import Ledgers
 from swkit.inputs.units import counted
 from swsim import InputError
-from swsim.hardware.timeline import LAST_CYCLE, Round, Timeline
-from swsim.records.counters import MESSAGE_BYTES, MESSAGES, PACKET_COUNTERS
-from swsim.records.ledger import CAUSES, COMPUTE, IDLE, NETWORK
-from swsim.records.results import Cycles
+from swsim.internal import (
+    CAUSES,
+    COMPUTE,
+    IDLE,
+    LAST_CYCLE,
+    MESSAGE_BYTES,
+    MESSAGES,
+    NETWORK,
+    PACKET_COUNTERS,
+    Cycles,
+    Round,
+    Timeline,
+)
 
 # Core group 0 starts a run by broadcasting its settings, as eight 64-bit words.
 _SETTINGS_BYTES: Final = 64

@@ -34,10 +34,7 @@ from swkit.host.ranks import Ranks
 from swkit.storage.files import replacing
 from swkit.storage.formats import Content, Format
 from swsim import InputError
-from swsim.hardware.message_costs import LINKS
-from swsim.records.ledger import CAUSES
-from swsim.records.results import Versioned
-from swsim.records.storage import restore_record
+from swsim.internal import CAUSES, LINKS, Versioned, restore_record
 
 _LABELS: Final = {"phase": PHASES, "cause": CAUSES, "counter": COUNTED, "link": LINKS}
 _AXES: Final = {

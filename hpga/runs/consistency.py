@@ -22,8 +22,7 @@ from swkit.host.agreement import check_ranks_agree, disagreement
 from swkit.host.ranks import Ranks
 from swkit.output.printing import shell_path
 from swsim import InputError
-from swsim.machine.description import PARAMETERS
-from swsim.machine.stored import changed_parameters
+from swsim.internal import PARAMETERS, changed_parameters
 
 # What may differ from the checkpoint, since it changes no result so far.
 _FREE_ON_RESUME: Final = ("generations", "engine", "machine")

@@ -25,7 +25,7 @@ from swkit.host.ranks import Ranks
 from swkit.host.resources import thread_share
 from swkit.host.stopping import Stopper
 from swsim import InputError
-from swsim.analysis.tracer import Tracer
+from swsim.internal import Tracer
 
 
 @dataclass

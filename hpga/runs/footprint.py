@@ -13,7 +13,7 @@ from hpga.settings.model import HostOptions, Settings
 from swkit.host.ranks import Ranks
 from swkit.inputs.units import counted, format_bytes
 from swsim import InputError
-from swsim.hardware.footprint import BYTES_PER_SIMULATED_CPE
+from swsim.internal import BYTES_PER_SIMULATED_CPE
 
 # With a first compile.
 _LIBRARIES_BYTES: Final = 350_000_000

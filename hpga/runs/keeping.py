@@ -14,7 +14,7 @@ from hpga.runs.result import ModelChange
 from hpga.settings.model import HostOptions
 from swkit.host.ranks import Ranks
 from swkit.host.watchdog import Calls
-from swsim.machine.versions import MODEL_VERSION
+from swsim.internal import MODEL_VERSION
 
 CHECKPOINT_SECONDS: Final = 10.0
 _MARK_SECONDS: Final = 0.2

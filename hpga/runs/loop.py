@@ -16,7 +16,7 @@ from hpga.runs.accounts import Accounts
 from hpga.runs.checkpoints import State
 from hpga.runs.result import HISTORY_COLUMNS
 from swkit.host.ranks import Ranks
-from swsim.hardware.timeline import Timeline
+from swsim.internal import Timeline
 
 # Work is priced and shared a block at a time, which bounds the memory that its records take.
 ISLAND_GENERATIONS_PER_BLOCK: Final = 2**17

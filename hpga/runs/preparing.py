@@ -11,9 +11,7 @@ from hpga.settings.model import HostOptions, Offload, Settings
 from swkit.host.ranks import Ranks
 from swkit.host.resources import memory_share_bytes
 from swsim import InputError
-from swsim.analysis.options import TRACE, TraceRequest, trace_request
-from swsim.machine.limits import MAX_CYCLES
-from swsim.machine.pricing import price
+from swsim.internal import MAX_CYCLES, TRACE, TraceRequest, price, trace_request
 
 # Some minutes on the packet simulator, at D = 100.
 _MAX_TRACED_ISLAND_GENERATIONS: Final = 1024

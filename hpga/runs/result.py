@@ -12,8 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Pl
 from hpga.settings.model import Settings
 from swkit.host.stopping import Reason
 from swkit.storage.results import Record
-from swsim.records.counters import PACKET_COUNTERS
-from swsim.records.results import CriticalPath, Cycles, CyclesByCause, Versioned
+from swsim.internal import PACKET_COUNTERS, CriticalPath, Cycles, CyclesByCause, Versioned
 
 # JSON has null for a number that is not finite.
 Value = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]

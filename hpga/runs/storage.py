@@ -25,8 +25,7 @@ from swkit.storage.results import (
     write_record,
 )
 from swsim import InputError
-from swsim.analysis.options import TRACE
-from swsim.records.storage import restore_record
+from swsim.internal import TRACE, restore_record
 
 HISTORY, PLOT = "history.csv", "convergence.png"
 POPULATION, CHECKPOINT = "population.npz", "checkpoint.npz"

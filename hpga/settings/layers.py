@@ -9,8 +9,8 @@ from swkit.inputs.settings import check_keys, flatten
 from swkit.inputs.toml_files import Origin, read_toml
 from swkit.storage.files import backslash_fix, user_path
 from swkit.storage.formats import Format
-from swsim.machine.description import SETTABLE_KEYS, Machine
-from swsim.machine.loading import DEFAULT_MACHINE, find_machine, load_machine, override
+from swsim import Machine, load_machine
+from swsim.internal import DEFAULT_MACHINE, SETTABLE_KEYS, find_machine, override
 
 RUN_FILE_FORMAT: Final = Format()
 MACHINE_PREFIX: Final = "machine."

@@ -15,7 +15,7 @@ from swkit.host.ranks import Ranks
 from swkit.host.resources import memory_share_bytes
 from swkit.host.stopping import Stopper
 from swkit.storage.results import Record
-from swsim.records.results import Versioned
+from swsim.internal import Versioned
 
 Mode = Literal["weak", "strong"]
 

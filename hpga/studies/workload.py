@@ -20,9 +20,7 @@ from swkit.host.ranks import Ranks
 from swkit.host.stopping import Stopper
 from swkit.inputs.settings import Section, validate
 from swkit.inputs.units import Real
-from swsim.machine.stored import digest_exclusions
-from swsim.records.studies import Metric
-from swsim.studies.workload import Case, Reading, choose_metric
+from swsim.internal import Case, Metric, Reading, choose_metric, digest_exclusions
 
 # The settings that change how long a run takes, and cannot change how it evolves.
 _TIMING_ONLY: Final[dict[str, Any]] = {

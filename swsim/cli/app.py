@@ -20,8 +20,7 @@ from swkit.cli.app import (
 from swkit.cli.flags import text_option, with_options
 from swkit.host.ranks import Ranks
 from swkit.output.printing import printable
-from swsim.cli import bench, lesson, view
-from swsim.cli import machine as machine_commands
+from swsim.cli import bench, lesson, machine as machine_commands, view
 from swsim.cli.options import MACHINE_OPTIONS, RUNNING, TRACING, ProgramFile, chosen_machine
 from swsim.cli.reporting import add_report_command
 from swsim.cli.studies import study_commands

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from swkit.errors import InputError as InputError  # For the public names.
-from swkit.errors import ProgramFault as ProgramFault
+from swkit.errors import (
+    InputError as InputError,  # For the public names.
+    ProgramFault as ProgramFault,
+)
 from swsim.records.events import CoreId, Site
 
 

@@ -5,8 +5,7 @@ import tomllib
 from contextlib import suppress
 
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 from hpga.runs.preparing import prepare
 from hpga.settings.model import HostOptions, Settings

@@ -14,8 +14,7 @@ from hpga.evolution.neighborhoods import NEIGHBORHOODS, Neighborhood, Offset
 from hpga.problems.objective import Objective
 from hpga.settings.model import Settings
 from swsim import InputError
-from swsim.hardware.regbus import Lane
-from swsim.hardware.wiring import DIAGONALS
+from swsim.internal import DIAGONALS, Lane
 
 # What the cost of mutating, and of evaluating mutants, depends on.
 MAX_FLIPS, HAS_MUTANT = "max_flips", "has_mutant"

@@ -25,11 +25,7 @@ from hpga.evolution import operators
 from hpga.evolution.rules import EXTREME, Floats
 from hpga.evolution.wire import Record
 from swsim import Mpe, Ops
-from swsim.machine.pricing import Cost, price, whole_cycles
-from swsim.runtime.offload.calls import submit_routine
-from swsim.runtime.offload.work import Meter, Routine
-from swsim.runtime.python.mpe import Kernel
-from swsim.runtime.python.processor import spend
+from swsim.internal import Cost, Kernel, Meter, Routine, price, spend, submit_routine, whole_cycles
 
 
 def generational(plan: GenerationalPlan) -> Algorithm:

@@ -14,8 +14,7 @@ from hpga.settings.algorithms import ALGORITHMS
 from hpga.settings.model import Offload, Settings
 from swkit.inputs.units import format_bytes
 from swsim import InputError
-from swsim.runtime.offload.layout import Layout
-from swsim.runtime.offload.plan import TilePlan
+from swsim.internal import Layout, TilePlan
 
 FLIPS: Final = "flips"
 TIMED_CYCLES: Final = "timed_cycles"

@@ -27,7 +27,7 @@ from hpga.evolution.selection import is_better
 from hpga.evolution.streams import BREED, INITIALISE, MUTATE, open_stream
 from hpga.evolution.wire import Record
 from swsim import Cpe
-from swsim.hardware.regbus import Lane
+from swsim.internal import Lane
 
 
 def tlbo(plan: TlboJayaPlan) -> Algorithm:

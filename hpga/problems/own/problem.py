@@ -16,8 +16,7 @@ from hpga.problems.bounds import as_pairs
 from swkit.errors import did_you_mean, shortened
 from swkit.storage.files import read_text
 from swsim import InputError, Ops
-from swsim.machine.limits import MAX_CYCLES
-from swsim.runtime.python.programs import load_module
+from swsim.internal import MAX_CYCLES, load_module
 
 IN_MEMORY: Final = "python:"
 

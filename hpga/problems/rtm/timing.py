@@ -21,8 +21,7 @@ from hpga.problems.rtm.program import (
 )
 from hpga.problems.rtm.settings import Rtm
 from swsim import Machine, run
-from swsim.machine.pricing import price
-from swsim.machine.timing_cache import TimingCache
+from swsim.internal import TimingCache, price
 
 _CACHED_BLOCKS = 100_000
 # Threads would only simulate the same piece twice, and each run swaps the warning filters.

@@ -1,0 +1,89 @@
+from .analysis.options import (
+    TRACE as TRACE,
+    TraceRequest as TraceRequest,
+    trace_request as trace_request,
+)
+from .analysis.traced_timeline import TracedTimeline as TracedTimeline
+from .analysis.tracer import Tracer as Tracer, tracing as tracing
+from .api.study_driver import StudyDriver as StudyDriver
+from .cli.options import MACHINE_OPTIONS as MACHINE_OPTIONS, TRACING as TRACING
+from .cli.reporting import add_report_command as add_report_command
+from .cli.studies import study_commands as study_commands
+from .hardware.footprint import BYTES_PER_SIMULATED_CPE as BYTES_PER_SIMULATED_CPE
+from .hardware.ldm import aligned as aligned
+from .hardware.message_costs import LINKS as LINKS
+from .hardware.regbus import PACKET_BYTES as PACKET_BYTES, Lane as Lane
+from .hardware.timeline import LAST_CYCLE as LAST_CYCLE, Round as Round, Timeline as Timeline
+from .hardware.wiring import DIAGONALS as DIAGONALS
+from .lessons.lesson import Lesson as Lesson
+from .lessons.submission import Mistake as Mistake, Submission as Submission
+from .machine.description import PARAMETERS as PARAMETERS, SETTABLE_KEYS as SETTABLE_KEYS
+from .machine.limits import MAX_CYCLES as MAX_CYCLES
+from .machine.loading import (
+    DEFAULT_MACHINE as DEFAULT_MACHINE,
+    find_machine as find_machine,
+    override as override,
+)
+from .machine.pricing import (
+    CoreKind as CoreKind,
+    Cost as Cost,
+    price as price,
+    whole_cycles as whole_cycles,
+)
+from .machine.stored import (
+    changed_parameters as changed_parameters,
+    digest_exclusions as digest_exclusions,
+)
+from .machine.timing_cache import TimingCache as TimingCache
+from .machine.versions import MODEL_VERSION as MODEL_VERSION
+from .records.counters import (
+    COUNTERS as COUNTERS,
+    MESSAGE_BYTES as MESSAGE_BYTES,
+    MESSAGES as MESSAGES,
+    PACKET_COUNTERS as PACKET_COUNTERS,
+)
+from .records.faults import BadPayload as BadPayload
+from .records.ledger import (
+    BARRIER as BARRIER,
+    CAUSES as CAUSES,
+    COMPUTE as COMPUTE,
+    IDLE as IDLE,
+    NETWORK as NETWORK,
+)
+from .records.results import (
+    CriticalPath as CriticalPath,
+    Cycles as Cycles,
+    CyclesByCause as CyclesByCause,
+    Versioned as Versioned,
+)
+from .records.storage import restore_record as restore_record
+from .records.studies import (
+    Comparison as Comparison,
+    Metric as Metric,
+    Sensitivity as Sensitivity,
+    Sweep as Sweep,
+)
+from .reports.profiles.building import build_report as build_report
+from .reports.profiles.document import Report as Report
+from .reports.profiles.machine_recipe import machine_recipe as machine_recipe
+from .reports.profiles.profile import LdmUse as LdmUse, Profile as Profile
+from .reports.summary import result_summary as result_summary
+from .runtime.offload.calls import submit_routine as submit_routine
+from .runtime.offload.layout import Layout as Layout
+from .runtime.offload.plan import TilePlan as TilePlan
+from .runtime.offload.work import Meter as Meter, Routine as Routine
+from .runtime.python.exchange import put_and_get as put_and_get
+from .runtime.python.mpe import Kernel as Kernel
+from .runtime.python.packet import (
+    DATA_BYTES as DATA_BYTES,
+    LAYOUT as LAYOUT,
+    MAX_CPES as MAX_CPES,
+    MAX_RESPOS as MAX_RESPOS,
+)
+from .runtime.python.processor import spend as spend
+from .runtime.python.programs import load_module as load_module
+from .runtime.python.steps import StepCost as StepCost, Stepper as Stepper
+from .runtime.python.streams import PACKET_OPS as PACKET_OPS
+from .runtime.python.tracebacks import fault_behind as fault_behind
+from .studies.comparisons import compare_readings as compare_readings
+from .studies.workload import Case as Case, Reading as Reading, choose_metric as choose_metric
