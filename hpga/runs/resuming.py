@@ -87,6 +87,8 @@ def _stored_result(folder: Path) -> Result | None:
     try:
         return storage.load(folder)
     except InputError as error:
+        if "Upgrade swsim" in str(error):
+            raise
         raise InputError(
             f"{error}\nTo make the result again from the checkpoint, delete {folder / RESULT}."
         ) from None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from mmap import ACCESS_COPY, mmap
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -50,7 +51,8 @@ class Ldm:
     @cached_property
     def bytes(self) -> NDArray[np.uint8]:
         """The contents, by address."""
-        return np.zeros(self.capacity_bytes, np.uint8)
+        # Unlike np.zeros, a mapping never takes the host's memory for the pages that are not used.
+        return np.frombuffer(mmap(-1, self.capacity_bytes, access=ACCESS_COPY), np.uint8)
 
     def allocate(self, size_bytes: int, location: Location) -> LdmBlock:
         """The first gap that fits, aligned for vector loads. Raises `LdmOverflow` if none does."""
