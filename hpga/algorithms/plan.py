@@ -19,7 +19,8 @@ from swsim.internal import MAX_CPES, MAX_RESPOS, PACKET_BYTES
 # Where each CPE holds an individual, the cost of a DMA depends on which of them makes it.
 RESIDENT_FACTS = EMIGRANT_CELL, REPLACED_CELL, BEST_EVER_CELL = "emigrant", "replaced", "best_ever"
 
-# These decide which steps are taken, and with which keys, but never what a step costs.
+# These decide which steps are taken, and with which keys, but never what a step costs. A setting
+# that is not listed is taken to matter.
 _NO_COST: Final[dict[str, Any]] = {
     **dict.fromkeys(("problem", "bounds", "islands", "core_groups", "generations"), True),
     **dict.fromkeys(("target", "seed", "engine", "preset", "machine", "seismic", "rtm"), True),
@@ -79,8 +80,8 @@ class Plan:
         return self.cells // 2
 
     @property
-    def form(self) -> object:
-        """A key that two plans share if only machine and objective can set their costs apart."""
+    def cost_key(self) -> object:
+        """All that can change a step's cost, apart from the machine and the objective's cost."""
         objective = self.objective
         stepped = 0 if objective.steps is None else np.count_nonzero(objective.steps)
         settings = self.settings.model_dump_json(exclude=_NO_COST)

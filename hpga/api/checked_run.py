@@ -27,7 +27,7 @@ from swsim import InputError
 from swsim.internal import tracing
 
 if TYPE_CHECKING:
-    from hpga.runs.keeping import Keeper
+    from hpga.runs.checkpointer import Checkpointer
 
 
 class CheckedRun:
@@ -49,7 +49,7 @@ class CheckedRun:
     ) -> None:
         self.ranks, self._stopper, self._owns_process = world(), stopper, owns_process
         self._watchdog = Watchdog(stopper.is_late, self._on_stuck)
-        self._keeper: Keeper | None = None
+        self._checkpointer: Checkpointer | None = None
         with ExitStack() as stack:
             stack.enter_context(self._watchdog.watching())
             self._check(file, layers)
@@ -92,15 +92,17 @@ class CheckedRun:
                 f"Resuming from generation {done.generations:,}, where the run has already ended."
             )
             return done
+        from hpga.runs.checkpointer import Checkpointer
         from hpga.runs.execution import Execution  # Numba is slow to load.
-        from hpga.runs.keeping import Keeper
 
         plan, ranks, (resumed, generations, _) = self._plan, self.ranks, self._prior
         with ranks.sharing_errors():
             if self._folder and not resumed:
                 storage.clear(self._folder, keep_checkpoint=False)
         calls = self._watchdog.calls if plan.objective.is_foreign else None
-        self._keeper = Keeper(plan, self.options, ranks, resumed, generations, self._probes, calls)
+        self._checkpointer = Checkpointer(
+            plan, self.options, ranks, resumed, generations, self._probes, calls
+        )
         visible = progress and ranks.is_root
         with (
             ranks.aborting_on_error(),
@@ -108,7 +110,7 @@ class CheckedRun:
             progress_bar("Generation", self.settings.generations, visible=visible) as on_generation,
         ):
             context = self.options, ranks, self._stopper, on_generation
-            (result,) = Execution([plan], *context, self._keeper, tracer).run()
+            (result,) = Execution([plan], *context, self._checkpointer, tracer).run()
         if not result.stopped:
             check_same_best(result, plan.objective, ranks)
         return result
@@ -127,8 +129,8 @@ class CheckedRun:
 
                 storage.save(result, self._folder)
                 save_convergence_plot(result, self._folder / storage.PLOT)
-            if self._keeper and self._keeper.error:
-                raise self._keeper.error
+            if self._checkpointer and self._checkpointer.error:
+                raise self._checkpointer.error
 
     def _check(self, file: Path | None, layers: tuple[Mapping[str, Any], ...]) -> None:
         ranks, calls = self.ranks, self._watchdog.calls
@@ -172,7 +174,7 @@ class CheckedRun:
 
     def _on_stuck(self, signal_number: int | None) -> None:
         """On the watchdog's thread, while the run's own can do nothing."""
-        generation = self._keeper.save_while_stuck() if self._keeper else None
+        generation = self._checkpointer.save_while_stuck() if self._checkpointer else None
         saved = "Only an earlier checkpoint, if there is one, is kept."
         if generation is not None:
             saved = f"Generation {generation:,} is saved in {self.options.out}."

@@ -13,6 +13,7 @@ from hpga.engines.engine import Charges
 from hpga.engines.pricing import ARRIVALS, DEPARTURES, Pricer, WorkRecords
 from hpga.engines.thread_team import ThreadTeam
 
+# With so many migrations for each cell, nearly every cell will be chosen: all are timed up front.
 _MIGRATIONS_TO_MEET_A_KEY: Final = 8
 
 

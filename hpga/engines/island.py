@@ -22,7 +22,7 @@ class SimulatedIsland:
     def __init__(self, algorithm: Algorithm, number: int | None, core_group: int = 0) -> None:
         self._algorithm, self._pays_counts, plan = algorithm, number is not None, algorithm.plan
         self._stepper = Stepper(plan.machine, range(core_group, core_group + plan.placement.width))
-        self.manager = algorithm.mpe_state(self._stepper.mpe, self._kernel, number)
+        self.mpe_state = algorithm.mpe_state(self._stepper.mpe, self._kernel, number)
         self.cells: list[CoreState] = []
         self._stepper.start(self._main)
 
@@ -44,7 +44,7 @@ class SimulatedIsland:
         """The step's cost, with the counters of `COUNTED`. `facts` replace those of the CPEs."""
         if step.starts_kernel:
             self.cells = []
-        for core in (self.manager, *self.cells):
+        for core in (self.mpe_state, *self.cells):
             core.generation, core.turn, core.exchange_packets = generation, turn, 0
             core.facts.update(facts or {})
         try:
@@ -66,10 +66,10 @@ class SimulatedIsland:
             step: Step = await self._stepper.pause(mpe)
             if step.on_mpe:
                 with mpe.phase(step.phase):
-                    await self._pay(mpe, step, await step.on_mpe(self.manager))
+                    await self._pay(mpe, step, await step.on_mpe(self.mpe_state))
 
     async def _kernel(self, cpe: Cpe) -> None:
-        cell = self._algorithm.cpe_state(cpe, self.manager)
+        cell = self._algorithm.cpe_state(cpe, self.mpe_state)
         self.cells.append(cell)
         while not (step := await self._stepper.pause(cpe)).ends_kernel:
             with cpe.phase(step.phase):

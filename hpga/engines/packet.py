@@ -48,16 +48,16 @@ class PacketEngine:
         """Read the islands out of their simulated memories."""
         snapshot = self._algorithm.plan.blank_snapshot(len(self._islands))
         for place, island in enumerate(self._islands):
-            for core in (island.manager, *island.cells):
+            for core in (island.mpe_state, *island.cells):
                 core.capture(snapshot.of_island(place))
             if self._has_stopped:
-                island.manager.collect(snapshot.of_island(place))
+                island.mpe_state.collect(snapshot.of_island(place))
         return snapshot
 
     def restore(self, snapshot: Snapshot) -> None:
         """Write the islands into their simulated memories."""
         for place, island in enumerate(self._islands):
-            for core in (island.manager, *island.cells):
+            for core in (island.mpe_state, *island.cells):
                 core.restore(snapshot.of_island(place))
 
     def close(self) -> None:
@@ -66,14 +66,14 @@ class PacketEngine:
             island.close()
 
     def _follow_stage(self, stage: Stage, place: int, generation: int) -> None:
-        manager, buffers = self._islands[place].manager, self.buffers
+        mpe_state, buffers = self._islands[place].mpe_state, self.buffers
         if stage is Stage.EMIGRATE:
             for turn in range(buffers.departures[place]):
                 self._take_turn(stage, place, generation, turn)
-                buffers.emigrants[place, turn] = manager.emigrant
+                buffers.emigrants[place, turn] = mpe_state.emigrant
         elif stage is Stage.IMMIGRATE:
             for turn in range(buffers.arrivals[place]):
-                manager.immigrant[:] = buffers.immigrants[place, turn]
+                mpe_state.immigrant[:] = buffers.immigrants[place, turn]
                 self._take_turn(stage, place, generation, turn)
         else:
             self._take_turn(stage, place, generation, 0)

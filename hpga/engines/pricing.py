@@ -42,7 +42,7 @@ class Pricer:
         representatives = plan.placement.representatives(islands, plan.machine)
         groups = np.union1d(representatives, [0]).tolist()
         self._is_timed_on = [representatives == group for group in groups]
-        """For each timer of a step, its islands. A rank with no island must meet faults too."""
+        """For each timer of a step, its islands. Group 0 has one, so all ranks see faults."""
         self._timers = {
             step: [StepTimer(plan, step, group) for group in groups]
             for step in chain(*self._steps.values())

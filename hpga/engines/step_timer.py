@@ -18,7 +18,7 @@ class StepTimer:
     def __init__(self, plan: Plan, step: Step, core_group: int) -> None:
         self._plan, self._step, self._core_group = plan, step, core_group
         self._cache = TimingCache(plan.machine)
-        self._name = plan.form, plan.objective.cost, step.on_cpe, step.on_mpe, core_group
+        self._name = plan.cost_key, plan.objective.cost, step.on_cpe, step.on_mpe, core_group
         self._costs: dict[int, StepCost] = {}
 
     def cost(self, key: int) -> StepCost:

@@ -11,7 +11,7 @@ from hpga.algorithms.arrays import Batch, Islands
 from hpga.algorithms.plan import Plan
 
 Work = Sequence[Callable[[Any], None]]
-Span = tuple[int, int]
+IslandRange = tuple[int, int]
 
 # A batch this large makes the calls from Python cheap, and still fits the processor's cache.
 _MAX_GENES_PER_BATCH: Final = 300_000
@@ -59,7 +59,7 @@ class ThreadTeam:
         self._pool.shutdown(cancel_futures=True)
 
 
-def _spans_for(thread: int, queues: Sequence[deque[Span]]) -> Iterator[Span]:
+def _spans_for(thread: int, queues: Sequence[deque[IslandRange]]) -> Iterator[IslandRange]:
     """Its own, then others' from their far end, so that islands stay in one core's cache."""
     for take in (queues[thread].popleft, *(queue.pop for queue in queues)):
         with suppress(IndexError):
@@ -67,7 +67,7 @@ def _spans_for(thread: int, queues: Sequence[deque[Span]]) -> Iterator[Span]:
                 yield take()
 
 
-def _do(batch: Batch, work: Work, spans: Iterable[Span], generation: int) -> None:
+def _do(batch: Batch, work: Work, spans: Iterable[IslandRange], generation: int) -> None:
     for start, stop in spans:
         batch.aim(start, stop, generation)
         for on_batch in work:

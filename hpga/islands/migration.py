@@ -11,7 +11,7 @@ from hpga.evolution.streams import SEND, open_stream, uniform
 from hpga.islands.topologies import migration_edges
 from swkit.host.ranks import Ranks
 
-Flags = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 
 
 class MigrantRouter:
@@ -42,7 +42,7 @@ class MigrantRouter:
         self._rows = np.where(leaves[arrives], self._sources - own.start, foreign_rows)
         self._targets = targets - own.start
 
-    def senders(self, generation: int) -> Flags:
+    def senders(self, generation: int) -> Mask:
         """Which islands, of all, send after this generation. Every rank tosses the same coins."""
         if generation % self._migration.every:
             return self._nobody
@@ -51,16 +51,16 @@ class MigrantRouter:
         coins = _coins(self._seed, len(self._nobody), generation)
         return self._has_targets & (coins < self._migration.probability)
 
-    def count_migrants(self, senders: Flags) -> int:
+    def count_migrants(self, senders: Mask) -> int:
         """How many individuals these islands send, in all."""
         return int(self._targets_each @ senders) * self._migration.size
 
-    def call_for_emigrants(self, buffers: MigrantBuffers, senders: Flags) -> None:
+    def call_for_emigrants(self, buffers: MigrantBuffers, senders: Mask) -> None:
         """Tell this rank's islands how many to hand up."""
         is_sender = senders[self._own.start : self._own.stop]
         buffers.departures[:] = np.where(is_sender, self._migration.size, 0)
 
-    def carry(self, buffers: MigrantBuffers, senders: Flags) -> None:
+    def carry(self, buffers: MigrantBuffers, senders: Mask) -> None:
         """Fill each island's immigrants from its sources' emigrants. All ranks call this."""
         outgoing = {
             rank: buffers.emigrants[sources[senders[sources]] - self._own.start]
@@ -105,7 +105,7 @@ def _deliver(
     arrivals: NDArray[np.int32],
     rows: Integers,
     targets: Integers,
-    is_sent: Flags,
+    is_sent: Mask,
 ) -> None:
     """In order of source. On a full island, a better arrival displaces the worst so far."""
     capacity = immigrants.shape[1]

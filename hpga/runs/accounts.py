@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hpga.algorithms.state import Integers
 from hpga.algorithms.steps import PHASES, RARE_PHASES, Algorithm
 from hpga.engines.engine import COUNTED, Charges
-from hpga.islands.migration import Flags
+from hpga.islands.migration import Mask
 from hpga.islands.modes import migration_traffic
 from hpga.islands.topologies import broadcast_rounds, gather_rounds
 from hpga.runs.result import Ledgers
@@ -72,7 +72,7 @@ class Accounts:
         """Charge the messages that end a run."""
         self._communicate(gather_rounds(self._placement.homes), self._plan.best_bytes, "finish")
 
-    def add(self, by_rank: Sequence[Charges], senders: Sequence[Flags | None]) -> Integers:
+    def add(self, by_rank: Sequence[Charges], senders: Sequence[Mask | None]) -> Integers:
         """Add the charges of each rank. Returns the latest clock after each superstep.
 
         For each superstep that ends with a migration, `senders` says which islands have emigrants.
@@ -134,7 +134,7 @@ class Accounts:
             self._advance(no_work, messages, is_sent, phase, phase)
 
     def _advance(
-        self, work: Integers, messages: Round, is_sent: Flags, busy_phase: str, waiting_phase: str
+        self, work: Integers, messages: Round, is_sent: Mask, busy_phase: str, waiting_phase: str
     ) -> Integers:
         """While the MPE deals with the network, its CPEs are held up too. Its helpers idle."""
         latest, spent = self._timeline.advance(work, messages, is_sent)

@@ -15,8 +15,8 @@ from hpga.engines.fast import FastEngine
 from hpga.engines.packet import PacketEngine, TracedEngine
 from hpga.islands.migration import MigrantRouter
 from hpga.runs import checkpoints
+from hpga.runs.checkpointer import Checkpointer
 from hpga.runs.collecting import collect
-from hpga.runs.keeping import Keeper
 from hpga.runs.loop import Evolution
 from hpga.runs.result import HISTORY_COLUMNS, Host, Result
 from hpga.settings.model import HostOptions
@@ -30,20 +30,20 @@ from swsim.internal import Tracer
 
 @dataclass
 class Execution:
-    """The `plans` must evolve alike. Only a single one can use `packet`, a keeper or a tracer."""
+    """The `plans` must evolve alike. `packet`, a checkpointer or a tracer takes only one."""
 
     plans: Sequence[Plan]
     options: HostOptions
     ranks: Ranks
     stopper: Stopper
     on_generation: Callable[[int], None]
-    keeper: Keeper | None = None
+    checkpointer: Checkpointer | None = None
     tracer: Tracer | None = None
 
     def run(self) -> list[Result]:
         """A result for each plan. All ranks call this, and all get them."""
         variants = [make_algorithm(plan) for plan in self.plans]
-        keeper = self.keeper or Keeper(self.plans[0], self.options, self.ranks)
+        checkpointer = self.checkpointer or Checkpointer(self.plans[0], self.options, self.ranks)
         router = MigrantRouter(self.plans[0], self.ranks)
         with (
             announcing_compilation(self.ranks.notify),
@@ -51,22 +51,29 @@ class Execution:
         ):
             timeline = engine.timeline if isinstance(engine, TracedEngine) else None
             evolution = Evolution(variants, engine, router, self.ranks, timeline)
-            self._begin(evolution, engine, keeper)
-            seconds = self._evolve(evolution, keeper)
-            if hang := keeper.hang():
-                self._undo(hang, keeper)
+            self._begin(evolution, engine, checkpointer)
+            seconds = self._evolve(evolution, checkpointer)
+            if hang := checkpointer.hung_call():
+                self._undo(hang, checkpointer)
                 if timeline:
                     timeline.is_traced = False
-            keeper.save(evolution, seconds)
+            checkpointer.save(evolution, seconds)
             evolution.finish()
             final = engine.snapshot()
         host = Host(seconds=seconds, ranks=self.ranks.size, threads=engine.threads)
         stopped, keep = self.stopper.reason, self.options.save_population
         results = collect(
-            evolution, self.plans, final, self.ranks, host, stopped, keep, keeper.incomplete_sums
+            evolution,
+            self.plans,
+            final,
+            self.ranks,
+            host,
+            stopped,
+            keep,
+            checkpointer.incomplete_sums,
         )
         path = timeline.critical_path() if timeline and timeline.is_traced else None
-        extras = {"critical_path": path, "model_changes": keeper.model_changes}
+        extras = {"critical_path": path, "model_changes": checkpointer.model_changes}
         return [result.model_copy(update=extras) for result in results]
 
     def _engine(self, variants: Sequence[Algorithm], capacity: int) -> Engine:
@@ -81,32 +88,36 @@ class Execution:
         threads = self.options.threads or (1 if plan.objective.is_foreign else share)
         return FastEngine(variants, islands, capacity, threads)
 
-    def _begin(self, evolution: Evolution, engine: Engine, keeper: Keeper) -> None:
-        if keeper.resumed and keeper.path:
+    def _begin(self, evolution: Evolution, engine: Engine, checkpointer: Checkpointer) -> None:
+        if checkpointer.resumed and checkpointer.path:
             no_history = np.zeros(0, HISTORY_COLUMNS)
             blank = checkpoints.State(engine.snapshot(), evolution.sums(), no_history)
-            evolution.restore(checkpoints.load(keeper.path, keeper.resumed, blank, self.ranks))
+            evolution.restore(
+                checkpoints.load(checkpointer.path, checkpointer.resumed, blank, self.ranks)
+            )
             self.ranks.notify(f"Resuming from generation {evolution.generation:,}.")
         else:
             evolution.start()
         self.on_generation(evolution.generation)
 
-    def _evolve(self, evolution: Evolution, keeper: Keeper) -> float:
+    def _evolve(self, evolution: Evolution, checkpointer: Checkpointer) -> float:
         """Returns the host's seconds in this loop, those before a resume included."""
-        began = time.perf_counter() - (keeper.resumed.host_seconds if keeper.resumed else 0)
+        began = time.perf_counter() - (
+            checkpointer.resumed.host_seconds if checkpointer.resumed else 0
+        )
         while (
             evolution.generation < self.plans[0].settings.generations
             and not evolution.has_reached_target()
             and not self.stopper.should_stop()
         ):
-            keeper.keep(evolution, time.perf_counter() - began, self.stopper.agreed_seconds)
+            checkpointer.keep(evolution, time.perf_counter() - began, self.stopper.agreed_seconds)
             evolution.next_generation()
             self.on_generation(evolution.generation)
         evolution.end_block()
         return time.perf_counter() - began
 
-    def _undo(self, hang: str, keeper: Keeper) -> None:
+    def _undo(self, hang: str, checkpointer: Checkpointer) -> None:
         self.stopper.poll()  # The loop may have ended before it next asked.
-        if not keeper.go_back():
+        if not checkpointer.go_back():
             raise InputError(f"{hang}\nNo generation was complete, so nothing is saved.")
         self.ranks.notify(f"Warning: {hang}\nThe run goes back to a generation before that call.")

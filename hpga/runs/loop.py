@@ -11,7 +11,7 @@ from hpga.algorithms.state import Integers, Snapshot
 from hpga.algorithms.steps import Algorithm, Stage, Superstep
 from hpga.engines.engine import Engine
 from hpga.evolution.rules import Floats
-from hpga.islands.migration import Flags, MigrantRouter
+from hpga.islands.migration import Mask, MigrantRouter
 from hpga.runs.accounts import Accounts
 from hpga.runs.checkpoints import State
 from hpga.runs.result import HISTORY_COLUMNS
@@ -21,6 +21,7 @@ from swsim.internal import Timeline
 # Work is priced and shared a block at a time, which bounds the memory that its records take.
 ISLAND_GENERATIONS_PER_BLOCK: Final = 2**17
 _MAX_GENERATIONS_PER_BLOCK: Final = 512
+# An island's work record takes about as much again for so many migrants that may arrive.
 _TURNS_PER_RECORD: Final = 8
 
 _SWAP: Final = (Stage.SWAP_OUT, Stage.SWAP_IN)
@@ -37,7 +38,7 @@ class Mark(NamedTuple):
 class Evolution:
     """One evolution, with accounts and a history for each of the engine's variants.
 
-    An engine that reads the clocks brings its `timeline`, which advances after each superstep.
+    A traced engine brings its own `timeline`, which advances after each superstep.
     """
 
     def __init__(
@@ -58,8 +59,8 @@ class Evolution:
         self._has_master = any(each.plan.settings.migration.mode == "master" for each in variants)
         self.generation = 0
         self._migrants = np.zeros(1, np.int64)
-        self._senders: list[Flags | None] = []
-        """For each superstep that is not yet on the clocks, those of the migration that ends it."""
+        self._senders: list[Mask | None] = []
+        """For each superstep not yet on the clocks: which islands send at its end, or None."""
         # Since the last block ended:
         self._latest: list[list[Integers]] = []
         self._supersteps = 0
@@ -153,7 +154,7 @@ class Evolution:
         for accounts in self.accounts:
             accounts.gather_bests()
 
-    def _follow(self, superstep: Superstep, senders: Flags | None = None) -> None:
+    def _follow(self, superstep: Superstep, senders: Mask | None = None) -> None:
         self._engine.follow(superstep, self.generation)
         self._senders.append(senders)
         self._supersteps += 1

@@ -21,7 +21,10 @@ class Descriptor(NamedTuple):
     main_address: int
     ldm_address: int
     size_bytes: int
-    """Of this CPE's LDM. In row mode, main memory holds as many for each CPE of the row."""
+    """Of this CPE's LDM. In row mode, main memory holds as many for each CPE of the row.
+
+    A command of 0 bytes only waits for the other CPEs that share it.
+    """
     block_bytes: int = 0
     gap_bytes: int = 0
     """Main memory holds blocks with gaps between them. If either is 0, it is contiguous."""
@@ -38,12 +41,14 @@ class Descriptor(NamedTuple):
         size_bytes = self.size_bytes * (mesh.cols if self.mode == "row" else 1)
         if self.block_bytes and self.gap_bytes:
             return Extent(self.main_address, size_bytes, self.block_bytes, self.gap_bytes)
-        return Extent(self.main_address, size_bytes, size_bytes, 0)
+        return Extent(self.main_address, size_bytes, max(size_bytes, 1), 0)
 
     def move(self, cpe: int, mesh: Mesh, ldm: Ldm, memory: MainMemory) -> None:
         """Copy one CPE's bytes, and raise its reply word. Raises `BadDma` if out of range."""
         local, extent = _ldm_bytes(ldm, self.ldm_address, self.size_bytes), self.extent(mesh)
-        if self.mode == "row":
+        if not self.size_bytes:
+            pass
+        elif self.mode == "row":
             data = memory.read(extent)
             pieces = data.reshape(-1, mesh.cols, self.piece_bytes)[:, cpe % mesh.cols]
             if self.is_put:

@@ -48,7 +48,7 @@ class _Milestone(NamedTuple):
     cycle: int
     origin: Origin
 
-    def lateness(self) -> tuple[int, int]:
+    def sort_key(self) -> tuple[int, int]:
         return self.cycle, self.origin[2]
 
 
@@ -58,10 +58,17 @@ class DmaRequest:
 
     descriptor: Descriptor
     location: Location
-    check: Callable[[], None] | None
-    """The front end's, called just before the bytes move. It may raise a `CoreFault`."""
+    land: "Landing"
     command: "_Command"
     is_finished: bool = False
+
+
+Landing = Callable[[DmaRequest, Callable[[], None]], None]
+"""Is given a request as it ends, and the function that moves its bytes. It may raise a fault."""
+
+
+def _at_once(request: DmaRequest, move: Callable[[], None]) -> None:
+    move()
 
 
 class DmaChannel:
@@ -106,11 +113,11 @@ class _Command:
         self.unrequested = self.unposted = len(members)
         self.posted: _Milestone
         self.site: Site | None = None
-        self.hurdles = 1
-        """Its admission, and each queue in which another request is ahead of it."""
+        self.conditions_left = 1
+        """Before it can compete: its admission, and reaching the head of each member's queue."""
         self.ready_cycle = self.age_rank = 0
         main_bytes = self.extent.size_bytes
-        bursts = self.bursts = self.bursts_left = math.ceil(main_bytes / spec.burst_bytes)
+        bursts = self.bursts = self.bursts_left = math.ceil(main_bytes / spec.burst_bytes) or 1
         self.burst_fill = main_bytes / spec.burst_bytes / bursts
         """The bursts are equal, and each is this part of the longest."""
         self.is_broadcast = "broadcast" in descriptor.mode
@@ -157,9 +164,7 @@ class DmaEngine:
         self._admitted = 0
         self._due: set[int] = set()
 
-    def request(
-        self, cpe: int, descriptor: Descriptor, check: Callable[[], None] | None = None
-    ) -> DmaRequest:
+    def request(self, cpe: int, descriptor: Descriptor, land: Landing = _at_once) -> DmaRequest:
         """Queue a descriptor. Past `queue_depth`, the CPE must then `wait_for_room`.
 
         The members' nth requests of one mode make up one command. Raises `BadDma` if they differ.
@@ -175,11 +180,11 @@ class DmaEngine:
         if self._clock.observers and not command.site:
             command.site = channel.core.site
         if channel.queue:
-            command.hurdles += 1
+            command.conditions_left += 1
         command.unrequested -= 1
         if command.unrequested:
             self._forming[key] = command
-        channel.queue.append(DmaRequest(descriptor, channel.core.location, check, command))
+        channel.queue.append(DmaRequest(descriptor, channel.core.location, land, command))
         if len(channel.queue) <= self.spec.queue_depth:
             self._post(command, _Milestone(self._clock.now, channel.core.origin()))
         return channel.queue[-1]
@@ -212,7 +217,7 @@ class DmaEngine:
         """One member's request has a place in its queue."""
         if (
             command.unposted == len(command.members)
-            or milestone.lateness() > command.posted.lateness()
+            or milestone.sort_key() > command.posted.sort_key()
         ):
             command.posted = milestone
         command.unposted -= 1
@@ -245,8 +250,8 @@ class DmaEngine:
 
     def _advance(self, command: _Command) -> None:
         """A command competes once it is admitted and heads the queue of each of its CPEs."""
-        command.hurdles -= 1
-        if not command.hurdles:
+        command.conditions_left -= 1
+        if not command.conditions_left:
             insort(self._heads, command, key=attrgetter("age_rank"))
 
     def _next_burst(self, now: int) -> tuple[_Command | None, int]:
@@ -276,7 +281,7 @@ class DmaEngine:
 
     def _finish(self, command: _Command) -> None:
         now, members, main_bytes = self._clock.now, command.members, command.extent.size_bytes
-        ahead = max((member.last_end for member in members), key=_Milestone.lateness)
+        ahead = max((member.last_end for member in members), key=_Milestone.sort_key)
         start, (core, cycle, basis) = ahead if ahead.cycle > command.ready_cycle else command.posted
         if self._cycle_basis:
             basis += (now - start) * self._cycle_basis
@@ -298,12 +303,12 @@ class DmaEngine:
     def _finish_oldest(self, channel: DmaChannel, end: _Milestone) -> None:
         core, queue, request = channel.core, channel.queue, channel.queue.popleft()
         try:
-            if request.check:
-                request.check()
-            request.descriptor.move(core.id.cpe or 0, self.mesh, channel.ldm, self._memory)
+            where = core.id.cpe or 0, self.mesh, channel.ldm, self._memory
+            request.land(request, partial(request.descriptor.move, *where))
         except CoreFault as fault:
             raise fault.at(core.id, end.cycle, core.resolve(request.location)) from None
-        request.is_finished, channel.last_end = True, end
+        # The front end's function may lead back to the request, and would keep both in memory.
+        request.is_finished, request.land, channel.last_end = True, _at_once, end
         if channel.awaited is request:
             channel.awaited = None
             core.follow(end.origin)

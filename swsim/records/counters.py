@@ -23,9 +23,11 @@ DMA_COMMANDS: Final = _counter("dma_commands", "Executed. One that CPEs share co
 DMA_GET_BYTES: Final = _counter("dma_get_bytes", "Read from main memory by DMA.")
 DMA_PUT_BYTES: Final = _counter("dma_put_bytes", "Written to main memory by DMA.")
 DIRECT_ACCESSES: Final = _counter("direct_accesses", "Loads and stores of main memory by CPEs.")
-TRANSACTIONS: Final = _counter("memory_transactions", "At the controller, for DMA and those.")
+TRANSACTIONS: Final = _counter(
+    "memory_transactions", "At the controller, for DMA and direct accesses."
+)
 MESSAGES: Final = _counter("messages", "Sent between core groups.")
-MESSAGE_BYTES: Final = _counter("message_bytes", "The size of those messages.")
+MESSAGE_BYTES: Final = _counter("message_bytes", "Sent in messages between core groups.")
 
 PACKET_COUNTERS: Final = {"row": ROW_PACKETS, "col": COL_PACKETS, "diagonal": DIAGONAL_PACKETS}
 """By kind of register bus. Only some machines have diagonal links."""

@@ -5,6 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from hpga.evolution import compiler
+from swkit import compiling
 from swkit.cli.app import make_app
 
 
@@ -15,7 +16,7 @@ def double(number):
 @pytest.fixture
 def compilations(tmp_path, monkeypatch):
     """Calls the function as a new process would, and says how often it had to be compiled."""
-    monkeypatch.setattr(compiler, "_cache_folder", lambda part: tmp_path)
+    monkeypatch.setattr(compiling, "_cache_folder", lambda *_: tmp_path)
     monkeypatch.setattr(double, "__module__", "hpga.evolution")
 
     def call(*numbers):

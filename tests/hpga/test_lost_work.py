@@ -12,7 +12,7 @@ import hpga
 import swsim
 from commands import FAILURE, at_generation, command, flags, wait_until, words_of
 from helpers import FOUR_CPES
-from hpga.runs import keeping
+from hpga.runs import checkpointer
 from hpga.runs.checkpoints import read_header
 from hpga.runs.loop import Evolution
 from swkit.storage.folders import holding_folder
@@ -116,7 +116,7 @@ def test_a_run_with_a_folder_saves_as_it_goes(monkeypatch, tmp_path):
             raise MemoryError
         original(self)
 
-    monkeypatch.setattr(keeping, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(checkpointer, "CHECKPOINT_SECONDS", 0)
     with patch.object(Evolution, "next_generation", next_generation), pytest.raises(MemoryError):
         hpga.run(**SMALL, generations=9, out=tmp_path)
     assert read_header(tmp_path / "checkpoint.npz").generation <= 5

@@ -127,3 +127,44 @@ def test_any_view_moves_the_bytes_that_numpy_says(strides, axes, piece_bytes):
     )
     np.testing.assert_array_equal(view(target), view(source))
     assert target.sum() == view(source).sum()
+
+
+@pytest.mark.parametrize(
+    ("sources", "fault"),
+    [
+        ([None, GRID[0, :4, :4].T], "1 of 2 CPEs"),
+        ([GRID[0, :4, :4].T, GRID[1, :4, :4].T], "disagree"),
+    ],
+)
+def test_a_row_that_moves_its_own_pieces_must_still_agree(sources, fault):
+    async def kernel(cpe):
+        if sources[cpe.id] is not None:
+            await cpe.dma_get(sources[cpe.id], cpe.ldm.alloc(8), mode="row", piece_bytes=64)
+
+    with pytest.raises(swsim.ProgramFault, match=fault):
+        run_small(kernel, rows=1, cols=2)
+
+
+def test_a_buffer_is_off_limits_until_the_last_command_has_ended():
+    seen = []
+
+    async def kernel(cpe):
+        transfer = cpe.dma_get(np.arange(16.0)[::-1], local := cpe.ldm.alloc(16))
+        await cpe.compute(1)  # It stalls first, until only two commands are left.
+        seen.append(local[0])
+        local[0] = -1
+        await transfer
+
+    with pytest.raises(swsim.ProgramFault, match="written before it finished"):
+        run_small(kernel, rows=1, cols=1)
+    assert np.isnan(seen[0])
+
+
+def test_reusing_a_buffer_that_was_freed_too_soon_names_the_freeing():
+    async def kernel(cpe):
+        cpe.dma_get(np.zeros(4), first := cpe.ldm.alloc(4))
+        cpe.ldm.free(first)
+        await cpe.dma_get(np.zeros(4), cpe.ldm.alloc(4))
+
+    with pytest.raises(swsim.ProgramFault, match="freed before it finished"):
+        run_small(kernel)

@@ -1,5 +1,8 @@
 """The LDM allocator."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
@@ -108,3 +111,15 @@ def test_an_ldm_larger_than_the_host_costs_only_what_is_used():
         return cpe.ldm.alloc(4).sum()
 
     assert run_small(kernel, changes={"cpe.ldm_bytes": 2**50}).value == [0] * 8
+
+
+def test_a_returned_array_does_not_keep_the_simulation():
+    cpes = []
+
+    async def kernel(cpe):
+        cpes.append(weakref.ref(cpe._group))
+        return cpe.ldm.alloc(1)
+
+    arrays = run_small(kernel).value
+    gc.collect()
+    assert [cpe() for cpe in cpes] == [None] * len(arrays)

@@ -21,9 +21,14 @@ class Allocation:
     """The bytes under an LDM array. Every view of the array has this at the end of its bases."""
 
     def __init__(self, ldm: Ldm, block: LdmBlock) -> None:
-        self.ldm, self.block = ldm, block
-        self.bytes = ldm.bytes[block.address : block.address + block.size_bytes]
-        self.__array_interface__ = self.bytes.__array_interface__
+        # Not the LDM itself, through which a returned array would keep the whole simulation.
+        self.block, self._memory = block, ldm.bytes
+        own_bytes = self._memory[block.address : block.address + block.size_bytes]
+        self.__array_interface__ = own_bytes.__array_interface__
+
+    def is_live_in(self, ldm: Ldm) -> bool:
+        """Whether it belongs to this LDM, and has not been freed."""
+        return self.block.is_live and self._memory is ldm.bytes
 
     def offset_of(self, view: NDArray[Any]) -> int:
         """The bytes from the start of the allocation to that of a view of it."""
@@ -63,8 +68,7 @@ class LdmArrays:
     def free(self, array: NDArray[Any]) -> None:
         """Give back a whole array from `alloc`. Its contents are spoiled, as reuse would do."""
         owner = allocation_of(array)
-        is_own = owner and owner.ldm is self._ldm and owner.block.is_live
-        if not (owner and is_own and array.nbytes == owner.block.size_bytes):
+        if not (owner and owner.is_live_in(self._ldm) and array.nbytes == owner.block.size_bytes):
             problem = "this is not a whole, live allocation of this CPE's LDM"
             raise BadCall(problem, "free each array from ldm.alloc once, and no slice of it.")
         self._ldm.release(owner.block)

@@ -139,7 +139,7 @@ class Cpe(Processor):
         """Start copying main memory into the LDM, and give the transfer to await.
 
         Both arrays have one size, and `target` is contiguous. A `source` with gaps makes a strided
-        command; one with two strides, or a negative one, makes as many commands as it needs.
+        command; one that a single forward stride cannot say makes as many as it needs.
 
         In the other modes, all the CPEs concerned call this with the same `source`, and one
         command serves them once they have. ``broadcast`` gives it all to every CPE, and

@@ -4,7 +4,7 @@ A descriptor says one stride, which goes forwards. Any other view takes several 
 """
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from itertools import takewhile
 from types import coroutine
@@ -18,7 +18,7 @@ from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.descriptors import Descriptor, Mode
 from swsim.hardware.dma import DmaRequest
 from swsim.hardware.ldm import Ldm
-from swsim.hardware.memory import Extent
+from swsim.hardware.memory import Extent, Segment
 from swsim.records.faults import BadDma, UnfinishedWork, quote
 from swsim.runtime.python.arrays import Allocation, MainArrays, allocation_of, spoil
 from swsim.runtime.python.core import PythonCore
@@ -33,9 +33,14 @@ Strides = list[tuple[int, int]]
 class Transfer:
     """A DMA under way. Await it before touching its buffer."""
 
-    def __init__(self, owner: "Transfers", local: NDArray[Any], is_put: bool) -> None:
+    def __init__(
+        self, owner: "Transfers", local: NDArray[Any], is_put: bool, segment: Segment
+    ) -> None:
         self._owner, self._local, self._is_put = owner, local, is_put
+        self._segment = segment  # It stays mapped for as long as it is kept.
+        self._as_begun = local.tobytes()
         self._last: DmaRequest
+        self._moves: list[Callable[[], None]] = []
         self._is_confirmed = False
         self._polls = self._polled_cycle = 0
 
@@ -55,6 +60,22 @@ class Transfer:
 
     def __await__(self) -> Generator[Wait, None, None]:
         yield from self._owner.core.issue(self._owner.wait_for(self))  # type: ignore[misc]
+
+    def _land(self, request: DmaRequest, move: Callable[[], None]) -> None:
+        """No byte moves until the last command ends, so that an early read cannot look right."""
+        self._moves.append(move)
+        if request is self._last:
+            self._check_untouched()
+            for each in self._moves:
+                each()
+
+    def _check_untouched(self) -> None:
+        allocation = allocation_of(self._local)
+        is_live = allocation and allocation.block.is_live
+        if not is_live or self._local.tobytes() != self._as_begun:
+            problem = f"its LDM buffer was {'written' if is_live else 'freed'} before it finished"
+            site = self._owner.core.resolve(self._last.location)
+            raise BadDma(problem, "await the transfer before touching its buffer.", site)
 
 
 class Transfers:
@@ -78,25 +99,23 @@ class Transfers:
         _check_alignment(ldm_offset, offset, block_bytes, strides, dma.spec.alignment_bytes)
         self._check_buffer_is_free(local, is_put)
         extents = list(_extents(segment.address + offset, block_bytes, strides))
-        if extents[0].size_bytes % (ways * piece_bytes):
-            # No command deals out whole rounds, so each CPE fetches its own pieces.
-            extents, mode, ways = (
-                _own_pieces(extents, self._cpe % ways, ways, piece_bytes),
-                "single",
-                1,
-            )
+        address, _, block_bytes, gap_bytes = extents[0]
+        ldm_address = allocation.block.address + ldm_offset
+        empty = Descriptor(
+            is_put, address, ldm_address, 0, block_bytes, gap_bytes, mode, piece_bytes
+        )
+        if extents[0].size_bytes % (ways * piece_bytes) == 0:
+            descriptors = list(_descriptors(empty, extents, ways))
+        else:
+            # No command can deal out these pieces, so each CPE moves its own. An empty command
+            # on either side keeps the row together.
+            pieces = _own_pieces(extents, self._cpe % ways, ways, piece_bytes)
+            descriptors = [empty, *_descriptors(empty._replace(mode="single"), pieces, 1), empty]
         if not is_put:
             spoil(local)
-        transfer = Transfer(self, local, is_put)
-        for address, main_bytes, block_bytes, gap_bytes in extents:
-            size_bytes, ldm_address = main_bytes // ways, allocation.block.address + ldm_offset
-            descriptor = Descriptor(
-                is_put, address, ldm_address, size_bytes, block_bytes, gap_bytes, mode, piece_bytes
-            )
-            buffer = allocation.bytes[ldm_offset : ldm_offset + size_bytes]
-            check = partial(_check_untouched, allocation, buffer, buffer.tobytes(), segment)
-            transfer._last = dma.request(self._cpe, descriptor, check)
-            ldm_offset += size_bytes
+        transfer = Transfer(self, local, is_put, segment)
+        for descriptor in descriptors:
+            transfer._last = dma.request(self._cpe, descriptor, transfer._land)
         self._unconfirmed.append(transfer)
         if len(dma.channels[self._cpe].queue) > dma.spec.queue_depth:
             self.core.deferred = partial(dma.wait_for_room, self._cpe)
@@ -126,6 +145,7 @@ class Transfers:
         for earlier in takewhile(lambda each: not each._last.is_finished, newest_first):
             both_only_read = is_put and earlier._is_put
             if not both_only_read and np.may_share_memory(local, earlier._local):
+                earlier._check_untouched()
                 problem = "its LDM buffer is still in use by an unfinished transfer"
                 started = [f"which began at {quote(self.core.resolve(earlier._last.location))}"]
                 raise BadDma(problem, "await that transfer first.", details=started)
@@ -175,13 +195,13 @@ def _own_pieces(extents: list[Extent], place: int, ways: int, piece_bytes: int) 
     return [Extent(int(run[0]), len(run), len(run), 0) for run in runs]
 
 
-def _check_untouched(
-    allocation: Allocation, buffer: NDArray[np.uint8], as_begun: bytes, _kept_mapped: object
-) -> None:
-    if not allocation.block.is_live or buffer.tobytes() != as_begun:
-        fate = "written" if allocation.block.is_live else "freed"
-        problem = f"its LDM buffer was {fate} before it finished"
-        raise BadDma(problem, "await the transfer before touching its buffer.")
+def _descriptors(like: Descriptor, extents: list[Extent], ways: int) -> Iterator[Descriptor]:
+    """One for each extent. Their parts of the LDM follow each other."""
+    ldm_address = like.ldm_address
+    for address, main_bytes, block_bytes, gap_bytes in extents:
+        places = address, ldm_address, main_bytes // ways, block_bytes, gap_bytes
+        yield Descriptor(like.is_put, *places, like.mode, like.piece_bytes)
+        ldm_address += main_bytes // ways
 
 
 def _check_sides(local: NDArray[Any], remote: NDArray[Any], is_put: bool, ldm: Ldm) -> Allocation:
@@ -194,7 +214,7 @@ def _check_sides(local: NDArray[Any], remote: NDArray[Any], is_put: bool, ldm: L
     near, far = ("source", "target") if is_put else ("target", "source")
     if (allocation := allocation_of(local)) is None:
         raise BadDma(f"the {near} is not in the LDM", usage)
-    if allocation.ldm is not ldm or not allocation.block.is_live:
+    if not allocation.is_live_in(ldm):
         state = "is in another CPE's LDM" if allocation.block.is_live else "has been freed"
         raise BadDma(f"the {near} {state}", "use a live array of this CPE's own LDM.")
     if allocation_of(remote) is not None:

@@ -22,8 +22,8 @@ _MARK_SECONDS: Final = 0.2
 _MIN_WAIT_IN_COSTS: Final = 50
 
 
-class _Rhythm:
-    """When to do a thing again. All ranks give it the same times, and so it tells them the same."""
+class _Schedule:
+    """When to repeat an action. All ranks give it the same times, and so it tells them the same."""
 
     def __init__(self, least_seconds: float, ranks: Ranks) -> None:
         self._least_seconds, self._ranks = least_seconds, ranks
@@ -34,14 +34,14 @@ class _Rhythm:
             self._due_seconds = seconds + self._least_seconds
         return seconds >= self._due_seconds
 
-    def do(self, thing: Callable[[], None], seconds: float) -> None:
+    def run(self, action: Callable[[], None], seconds: float) -> None:
         began = time.perf_counter()
-        thing()
+        action()
         cost_seconds = max(self._ranks.gather(time.perf_counter() - began))
         self._due_seconds = seconds + max(self._least_seconds, _MIN_WAIT_IN_COSTS * cost_seconds)
 
 
-class Keeper:
+class Checkpointer:
     """Saves the checkpoints of a run with a folder, and undoes a generation that hung.
 
     All ranks make each call, but for `save_while_stuck`. `calls` are those of the user's own
@@ -70,7 +70,10 @@ class Keeper:
         self.incomplete_sums = resumed.incomplete_sums if resumed else ()
         self.error: OSError | None = None
         """Why the latest checkpoint could not be written."""
-        self._saves, self._marks = _Rhythm(CHECKPOINT_SECONDS, ranks), _Rhythm(_MARK_SECONDS, ranks)
+        self._saves, self._marks = (
+            _Schedule(CHECKPOINT_SECONDS, ranks),
+            _Schedule(_MARK_SECONDS, ranks),
+        )
         self._marked: tuple[Evolution, Mark, float] | None = None
 
     @property
@@ -89,19 +92,19 @@ class Keeper:
         is_save_due = generation % every == 0 and is_new if every else False
         if self.path and not every:
             is_save_due = self._saves.is_due(agreed_seconds)
-        if not (is_mark_due or is_save_due) or self.hang():
+        if not (is_mark_due or is_save_due) or self.hung_call():
             return
         evolution.end_block()  # It has to be done in any case, so it is no part of the cost.
         if is_mark_due:
-            self._marks.do(lambda: self._mark(evolution, host_seconds), agreed_seconds)
+            self._marks.run(lambda: self._mark(evolution, host_seconds), agreed_seconds)
         if is_save_due:
             had_failed = self.error is not None
-            self._saves.do(lambda: self.save(evolution, host_seconds), agreed_seconds)
+            self._saves.run(lambda: self.save(evolution, host_seconds), agreed_seconds)
             if self.error and not had_failed:
                 reason = self.error.strerror
                 self._ranks.notify(f"Warning: {reason}. The run goes on, and will try again.")
 
-    def hang(self) -> str | None:
+    def hung_call(self) -> str | None:
         """What hung, on any rank. The generations since the mark then hold no true values."""
         return (
             next(filter(None, self._ranks.gather(self._calls.hang)), None) if self._calls else None
