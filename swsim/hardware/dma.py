@@ -256,16 +256,18 @@ class DmaEngine:
 
     def _next_burst(self, now: int) -> tuple[_Command | None, int]:
         """The first command whose wires are free; or else none, and when that will change."""
-        starts = []
+        soonest = math.inf
         for command in self._heads:
-            start_tick = command.ready_cycle * TICKS_PER_CYCLE
+            if command.ready_cycle >= soonest:  # Younger commands are ready later still.
+                break
+            start = command.ready_cycle
             for wire in command.wires:
-                if wire.free_tick > start_tick:
-                    start_tick = wire.free_tick
-            if start_tick // TICKS_PER_CYCLE <= now:
+                if wire.free_tick // TICKS_PER_CYCLE > start:
+                    start = wire.free_tick // TICKS_PER_CYCLE
+            if start <= now:
                 return command, now
-            starts.append(start_tick)
-        return None, min(starts) // TICKS_PER_CYCLE
+            soonest = min(soonest, start)
+        return None, int(soonest)
 
     def _move_burst(self, command: _Command, now: int) -> None:
         memory_ticks = command.memory_ticks

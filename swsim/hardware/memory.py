@@ -60,7 +60,8 @@ class MainMemory:
 
     def read(self, extent: Extent) -> Bytes:
         """A copy of the bytes. Raises `BadDma` unless they all lie in one segment."""
-        return np.concatenate([blocks.ravel() for blocks in self._views(extent)])
+        views = self._views(extent)
+        return np.concatenate(views, axis=None) if len(views) > 1 else views[0].flatten()
 
     def write(self, extent: Extent, data: Bytes) -> None:
         """The reverse of `read`."""
@@ -69,20 +70,18 @@ class MainMemory:
 
     def _views(self, extent: Extent) -> list[Bytes]:
         """The whole blocks as rows, and then the short one if there is any."""
-        number, offset = divmod(extent.address, SEGMENT_SPAN)
-        blocks, rest = divmod(extent.size_bytes, extent.block_bytes)
-        step = extent.block_bytes + extent.gap_bytes
+        address, size_bytes, block_bytes, gap_bytes = extent
+        number, offset = divmod(address, SEGMENT_SPAN)
+        (blocks, rest), step = divmod(size_bytes, block_bytes), block_bytes + gap_bytes
         try:
             contents = self._segments[number].bytes
-            shapes = [((blocks, extent.block_bytes), offset), ((1, rest), offset + blocks * step)]
-            return [
-                np.ndarray(shape, np.uint8, contents, start, (step, 1))
-                for shape, start in shapes
-                if all(shape)
-            ]
+            views = [np.ndarray((blocks, block_bytes), np.uint8, contents, offset, (step, 1))]
+            if rest:
+                views.append(np.ndarray(rest, np.uint8, contents, offset + blocks * step))
         except (KeyError, TypeError, ValueError):
-            problem = f"{extent.size_bytes:,} bytes at {extent.address:#x} are not in main memory"
+            problem = f"{size_bytes:,} bytes at {address:#x} are not in main memory"
             raise BadDma(f"out of range: {problem}") from None
+        return views
 
 
 class MemoryController:

@@ -32,7 +32,7 @@ class Allocation:
 
     def offset_of(self, view: NDArray[Any]) -> int:
         """The bytes from the start of the allocation to that of a view of it."""
-        return host_address(view) - host_address(self)
+        return host_address(view) - int(self.__array_interface__["data"][0])
 
 
 class LdmArrays:
@@ -40,7 +40,7 @@ class LdmArrays:
 
     def __init__(self, ldm: Ldm) -> None:
         self._ldm = ldm
-        self.capacity_bytes = ldm.capacity_bytes
+        self.capacity_bytes, self._fresh_from = ldm.capacity_bytes, 0
 
     @property
     def used_bytes(self) -> int:
@@ -62,7 +62,9 @@ class LdmArrays:
         (lengths, size_bytes), caller = array_size(shape, dtype), sys._getframe(1)
         block = self._ldm.allocate(size_bytes, (caller.f_code, caller.f_lasti))
         contents = np.asarray(Allocation(self._ldm, block))
-        contents.fill(0)
+        if block.address < self._fresh_from:  # Zeroing fresh bytes would cost the host their pages.
+            contents.fill(0)
+        self._fresh_from = max(self._fresh_from, block.address + size_bytes)
         return np.ndarray(lengths, dtype, buffer=contents)
 
     def free(self, array: NDArray[Any]) -> None:
@@ -85,18 +87,25 @@ class MainArrays:
     def __init__(self, memory: MainMemory) -> None:
         self._memory = memory
         self._segments: WeakValueDictionary[tuple[int, int], Segment] = WeakValueDictionary()
+        self._latest: tuple[Any, ...] = (None,)
 
     def place_of(self, view: NDArray[Any]) -> tuple[Segment, int]:
         """The segment of the whole array, to be kept while in use; and the view's offset in it."""
         whole = view
         while isinstance(whole.base, np.ndarray):
             whole = whole.base
+        if self._latest[0] is not whole:
+            self._latest = whole, *self._map(whole)
+        _, segment, start = self._latest
+        return segment, host_address(view) - start
+
+    def _map(self, whole: NDArray[Any]) -> tuple[Segment, int]:
         bounds = start, end = byte_bounds(whole)
         if (segment := self._segments.get(bounds)) is None:
             raw = {"data": (start, False), "shape": (end - start,), "typestr": "|u1", "version": 3}
             contents = np.asarray(SimpleNamespace(__array_interface__=raw, keeps_alive=whole))
             segment = self._segments[bounds] = self._memory.map(contents)
-        return segment, host_address(view) - start
+        return segment, start
 
 
 def array_size(shape: int | Sequence[int], dtype: DTypeLike) -> tuple[tuple[int, ...], int]:
@@ -107,7 +116,7 @@ def array_size(shape: int | Sequence[int], dtype: DTypeLike) -> tuple[tuple[int,
     return lengths, math.prod(lengths) * np.dtype(dtype).itemsize
 
 
-def host_address(array: NDArray[Any] | Allocation) -> int:
+def host_address(array: NDArray[Any]) -> int:
     """Where the first element lies in the host's own memory."""
     return int(array.__array_interface__["data"][0])
 
