@@ -7,6 +7,7 @@ It needs the `benchmark` extra (pygmo), and the `mpi` extra for two ranks.
 """
 
 import argparse
+import gc
 import json
 import os
 import shutil
@@ -34,6 +35,7 @@ SCRIPTS = sysconfig.get_path("scripts")
 
 
 def seconds_of(work: Callable[[], object]) -> float:
+    gc.collect()  # So that no rival pays for the garbage of the one before.
     began = time.perf_counter()
     work()
     return time.perf_counter() - began

@@ -24,6 +24,7 @@ class SimulatedIsland:
         self._stepper = Stepper(plan.machine, range(core_group, core_group + plan.placement.width))
         self.mpe_state = algorithm.mpe_state(self._stepper.mpe, self._kernel, number)
         self.cells: list[CoreState] = []
+        self.has_kernel = False
         self._stepper.start(self._main)
 
     def fact(self, name: str) -> int:
@@ -53,6 +54,7 @@ class SimulatedIsland:
             if error := _objective_error_behind(fault):
                 raise error from error.__cause__
             raise
+        self.has_kernel = step.starts_kernel or (self.has_kernel and not step.ends_kernel)
         exchange_packets = np.zeros(len(cost.counters), np.int64)
         exchange_packets[1 : 1 + len(self.cells)] = [cell.exchange_packets for cell in self.cells]
         return cost._replace(counters=np.column_stack([cost.counters, exchange_packets]))

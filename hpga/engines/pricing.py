@@ -5,7 +5,7 @@ So the fast engine has no timing model of its own.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import product
 from typing import Any, Final
 
 import numpy as np
@@ -40,25 +40,21 @@ class Pricer:
         self._machine, self._cpes = plan.machine, plan.machine.mesh.size
         self._is_first, self._helpers = plan.placement.is_first(islands), plan.placement.width - 1
         representatives = plan.placement.representatives(islands, plan.machine)
-        groups = np.union1d(representatives, [0]).tolist()
-        self._is_timed_on = [representatives == group for group in groups]
-        """For each timer of a step, its islands. Group 0 has one, so all ranks see faults."""
         self._timers = {
-            step: [StepTimer(plan, step, group) for group in groups]
-            for step in chain(*self._steps.values())
+            StepTimer(plan, group): representatives == group
+            for group in np.union1d(representatives, [0]).tolist()
         }
+        """Each, with the islands that it times. Group 0 has one, so that all ranks see faults."""
         # Now, so that a program that faults does so before any evolving.
-        for step in self._steps[Stage.START] + self._steps[Stage.GENERATION]:
-            for timer in self._timers[step]:
-                timer.cost(key=0)
+        starting = self._steps[Stage.START] + self._steps[Stage.GENERATION]
+        for timer, step in product(self._timers, starting):
+            timer.cost(step, key=0)
 
     def time_migration(self) -> None:
         """Time every key now, for a run that would meet them all anyway."""
         for step in self._steps[Stage.EMIGRATE] + self._steps[Stage.IMMIGRATE]:
-            for timer in self._timers[step]:
-                for key in range(self._cpes if step.key else 0):
-                    timer.cost(key)
-                timer.close()
+            for timer, key in product(self._timers, range(self._cpes if step.key else 0)):
+                timer.cost(step, key)
 
     def price(self, work: WorkRecords) -> Charges:
         """What the packet engine would have charged for the same work."""
@@ -72,7 +68,7 @@ class Pricer:
                 for turn in range(step.first_turn, int(turns.max(initial=0))):
                     costs, *elsewhere = (
                         _price_keys(timer, step, work, rows, turn, (turns > turn) & timed, charges)
-                        for timer, timed in zip(self._timers[step], self._is_timed_on, strict=True)
+                        for timer, timed in self._timers.items()
                     )
                     costs = sum(elsewhere, costs)
                     if step.count:
@@ -83,7 +79,7 @@ class Pricer:
 
     def close(self) -> None:
         """Let go of the islands that were timed."""
-        for timer in chain(*self._timers.values()):
+        for timer in self._timers:
             timer.close()
 
     def _price_counts(
@@ -122,7 +118,7 @@ def _price_keys(
     uses = np.bincount(columns.ravel(), minlength=1)
     table = np.zeros((len(Cost._fields), len(uses)), np.int64)
     for key in np.flatnonzero(uses[1:]).tolist():
-        cost, times = timer.cost(key), int(uses[1 + key])
+        cost, times = timer.cost(step, key), int(uses[1 + key])
         table[:, 1 + key] = cost.elapsed
         charges.ledger[PHASES.index(step.phase)] += cost.ledger * times
         charges.counters += cost.counters * times

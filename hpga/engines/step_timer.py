@@ -1,49 +1,56 @@
-"""Timing a step on the packet simulator, at most once for all that its cost depends on."""
+"""Timing steps on the packet simulator, each at most once for all that its cost depends on."""
 
-from functools import cached_property, partial
+from collections import defaultdict
+from functools import partial
 
 from hpga.algorithms.catalog import make_algorithm, make_plan
 from hpga.algorithms.plan import Plan
-from hpga.algorithms.steps import SPAWN, Step
+from hpga.algorithms.steps import JOIN, SPAWN, Step
 from hpga.engines.island import SimulatedIsland
 from swsim.internal import StepCost, TimingCache
 
 
 class StepTimer:
-    """Times one step of a plan, for the islands that cost the same as one on `core_group`.
+    """Times the steps of a plan, for the islands that cost the same as one on `core_group`.
 
-    The step has an island of its own, so that it depends on no parameter that only others read.
+    At first all steps share one island, which is quickest, and so depend on all that it reads. A
+    step that is wanted for a second machine gets an island, and parameters, of its own.
     """
 
-    def __init__(self, plan: Plan, step: Step, core_group: int) -> None:
-        self._plan, self._step, self._core_group = plan, step, core_group
-        self._cache = TimingCache(plan.machine)
-        self._name = plan.cost_key, plan.objective.cost, step.on_cpe, step.on_mpe, core_group
-        self._costs: dict[int, StepCost] = {}
+    def __init__(self, plan: Plan, core_group: int) -> None:
+        self._plan, self._core_group, self._cost_key = plan, core_group, plan.cost_key
+        self._costs: dict[tuple[Step, int], StepCost] = {}
+        # By the step that has them to itself. None is for those that are shared.
+        self._caches = defaultdict[Step | None, TimingCache](partial(TimingCache, plan.machine))
+        self._islands: dict[Step | None, SimulatedIsland] = {}
 
-    def cost(self, key: int) -> StepCost:
+    def cost(self, step: Step, key: int) -> StepCost:
         """For this value of the step's key; 0 if it has none. Raises any `ProgramFault`."""
-        if key not in self._costs:
-            self._costs[key] = self._cache.once((self._name, key), partial(self._measure, key))
-        return self._costs[key]
+        if (step, key) not in self._costs:
+            programs, objective_cost = (step.on_cpe, step.on_mpe), self._plan.objective.cost
+            piece = self._cost_key, objective_cost, programs, key, self._core_group
+            owner = step if TimingCache.has_timed(piece) else None
+            measure = partial(self._measure, step, key, owner)
+            self._costs[step, key] = self._caches[owner].once(piece, measure)
+        return self._costs[step, key]
 
     def close(self) -> None:
-        """Let go of the island, if there is one."""
-        if island := vars(self).pop("_island", None):
-            island.close()
+        """Let go of the islands. Others are made if more steps need timing."""
+        while self._islands:
+            self._islands.popitem()[1].close()
 
-    def _measure(self, key: int) -> StepCost:
-        step = self._step
-        cost = self._island.run(step, 0, facts={step.key: key} if step.key else {})
-        if not step.key:
-            self.close()
-        return cost
-
-    @cached_property
-    def _island(self) -> SimulatedIsland:
-        settings = self._plan.settings.model_copy(update={"machine": self._cache.machine})
-        algorithm = make_algorithm(make_plan(settings, self._plan.objective))
-        island = SimulatedIsland(algorithm, number=None, core_group=self._core_group)
-        if self._step.on_cpe or self._step.ends_kernel:
+    def _measure(self, step: Step, key: int, owner: Step | None) -> StepCost:
+        if owner not in self._islands:
+            machine = self._caches[owner].machine
+            settings = self._plan.settings.model_copy(update={"machine": machine})
+            algorithm = make_algorithm(make_plan(settings, self._plan.objective))
+            self._islands[owner] = SimulatedIsland(algorithm, None, self._core_group)
+        island = self._islands[owner]
+        if step.starts_kernel and island.has_kernel:
+            island.run(JOIN, 0)
+        elif (step.on_cpe or step.ends_kernel) and not island.has_kernel:
             island.run(SPAWN, 0)
-        return island
+        cost = island.run(step, 0, facts={step.key: key} if step.key else {})
+        if owner and not step.key:
+            self._islands.pop(owner).close()
+        return cost

@@ -46,9 +46,7 @@ class Descriptor(NamedTuple):
     def move(self, cpe: int, mesh: Mesh, ldm: Ldm, memory: MainMemory) -> None:
         """Copy one CPE's bytes, and raise its reply word. Raises `BadDma` if out of range."""
         local, extent = _ldm_bytes(ldm, self.ldm_address, self.size_bytes), self.extent(mesh)
-        if not self.size_bytes:
-            pass
-        elif self.mode == "row":
+        if self.mode == "row" and self.size_bytes:
             data = memory.read(extent)
             pieces = data.reshape(-1, mesh.cols, self.piece_bytes)[:, cpe % mesh.cols]
             if self.is_put:

@@ -1,7 +1,6 @@
 """A CPE's local data memory (LDM): one run of bytes, addressed from 0, and its allocator."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from mmap import ACCESS_COPY, mmap
@@ -25,6 +24,8 @@ class LdmBlock:
 
     address: int
     size_bytes: int
+    end: int
+    """The first aligned address after it."""
     location: Location
     is_live: bool = True
 
@@ -59,9 +60,10 @@ class Ldm:
         place, address = self._first_gap(size_bytes)
         if address + size_bytes > self.capacity_bytes:
             raise self._overflow(size_bytes)
-        block = LdmBlock(address, size_bytes, location)
+        end = aligned(address + size_bytes, self._alignment_bytes)
+        block = LdmBlock(address, size_bytes, end, location)
         self._blocks.insert(place, block)
-        self.used_bytes += aligned(size_bytes, self._alignment_bytes)
+        self.used_bytes += block.end - address
         if (used_bytes := min(self.used_bytes, self.capacity_bytes)) > self.peak_bytes:
             self._on_growth(used_bytes - self.peak_bytes)
             self.peak_bytes, self._at_peak = used_bytes, self._blocks.copy()
@@ -70,7 +72,7 @@ class Ldm:
     def release(self, block: LdmBlock) -> None:
         """Give back a live block."""
         self._blocks.remove(block)
-        self.used_bytes -= aligned(block.size_bytes, self._alignment_bytes)
+        self.used_bytes -= block.end - block.address
         block.is_live = False
 
     def clear(self) -> None:
@@ -78,8 +80,7 @@ class Ldm:
         for block in self._blocks:
             block.is_live = False
         self._blocks, self.used_bytes = [], 0
-        with suppress(AttributeError):
-            del self.bytes
+        vars(self).pop("bytes", None)
 
     def regions_at_peak(self) -> list[Region]:
         """A map of the whole LDM when it was fullest."""
@@ -90,7 +91,7 @@ class Ldm:
         for place, block in enumerate(self._blocks):
             if block.address - address >= size_bytes:
                 return place, address
-            address = block.address + aligned(block.size_bytes, self._alignment_bytes)
+            address = block.end
         return len(self._blocks), address
 
     def _overflow(self, size_bytes: int) -> LdmOverflow:
@@ -116,7 +117,7 @@ class Ldm:
             if block.address > end:
                 regions.append(Region(end, block.address, 0, None))
             start, arrays, site = block.address, 0, self.core.resolve(block.location)
-            end = min(start + aligned(block.size_bytes, self._alignment_bytes), self.capacity_bytes)
+            end = min(block.end, self.capacity_bytes)
             if regions and regions[-1].site == site:
                 start, _, arrays, _ = regions.pop()
             regions.append(Region(start, end, arrays + 1, site))

@@ -30,6 +30,11 @@ class TimingCache:
         self._reads: set[str] = set()
         self.machine = cast(Machine, _Recorder(machine, "", self._reads))
 
+    @staticmethod
+    def has_timed(piece: Hashable) -> bool:
+        """Whether it has a cost on any machine."""
+        return bool(known_costs(piece))
+
     def once(self, piece: Hashable, measure: Callable[[], Measured]) -> Measured:
         """What `measure` gives, or once gave. `piece` must name all else that it depends on."""
         known = known_costs(piece)

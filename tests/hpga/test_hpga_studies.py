@@ -52,9 +52,10 @@ LATENCIES = {"machine.network.latency_ns": "100:500:100", "machine.regbus.latenc
 def test_a_machine_sweep_times_only_what_changed(monkeypatch):
     known_costs.cache_clear()
     steps = calls_of(monkeypatch, SimulatedIsland, "run")
-    hpga.sweep(vary=LATENCIES, set=MESH, **SMALL)
+    hpga.sweep(vary={"machine.regbus.latency_cycles": [5, 6, 7, 8]}, set=MESH, **SMALL)
     phases = [step.phase for _, step, *_ in steps]
-    assert (phases.count("exchange"), phases.count("breed")) == (2, 1)
+    # The second timing of a step shows which parameters are its own.
+    assert (phases.count("exchange"), phases.count("breed")) == (4, 2)
 
 
 def test_a_machine_sweep_evolves_once(monkeypatch):

@@ -63,32 +63,35 @@ async def _plain_turns(
 def _fused_turns(
     port: Port, route: Route, packets: Sequence[bytes], get_turns: range, one: Cost, two: Cost
 ) -> Operation[list[bytes]]:
-    core, buses = port.core, port.buses
-    clock, issue_cycles, puts = buses.clock, buses.issue_cycles, len(packets)
+    core, issue_cycles = port.core, port.buses.issue_cycles
     # A turn is one wait, of which the work and the instructions are not a stall.
     putting = Wait(SEND_STALL, port.putting.action, port, one.cycles + issue_cycles)
     getting = Wait(RECEIVE_STALL, port.getting.action, port, one.cycles + issue_cycles)
     both = Wait(RECEIVE_STALL, port.getting.action, port, two.cycles + 2 * issue_cycles)
-    both_start, both_stop = get_turns.start, min(puts, get_turns.stop)
-    one_cycles, one_basis, two_cycles, two_basis = one.cycles, one.basis, two.cycles, two.basis
-    received = []
-    for turn in range(max(puts, get_turns.stop)):
-        if both_start <= turn < both_stop:
-            core.basis += two_basis
-            port.stall_cycles = 0
-            port.begin_put(packets[turn], route, clock.now + two_cycles, True)
-            yield both
-            if port.stall_cycles:
-                core.cycles_by_cause[RECEIVE_STALL] -= port.stall_cycles
-                core.cycles_by_cause[SEND_STALL] += port.stall_cycles
-            received.append(port.take())
-        elif turn < puts:
-            core.basis += one_basis
-            port.begin_put(packets[turn], route, clock.now + one_cycles, False)
+    both_start, both_stop = get_turns.start, min(len(packets), get_turns.stop)
+    begin_put, take, received = port.begin_put, port.take, []
+
+    def only_put(packets: Sequence[bytes]) -> Operation[None]:
+        cycles, basis = one.cycles, one.basis
+        for packet in packets:
+            core.basis += basis
+            begin_put(packet, route, core.since + cycles, False)
             yield putting
-        else:
-            core.basis += one_basis
-            port.begin_get(clock.now + one_cycles)
-            yield getting
-            received.append(port.take())
+
+    yield from only_put(packets[:both_start])
+    cycles, basis, port.stall_cycles = two.cycles, two.basis, 0
+    for packet in packets[both_start:both_stop]:
+        core.basis += basis
+        begin_put(packet, route, core.since + cycles, True)
+        yield both
+        received.append(take())
+    core.cycles_by_cause[RECEIVE_STALL] -= port.stall_cycles
+    core.cycles_by_cause[SEND_STALL] += port.stall_cycles
+    yield from only_put(packets[both_stop:])
+    cycles, basis = one.cycles, one.basis
+    for _ in get_turns[len(received) :]:
+        core.basis += basis
+        port.begin_get(core.since + cycles)
+        yield getting
+        received.append(take())
     return received
