@@ -37,7 +37,7 @@ GROWTH = {
     },
     "swsim/records/ledger.py": {
         "\n}\n# A ledger": '\n    "cache_miss": "A load waits.",\n}\n# A ledger',
-        "IDLE = range": "IDLE, CACHE_MISS = range",
+        ") = range": "    CACHE_MISS,\n) = range",
     },
     "swsim/records/counters.py": {"\nROW_PACKETS:": '\n_counter("cache_hits", "")\nROW_PACKETS:'},
     "swsim/machine/versions.py": {

@@ -27,6 +27,7 @@ from swsim.records.events import (
     PacketTaken,
     Span,
 )
+from swsim.records.ledger import INSTRUCTION_CAUSES
 
 TRACE_FORMAT: Final = Format()
 
@@ -121,10 +122,8 @@ class ChromeTrace:
     def _add_span(self, span: Span) -> None:
         self._last_cycle = max(self._last_cycle, span.end)
         if self.wants((span.core,), span.start, span.end):
-            is_stall = span.cause.endswith("stall")
-            name = f"{span.action} (stalled)" if is_stall else span.action
             track, args = self._tracks.of_core(span.core), self._details.of_span(span)
-            self._slice(track, name, span.cause, span.start, span.end, args)
+            self._slice(track, _slice_name(span), span.cause, span.start, span.end, args)
             if self._size_bytes >= self._request.limit_bytes:
                 self._stop = min(self._stop, span.end)
         if message := self._receiving.pop(span.core, None):
@@ -203,3 +202,12 @@ class ChromeTrace:
     def _write(self, entry: Entry) -> None:
         self._size_bytes += self._stream.write(f"{self._separator}\n{_encode(entry)}".encode())
         self._separator = ","
+
+
+def _slice_name(span: Span) -> str:
+    """Perfetto colours a slice by its name, so each kind of stall has its own."""
+    if span.cause.endswith("stall"):
+        return f"{span.action} (stalled)"
+    if span.cause in INSTRUCTION_CAUSES and span.action != span.cause:
+        return f"{span.action} ({span.cause})"
+    return span.action

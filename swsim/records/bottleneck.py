@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from swsim.records.ledger import computing_cycles
 from swsim.records.results import Cycles
 
 _CAUSES: Final = {
@@ -12,6 +13,10 @@ _CAUSES: Final = {
     "barrier": "waiting at barriers",
     "network": "held up by messages between core groups",
     "idle": "idle",
+    "dependence": "waiting for the results of earlier instructions",
+    "busy_pipe": "waiting for the divider or another busy unit",
+    "branch": "on the penalty of taken branches",
+    "direct_access": "waiting for direct loads and stores of main memory",
 }
 
 
@@ -19,7 +24,8 @@ def bottleneck(cycles: Cycles) -> str:
     """A sentence that names what takes the most time: uneven load, or a phase and its cause."""
     if not cycles.total:
         return "The run takes no simulated time."
-    busiest, mean = cycles.busiest_compute / cycles.total, cycles.by_cause["compute"] / cycles.total
+    busiest = cycles.busiest_compute / cycles.total
+    mean = computing_cycles(cycles.by_cause) / cycles.total
     # The mean core then only waits for that one, and what it waits in is beside the point.
     if busiest >= max(1 / 2, 2 * mean):
         return (

@@ -10,6 +10,7 @@ from rich.text import Text
 from swkit.inputs.grid import axis_value
 from swkit.inputs.units import counted
 from swkit.output.tables import Cell, Column, Format, Table
+from swsim.records.ledger import listed_causes
 from swsim.records.studies import (
     ComparedResult,
     Comparison,
@@ -53,7 +54,7 @@ def sweep_runs_table(sweep: Sweep) -> Table:
     """A row for each run, with all its phases and causes: for the CSV file."""
     ran = [point.result.cycles for point in sweep.points if point.error is None]
     phases = list(dict.fromkeys(phase for cycles in ran for phase in cycles.by_phase))
-    causes = list(ran[0].by_cause) if ran else []
+    causes = listed_causes(*(cycles.by_cause for cycles in ran)) if ran else []
     keys = list(sweep.points[0].set)
     figures = ["value", "cycles", "simulated_seconds", "assumed_share", "declared_share"]
     figures += [f"phase:{name}" for name in phases] + [f"cause:{name}" for name in causes]

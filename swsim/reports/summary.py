@@ -9,6 +9,7 @@ from rich.text import Text
 
 from swkit.inputs.units import counted, format_seconds
 from swkit.output.terminal import facts_table, plain_table
+from swsim.records.ledger import listed_causes
 from swsim.records.results import CriticalPath, Result, TimedResult
 
 _BAR_WIDTH = 24
@@ -40,7 +41,8 @@ def result_summary(
     }
     facts = facts_table({**outcome, **time, **details})
     phases = _shares(f"Phase ({phases_of})", cycles.by_phase, cycles.total)
-    causes = _shares(f"Cause ({causes_of})", cycles.by_cause, cycles.total)
+    by_cause = {cause: cycles.by_cause[cause] for cause in listed_causes(cycles.by_cause)}
+    causes = _shares(f"Cause ({causes_of})", by_cause, cycles.total)
     path = _critical_path_tables(result.critical_path) if result.critical_path else []
     return Group(heading, "", facts, "", phases, "", causes, *path)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from swsim.hardware.core import Core
 from swsim.records.counters import COUNTERS, PACKET_COUNTERS
-from swsim.records.ledger import CAUSES, COMPUTE, Ledger
+from swsim.records.ledger import CAUSES, Ledger, computing_cycles
 from swsim.records.results import CoreLedger, Cycles, LdmPeak, LdmRegion
 from swsim.runtime.simulation import Simulation
 
@@ -28,7 +28,7 @@ def cycles_of(simulation: Simulation[Any]) -> Cycles:
         by_phase={phase: cycles / len(workers) for phase, cycles in summed.by_phase().items()},
         by_cause=mean(summed.by_cause() or [0] * len(CAUSES)),
         by_phase_and_cause={phase: mean(counts) for phase, counts in summed.items()},
-        busiest_compute=max(core.ledger.by_cause()[COMPUTE] for core in workers),
+        busiest_compute=max(computing_cycles(_by_cause(core)) for core in workers),
         assumed_share=assumed_cycles / max(total, 1),
         declared_share=declared_cycles / max(total, 1),
     )
@@ -72,10 +72,14 @@ def ldm_peak(simulation: Simulation[Any]) -> LdmPeak | None:
     return LdmPeak(**fullest.core.id._asdict(), regions=regions)
 
 
+def _by_cause(core: Core) -> dict[str, int]:
+    return dict(zip(CAUSES, core.ledger.by_cause(), strict=True))
+
+
 def _core_ledger(core: Core, peak_bytes: int | None, packets_sent: dict[str, int]) -> CoreLedger:
     return CoreLedger(
         **core.id._asdict(),
-        ledger=dict(zip(CAUSES, core.ledger.by_cause(), strict=True)),
+        ledger=_by_cause(core),
         by_phase=core.ledger.by_phase(),
         ldm_peak_bytes=peak_bytes,
         packets_sent=packets_sent,

@@ -6,6 +6,7 @@ from typing import Any
 
 from swkit.errors import InputError
 from swkit.inputs.settings import flatten
+from swsim.records.ledger import listed_causes
 from swsim.records.studies import ComparedResult, Comparison, Metric
 from swsim.studies.workload import Reading, work_difference
 
@@ -34,10 +35,11 @@ def compare_readings(
     settings = _side_by_side([_settings(reading) for reading in readings], absent=None)
     cycles = [reading.result.cycles for reading in readings]
     phases = _side_by_side([each.by_phase for each in cycles], absent=0)
-    causes = _side_by_side([each.by_cause for each in cycles], absent=0)
+    ledgers = [each.by_cause for each in cycles]
+    causes = {cause: [each[cause] for each in ledgers] for cause in listed_causes(*ledgers)}
     findings = []
     for place, entry in enumerate(entries[1:], start=1):
-        moves = [_largest_move(*kind, place) for kind in (("phase", phases), ("cause", causes))]
+        moves = [_largest_move("phase", phases, place), _largest_move("cause", causes, place)]
         amount = "no figure for" if entry.change is None else f"{entry.change:+.1%}"
         sentence = f"{entry.name}: {amount} {metric.label} against {base_name}."
         if any(moves):

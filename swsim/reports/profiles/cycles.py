@@ -1,11 +1,11 @@
 """Where the cycles went: by phase and cause."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Final
 
 from swkit.output.blocks import Bar, Bars, BarSegment, ReportSection
 from swkit.output.tables import Cell, Column, Table
-from swsim.records.ledger import CAUSE_MEANINGS, CAUSES
+from swsim.records.ledger import CAUSE_MEANINGS, CAUSES, listed_causes
 from swsim.records.results import Cycles
 from swsim.reports.profiles.profile import Profile
 
@@ -28,7 +28,8 @@ def cycles_section(profile: Profile) -> ReportSection:
         for name, row in profile.result.cycles.by_phase_and_cause.items()
         if any(row.values())
     }
-    terms = [("cause", cause_label(cause), CAUSE_MEANINGS[cause]) for cause in CAUSES] + [
+    listed = listed_causes(profile.result.cycles.by_cause, profile.mpe)
+    terms = [("cause", cause_label(cause), CAUSE_MEANINGS[cause]) for cause in listed] + [
         ("phase", phase, profile.phase_meanings[phase])
         for phase in phases
         if phase in profile.phase_meanings
@@ -37,7 +38,7 @@ def cycles_section(profile: Profile) -> ReportSection:
     blocks = (
         note,
         _chart(profile.result.cycles, phases),
-        _table(profile, phases),
+        _table(profile, phases, listed),
         Table("Causes and phases", columns, terms),
     )
     return ReportSection("Cycles by phase and cause", blocks)
@@ -59,16 +60,16 @@ def _chart(cycles: Cycles, phases: Phases) -> Bars:
     return Bars([cause_bar(label, causes, cycles.total) for label, causes in rows])
 
 
-def _table(profile: Profile, phases: Phases) -> Table:
+def _table(profile: Profile, phases: Phases, listed: Sequence[str]) -> Table:
     def row(label: str, causes: Mapping[str, float]) -> list[Cell]:
         total = sum(causes.values())
-        return [label, *(causes[cause] for cause in CAUSES), total, profile.percent(total)]
+        return [label, *(causes[cause] for cause in listed), total, profile.percent(total)]
 
     rows = [row(phase, causes) for phase, causes in phases.items()]
     rows.append(row("all phases", profile.result.cycles.by_cause))
     if profile.cpes:
         rows.append(row("the mean MPE", profile.mpe))
-    columns = [Column("phase"), *(Column(cause_label(name), ",.0f") for name in (*CAUSES, "all"))]
+    columns = [Column("phase"), *(Column(cause_label(name), ",.0f") for name in (*listed, "all"))]
     return Table(f"Cycles of the {profile.worker}", [*columns, Column("%", ".1f")], rows)
 
 

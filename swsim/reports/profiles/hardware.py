@@ -5,10 +5,11 @@ from typing import Final
 
 from swkit.output.blocks import Bar, Bars, BarSegment, Block, HeatMaps, ReportSection
 from swkit.output.tables import Column, Table
+from swsim.records.ledger import INSTRUCTION_CAUSES, listed_causes
 from swsim.reports.profiles.cycles import cause_label
 from swsim.reports.profiles.profile import Profile
 
-_STALLS: Final = ("send_stall", "receive_stall", "dma_wait", "barrier")
+_STALLS: Final = ("send_stall", "receive_stall", "dma_wait", "barrier", *INSTRUCTION_CAUSES)
 _LDM_COLORS: Final = 8
 
 
@@ -21,7 +22,8 @@ def mesh_section(profile: Profile) -> ReportSection:
         )
     stalls = [
         _mesh_table(profile, cause_label(cause), [cpe[cause] for cpe in profile.cpes])
-        for cause in _STALLS
+        for cause in listed_causes(*profile.cpes)
+        if cause in _STALLS
     ]
     spec = profile.result.settings.machine.regbus
     buses = {

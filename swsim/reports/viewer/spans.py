@@ -5,12 +5,15 @@ from itertools import pairwise
 from typing import Any, Final
 
 from swsim.analysis.tracks import Entry
+from swsim.records.ledger import PIPELINE_STALLS
 from swsim.reports.viewer.replay import DONE, IDLE, NOT_TRACED, Activity, ActivitySpan, Fault
 
 _WORDS_BY_CAUSE: Final = {
     "send_stall": "send stall",
     "receive_stall": "receive stall",
     "dma_wait": "DMA wait",
+    "busy_pipe": "busy pipe",
+    "direct_access": "direct access",
 }
 _WORDS_BY_ACTION: Final = {"load": "direct load", "store": "direct store", "wait": "flag wait"}
 
@@ -88,6 +91,8 @@ def _activity(cause: str, action: str, phase: str, at: str | None) -> Activity:
         return IDLE
     if cause == "compute" or action == "join":
         word = action.partition("_")[0]
+    elif cause in PIPELINE_STALLS:  # A load that waits for its address is no direct load.
+        word = _WORDS_BY_CAUSE.get(cause, cause)
     else:
         word = _WORDS_BY_ACTION.get(action) or _WORDS_BY_CAUSE.get(cause, cause)
     return Activity(word, cause, action, phase, at)

@@ -7,6 +7,7 @@ export const HIGHLIGHT = "#f0e442";
 export const SANS = "Helvetica, Arial, sans-serif";
 
 // The palette of Okabe and Ito, which colour-blind viewers can tell apart, as in the reports.
+// It has too few for C's causes, three of which take theirs from Paul Tol's muted palette.
 export const CAUSES = {
   compute: { label: "working", fill: "#0072b2", text: "#fff", tint: "#e6f1f8" },
   send_stall: { label: "send stall", fill: "#d55e00", text: "#fff", tint: "#fbe9dc" },
@@ -14,6 +15,10 @@ export const CAUSES = {
   dma_wait: { label: "DMA wait", fill: "#009e73", text: "#000", tint: "#e0f5ee" },
   barrier: { label: "barrier", fill: "#cc79a7", text: "#000", tint: "#f9edf4" },
   network: { label: "network", fill: "#56b4e9", text: "#000", tint: "#eaf6fd" },
+  dependence: { label: "dependence", fill: "#332288", text: "#fff", tint: "#ebe9f3" },
+  busy_pipe: { label: "busy pipe", fill: "#999933", text: "#000", tint: "#f5f5e6" },
+  branch: { label: "branch", fill: "#f0e442", text: "#000", tint: "#fdfce3" },
+  direct_access: { label: "direct access", fill: "#882255", text: "#fff", tint: "#f3e9ee" },
   fault: { label: "fault", fill: "#000", text: "#fff", tint: "#fde3e7" },
   idle: { label: "idle", fill: "#d9dcdf", text: "#3a454f", tint: "#f7f8f9" },
 };

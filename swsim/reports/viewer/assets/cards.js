@@ -16,6 +16,7 @@ const SHORT_WORDS = {
   "receive stall": "recv stall",
   "direct load": "load",
   "direct store": "store",
+  "direct access": "direct",
   "not traced": "no trace",
 };
 // Below these heights, type is not worth its room.

@@ -33,6 +33,13 @@ export function namesOf(group, conjunction = "and") {
 export const coresNamed = (names) => names.map((name) => coresByName.get(name)).filter(Boolean);
 export const atCycle = (cycle) => `at cycle ${withCommas(cycle)}`;
 
+const INSTRUCTION_WAITS = {
+  dependence: { whom: "an operand", why: "An earlier instruction has not given its result yet." },
+  busy_pipe: { whom: "a busy unit", why: "An earlier instruction still holds the unit." },
+  branch: { whom: "the next instruction", why: "The pipeline refills after a taken branch." },
+  direct_access: { whom: "main memory", why: "A direct load or store blocks. A DMA would not." },
+};
+
 /** `{whom, on, why, packet}`: a heading, the cores to point at, a reason, the packet at issue. */
 export function waitOf(cpe, cycle) {
   const span = spanAt(cpe, cycle);
@@ -40,6 +47,7 @@ export function waitOf(cpe, cycle) {
   if (!isStall(span.activity)) return null;
   const stuck = span.end === NEVER && fault?.stuck[cpe.name];
   if (stuck && (cause !== "send_stall" || isDeadlocked(cycle))) return endlessWait(stuck);
+  if (cause in INSTRUCTION_WAITS) return { on: [], ...INSTRUCTION_WAITS[cause] };
   const explain = { send_stall: sendWait, receive_stall: receiveWait, barrier: barrierWait };
   const wait = (action === "wait" ? flagWait : (explain[cause] ?? memoryWait))(cpe, cycle, span);
   if (!wait) return { whom: "something that the trace does not reach", on: [], why: "" };
