@@ -5,7 +5,7 @@ from functools import cached_property
 from types import coroutine
 from typing import Final, Generic, TypeVar
 
-from swsim.hardware.barriers import Barrier, mesh_barriers
+from swsim.hardware.barriers import Barriers
 from swsim.hardware.clock import Clock
 from swsim.hardware.core import Core, Obstacle, Operation, Wait, latest
 from swsim.hardware.dma import DmaEngine
@@ -65,9 +65,9 @@ class CoreGroup(Generic[AnyCore]):
         return wired_buses(self.machine, self._clock, self.cpes)
 
     @cached_property
-    def barriers(self) -> list[dict[str, Barrier]]:
-        """By CPE id and scope."""
-        return mesh_barriers(self.machine, self.cpes)
+    def barriers(self) -> Barriers:
+        """Of every scope and mask."""
+        return Barriers(self.machine, self.cpes)
 
     @cached_property
     def flags(self) -> Flags:

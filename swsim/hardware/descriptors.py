@@ -1,5 +1,7 @@
 """What a CPE tells the DMA engine to do, and how the bytes then move."""
 
+from collections.abc import Sequence
+from struct import Struct
 from typing import Final, Literal, NamedTuple
 
 import numpy as np
@@ -9,13 +11,23 @@ from swsim.hardware.memory import Bytes, Extent, MainMemory
 from swsim.machine.description import Mesh
 from swsim.records.faults import BadDma
 
-Mode = Literal["single", "broadcast", "row", "row-broadcast"]
+Mode = Literal["single", "broadcast", "row", "row-broadcast", "multicast", "rank", "rank-multicast"]
 
-_REPLY_BYTES: Final = 4
+ONE_SIDED_MODES: Final = frozenset({"multicast", "rank", "rank-multicast"})
+"""One CPE issues these for several. In the other shared modes, each CPE gives its own part."""
+BROADCAST_MODES: Final = frozenset({"broadcast", "row-broadcast", "multicast", "rank-multicast"})
+"""These are gets that move at the broadcast rate."""
+
+_REPLY: Final = Struct("<I")
 
 
 class Descriptor(NamedTuple):
-    """One CPE's part in one DMA command. The LDM side is contiguous."""
+    """One CPE's part in one DMA command, or all of a one-sided one. The LDM side is contiguous.
+
+    A one-sided command has the same `ldm_address` in each LDM. "multicast" gives all the bytes to
+    every CPE in the rows of `row_mask`. "rank" deals them to the issuer's row, from column 0.
+    "rank-multicast" deals them to each row of `row_mask`.
+    """
 
     is_put: bool
     main_address: int
@@ -23,6 +35,7 @@ class Descriptor(NamedTuple):
     size_bytes: int
     """Of this CPE's LDM. In row mode, main memory holds as many for each CPE of the row.
 
+    In a one-sided mode it is the whole run of main memory, which may end within a piece.
     A command of 0 bytes only waits for the other CPEs that share it.
     """
     block_bytes: int = 0
@@ -30,11 +43,14 @@ class Descriptor(NamedTuple):
     """Main memory holds blocks with gaps between them. If either is 0, it is contiguous."""
     mode: Mode = "single"
     piece_bytes: int = 32
-    """In row mode, the bytes that are dealt to each CPE in turn."""
+    """In the row and rank modes, the bytes that are dealt to each CPE in turn."""
     row_mask: int = -1
-    """In broadcast mode, bit n says whether row n takes part."""
+    """In broadcast mode and both multicast modes, bit n says whether row n takes part."""
     reply_address: int | None = None
-    """Of a 32-bit word in the LDM, which rises by 1 when the command ends."""
+    """Of a 32-bit word in the LDM, which rises by 1 when the command ends.
+
+    It rises in the issuer, and in every CPE that a multicast reaches: once in each.
+    """
 
     def extent(self, mesh: Mesh) -> Extent:
         """The main memory of the whole command."""
@@ -43,9 +59,53 @@ class Descriptor(NamedTuple):
             return Extent(self.main_address, size_bytes, self.block_bytes, self.gap_bytes)
         return Extent(self.main_address, size_bytes, max(size_bytes, 1), 0)
 
-    def move(self, cpe: int, mesh: Mesh, ldm: Ldm, memory: MainMemory) -> None:
-        """Copy one CPE's bytes, and raise its reply word. Raises `BadDma` if out of range."""
-        local, extent = _ldm_bytes(ldm, self.ldm_address, self.size_bytes), self.extent(mesh)
+    def reaches(self, cpe: int, mesh: Mesh) -> list[int]:
+        """The ids of the CPEs whose LDM it touches when `cpe` issues it, in order.
+
+        A short "rank" leaves out the columns that are dealt nothing. A short "rank-multicast" does
+        not, since their reply words rise.
+        """
+        if self.mode not in ONE_SIDED_MODES:
+            return [cpe]
+        if self.mode == "rank":
+            first = cpe - cpe % mesh.cols
+            return [each for each in range(first, first + mesh.cols) if self.ldm_bytes(each, mesh)]
+        return [each for each in range(mesh.size) if self.row_mask >> each // mesh.cols & 1]
+
+    def ldm_bytes(self, cpe: int, mesh: Mesh) -> int:
+        """The bytes from `ldm_address` that it moves in the LDM of a CPE that it `reaches`.
+
+        They are 0 in a row that a multicast leaves out.
+        """
+        if self.mode not in ONE_SIDED_MODES:
+            return self.size_bytes
+        row, col = divmod(cpe, mesh.cols)
+        if self.mode != "rank" and not self.row_mask >> row & 1:
+            return 0
+        if self.mode == "multicast":
+            return self.size_bytes
+        rounds, rest = divmod(self.size_bytes, mesh.cols * self.piece_bytes)
+        last_piece = min(max(rest - col * self.piece_bytes, 0), self.piece_bytes)
+        return rounds * self.piece_bytes + last_piece
+
+    def check_one_sided(self, mesh: Mesh) -> None:
+        """Raises `BadDma` unless the engine can carry out this one-sided command."""
+        if self.mode != "multicast" and self.piece_bytes < 1:
+            raise BadDma(f"a {self.mode} transfer cannot deal pieces of {self.piece_bytes} bytes")
+        if self.mode != "rank" and self.is_put:
+            raise BadDma(f"a {self.mode} transfer can only be a get")
+        if self.mode != "rank" and not self.row_mask & (1 << mesh.rows) - 1:
+            raise BadDma(f"the row mask {self.row_mask:#x} has no row of the mesh")
+
+    def move(self, cpe: int, mesh: Mesh, ldms: Sequence[Ldm], memory: MainMemory) -> None:
+        """Copy the bytes that `cpe` asked for, and raise the reply words. `ldms` are by CPE id.
+
+        Raises `BadDma` if out of range.
+        """
+        if self.mode in ONE_SIDED_MODES:
+            self._move_for_all(cpe, mesh, ldms, memory)
+            return
+        local, extent = _ldm_bytes(ldms[cpe], self.ldm_address, self.size_bytes), self.extent(mesh)
         if self.mode == "row" and self.size_bytes:
             data = memory.read(extent)
             pieces = data.reshape(-1, mesh.cols, self.piece_bytes)[:, cpe % mesh.cols]
@@ -58,8 +118,46 @@ class Descriptor(NamedTuple):
             memory.write(extent, local)
         else:
             local[:] = memory.read(extent)
+        self._reply(ldms[cpe])
+
+    def _move_for_all(self, cpe: int, mesh: Mesh, ldms: Sequence[Ldm], memory: MainMemory) -> None:
+        reached, extent = self.reaches(cpe, mesh), self.extent(mesh)
+        parts = {
+            each: _ldm_bytes(ldms[each], self.ldm_address, self.ldm_bytes(each, mesh))
+            for each in reached
+        }
+        data = memory.read(extent)
+        if self.mode == "multicast":
+            for part in parts.values():
+                part[:] = data
+        else:
+            self._deal(data, parts, mesh.cols)
+        if self.is_put:
+            memory.write(extent, data)
+        for each in {cpe} if self.mode == "rank" else {cpe, *reached}:
+            self._reply(ldms[each])
+
+    def _deal(self, data: Bytes, parts: dict[int, Bytes], cols: int) -> None:
+        """Copy between the run and each CPE's part of it, in the command's direction."""
+        rounds = self.size_bytes // (cols * self.piece_bytes)
+        share = rounds * self.piece_bytes
+        whole, rest = (
+            data[: share * cols].reshape(rounds, cols, self.piece_bytes),
+            data[share * cols :],
+        )
+        for cpe, part in parts.items():
+            col = cpe % cols
+            pairs = (
+                (part[:share].reshape(rounds, self.piece_bytes), whole[:, col]),
+                (part[share:], rest[col * self.piece_bytes :][: self.piece_bytes]),
+            )
+            for local, remote in pairs:
+                np.copyto(*((remote, local) if self.is_put else (local, remote)))
+
+    def _reply(self, ldm: Ldm) -> None:
         if self.reply_address is not None:
-            _ldm_bytes(ldm, self.reply_address, _REPLY_BYTES).view(np.uint32)[...] += 1
+            word = _ldm_bytes(ldm, self.reply_address, _REPLY.size).data
+            _REPLY.pack_into(word, 0, (_REPLY.unpack(word)[0] + 1) % 2**32)
 
 
 def _ldm_bytes(ldm: Ldm, address: int, size_bytes: int) -> Bytes:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from swsim.hardware.core import Operation
 from swsim.hardware.core_group import CoreGroup
-from swsim.hardware.descriptors import Mode
 from swsim.hardware.regbus import PACKET_BYTES, Lane, Port
 from swsim.hardware.wiring import DIAGONALS
 from swsim.machine.ops import Ops
@@ -18,7 +17,7 @@ from swsim.machine.pricing import Cost
 from swsim.records.faults import BadCall, IllegalRoute, UnfinishedWork
 from swsim.runtime.python.arrays import LdmArrays, MainArrays, allocation_of
 from swsim.runtime.python.core import PythonCore
-from swsim.runtime.python.dma import Transfer, Transfers, check_mode
+from swsim.runtime.python.dma import Mode, Transfer, Transfers, check_mode
 from swsim.runtime.python.packet import Packet, payload_of
 from swsim.runtime.python.processor import Processor, whole_number
 
@@ -123,10 +122,7 @@ class Cpe(Processor):
 
     def sync(self, scope: Scope = "array") -> Awaitable[None]:
         """Wait for every CPE of the mesh, of this row or of this column."""
-        barriers = self._group.barriers[self.id]
-        if scope not in barriers:
-            raise BadCall(f"no barrier has scope {scope!r}", 'use "array", "row" or "col".')
-        return self._core.issue(barriers[scope].arrive(self._core))
+        return self._core.issue(self._group.barriers.of(self.id, scope).arrive(self._core))
 
     def dma_get(
         self,

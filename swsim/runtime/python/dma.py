@@ -8,14 +8,14 @@ from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from itertools import takewhile
 from types import coroutine
-from typing import Any, Final, get_args
+from typing import Any, Final, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from swsim.hardware.core import Operation, Wait
 from swsim.hardware.core_group import CoreGroup
-from swsim.hardware.descriptors import Descriptor, Mode
+from swsim.hardware.descriptors import Descriptor
 from swsim.hardware.dma import DmaRequest
 from swsim.hardware.ldm import Ldm
 from swsim.hardware.memory import Extent, Segment
@@ -25,6 +25,8 @@ from swsim.runtime.python.core import PythonCore
 
 # No program that lets time pass reads one reply word this often in a cycle.
 _MAX_POLLS: Final = 100_000
+
+Mode = Literal["single", "broadcast", "row", "row-broadcast"]
 
 Strides = list[tuple[int, int]]
 """The count and the step in bytes of each dimension, the outermost first."""
