@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from swsim.hardware.ldm import Ldm, LdmBlock
 from swsim.hardware.memory import MainMemory, Segment
-from swsim.records.faults import BadCall
+from swsim.records.faults import BadCall, quote
 
 
 class Allocation:
@@ -36,11 +36,11 @@ class Allocation:
 
 
 class LdmArrays:
-    """`cpe.ldm`: arrays in the CPE's local data memory. All are freed when the kernel ends."""
+    """`cpe.ldm`: arrays in the CPE's local data memory. All but static ones end with the kernel."""
 
     def __init__(self, ldm: Ldm) -> None:
         self._ldm = ldm
-        self.capacity_bytes, self._fresh_from = ldm.capacity_bytes, 0
+        self.capacity_bytes = ldm.capacity_bytes
 
     @property
     def used_bytes(self) -> int:
@@ -61,11 +61,28 @@ class LdmArrays:
         """An array of zeros in the first gap that fits it. Raises `LdmOverflow` if none does."""
         (lengths, size_bytes), caller = array_size(shape, dtype), sys._getframe(1)
         block = self._ldm.allocate(size_bytes, (caller.f_code, caller.f_lasti))
-        contents = np.asarray(Allocation(self._ldm, block))
-        if block.address < self._fresh_from:  # Zeroing fresh bytes would cost the host their pages.
-            contents.fill(0)
-        self._fresh_from = max(self._fresh_from, block.address + size_bytes)
-        return np.ndarray(lengths, dtype, buffer=contents)
+        return np.ndarray(lengths, dtype, buffer=self._zeros(block))
+
+    def static(
+        self, name: str, shape: int | Sequence[int], dtype: DTypeLike = np.float64
+    ) -> NDArray[Any]:
+        """This CPE's array of this name, which outlives the kernel: zeros, the first time.
+
+        Each kernel asks for it again, with the same shape and type. It is never freed.
+        """
+        if not isinstance(name, str):
+            raise BadCall(f"the name of a static array is {name!r}", "give a string, then a shape.")
+        (lengths, size_bytes), caller = array_size(shape, dtype), sys._getframe(1)
+        if name not in self._ldm.statics:
+            block = self._ldm.allocate(size_bytes, (caller.f_code, caller.f_lasti), is_static=True)
+            self._zeros(block)
+            self._ldm.statics[name] = block, lengths, np.dtype(dtype)
+        block, first_lengths, first_dtype = self._ldm.statics[name]
+        if (lengths, np.dtype(dtype)) != (first_lengths, first_dtype):
+            problem = f"the static array {name!r} has shape {first_lengths} and type {first_dtype}"
+            first = [f"as first asked for at {quote(self._ldm.core.resolve(block.location))}"]
+            raise BadCall(problem, "give the same again, or another name.", details=first)
+        return np.ndarray(lengths, dtype, buffer=np.asarray(Allocation(self._ldm, block)))
 
     def free(self, array: NDArray[Any]) -> None:
         """Give back a whole array from `alloc`. Its contents are spoiled, as reuse would do."""
@@ -73,12 +90,22 @@ class LdmArrays:
         if not (owner and owner.is_live_in(self._ldm) and array.nbytes == owner.block.size_bytes):
             problem = "this is not a whole, live allocation of this CPE's LDM"
             raise BadCall(problem, "free each array from ldm.alloc once, and no slice of it.")
+        if owner.block.is_static:
+            raise BadCall("a static array cannot be freed", "use ldm.alloc for one that can.")
         self._ldm.release(owner.block)
         spoil(array)
 
     def clear(self) -> None:
-        """Free every array, as the end of a kernel does."""
-        self._ldm.clear()
+        """Free every array that is not static, as the end of a kernel does."""
+        # The kernel may still hold static arrays, which must stay views of the LDM.
+        self._ldm.clear(in_place=bool(self._ldm.statics))
+
+    def _zeros(self, block: LdmBlock) -> NDArray[np.uint8]:
+        ldm, contents = self._ldm, np.asarray(Allocation(self._ldm, block))
+        if block.address < ldm.fresh_from:  # Zeroing fresh bytes would cost the host their pages.
+            contents.fill(0)
+        ldm.fresh_from = max(ldm.fresh_from, block.address + block.size_bytes)
+        return contents
 
 
 class MainArrays:
@@ -130,12 +157,13 @@ def allocation_of(array: object) -> Allocation | None:
     return array if isinstance(array, Allocation) else None
 
 
-def spoil(array: NDArray[Any]) -> None:
+def spoil(array: NDArray[Any], read_as: np.dtype[Any] | None = None) -> None:
     """Fill with NaNs, or with large integers, so that a stale read cannot look right.
 
     The NaNs are signalling ones. Arithmetic changes their bits, so a write can be detected.
+    `read_as` is the type that the program sees, if not the array's own.
     """
-    is_single = array.dtype in (np.float32, np.complex64)
+    is_single = (array.dtype if read_as is None else read_as) in (np.float32, np.complex64)
     word = (0x7FA0DEAD if is_single else 0x7FF4DEAD).to_bytes(4, "little")
     pattern = word * (array.nbytes // len(word) + 1)
     array[...] = np.ndarray(array.shape, array.dtype, buffer=pattern)

@@ -1,7 +1,7 @@
 """A compute core, as a kernel sees it."""
 
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from types import coroutine
 from typing import Any, Literal
 
@@ -120,9 +120,23 @@ class Cpe(Processor):
         down, right = self._diagonal_step(source)
         return self._core.issue(self._ports[-down, -right].get())
 
-    def sync(self, scope: Scope = "array") -> Awaitable[None]:
-        """Wait for every CPE of the mesh, of this row or of this column."""
-        return self._core.issue(self._group.barriers.of(self.id, scope).arrive(self._core))
+    def sync(
+        self,
+        scope: Scope = "array",
+        *,
+        rows: Iterable[int] | None = None,
+        cols: Iterable[int] | None = None,
+    ) -> Awaitable[None]:
+        """Wait for every CPE of the mesh, of this row or of this column.
+
+        With `rows` or `cols`, wait only for those in the rows and columns of these numbers. Each
+        of them must give the same, and this CPE must be one of them.
+        """
+        if (scope == "row" and rows is not None) or (scope == "col" and cols is not None):
+            fix = f"choose its CPEs with {'cols' if scope == 'row' else 'rows'}=."
+            raise BadCall(f"a {scope!r} barrier takes no {scope}s=", fix)
+        masks = _mask("cols", cols, self.cols), _mask("rows", rows, self.rows)
+        return self._core.issue(self._group.barriers.of(self.id, scope, *masks).arrive(self._core))
 
     def dma_get(
         self,
@@ -131,29 +145,37 @@ class Cpe(Processor):
         *,
         mode: Mode = "single",
         piece_bytes: int = PACKET_BYTES,
+        rows: Iterable[int] | None = None,
     ) -> Transfer:
         """Start copying main memory into the LDM, and give the transfer to await.
 
         Both arrays have one size, and `target` is contiguous. A `source` with gaps makes a strided
         command; one that a single forward stride cannot say makes as many as it needs.
 
-        In the other modes, all the CPEs concerned call this with the same `source`, and one
+        In the collective modes, all the CPEs concerned call this with the same `source`, and one
         command serves them once they have. ``broadcast`` gives it all to every CPE, and
         ``row-broadcast`` to every CPE of this row. ``row`` deals it out along this row, in
         pieces of `piece_bytes`.
+
+        In the one-sided modes, this CPE alone calls it. ``multicast`` gives it all to every CPE.
+        ``rank`` deals it out along this row from column 0, and `target` has the size of that
+        column's share. The others must already have an array at the same place in their LDM, and
+        learn of the end from a barrier that this CPE reaches after its await.
+
+        `rows` limits a ``broadcast`` or a ``multicast`` to the rows of these numbers.
         """
-        return self._start_dma(target, source, mode, piece_bytes, is_put=False)
+        return self._start_dma(target, source, mode, piece_bytes, rows, is_put=False)
 
     def dma_put(
         self,
         source: NDArray[Any],
         target: NDArray[Any],
         *,
-        mode: Literal["single", "row"] = "single",
+        mode: Literal["single", "row", "rank"] = "single",
         piece_bytes: int = PACKET_BYTES,
     ) -> Transfer:
         """Start copying from the LDM to main memory: the reverse of `dma_get`."""
-        return self._start_dma(source, target, mode, piece_bytes, is_put=True)
+        return self._start_dma(source, target, mode, piece_bytes, None, is_put=True)
 
     def load(self, array: NDArray[Any], index: int | tuple[int, ...]) -> Awaitable[Any]:
         """Read one element of main memory directly, without DMA."""
@@ -202,12 +224,19 @@ class Cpe(Processor):
         return element
 
     def _start_dma(
-        self, local: NDArray[Any], remote: NDArray[Any], mode: Mode, piece_bytes: int, is_put: bool
+        self,
+        local: NDArray[Any],
+        remote: NDArray[Any],
+        mode: Mode,
+        piece_bytes: int,
+        rows: Iterable[int] | None,
+        is_put: bool,
     ) -> Transfer:
         self._core.note_call(depth=2)
-        check_mode(mode, is_put)
-        piece_bytes = whole_number("piece_bytes", piece_bytes, 1) if mode == "row" else 1
-        return self._transfers.start(local, remote, is_put, mode, piece_bytes)
+        check_mode(mode, is_put, has_rows=rows is not None)
+        piece_bytes = whole_number("piece_bytes", piece_bytes, 1) if mode in ("row", "rank") else 1
+        row_mask = _mask("rows", rows, self.rows)
+        return self._transfers.start(local, remote, is_put, mode, piece_bytes, row_mask)
 
     def _end_kernel(self) -> None:
         """Free the LDM. Raises `UnfinishedWork` for what the next kernel would stumble on."""
@@ -216,7 +245,21 @@ class Cpe(Processor):
             fix = "match every send_array with a receive_array."
             raise UnfinishedWork(problem, fix, self._group.cpes[senders[0]].site)
         self._transfers.check_all_confirmed()
-        self.ldm.clear()
+        self._group.ldms[self.id].clear()
+
+
+def _mask(name: str, numbers: Iterable[int] | None, count: int) -> int:
+    """A bit for each of these rows or columns, of which the mesh has `count`. None means all."""
+    if numbers is None:
+        return -1
+    try:
+        places = list(numbers)
+    except TypeError:
+        places = []
+    # A list of truth values would otherwise be read as the numbers 0 and 1.
+    if not places or any(isinstance(place, bool | np.bool_) for place in places):
+        raise BadCall(f"{name} is {numbers!r}", "give a list of one or more numbers, as in [0, 2].")
+    return sum({1 << whole_number(f"one of {name}", place, 0, count - 1) for place in places})
 
 
 def _illegal_route(port: Port, place: object, own_place: int) -> IllegalRoute:

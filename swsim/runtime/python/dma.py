@@ -15,18 +15,20 @@ from numpy.typing import NDArray
 
 from swsim.hardware.core import Operation, Wait
 from swsim.hardware.core_group import CoreGroup
-from swsim.hardware.descriptors import Descriptor
+from swsim.hardware.descriptors import BROADCAST_MODES, ONE_SIDED_MODES, Descriptor
 from swsim.hardware.dma import DmaRequest
 from swsim.hardware.ldm import Ldm
 from swsim.hardware.memory import Extent, Segment
+from swsim.machine.description import Mesh
 from swsim.records.faults import BadDma, UnfinishedWork, quote
 from swsim.runtime.python.arrays import Allocation, MainArrays, allocation_of, spoil
 from swsim.runtime.python.core import PythonCore
+from swsim.runtime.python.one_sided import OtherBuffers
 
 # No program that lets time pass reads one reply word this often in a cycle.
 _MAX_POLLS: Final = 100_000
 
-Mode = Literal["single", "broadcast", "row", "row-broadcast"]
+Mode = Literal["single", "broadcast", "row", "row-broadcast", "multicast", "rank"]
 
 Strides = list[tuple[int, int]]
 """The count and the step in bytes of each dimension, the outermost first."""
@@ -42,6 +44,7 @@ class Transfer:
         self._segment = segment  # It stays mapped for as long as it is kept.
         self._as_begun = local.tobytes()
         self._last: DmaRequest
+        self._others: OtherBuffers | None = None
         self._moves: list[Callable[[], None]] = []
         self._is_confirmed = False
         self._polls = self._polled_cycle = 0
@@ -68,6 +71,9 @@ class Transfer:
         self._moves.append(move)
         if request is self._last:
             self._check_untouched()
+            if self._others:
+                self._others.check_untouched()
+                self._others = None
             for each in self._moves:
                 each()
 
@@ -89,33 +95,40 @@ class Transfers:
         self._unconfirmed: deque[Transfer] = deque()
 
     def start(
-        self, local: NDArray[Any], remote: NDArray[Any], is_put: bool, mode: Mode, piece_bytes: int
+        self,
+        local: NDArray[Any],
+        remote: NDArray[Any],
+        is_put: bool,
+        mode: Mode,
+        piece_bytes: int,
+        row_mask: int,
     ) -> Transfer:
         """Raises `BadDma` for what would crash the chip, or silently corrupt its memory."""
         dma = self._group.dma
-        ways = dma.mesh.cols if mode == "row" else 1
         allocation = _check_sides(local, remote, is_put, self._ldm)
-        _check_sizes(local, remote, ways, piece_bytes)
+        whole = Descriptor(is_put, 0, 0, remote.nbytes, 0, 0, mode, piece_bytes, row_mask)
+        if mode == "rank":
+            _check_rank_sizes(local, remote, whole, dma.mesh, dma.spec.alignment_bytes)
+        else:
+            _check_sizes(local, remote, dma.mesh.cols if mode == "row" else 1, piece_bytes)
         segment, offset = self._main_arrays.place_of(remote)
         (block_bytes, strides), ldm_offset = _blocks_of(remote), allocation.offset_of(local)
         _check_alignment(ldm_offset, offset, block_bytes, strides, dma.spec.alignment_bytes)
-        self._check_buffer_is_free(local, is_put)
         extents = list(_extents(segment.address + offset, block_bytes, strides))
-        address, _, block_bytes, gap_bytes = extents[0]
-        ldm_address = allocation.block.address + ldm_offset
-        empty = Descriptor(
-            is_put, address, ldm_address, 0, block_bytes, gap_bytes, mode, piece_bytes
-        )
-        if extents[0].size_bytes % (ways * piece_bytes) == 0:
-            descriptors = list(_descriptors(empty, extents, ways))
-        else:
-            # No command can deal out these pieces, so each CPE moves its own. An empty command
-            # on either side keeps the row together.
-            pieces = _own_pieces(extents, self._cpe % ways, ways, piece_bytes)
-            descriptors = [empty, *_descriptors(empty._replace(mode="single"), pieces, 1), empty]
+        whole, others = whole._replace(ldm_address=allocation.block.address + ldm_offset), None
+        descriptors = _commands(whole, extents, self._cpe, dma.mesh.cols)
+        own = local
+        if mode in ONE_SIDED_MODES:
+            others = OtherBuffers(self._group, self._cpe, whole, allocation.block, local.dtype)
+            own = local.reshape(-1).view(np.uint8)[: whole.ldm_bytes(self._cpe, dma.mesh)]
+        self._check_buffer_is_free(own, is_put)
         if not is_put:
-            spoil(local)
-        transfer = Transfer(self, local, is_put, segment)
+            spoil(own, local.dtype)
+        transfer = Transfer(self, own, is_put, segment)
+        if others:
+            transfer._others = others
+            # With the arbiters, to see this cycle's allocations whichever core ran first.
+            self.core.clock[self.core.clock.now].arbiters.append(others.claim)
         for descriptor in descriptors:
             transfer._last = dma.request(self._cpe, descriptor, transfer._land)
         self._unconfirmed.append(transfer)
@@ -153,12 +166,14 @@ class Transfers:
                 raise BadDma(problem, "await that transfer first.", details=started)
 
 
-def check_mode(mode: object, is_put: bool) -> None:
-    """Raises `BadDma` unless a get, or a put, has this mode."""
-    modes = [name for name in get_args(Mode) if not (is_put and "broadcast" in name)]
+def check_mode(mode: object, is_put: bool, has_rows: bool) -> None:
+    """Raises `BadDma` unless a get, or a put, has this mode, and it takes any rows it is given."""
+    modes = [name for name in get_args(Mode) if not (is_put and name in BROADCAST_MODES)]
     if mode not in modes:
         problem = f"a {'put' if is_put else 'get'} has no mode {mode!r}"
         raise BadDma(problem, f"use one of {', '.join(modes)}.")
+    if has_rows and mode not in ("broadcast", "multicast"):
+        raise BadDma(f"mode {mode!r} takes no rows=", "only broadcast and multicast choose rows.")
 
 
 def _blocks_of(view: NDArray[Any]) -> tuple[int, Strides]:
@@ -197,12 +212,36 @@ def _own_pieces(extents: list[Extent], place: int, ways: int, piece_bytes: int) 
     return [Extent(int(run[0]), len(run), len(run), 0) for run in runs]
 
 
+def _commands(whole: Descriptor, extents: list[Extent], cpe: int, cols: int) -> list[Descriptor]:
+    """What `cpe` issues for a transfer. `whole` gives its direction, LDM address and mode."""
+    ways = cols if whole.mode in ("row", "rank") else 1
+    address, size_bytes, block_bytes, gap_bytes = extents[0]
+    is_whole_rounds = size_bytes % (ways * whole.piece_bytes) == 0
+    if is_whole_rounds or (whole.mode == "rank" and len(extents) == 1):
+        return list(_descriptors(whole, extents, ways))
+    if whole.mode == "rank":
+        problem = (
+            f"this view takes {len(extents):,} commands of {size_bytes:,} bytes, and each would "
+            "start dealing at column 0 again"
+        )
+        fix = f"use one stride, or parts of a multiple of {ways * whole.piece_bytes:,} bytes."
+        raise BadDma(problem, fix)
+    # No command can deal out these pieces, so each CPE moves its own. An empty command on either
+    # side keeps the row together.
+    empty = whole._replace(
+        main_address=address, size_bytes=0, block_bytes=block_bytes, gap_bytes=gap_bytes
+    )
+    pieces = _own_pieces(extents, cpe % ways, ways, whole.piece_bytes)
+    return [empty, *_descriptors(whole._replace(mode="single"), pieces, 1), empty]
+
+
 def _descriptors(like: Descriptor, extents: list[Extent], ways: int) -> Iterator[Descriptor]:
     """One for each extent. Their parts of the LDM follow each other."""
     ldm_address = like.ldm_address
     for address, main_bytes, block_bytes, gap_bytes in extents:
-        places = address, ldm_address, main_bytes // ways, block_bytes, gap_bytes
-        yield Descriptor(like.is_put, *places, like.mode, like.piece_bytes)
+        size_bytes = main_bytes if like.mode == "rank" else main_bytes // ways
+        places = address, ldm_address, size_bytes, block_bytes, gap_bytes
+        yield Descriptor(like.is_put, *places, like.mode, like.piece_bytes, like.row_mask)
         ldm_address += main_bytes // ways
 
 
@@ -218,6 +257,8 @@ def _check_sides(local: NDArray[Any], remote: NDArray[Any], is_put: bool, ldm: L
         raise BadDma(f"the {near} is not in the LDM", usage)
     if not allocation.is_live_in(ldm):
         state = "is in another CPE's LDM" if allocation.block.is_live else "has been freed"
+        if ldm.block_at(allocation.block.address) is allocation.block:
+            raise BadDma(f"the {near} is from an earlier kernel", "call cpe.ldm.static again.")
         raise BadDma(f"the {near} {state}", "use a live array of this CPE's own LDM.")
     if allocation_of(remote) is not None:
         raise BadDma(f"the {far} is in an LDM, not in main memory", usage)
@@ -240,12 +281,31 @@ def _check_sizes(local: NDArray[Any], remote: NDArray[Any], ways: int, piece_byt
         )
         fix = "both sides need the same, non-zero size. NumPy cuts a slice short at the end."
         raise BadDma(problem, fix)
-    if local.dtype != remote.dtype and np.uint8 not in (local.dtype, remote.dtype):
-        problem = f"DMA does not convert between {local.dtype} and {remote.dtype}"
-        raise BadDma(problem, "give both arrays one type, or view one as np.uint8.")
+    _check_types(local, remote)
     if local.nbytes % piece_bytes:
         problem = f"{local.nbytes:,} bytes are not whole pieces of {piece_bytes}"
         raise BadDma(problem, "choose a piece_bytes that divides the LDM array.")
+
+
+def _check_rank_sizes(
+    local: NDArray[Any], remote: NDArray[Any], whole: Descriptor, mesh: Mesh, alignment_bytes: int
+) -> None:
+    if whole.piece_bytes % alignment_bytes:
+        problem = f"misaligned: piece_bytes is {whole.piece_bytes:,}"
+        raise BadDma(problem, f"make it a multiple of {alignment_bytes} bytes.")
+    if local.nbytes != (share := whole.ldm_bytes(0, mesh)) or not share:
+        problem = (
+            f"out of range: {local.nbytes:,} bytes of LDM, shape {local.shape}, but column 0 is "
+            f"dealt {share:,} of the {remote.nbytes:,} bytes of main memory, shape {remote.shape}"
+        )
+        raise BadDma(problem, "give the LDM array the size of that share, which may not be zero.")
+    _check_types(local, remote)
+
+
+def _check_types(local: NDArray[Any], remote: NDArray[Any]) -> None:
+    if local.dtype != remote.dtype and np.uint8 not in (local.dtype, remote.dtype):
+        problem = f"DMA does not convert between {local.dtype} and {remote.dtype}"
+        raise BadDma(problem, "give both arrays one type, or view one as np.uint8.")
 
 
 def _check_alignment(
