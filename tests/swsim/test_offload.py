@@ -70,7 +70,7 @@ def test_the_function_sees_only_tiles_in_the_ldm(shape):
     items, seen = numbers(*shape), []
 
     def spy(rows, scale):
-        assert allocation_of(rows).ldm is allocation_of(scale).ldm is not None
+        assert allocation_of(rows)._memory is allocation_of(scale)._memory
         seen.append(len(rows))
         return scale * row_sums(rows)
 
