@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from swkit.errors import InputError
@@ -13,21 +14,27 @@ from swkit.inputs.units import whole_number
 from swsim.analysis.critical_path import summarise
 from swsim.analysis.options import trace_request
 from swsim.analysis.tracer import tracing
+from swsim.compiler.building import is_source
+from swsim.compiler.objects import is_stored
 from swsim.hardware.footprint import refusing_what_does_not_fit
 from swsim.machine.description import Machine
 from swsim.machine.limits import MAX_CORE_GROUPS
 from swsim.machine.loading import DEFAULT_MACHINE, MachineLike, load_machine
 from swsim.records.events import Observer
-from swsim.records.results import ProgramSettings, Result
+from swsim.records.results import CSettings, ProgramSettings, Result
+from swsim.runtime.athread.code import Code, Warnings
+from swsim.runtime.athread.profile import count_instructions, profile_of
+from swsim.runtime.athread.program import CProgram, build, texts
 from swsim.runtime.python.await_checks import catching_dropped_calls
 from swsim.runtime.python.mpe import PythonSimulation
 from swsim.runtime.python.programs import Program, ProgramLike
+from swsim.runtime.simulation import Simulation
 from swsim.runtime.totals import core_ledgers, counters_of, cycles_of, ldm_peak
 
 
 @refusing_what_does_not_fit()
 def run(
-    program: ProgramLike,
+    program: ProgramLike | CProgram,
     *args: Any,
     machine: MachineLike = DEFAULT_MACHINE,
     set: Mapping[str, Any] | None = None,
@@ -42,7 +49,8 @@ def run(
     """Simulate a program to its end, and give its cycles, ledgers, counters and return value.
 
     `program` is ``async def main(mpe)``, or ``async def kernel(cpe)`` to spawn on every CPE, or
-    a file that defines either. It is given `args` too, and runs on each of `core_groups`.
+    a file that defines either; or else a `CProgram`, or the file that `swsim cc` linked. It is
+    given `args` too, and runs on each of `core_groups`.
     `machine` is a name, a file or a `Machine`. `set` changes its parameters, and as
     ``program.NAME`` the program's own that have defaults. `max_cycles` stops a program that runs
     longer, or under which simulated time stands still.
@@ -54,48 +62,120 @@ def run(
     Raises `InputError` for a bad argument or a run too large for the host, and `ProgramFault` if
     the program does what would hang or corrupt the chip.
     """
-    loaded, changes = Program.of(program, len(args)), flatten(set or {})
-    arguments = Program.take_arguments(loaded.defaults, changes)
+    changes = flatten(set or {})
+    job = (
+        _CJob(source, args, changes)
+        if (source := c_program(program))
+        else _PythonJob(program, args, changes)
+    )
     machine = load_machine(changes.pop("machine", machine), set=changes)
     core_groups = _checked_core_groups(core_groups, machine)
     budget_cycles = cycle_budget(max_cycles)
-    # An offload may reach core groups that run no program, so a filter may name any.
+    # An offload or a thread may reach core groups that run no program, so a filter may name any.
     filters = trace_cores, trace_window, trace_limit
     request = trace_request(trace, *filters, machine.core_groups, machine.mesh.size)
-    simulation = PythonSimulation(
+    simulation = job.prepare(
         machine,
         core_groups=core_groups,
         max_cycles=budget_cycles,
         free_host_bytes=memory_share_bytes(Ranks()),
     )
-    if not loaded.is_main:
-        simulation.footprint.add_meshes(*range(core_groups))
     simulation.clock.observers += [observer] if callable(observer) else observer or []
-    with tracing(request, machine, loaded.name) as tracer:
+    with tracing(request, machine, job.name) as tracer:
         if tracer:
             simulation.clock.observers.insert(0, tracer.observe)
-        for number in range(core_groups):
-            simulation.start(number, loaded.as_main(arguments), *args)
-        with catching_dropped_calls(simulation.clock):
-            simulation.advance()
+        job.run()
         critical_path = summarise(tracer.path_to(simulation.last_stop)) if tracer else None
     return Result(
         settings=ProgramSettings(
-            program=loaded.name,
-            is_file=isinstance(program, str | os.PathLike),
-            positional_arguments=len(args),
-            arguments=arguments,
-            core_groups=core_groups,
-            machine=machine,
+            program=job.name, core_groups=core_groups, machine=machine, **job.settings
         ),
         cycles=cycles_of(simulation),
         simulated_seconds=simulation.clock.now / machine.clock_hz,
-        counters=counters_of(simulation),
         cores=core_ledgers(simulation),
         ldm_peak=ldm_peak(simulation),
         critical_path=critical_path,
-        value=simulation.returned(0),
+        **job.outcome(),
     )
+
+
+def c_program(program: object) -> CProgram | None:
+    """A C program, whether it is given as one, as one file of C, or as what `swsim cc` linked."""
+    if isinstance(program, str | os.PathLike):
+        path = Path(program)
+        return CProgram(program) if is_source(path) or is_stored(path) else None
+    return program if isinstance(program, CProgram) else None
+
+
+class _PythonJob:
+    """Takes the program's own settings out of `changes`."""
+
+    def __init__(self, program: Any, args: Sequence[Any], changes: dict[str, Any]) -> None:
+        self._loaded, self._args = Program.of(program, len(args)), args
+        self._arguments = Program.take_arguments(self._loaded.defaults, changes)
+        self.name = self._loaded.name
+        self.settings = {
+            "is_file": isinstance(program, str | os.PathLike),
+            "positional_arguments": len(args),
+            "arguments": self._arguments,
+        }
+
+    def prepare(self, machine: Machine, **limits: Any) -> Simulation[Any]:
+        simulation = self._simulation = PythonSimulation(machine, **limits)
+        if not self._loaded.is_main:
+            simulation.footprint.add_meshes(*range(simulation.core_groups))
+        return simulation
+
+    def run(self) -> None:
+        simulation = self._simulation
+        for number in range(simulation.core_groups):
+            simulation.start(number, self._loaded.as_main(self._arguments), *self._args)
+        with catching_dropped_calls(simulation.clock):
+            simulation.advance()
+
+    def outcome(self) -> dict[str, Any]:
+        simulation = self._simulation
+        return {"counters": counters_of(simulation), "value": simulation.returned(0)}
+
+
+class _CJob:
+    """Takes the program's macros out of `changes`. Further arguments go to its `main`."""
+
+    def __init__(self, program: CProgram, args: Sequence[Any], changes: dict[str, Any]) -> None:
+        self._program, self.name = program, program.name
+        self._macros = Program.take_arguments(program.define, changes)
+        self._arguments = [*texts(program.arguments), *texts(args)]
+        files = {name: getattr(program, name) for name in ("host", "slave", "include", "spawns")}
+        made_of = CSettings(**files, arguments=self._arguments)
+        self.settings = {"is_file": True, "arguments": self._macros, "c": made_of}
+
+    def prepare(self, machine: Machine, **limits: Any) -> Simulation[Any]:
+        from swsim.runtime.athread.simulation import CSimulation  # Numba is slow to load.
+
+        linker, most_joins = build(self._program, machine, self._macros), self._program.spawns
+        self._simulation = CSimulation(machine, linker, float(most_joins or math.inf), **limits)
+        return self._simulation
+
+    def run(self) -> None:
+        self._simulation.start([texts(self._program.host)[0], *self._arguments])
+        self._simulation.advance()
+
+    def outcome(self) -> dict[str, Any]:
+        simulation = self._simulation
+        return _of_instructions(simulation, [simulation.code], simulation.warnings) | {
+            "exit_status": simulation.exit_status,
+            "spawns": [launch.record() for launch in simulation.launches],
+        }
+
+
+def _of_instructions(
+    simulation: Simulation[Any], codes: Sequence[Code], warnings: Warnings
+) -> dict[str, Any]:
+    return {
+        "counters": count_instructions(codes, counters_of(simulation)),
+        "profile": profile_of(codes, simulation.machine) if codes else None,
+        "warnings": warnings.records(),
+    }
 
 
 def cycle_budget(max_cycles: float | str | None) -> float:

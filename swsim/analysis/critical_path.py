@@ -7,6 +7,7 @@ backward pass over them finds the path. They wait for it in a temporary file, no
 import struct
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 from typing import Final, NamedTuple
 
@@ -41,7 +42,12 @@ class SpanLog:
 
     def add(self, span: Span) -> None:
         """Keep a span. Spans must be added in the order in which they end."""
-        links, cores = self._links, self._cores
+        links, cores, start = self._links, self._cores, span.start
+        if span.lines:
+            for site, cycles in span.lines:
+                self.add(replace(span, start=start, end=start + cycles, site=site, lines=()))
+                start += cycles
+            return
         link = links.setdefault(Link(span.core, span.cause, span.site or span.action), len(links))
         core, cycle = span.waited_for or (span.core, span.start)
         source = cores.setdefault(core, len(cores))

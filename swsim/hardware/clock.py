@@ -55,6 +55,11 @@ class Clock(dict[int, Cycle]):
         self._environment.timeout(cycle - self.now).callbacks.append(self._run_cycle)
         return work
 
+    @property
+    def next_cycle(self) -> float:
+        """The first in which work is due that has not begun. It is infinite if there is none."""
+        return self._environment.peek()
+
     def emit(self, event: Event) -> None:
         """Tell every observer, in the order in which they were added."""
         for observer in self.observers:

@@ -4,7 +4,7 @@ A program is any generator or coroutine that yields `Wait`s. A front end subclas
 resolve its own source locations, and to explain errors in its own language's terms.
 """
 
-from collections.abc import Callable, Coroutine, Generator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import coroutine
 from typing import Any, Final, NoReturn, Protocol, TypeVar
@@ -62,6 +62,8 @@ class Wait:
     """None where the end is already scheduled."""
     issue_cycles: int = 0
     """The last cycles of the wait are the instruction itself, and count as compute."""
+    split: Callable[[int, int], Iterable[Span]] | None = None
+    """Gives the spans from one cycle to another, if the wait is a run of many instructions."""
 
 
 Value = TypeVar("Value")
@@ -200,7 +202,10 @@ class Core:
         doing = wait.action, self.phase, None if wait is STOPPED else self.site
         origin, self.waited_for = self.waited_for, None
         moment = Moment(origin[0].id, origin[1]) if origin else None
-        if issued > self.since:
+        if wait.split:
+            for span in wait.split(self.since, now):
+                emit(span)
+        elif issued > self.since:
             emit(Span(self.id, self.since, issued, CAUSES[wait.cause], *doing, moment))
         if issue_cycles:
             # A packet that flies faster than a get issues may be put during that get.

@@ -99,13 +99,14 @@ class CoreGroup(Generic[AnyCore]):
         return [self.mpe, *(self.cpes if self.has("cpes") else ())]
 
     @coroutine
-    def spawn(self, start_cpe: Callable[[int], None]) -> Operation[None]:
-        """The MPE's half of a spawn. `start_cpe` then starts a program on the CPE of each id."""
+    def spawn(self, start_cpe: Callable[[int], None], mask: int = -1) -> Operation[None]:
+        """The MPE's half of a spawn. `start_cpe` then starts a program on each CPE of the mask."""
         yield from self.mpe.spend(self._spawn_and_join_costs()[0], _SPAWNING)
-        self._running_cpes = len(self.cpes)
         for number, cpe in enumerate(self.cpes):
-            cpe.follow(self.mpe.origin())
-            start_cpe(number)
+            if mask >> number & 1:
+                self._running_cpes += 1
+                cpe.follow(self.mpe.origin())
+                start_cpe(number)
 
     def finish_cpe(self) -> None:
         """To be called as each of those programs ends."""

@@ -58,6 +58,10 @@ class MainMemory:
         segment = self._segments[number] = Segment(number * SEGMENT_SPAN, contents)
         return segment
 
+    def view(self, address: int, size_bytes: int) -> Bytes:
+        """The bytes themselves. Raises `BadDma` unless they all lie in one segment."""
+        return self._views(Extent(address, size_bytes, size_bytes + 1, 0))[-1].ravel()
+
     def read(self, extent: Extent) -> Bytes:
         """A copy of the bytes. Raises `BadDma` unless they all lie in one segment."""
         views = self._views(extent)
@@ -93,11 +97,12 @@ class MemoryController:
         """This cycle's direct accesses, each with its latency."""
         bytes_per_cycle = machine.bytes_per_cycle(machine.memory.gb_per_s)
         self._transaction_cycles = machine.memory.transaction_bytes / bytes_per_cycle
+        self.transaction_ticks = to_ticks(self._transaction_cycles)
         self._cost = lru_cache(maxsize=4096)(self._work_out_cost)
         self.server = Server()
 
     @coroutine
-    def access(self, core: Core, is_write: bool) -> Operation[None]:
+    def access(self, core: Core, is_write: bool, doing: Wait | None = None) -> Operation[None]:
         """A direct load or store. However few its bytes, it takes a whole transaction."""
         if not self._direct:
             # Ahead of the DMA engine's arbiter, whichever of them asked first.
@@ -107,7 +112,7 @@ class MemoryController:
         self._direct.append((core, latency.cycles))
         core.counters[DIRECT_ACCESSES] += 1
         core.counters[TRANSACTIONS] += 1
-        yield _STORING if is_write else _LOADING
+        yield doing or (_STORING if is_write else _LOADING)
         queued_cycles = self._clock.now - start - latency.cycles
         core.basis += latency.basis + queued_cycles * cycle_basis(self._machine, "memory.gb_per_s")
 
@@ -116,7 +121,7 @@ class MemoryController:
         return self._cost(extent.address % SEGMENT_SPAN, *extent[1:], is_write)
 
     def _serve_direct(self) -> None:
-        now, ticks = self._clock.now, to_ticks(self._transaction_cycles)
+        now, ticks = self._clock.now, self.transaction_ticks
         for core, latency_cycles in sorted(self._direct, key=lambda request: request[0].id):
             start = max(now, self.server.free_cycle)
             self.server.occupy(now, ticks)

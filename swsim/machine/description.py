@@ -58,7 +58,7 @@ class Mesh(Section):
 
 
 class OpCosts(Section):
-    """What each kind of operation in `Ops` costs on a core."""
+    """What each kind of operation costs on a core, in `Ops` and as an instruction."""
 
     vector_bytes: Annotated[Size, Field(ge=8, le=4096, multiple_of=8), Unit("bytes")]
     """Width of the vector unit. LDM allocations are aligned to it."""
@@ -86,6 +86,18 @@ class OpCosts(Section):
     """A call of sin or cos."""
     pow_cycles: MeanCycles
     """A call of pow."""
+    issue_width: Annotated[Count, Field(ge=1, le=16), Unit("count")]
+    """Instructions of C or assembly that may issue in one cycle. Half of them go to each pipe."""
+    taken_branch_cycles: Cycles
+    """Lost after a taken branch, a call or a return."""
+    int_divide_cycles: MeanCycles
+    """An integer division or remainder, in C or assembly."""
+    divider_busy_cycles: MeanCycles
+    """From one division or square root until the next may start, or its latency if that is less."""
+    unaligned_cycles: Cycles
+    """The trap that a vector load or store takes at an address that is not aligned."""
+    library_call_cycles: Cycles
+    """A call of the C library that the simulator serves, such as malloc or printf."""
 
 
 class CpeSpec(OpCosts):

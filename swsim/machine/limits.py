@@ -11,3 +11,11 @@ MAX_CYCLES: Final = 10**18
 """Of a declared cost, or a sum of them, so that it fits 64 bits."""
 MAX_BENCH_TRANSFER_BYTES: Final = 2**20
 MAX_BENCH_MESSAGE_BYTES: Final = 2**30
+MAX_SOURCE_BYTES: Final = 2**24
+"""Of one file of C or assembly, with all that it includes."""
+MAX_INSTRUCTIONS: Final = 10**6
+"""Of a linked program."""
+MAX_MACRO_DEPTH: Final = 64
+"""Of `.macro` and `.rept` in assembly."""
+MAX_COMPILE_SECONDS: Final = 300
+"""That clang may take for one file."""

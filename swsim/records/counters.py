@@ -28,6 +28,10 @@ TRANSACTIONS: Final = _counter(
 )
 MESSAGES: Final = _counter("messages", "Sent between core groups.")
 MESSAGE_BYTES: Final = _counter("message_bytes", "Sent in messages between core groups.")
+INSTRUCTIONS: Final = _counter("cpe_instructions", "Of C and assembly, executed by CPEs.")
+MPE_INSTRUCTIONS: Final = _counter("mpe_instructions", "Of C and assembly, executed by MPEs.")
+FLOPS: Final = _counter("cpe_flops", "Of those CPE instructions. A multiply-add is 2 in each lane.")
+LDM_ACCESSES: Final = _counter("ldm_accesses", "Loads and stores among those CPE instructions.")
 
 PACKET_COUNTERS: Final = {"row": ROW_PACKETS, "col": COL_PACKETS, "diagonal": DIAGONAL_PACKETS}
 """By kind of register bus. Only some machines have diagonal links."""

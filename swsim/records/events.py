@@ -64,6 +64,8 @@ class Span:
     site: Site | None
     waited_for: Moment | None = None
     """What set its end, where that is not simply its own start."""
+    lines: tuple[tuple[Site | None, int], ...] = ()
+    """In C and assembly, the cycles of each line that it stands for. `site` has the most."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -103,6 +103,24 @@ class ProgramError(CoreFault):
     title = "Exception"
 
 
+class BadAccess(CoreFault):
+    """C or assembly read, wrote or jumped to an address that it has nothing at."""
+
+    title = "Bad access"
+
+
+class StackOverflow(CoreFault):
+    """The stack of a C or assembly program ran into its data, or out of its memory."""
+
+    title = "Stack overflow"
+
+
+class ProgramCrash(CoreFault):
+    """A C or assembly program divided by zero, failed an assertion, aborted or loops for ever."""
+
+    title = "Crash"
+
+
 class Deadlock(ProgramFault):
     """Some cores wait, and nothing is left that could wake them.
 

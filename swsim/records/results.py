@@ -1,7 +1,7 @@
 """The result of running a program."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Protocol, TypeVar
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 from pydantic import AfterValidator, Field
 
@@ -55,7 +55,7 @@ class Cycles(Record):
     by_phase_and_cause: Mapping[str, MeanCyclesByCause] = Field(repr=False)
     """The same time, for each phase."""
     busiest_compute: float = Field(repr=False)
-    """What `by_cause` has for compute, on the CPE that computes most."""
+    """Compute and the stalls inside the pipeline, on the CPE that has the most of them."""
     assumed_share: float
     """Of the chain of events that set the total, the part priced by assumed parameters."""
     declared_share: float | None = None
@@ -122,6 +122,75 @@ class LdmPeak(Record):
     regions: list[LdmRegion]
 
 
+class Spawn(Record):
+    """One kernel that a C program started on the CPEs of a core group."""
+
+    function: str
+    core_group: int
+    start: int
+    """The cycle in which its CPEs began."""
+    cycles: int
+    """From then until the last of them finished: without the MPE's cost of spawn and join."""
+
+
+class ProgramWarning(Record):
+    """Something that a C program did which the chip lets pass, but which may be a mistake."""
+
+    message: str
+    file: str
+    line: int
+    core: str
+    cycle: int
+    """With `core`, the first time that it happened."""
+    count: int
+
+
+class ProfileRow(Record):
+    """What a function, a loop or a line of C or assembly did, summed over the cores of one kind."""
+
+    core: Literal["cpe", "mpe"]
+    function: str
+    file: str
+    """Empty for the library."""
+    line: int
+    last_line: int
+    text: str
+    """Of its first line."""
+    cycles: int
+    by_cause: Mapping[str, int]
+    """The causes that have any of those cycles."""
+    instructions: int
+    flops: int
+    spills: int
+    """Loads and stores that only make up for a lack of registers."""
+    direct_accesses: int
+    instructions_per_cycle: float
+    gflops: float
+    """10**9 flops a second, if as many cores as ran the program ran this at once."""
+    share_of_peak: float
+    """Its flops, over those of a vector multiply-add on each P0 pipe in each of its cycles."""
+
+
+class Profile(Record):
+    """Where a program's instructions spent their cycles. Each list has the largest first."""
+
+    functions: list[ProfileRow]
+    """A function has what was inlined from it, and not what it calls."""
+    loops: list[ProfileRow]
+    """A loop has the loops within it, and not what it calls."""
+    lines: list[ProfileRow]
+
+
+class CSettings(Record):
+    """What a `CProgram` was made of."""
+
+    host: list[str]
+    slave: list[str]
+    include: list[str]
+    arguments: list[str]
+    spawns: int | None
+
+
 class ProgramSettings(Record):
     """What `swsim.run` was given."""
 
@@ -134,6 +203,8 @@ class ProgramSettings(Record):
     """JSON has null for a default that is not finite."""
     core_groups: int
     machine: Machine
+    c: CSettings | None = None
+    """None for a Python program. A C program's macros are its `arguments`."""
 
 
 class TimedResult(Protocol):
@@ -171,6 +242,14 @@ class Result(Versioned):
     """None if nothing is spawned."""
     critical_path: CriticalPath | None = Field(default=None, repr=False)
     """Only of a traced run."""
+    exit_status: int | None = Field(default=None, repr=False)
+    """Of a C program: the first of its ranks' that is not 0. None if it was stopped before it."""
+    spawns: list[Spawn] = Field(default=[], repr=False)
+    """Of a C program, in the order in which they began."""
+    warnings: list[ProgramWarning] = Field(default=[], repr=False)
+    """Of C and assembly."""
+    profile: Profile | None = Field(default=None, repr=False)
+    """None if no C or assembly ran."""
     value: Any = Field(default=None, exclude=True, repr=False)
     """What core group 0's main program returned. For a kernel alone, a list by CPE id."""
 

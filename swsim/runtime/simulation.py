@@ -76,7 +76,7 @@ class Simulation(Generic[AnyCore]):
             cores = self.cores
             if any(core.program is not None and core.wait is not _PAUSED for core in cores):
                 raise deadlock(cores, clock.now)
-            check_nothing_left(self._ports(), self.network, clock.now)
+            self._check_nothing_left()
         except BaseException as error:
             if clock.observers and isinstance(error, ProgramFault):
                 clock.emit(halt(self.cores, self._ports(), error, clock.now))
@@ -118,6 +118,9 @@ class Simulation(Generic[AnyCore]):
 
     def _run_clock(self, last_cycle: float) -> bool:
         return self.clock.run(last_cycle)
+
+    def _check_nothing_left(self) -> None:
+        check_nothing_left(self._ports(), self.network, self.clock.now)
 
     def _ports(self) -> list[Port]:
         wired = (group for group in self.groups.values() if group.has("buses"))

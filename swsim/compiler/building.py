@@ -1,0 +1,145 @@
+"""From a source file to assembly, through a cache; and the library that programs link with."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Final, NamedTuple
+
+import platformdirs
+
+from swkit.errors import InputError
+from swkit.storage.files import replacing
+from swsim.compiler import clang
+from swsim.compiler.clang import Options
+from swsim.isa.assembler import assemble
+from swsim.isa.instructions import OPCODES, Kind
+from swsim.isa.source import CompileError
+from swsim.isa.units import Side, Unit
+from swsim.machine.description import Machine
+
+SOURCE_SUFFIXES: Final = (".c", ".S", ".s")
+_LANGUAGES: Final = {
+    **dict.fromkeys((".cc", ".cpp", ".cxx", ".c++", ".C", ".cu"), "C++"),
+    **dict.fromkeys((".f", ".F", ".f77", ".f90", ".F90", ".f95", ".f03", ".for"), "Fortran"),
+}
+_PACKAGE: Final = Path(__file__).parent
+_LIBRARY: Final = _PACKAGE / "library"
+_LIBRARY_OPTIONS: Final = Options(code=("-fno-builtin", "-fno-sanitize=all"))
+_EXPORT: Final = re.compile(r"\.(?:globl|weak) (\S+)")
+
+
+class Assembly(NamedTuple):
+    """What an object file holds of one source file."""
+
+    file: str
+    side: Side
+    text: str
+
+    def assembled(self) -> Unit:
+        """Raises `CompileError`."""
+        return assemble(self.text, self.file, self.side)
+
+
+def machine_macros(machine: Machine) -> dict[str, str]:
+    """By which a program can fit itself to the machine that it is built for."""
+    mesh, cpe = machine.mesh, machine.cpe
+    values = {"ROWS": mesh.rows, "COLS": mesh.cols, "LDM_BYTES": cpe.ldm_bytes}
+    values["VECTOR_BYTES"] = cpe.vector_bytes
+    return {f"SWSIM_{name}": str(value) for name, value in values.items()}
+
+
+def is_source(path: Path) -> bool:
+    """Whether its name is that of a compiled language, supported or not."""
+    return path.suffix in SOURCE_SUFFIXES or path.suffix in _LANGUAGES
+
+
+def check_source(path: Path) -> None:
+    """Raises `InputError` unless it is a file of C or assembly."""
+    if language := _LANGUAGES.get(path.suffix):
+        raise CompileError(f"{path}:1: {language} is not supported. swsim compiles C and assembly.")
+    if not path.is_file():
+        raise InputError(f"{path}: {'this is a folder' if path.is_dir() else 'no such file'}")
+    if path.suffix not in SOURCE_SUFFIXES:
+        raise InputError(f"{path} is neither C (.c) nor assembly (.S or .s)")
+
+
+def compile_file(path: Path, side: Side, options: Options) -> Assembly:
+    """Raises `CompileError`, or another `InputError` if there is no such source."""
+    check_source(path)
+    file = str(path.absolute())
+    if path.suffix == ".s":
+        return Assembly(file, side, path.read_text("utf-8-sig", errors="surrogateescape"))
+    text = clang.preprocess(path, side, options)
+    if path.suffix == ".c":
+        text = _cached([text, side, *options.code], lambda: _compiled(text, side, options))
+    return Assembly(file, side, text)
+
+
+def library_unit(side: Side, name: str) -> Unit | None:
+    """The part of the library that defines a function or a variable."""
+    if (opcode := OPCODES.get(f"lib.{name}")) and opcode.kind is Kind.ROUTINE:
+        sources = "$16, $17" if "b" in opcode.operands else "$16"
+        text: str | None = f".globl {name}\n{name}: {opcode.name} {sources}, $0\nret"
+    else:
+        text = _library(side).get(name)
+    return None if text is None else assemble(text, "the library", side, is_library=True)
+
+
+@cache
+def _library(side: Side) -> dict[str, str]:
+    """The assembly of each file, by each name that it exports. A folder may be for one side."""
+    texts = {}
+    for path in sorted([*_LIBRARY.glob("*.c"), *_LIBRARY.glob(f"{side}/*.c")]):
+
+        def build(path: Path = path) -> str:
+            return _compiled(clang.preprocess(path, side, _LIBRARY_OPTIONS), side, _LIBRARY_OPTIONS)
+
+        text = _cached([str(path.relative_to(_LIBRARY)), side], build)
+        texts |= dict.fromkeys(_EXPORT.findall(text), text)
+    return texts
+
+
+def _compiled(text: str, side: Side, options: Options) -> str:
+    # A build that the cache has needs none of these.
+    from swsim.compiler.dialect import rewritten
+    from swsim.compiler.emission import assembly_of
+    from swsim.compiler.parser import parse
+
+    ir = clang.intermediate(rewritten(text), options)
+    return assembly_of(parse(ir, hidden=(clang.HEADERS, clang.ZIG)), side)
+
+
+def _cached(key: list[str], build: Callable[[], str]) -> str:
+    """An entry starts with the digest of the rest, so a damaged one is a miss."""
+    name = _digest("\0".join([_compiler_digest(), *key]))
+    path = Path(
+        os.environ.get("SWSIM_CACHE_DIR") or platformdirs.user_cache_dir("swsim"), "c", name
+    )
+    with suppress(OSError):
+        digest, _, text = path.read_bytes().decode(errors="surrogateescape").partition("\n")
+        if digest == _digest(text):
+            return text
+    text = build()
+    with suppress(OSError, InputError):  # Without a cache, every run compiles.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as stream:
+            stream.write(f"{_digest(text)}\n{text}".encode(errors="surrogateescape"))
+    return text
+
+
+@cache
+def _compiler_digest() -> str:
+    digest = hashlib.sha256(version("ziglang").encode())
+    for folder in (_PACKAGE, _PACKAGE.parent / "isa"):
+        for path in sorted(folder.rglob("*.[chp]*")):
+            digest.update(path.read_bytes() if path.suffix in (".py", ".c", ".h") else b"")
+    return digest.hexdigest()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()

@@ -1,0 +1,125 @@
+"""Running clang, from the `ziglang` package: to preprocess a file, and to turn C into IR."""
+
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Final
+
+from swsim.isa.source import CompileError, string_bytes
+from swsim.isa.units import Side
+from swsim.machine.limits import MAX_COMPILE_SECONDS, MAX_SOURCE_BYTES
+
+HEADERS: Final = Path(__file__).parent / "include"
+ZIG: Final = Path(str(find_spec("ziglang").origin)).parent  # type: ignore[union-attr]
+
+# LoongArch has the chip's sizes and byte order, 256-bit vectors, and the simplest varargs.
+_TARGET: Final = ("-target", "loongarch64-linux-musl", "-mlasx", "-fno-pic", "-nostdinc")
+_SYSTEM_HEADERS: Final = (
+    HEADERS,
+    ZIG / "lib/include",
+    ZIG / "lib/libc/include/loongarch64-linux-musl",
+    ZIG / "lib/libc/include/generic-musl",
+)
+_LANGUAGE: Final = (
+    "-fgnu89-inline -fcommon -fno-color-diagnostics -ferror-limit=5 -Wno-everything "
+    "-flax-vector-conversions=all"
+).split()
+# The vendor's compiler makes no vectors by itself. A fault must stay where the program has it.
+_CODE: Final = (
+    "-S -emit-llvm -g -fno-vectorize -fno-slp-vectorize -fno-strict-aliasing -fno-jump-tables "
+    "-fno-math-errno -fno-finite-loops -fno-delete-null-pointer-checks -fno-stack-protector "
+    "-fsanitize=integer-divide-by-zero -fsanitize-trap=all -fno-sanitize-merge "
+    "-mllvm -disable-loop-idiom-all"
+).split()
+_LDM: Final = '__thread __attribute__((tls_model("local-exec")))'
+_MACROS: Final = {
+    "mpe": {"__sw_host__": "1", "__thread_local": "__thread", "__thread_local_fix": "__thread"},
+    "cpe": {"__sw_slave__": "1", "__thread_local": _LDM, "__thread_local_fix": _LDM},
+}
+_SHARED_MACROS: Final = {"__sw_64__": "1", "__SWSIM__": "1", "_GNU_SOURCE": "1"}
+_MARKED_FILE: Final = re.compile(r'^# \d+ ("(?:[^"\\]|\\.)*")', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a command line chooses."""
+
+    macros: Mapping[str, str] = field(default_factory=dict)
+    preprocessor: Sequence[str] = ()
+    """Further flags for it, such as -I."""
+    code: Sequence[str] = ()
+    """Flags for the compiler proper, such as -O3."""
+
+
+def preprocess(path: Path, side: Side, options: Options, *extra: str) -> str:
+    """The text with its includes and line markers. Raises `CompileError`."""
+    if path.stat().st_size > MAX_SOURCE_BYTES:
+        raise _too_large(path)
+    macros = {**_SHARED_MACROS, **_MACROS[side], **options.macros}
+    flags = [
+        *("-E", "-x", "c" if path.suffix == ".c" else "assembler-with-cpp"),
+        *(f"-D{name}={value}" for name, value in macros.items()),
+        *options.preprocessor,
+        *(flag for folder in _SYSTEM_HEADERS for flag in ("-isystem", str(folder))),
+        *_levels(options),
+        *extra,
+    ]
+    text, error = _clang([*flags, str(path.absolute())])
+    if copies := sorted(filter(_is_vendors_dma_header, set(_MARKED_FILE.findall(text)))):
+        pairs = (("-remap-file", f"{_path(copy)};{HEADERS / 'dma.h'}") for copy in copies)
+        flags += [flag for pair in pairs for word in pair for flag in ("-Xclang", word)]
+        text, error = _clang([*flags, str(path.absolute())])
+    if error:
+        raise CompileError(error)
+    if len(text) > MAX_SOURCE_BYTES:
+        raise _too_large(path)
+    return text
+
+
+def intermediate(text: str, options: Options) -> str:
+    """The optimised IR of preprocessed C. Raises `CompileError`."""
+    ir, error = _clang([*_CODE, *_levels(options), "-x", "cpp-output", "-", "-o", "-"], text)
+    if error:
+        raise CompileError(error)
+    return ir
+
+
+def _levels(options: Options) -> list[str]:
+    return ["-std=gnu99", "-O2", *options.code]
+
+
+def _clang(flags: Sequence[str], text: str = "") -> tuple[str, str]:
+    """What it wrote, and its complaint if it failed."""
+    try:
+        done = subprocess.run(
+            [ZIG / "zig", "clang", *_TARGET, *_LANGUAGE, *flags],
+            input=text,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=MAX_COMPILE_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise CompileError(f"clang was stopped after {MAX_COMPILE_SECONDS} seconds") from None
+    complaint = done.stderr.replace(f"{Path.cwd()}/", "").strip()
+    complaint = re.sub(r"\n\d+ errors? generated\.$", "", complaint)
+    if done.returncode < 0 or "PLEASE submit a bug report" in complaint:
+        complaint = "clang could not finish this file. It may nest too deeply."
+    return done.stdout, complaint if done.returncode else ""
+
+
+def _path(quoted: str) -> Path:
+    return Path(string_bytes(quoted).decode(errors="surrogateescape"))
+
+
+def _is_vendors_dma_header(quoted: str) -> bool:
+    """Projects carry copies of it, which need the vendor's compiler."""
+    path = _path(quoted)
+    return path.name == "dma.h" and path.parent != HEADERS and b"DMA_PUT_P" in path.read_bytes()
+
+
+def _too_large(path: Path) -> CompileError:
+    return CompileError(f"{path} is larger than {MAX_SOURCE_BYTES // 2**20} MB, with its includes")

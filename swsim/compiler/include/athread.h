@@ -1,0 +1,44 @@
+/* The MPE's side of the athread library. A call gives 0 if it succeeds. */
+#ifndef __SWSIM_ATHREAD_H
+#define __SWSIM_ATHREAD_H
+
+/* Programs count on the vendor's header to bring these. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <swsim.h>
+
+int athread_init();
+int athread_halt();
+int __real_athread_spawn();
+int __real_athread_spawn_group(unsigned long cpes, void *function, void *argument);
+int __real_athread_create(int cpe, void *function, void *argument);
+int athread_join();
+int athread_join_group(unsigned long cpes);
+int athread_wait(int cpe);
+int athread_end(int cpe);
+unsigned long athread_idle();
+int athread_get_max_threads();
+int athread_get_num_threads();
+int athread_set_num_threads(int count);
+void *__swsim_ldm_address(const volatile void *variable, int cpe, int core_group);
+
+/* A CPE's function by its linked name, whether or not the program has declared it. */
+#define __swsim_slave(alias, linked) ({ extern void alias(void) __asm__(linked); (void *)alias; })
+#define athread_spawn(f, argument) \
+    __real_athread_spawn(__swsim_slave(__slave_##f, "slave_" #f), (void *)(argument))
+#define athread_spawn_group(cpes, f, argument) \
+    __real_athread_spawn_group(cpes, __swsim_slave(__slave_##f, "slave_" #f), (void *)(argument))
+#define athread_create(cpe, f, argument) \
+    __real_athread_create(cpe, __swsim_slave(__slave_##f, "slave_" #f), (void *)(argument))
+
+#define IO_addr(variable, cpe, core_group) \
+    ((__typeof__(variable) *)__swsim_ldm_address(&(variable), cpe, core_group))
+#define h2ldm(variable, cpe, core_group) \
+    (*(volatile __typeof__(variable) *)IO_addr(variable, cpe, core_group))
+
+#endif

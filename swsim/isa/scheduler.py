@@ -1,0 +1,157 @@
+"""The compiled run loop: every context, bus and direct access, in the order of their cycles.
+
+A cycle has the stages of `hardware.clock`: contexts run, and then the memory controllers and the
+buses see all their requests. These functions are the only ones that Python calls.
+"""
+
+from typing import Any
+
+from swsim.isa import buses, pipeline
+from swsim.isa.accounts import charge
+from swsim.isa.agenda import advance, schedule_context
+from swsim.isa.instructions import Kind
+from swsim.isa.raw import (
+    address_of,
+    agenda_at,
+    context_at,
+    controller_at,
+    instruction_at,
+    jit,
+    peek,
+    poke,
+)
+from swsim.isa.state import INSTRUCTION_BYTES, TALLIED, TICKS, TIME, WHEEL_CYCLES, Stop
+from swsim.records.ledger import DIRECT_ACCESS
+
+_STORE = int(Kind.STORE)
+
+
+@jit.lean
+def start(address: int, now: int) -> int:
+    """Run a context from the clock's cycle `now`. Gives its stop if that is the front end's.
+
+    Otherwise it gives 0, and the context is left to `run_until`.
+    """
+    context = context_at(address)
+    agenda = agenda_at(context.agenda)
+    if not (agenda.near or agenda.far_count):
+        agenda.now = now
+    # With a past cycle, a direct access waits for its turn among those of this one.
+    stop = _run(context, now - 1 if context.controller else now)
+    if stop == Stop.WAITING.value:
+        schedule_context(agenda, context, max(context.cycle, now))
+    return stop if stop >= Stop.HOST.value else 0
+
+
+@jit.lean
+def run_until(address: int, horizon: int) -> int:
+    """Do an agenda's work of the cycles before `horizon`, or before a context stops for the host.
+
+    Gives the first of the list of such contexts. The agenda's `now` is then the first cycle that
+    it has not finished.
+    """
+    agenda = agenda_at(address)
+    agenda.horizon, agenda.stopped = horizon, 0
+    while agenda.now < agenda.horizon:
+        _run_cycle(agenda)
+        if agenda.now < agenda.horizon:
+            advance(agenda)
+    return agenda.stopped  # type: ignore[no-any-return]
+
+
+@jit.lean
+def finish_cycle(address: int) -> int:
+    """As `run_until`, for the work of the agenda's present cycle, to which more may be added."""
+    agenda = agenda_at(address)
+    agenda.stopped = 0
+    _run_cycle(agenda)
+    return agenda.stopped  # type: ignore[no-any-return]
+
+
+@jit.lean
+def finish_access(address: int, host: int) -> None:
+    """Move the bytes of the load or store at which a context stopped."""
+    context = context_at(address)
+    pipeline.finish_access(context, instruction_at(context.stopped_at), host)
+
+
+@jit.lean
+def _run_cycle(agenda: Any) -> None:
+    slot = agenda.now & (WHEEL_CYCLES - 1)
+    while agenda.contexts[slot] or agenda.ports[slot]:
+        agenda.last_busy, requests = agenda.now, 0
+        while agenda.contexts[slot]:
+            context = context_at(agenda.contexts[slot])
+            agenda.contexts[slot] = context.next
+            agenda.near -= 1
+            if _resume(agenda, context) == Stop.DIRECT.value:
+                place = agenda.scratch + 8 * requests
+                while (
+                    place > agenda.scratch and context_at(peek(place - 8)).number > context.number
+                ):
+                    poke(place, peek(place - 8))
+                    place -= 8
+                poke(place, address_of(context))
+                requests += 1
+        for request in range(requests):
+            _serve_direct(agenda, context_at(peek(agenda.scratch + 8 * request)))
+        first, agenda.ports[slot] = agenda.ports[slot], 0
+        if first:
+            buses.arbitrate(agenda, first)
+
+
+@jit.inlined
+def _run(context: Any, now: int) -> int:
+    stop = pipeline.run(context, now)
+    if context.tally:
+        _tally(context)
+    if stop == Stop.WAITING.value and context.cycle > context.slice_end:
+        stop = Stop.PREEMPTED.value
+    context.stop = stop
+    return stop
+
+
+@jit.lean
+def _tally(context: Any) -> None:
+    """Add what the profile has just gained to the context's own cycles by line and cause."""
+    for number in range(context.first_own, context.last_own + 1):
+        instruction = instruction_at(context.code + number * INSTRUCTION_BYTES)
+        for place, cause in enumerate(TALLIED):
+            gained = instruction.cycles[cause] - instruction.tallied[place]
+            if gained:
+                instruction.tallied[place] += gained
+                entry = context.tally + 8 * (instruction.line * len(TALLIED) + place)
+                poke(entry, peek(entry) + gained)
+
+
+@jit.inlined
+def _resume(agenda: Any, context: Any) -> int:
+    stop = _run(context, agenda.now)
+    if stop == Stop.WAITING.value:
+        schedule_context(agenda, context, context.cycle)
+    elif stop >= Stop.HOST.value:
+        context.next, agenda.stopped = agenda.stopped, address_of(context)
+        agenda.horizon = min(agenda.horizon, context.cycle)
+    return stop
+
+
+@jit.inlined
+def _serve_direct(agenda: Any, context: Any) -> None:
+    """The rule of `MemoryController.access`."""
+    now, controller = agenda.now, controller_at(context.controller)
+    instruction = instruction_at(context.stopped_at)
+    kind = int(instruction.op == _STORE)
+    queued = max(0, controller.free_tick // TICKS - now)
+    controller.free_tick = max(controller.free_tick, now * TICKS) + controller.ticks
+    pipeline.finish_access(context, instruction, context.main + context.address)
+    poke(context.registers + TIME + instruction.d, 0)
+    charge(context, instruction, DIRECT_ACCESS, queued, controller.rate)
+    charge(
+        context, instruction, DIRECT_ACCESS, controller.cycles[kind], controller.is_assumed[kind]
+    )
+    instruction.direct += 1
+    context.direct_accesses += 1
+    cycles = queued + controller.cycles[kind]
+    if cycles:
+        context.cycle, context.slots = now + cycles, context.free_slots
+    schedule_context(agenda, context, context.cycle)

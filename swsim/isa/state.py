@@ -1,0 +1,176 @@
+"""The records that the compiled interpreter works on, and that Python reads and sets.
+
+They point to each other by the host's addresses. The interpreter's own checks are the only guard,
+so whatever it does not check as it runs is checked as a program is loaded.
+"""
+
+import ctypes
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any, Final
+
+import numpy as np
+
+from swsim.isa.instructions import REGISTERS, WIDE_BYTES
+from swsim.records.ledger import BRANCH, BUSY_PIPE, CAUSES, COMPUTE, DEPENDENCE
+
+CODE_BASE: Final = 2**40
+"""The simulated address of instruction n is this plus 4n."""
+PAGE_SHIFT: Final = 12
+READABLE, WRITABLE = 1, 2
+"""The bits of a page of main memory."""
+
+MARK_SHIFT: Final = 2
+FILLING, DRAINING, REPLY = 1, 2, 4
+"""The marks on a word of an LDM: a get will write it, a put will read it, or it is a reply."""
+
+# A register's bytes are followed by its time: twice the cycle in which it is ready, plus 1 if
+# its latency is assumed.
+TIME: Final = WIDE_BYTES
+REGISTER_BYTES: Final = WIDE_BYTES + 32
+DISCARD, PRIVATE_BASE = REGISTERS, REGISTERS + 1
+"""Hidden registers: for results that go to $31, and the address of the `__thread` data."""
+FILE_BYTES: Final = (REGISTERS + 2) * REGISTER_BYTES
+SPOILED: Final = 2**62
+"""The time of a register that was loaded from a buffer under DMA. Only its use is a fault."""
+NEVER: Final = 2**62
+TICKS: Final = 1000
+"""In a cycle, as `hardware.clock` has them."""
+LAST_CYCLE: Final = 2**48
+"""So that a time in ticks, and a priority on a bus, fit 64 bits."""
+
+# The issue slots of a cycle are four counters in one word. Each starts at 128 less its room, so
+# one test finds any that is overfull. The last is for what other cores can see.
+ANY_SLOT, P0_SLOT, P1_SLOT, SHARED_SLOT = (1 << 8 * place for place in range(4))
+OVERFULL: Final = 0x80808080
+
+IN_ORDER, UNALIGNED, IN_USER_CODE, ASSUMED, ATOMIC, PARTIAL, UPPER = (1 << n for n in range(7))
+"""An instruction's flags. One that is `IN_ORDER` waits for all the other cores to catch up."""
+
+TALLIED: Final = (COMPUTE, DEPENDENCE, BUSY_PIPE, BRANCH)
+"""The causes that a traced run follows to lines."""
+
+INSTRUCTION: Final = np.dtype(
+    [
+        *((name, np.uint16) for name in ("op", "number", "a", "b", "c", "d", "size", "flags")),
+        *((name, np.int64) for name in ("slots", "latency", "a_literal", "b_literal", "c_literal")),
+        ("busy", np.int32),
+        ("alignment_mask", np.int32),
+        ("executed", np.int64),
+        ("cycles", np.int64, len(CAUSES)),
+        ("direct", np.int64),
+        ("line", np.int64),
+        ("tallied", np.int64, len(TALLIED)),
+    ]
+)
+"""`op` is the opcode's number if its meaning is all there is to do, and else its kind. Registers
+are offsets into the file, `latency` is in the form of a register's time, and a branch has its
+target in `c_literal`. `executed`, `cycles` and `direct` are the profile, summed over the cores.
+The last two serve a traced run: see `scheduler._tally`."""
+INSTRUCTION_BYTES: Final = INSTRUCTION.itemsize
+
+
+class Stop(IntEnum):
+    """Why the interpreter left a context. From `HOST` on, it is the front end's turn."""
+
+    BLOCKED = 0
+    """On a compiled bus, which will wake it."""
+    WAITING = 1
+    """For the others to reach its cycle."""
+    DIRECT = 2
+    """For the compiled memory controller."""
+    HOST = 3
+    ACCESS = 4
+    SPINNING = 5
+    BUSY_BUFFER = 6
+    SPOILED_VALUE = 7
+    STACK_OVERFLOW = 8
+    ZERO_DIVISOR = 9
+    WILD_JUMP = 10
+    NO_ROUTE = 11
+    PREEMPTED = 12
+
+
+class Struct(ctypes.Structure):
+    """A record of 64-bit integers, which its subclass lists in `_fields_`."""
+
+    def __getattr__(self, name: str) -> Any:  # Tells the type checker that the fields exist.
+        raise AttributeError(name)
+
+
+def _integers(names: str, **arrays: int) -> Sequence[tuple[str, Any]]:
+    fields: list[tuple[str, Any]] = [(name, ctypes.c_int64) for name in names.split()]
+    return [*fields, *((name, ctypes.c_int64 * length) for name, length in arrays.items())]
+
+
+class Context(Struct):
+    """A thread of instructions on a core, with its scoreboard and what it may reach."""
+
+    _fields_ = _integers(
+        # `cycle` is that of the latest issue, and `slots` are that cycle's.
+        "next pc cycle slots free_slots registers divider_free "
+        # What the latest stop was, at which instruction and address; the latest call by the user.
+        "stop stopped_at address caller "
+        "taken_cycles taken_is_assumed unaligned_cycles unaligned_is_assumed "
+        "code first_own last_own "
+        # An LDM address a is the host's `ldm + a`, and main memory's is `main + a`.
+        "ldm ldm_start ldm_end marks main main_start main_end pages "
+        "stack_floor stack_low stack_top "
+        # The assumed cycles up to a cycle t of its chain of events are `assumed + all_assumed * t`.
+        "assumed all_assumed "
+        "number is_mpe id row col core_group agenda ports controller direct_accesses tally slice_end "
+        # See `pipeline.note_poll`.
+        "effects spin_effects spin_pc spin_digest spin_polls spin_laps spin_is_local",
+        stalls=len(CAUSES),
+    )
+
+
+class CompiledPort(Struct):
+    """The counterpart of `hardware.regbus.Port`. An origin is a cycle and its assumed cycles."""
+
+    _fields_ = _integers(
+        "next context number priority claimed_cycle claims sent "
+        # Its line: the first port, the step to the next, how many there are, and its own place.
+        "line line_step line_length place broadcast_bit "
+        "latency broadcast_latency packet_ticks rate broadcast_rate issue_cycles issue_rate "
+        "port_count out_start out_end out_head out_tail out_count send_slots "
+        "in_start in_end in_head in_tail out_free_tick in_free_tick "
+        "is_putting is_getting blocked_senders "
+        "held_cycle held_assumed out_cycle out_assumed in_cycle in_assumed"
+    )
+
+
+class OutgoingSlot(Struct):
+    """A packet in a send buffer. `target` is 0 for a broadcast."""
+
+    _fields_ = _integers("put_cycle assumed target pc", data=4)
+
+
+class IncomingSlot(Struct):
+    """A place in a receive buffer. `free_cycle` is `NEVER` until a get has found its packet."""
+
+    _fields_ = _integers("free_cycle arrival assumed sender pc", data=4)
+
+
+class CompiledController(Struct):
+    """What direct accesses need of a memory controller. Each pair is for a load and a store."""
+
+    _fields_ = _integers("free_tick ticks rate", cycles=2, is_assumed=2)
+
+
+WHEEL_CYCLES: Final = 1024
+
+
+class Agenda(Struct):
+    """The work that is due: a list for each of the next cycles, and a heap of what comes later."""
+
+    _fields_ = _integers(
+        "now last_busy near far_count far scratch stopped horizon",
+        contexts=WHEEL_CYCLES,
+        ports=WHEEL_CYCLES,
+    )
+
+
+PORT_BYTES: Final = ctypes.sizeof(CompiledPort)
+OUTGOING_BYTES: Final = ctypes.sizeof(OutgoingSlot)
+INCOMING_BYTES: Final = ctypes.sizeof(IncomingSlot)

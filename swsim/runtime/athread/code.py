@@ -1,0 +1,69 @@
+"""A linked program in a simulation: its records, the line of each, and its warnings."""
+
+import numpy as np
+
+from swsim.isa.linker import Image
+from swsim.isa.loading import load
+from swsim.isa.state import CODE_BASE, INSTRUCTION_BYTES
+from swsim.isa.units import Instruction, Side
+from swsim.machine.description import Machine
+from swsim.records.events import CoreId, Site
+from swsim.records.ledger import CAUSES
+from swsim.records.results import ProgramWarning
+
+
+class Code:
+    """All the cores that run one image share this, and so its profile."""
+
+    def __init__(self, image: Image, machine: Machine) -> None:
+        self.image, self.records = image, load(image, machine)
+        self.address: int = self.records.ctypes.data
+        self.sites = [instruction.site for instruction in image.instructions]
+        numbers: dict[Site | None, int] = {None: 0}
+        self.records["line"] = [numbers.setdefault(site, len(numbers)) for site in self.sites]
+        self.lines = list(numbers)
+        """The sites, each once."""
+        self.waits = np.zeros((len(self.records), len(CAUSES)), np.int64)
+        """The cycles that each instruction waited while the front end carried it out."""
+        self.cores: dict[Side, set[CoreId]] = {"mpe": set(), "cpe": set()}
+        """Those that have run any of it."""
+
+    def number_at(self, pc: int) -> int:
+        """Of the instruction whose record has this address."""
+        return (pc - self.address) // INSTRUCTION_BYTES
+
+    def entry(self, side: Side, function: int) -> int | None:
+        """The number of the instruction at a simulated address, if that side may run it."""
+        number, rest = divmod(function - CODE_BASE, 4)
+        return number if not rest and number in self.image.sides[side] else None
+
+    def instruction(self, pc: int) -> Instruction:
+        """The one whose record has this address."""
+        return self.image.instructions[self.number_at(pc)]
+
+
+class Warnings:
+    """Each kind is kept once for each line, with a count."""
+
+    def __init__(self) -> None:
+        self._first: dict[tuple[str, Site | None], tuple[str, CoreId, int]] = {}
+        self._counts: dict[tuple[str, Site | None], int] = {}
+
+    def add(self, kind: str, message: str, site: Site | None, core: CoreId, cycle: int) -> None:
+        """Note one more."""
+        self._first.setdefault((kind, site), (message, core, cycle))
+        self._counts[kind, site] = self._counts.get((kind, site), 0) + 1
+
+    def records(self) -> list[ProgramWarning]:
+        """In the order in which they first happened."""
+        return [
+            ProgramWarning(
+                message=message,
+                file=site.short_file if site else "",
+                line=site.line if site else 0,
+                core=str(core),
+                cycle=cycle,
+                count=self._counts[kind, site],
+            )
+            for (kind, site), (message, core, cycle) in self._first.items()
+        ]

@@ -1,0 +1,156 @@
+"""A core group's buses and memory controller in compiled form, for a run that nothing observes."""
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from swsim.hardware.clock import Server
+from swsim.hardware.core_group import CoreGroup
+from swsim.hardware.regbus import Port, Route
+from swsim.isa.state import (
+    INCOMING_BYTES,
+    NEVER,
+    OUTGOING_BYTES,
+    PORT_BYTES,
+    CompiledController,
+    CompiledPort,
+    IncomingSlot,
+    OutgoingSlot,
+    Stop,
+)
+from swsim.machine.pricing import fixed_cost
+from swsim.runtime.athread.engine import Engine
+from swsim.runtime.athread.memory import reserve
+from swsim.runtime.athread.thread import Thread, broadcast_bit
+
+
+class _SharedServer(Server):
+    """DMA's bursts and the compiled direct accesses queue at one controller."""
+
+    def __init__(self, controller: CompiledController) -> None:
+        self._controller = controller
+
+    @property
+    def free_tick(self) -> int:  # type: ignore[override]
+        return int(self._controller.free_tick)
+
+    @free_tick.setter
+    def free_tick(self, tick: int) -> None:
+        self._controller.free_tick = tick
+
+
+class CompiledParts:
+    """They are copies of the group's own, which get their state back when a report needs it."""
+
+    def __init__(self, group: CoreGroup[Any], threads: Sequence[Thread], engine: Engine) -> None:
+        self._threads, buses = threads, group.buses
+        lanes = list(buses.lanes.values())
+        self._originals = [lane[cpe] for cpe in range(len(threads)) for lane in lanes]
+        self._ports = (CompiledPort * len(self._originals))()
+        first = ctypes.addressof(self._ports)
+        self._addresses = {port: first + n * PORT_BYTES for n, port in enumerate(self._originals)}
+        out_bytes, in_bytes = (
+            buses.send_slots * OUTGOING_BYTES,
+            buses.receive_slots * INCOMING_BYTES,
+        )
+        self._slots = reserve(len(self._originals) * (out_bytes + in_bytes))
+        for number, (port, original) in enumerate(self._pairs()):
+            port.out_start = port.out_head = port.out_tail = self._slots.ctypes.data + number * (
+                out_bytes + in_bytes
+            )
+            port.out_end = port.in_start = port.in_head = port.in_tail = port.out_start + out_bytes
+            port.in_end = port.in_start + in_bytes
+            self._wire(port, original)
+        self._controller = _controller(group)
+        group.controller.server = _SharedServer(self._controller)
+        engine.make_room(len(self._originals))
+        for cpe, thread in enumerate(threads):
+            thread.context.ports = self._addresses[lanes[0][cpe]]
+            thread.context.controller = ctypes.addressof(self._controller)
+
+    def hand_back(self) -> None:
+        """Give the group's own ports the packets and the waiting cores, and count what was sent."""
+        originals = {address: port for port, address in self._addresses.items()}
+        for port, original in self._pairs():
+            thread, core = self._threads[original.number], original.core
+            core.counters[original.counter] += port.sent
+            port.sent = 0
+            original.inbox.clear()
+            original.outbox.clear()
+            for slot in _outgoing(port):
+                target = originals.get(slot.target)
+                routes = (each for each in original.routes.values() if each.targets == (target,))
+                route = next(routes) if target else original.broadcast
+                site = thread.site_at(slot.pc)
+                original.outbox.append((route, slot.put_cycle, 0, bytes(slot.data), site))
+            for slot in _incoming(port):
+                sender = originals[slot.sender]
+                packet = _any_route(sender), 0, 0, bytes(slot.data), thread.site_at(slot.pc)
+                original.inbox.append((slot.arrival, sender.core.origin(), packet, sender, None))
+            if thread.context.stop == Stop.BLOCKED and (port.is_getting or port.is_putting):
+                core.wait = original.getting if port.is_getting else original.putting
+                original.stalled_put = (
+                    (b"", _any_route(original), 0, False) if port.is_putting else None
+                )
+
+    def _pairs(self) -> Iterator[tuple[CompiledPort, Port]]:
+        return zip(self._ports, self._originals, strict=True)
+
+    def _wire(self, port: CompiledPort, original: Port) -> None:
+        buses, direct = original.buses, next(iter(original.routes.values()), None)
+        port.context = ctypes.addressof(self._threads[original.number].context)
+        port.number, port.port_count, port.claimed_cycle = original.number, buses.port_count, -1
+        port.send_slots, port.issue_cycles = buses.send_slots, buses.issue_cycles
+        port.issue_rate = bool(buses.issue_basis)
+        if direct:
+            port.latency, port.packet_ticks = direct.latency_cycles, direct.packet_ticks
+            port.rate = bool(direct.cycle_basis)
+        if original.axis == "diagonal":
+            line, port.place = direct.targets if direct else (), -1
+        else:
+            line, port.place, broadcast = (
+                tuple(original.line),
+                original.line.index(original),
+                original.broadcast,
+            )
+            port.broadcast_latency, port.packet_ticks = (
+                broadcast.latency_cycles,
+                broadcast.packet_ticks,
+            )
+            port.broadcast_rate = bool(broadcast.cycle_basis)
+        addresses = [self._addresses[each] for each in line[:2]] or [0]
+        port.line, port.line_step = addresses[0], addresses[-1] - addresses[0]
+        port.line_length, port.broadcast_bit = len(line), broadcast_bit(len(line))
+
+
+def _controller(group: CoreGroup[Any]) -> CompiledController:
+    controller, machine = CompiledController(), group.machine
+    controller.ticks = group.controller.transaction_ticks
+    controller.rate = machine.assumes("memory.gb_per_s")
+    for kind, key in enumerate(("memory.load_cycles", "memory.store_cycles")):
+        cycles, assumed_cycles, _ = fixed_cost(machine, key)
+        controller.cycles[kind], controller.is_assumed[kind] = cycles, bool(assumed_cycles)
+    return controller
+
+
+def _any_route(port: Port) -> Route:
+    return next(iter(port.routes.values()), None) or port.broadcast
+
+
+def _outgoing(port: CompiledPort) -> Iterator[OutgoingSlot]:
+    for place in range(port.out_count):
+        offset = (port.out_head - port.out_start + place * OUTGOING_BYTES) % (
+            port.out_end - port.out_start
+        )
+        yield OutgoingSlot.from_address(port.out_start + offset)
+
+
+def _incoming(port: CompiledPort) -> Iterator[IncomingSlot]:
+    ring_bytes = port.in_end - port.in_start
+    for step in range(0, ring_bytes, INCOMING_BYTES):
+        slot = IncomingSlot.from_address(
+            port.in_start + (port.in_head - port.in_start + step) % ring_bytes
+        )
+        if slot.free_cycle != NEVER:
+            return
+        yield slot

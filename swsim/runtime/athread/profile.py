@@ -1,0 +1,139 @@
+"""From the counts of each instruction to a profile by function, loop and line."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+import numpy as np
+
+from swsim.isa.instructions import Kind
+from swsim.isa.state import CODE_BASE
+from swsim.isa.units import Side
+from swsim.machine.description import Machine
+from swsim.records import counters
+from swsim.records.events import Site
+from swsim.records.ledger import CAUSES
+from swsim.records.results import Profile, ProfileRow
+from swsim.runtime.athread.code import Code
+
+# The columns that follow those of the causes.
+_EXECUTED, _FLOPS, _SPILLS, _DIRECT, _ACCESSES = range(len(CAUSES), len(CAUSES) + 5)
+_MOST_LINES: Final = 200
+
+
+def profile_of(codes: Sequence[Code], machine: Machine) -> Profile:
+    """It keeps the lines with the most cycles, and all the functions and loops that ran."""
+    functions, loops, lines = _Table(machine), _Table(machine), _Table(machine)
+    for code in codes:
+        counts, instructions = _counts(code), code.image.instructions
+        for side, numbers in code.image.sides.items():
+            by_function, by_line = defaultdict(list), defaultdict(list)
+            for number in numbers:
+                _, site, function, *_ = instructions[number]
+                by_function[function, site and site.file].append(number)
+                by_line[function, site].append(number)
+            for table, groups in ((functions, by_function), (lines, by_line)):
+                for group in groups.values():
+                    table.add(code, side, group, counts)
+            for first, last in _loops(code, numbers):
+                loops.add(code, side, range(first, last + 1), counts, named_by=last)
+    return Profile(functions=functions.rows(), loops=loops.rows(), lines=lines.rows()[:_MOST_LINES])
+
+
+def count_instructions(codes: Sequence[Code], totals: dict[str, int]) -> dict[str, int]:
+    """The counters of a run, with those that only the profile has."""
+    names, totals = list(counters.COUNTERS), dict(totals)
+    for code in codes:
+        counts = _counts(code)
+        mpe, cpe = (
+            counts[each.start : each.stop].sum(axis=0) for each in code.image.sides.values()
+        )
+        totals[names[counters.MPE_INSTRUCTIONS]] += int(mpe[_EXECUTED])
+        totals[names[counters.INSTRUCTIONS]] += int(cpe[_EXECUTED])
+        totals[names[counters.FLOPS]] += int(cpe[_FLOPS])
+        totals[names[counters.LDM_ACCESSES]] += int(cpe[_ACCESSES] - cpe[_DIRECT])
+    return totals
+
+
+class _Table:
+    """Rows that add up what several images have for one place."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._sums: dict[tuple[Side, str, str, int, int], np.ndarray] = {}
+        self._cores: dict[Side, set[object]] = defaultdict(set)
+
+    def add(
+        self, code: Code, side: Side, numbers: Sequence[int], counts: np.ndarray, named_by: int = -1
+    ) -> None:
+        total = counts[numbers].sum(axis=0)
+        if not total.any():
+            return
+        _, site, function, *_ = code.image.instructions[numbers[0] if named_by < 0 else named_by]
+        own = (code.image.instructions[number] for number in numbers)
+        file = site.file if site else ""
+        lines = [
+            x.site.line for x in own if x.site and (x.site.file, x.function) == (file, function)
+        ]
+        key = side, function, file, min(lines, default=0), max(lines, default=0)
+        self._sums[key] = self._sums.get(key, 0) + total
+        self._cores[side] |= code.cores[side]
+
+    def rows(self) -> list[ProfileRow]:
+        rows = [self._row(*key, total.tolist()) for key, total in self._sums.items()]
+        return sorted(rows, key=lambda row: -row.cycles)
+
+    def _row(
+        self, side: Side, function: str, file: str, first: int, last: int, total: list[int]
+    ) -> ProfileRow:
+        spec, site, cycles = self._machine[side], Site(file, first), sum(total[: len(CAUSES)])
+        per_cycle = total[_FLOPS] / max(cycles, 1)
+        peak_per_cycle = 2 * spec.vector_bytes // 8 * ((spec.issue_width + 1) // 2)
+        return ProfileRow(
+            core=side,
+            function=function,
+            file=site.short_file if file else "",
+            line=first,
+            last_line=last,
+            text=site.text if file else "",
+            cycles=cycles,
+            by_cause={cause: each for cause, each in zip(CAUSES, total, strict=False) if each},
+            instructions=total[_EXECUTED],
+            flops=total[_FLOPS],
+            spills=total[_SPILLS],
+            direct_accesses=total[_DIRECT],
+            instructions_per_cycle=total[_EXECUTED] / max(cycles, 1),
+            gflops=per_cycle * len(self._cores[side]) * self._machine.clock_hz / 1e9,
+            share_of_peak=per_cycle / peak_per_cycle,
+        )
+
+
+def _counts(code: Code) -> np.ndarray:
+    """A row for each instruction. The put of a broadcasting load is not one of its own."""
+    records, instructions = code.records, code.image.instructions
+    weights = np.array(
+        [
+            (
+                "fused" not in each.notes,
+                each.opcode.total_flops,
+                "spill" in each.notes,
+                0,
+                each.opcode.kind in (Kind.LOAD, Kind.STORE),
+            )
+            for each in instructions
+        ]
+    )
+    counts = np.hstack([records["cycles"] + code.waits, weights * records["executed"][:, None]])
+    counts[:, _DIRECT] = records["direct"]
+    return counts
+
+
+def _loops(code: Code, numbers: range) -> Iterator[tuple[int, int]]:
+    """From each target of a backward branch to the last such branch."""
+    ends = {}
+    for number in numbers:
+        instruction = code.image.instructions[number]
+        target = (instruction.c.value.number - CODE_BASE) // 4
+        if instruction.opcode.kind is Kind.BRANCH and target <= number:
+            ends[target] = number
+    return iter(ends.items())
