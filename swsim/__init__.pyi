@@ -14,6 +14,7 @@ from .records.results import Result as Result
 from .records.storage import load as load
 from .running import run as run
 from .runtime.athread.program import CProgram as CProgram
+from .runtime.athread.routines import compile as compile
 from .runtime.offload.calls import place as place, submit as submit
 from .runtime.offload.job import Job as Job
 from .runtime.python.collectives import (

@@ -135,7 +135,10 @@ class _PythonJob:
 
     def outcome(self) -> dict[str, Any]:
         simulation = self._simulation
-        return {"counters": counters_of(simulation), "value": simulation.returned(0)}
+        outcome = {"counters": counters_of(simulation), "value": simulation.returned(0)}
+        if callees := simulation.callees:
+            outcome |= _of_instructions(simulation, callees.codes, callees.warnings)
+        return outcome
 
 
 class _CJob:

@@ -32,6 +32,27 @@ class DebugInfo:
             self._places[node] = self._find(node)
         return self._places[node]
 
+    def signature(self, function: str) -> list[str]:
+        """Its result and its parameters: "void", NumPy's names of numbers, "other", or "...".
+
+        A pointer is a `*`, after the name of the numbers that it points to, if it does.
+        """
+        types = self._fields(self._fields(function).get("type", "")).get("types", "")
+        result, *parameters = re.findall(r"null|!\d+", self._nodes.get(types, "")) or ["null"]
+        return [self._type(result), *(self._type(x).replace("void", "...") for x in parameters)]
+
+    def _type(self, node: str) -> str:
+        text, base = self._nodes.get(node, ""), self._fields(node).get("baseType", "null")
+        if "DW_TAG_pointer_type" in text:
+            target = self._type(base)
+            return f"{target}*" if target[-1].isdigit() else "*"
+        if text.startswith("!DIDerivedType") or "DW_TAG_enumeration_type" in text:
+            return self._type(base)
+        encoding = re.search(r"encoding: DW_ATE_(float|signed|unsigned|boolean)", text)
+        if encoding and (bits := int(self._fields(node)["size"])) <= 64:
+            return {"float": "float", "signed": "int"}.get(encoding[1], "uint") + str(bits)
+        return "other" if text else "void"
+
     def _find(self, node: str) -> Place | None:
         fields = self._fields(node)
         if "var" in fields:

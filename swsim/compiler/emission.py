@@ -12,7 +12,7 @@ from swsim.compiler.code import CALLER, LOCALS, SPILLS, Op, Run, displacement
 from swsim.compiler.integers import OPPOSITES
 from swsim.compiler.ir import Function, Global, Linkage, Module, Place, Term, Unsupported
 from swsim.compiler.selection import Selection
-from swsim.isa.assembler import COMPILED
+from swsim.isa.assembler import COMPILED, SIGNATURE
 from swsim.isa.instructions import FRAME_POINTER, OPCODES, VECTOR_BYTES, Opcode
 from swsim.isa.source import CompileError
 from swsim.isa.units import Side
@@ -66,7 +66,8 @@ class _Listing:
         frame_bytes = _aligned(top + (VARIADIC_BYTES if function.is_variadic else 0))
         self._anchors = {SPILLS: spills, LOCALS: variables, CALLER: frame_bytes}
         name, self._place, self._plan = function.name, None, scheduling.Plan()
-        self.lines += ["", *_exports(name, function.linkage), f"\t.ent {name}", f"{name}:"]
+        self.lines += ["", *_exports(name, function.linkage), f"\t.ent {name}"]
+        self.lines += [f"\t{SIGNATURE} {name} {' '.join(function.signature)}", f"{name}:"]
         if frame_bytes:
             self._add(OPCODES["ldi"], f"ldi $30, -{frame_bytes}($30)", function.place)
         if builder.frame == FRAME_POINTER:

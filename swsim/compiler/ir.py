@@ -170,6 +170,8 @@ class Function:
     """The parameters that alias nothing else."""
     is_variadic: bool
     place: Place | None
+    signature: list[str] = field(default_factory=list)
+    """Its C types, as `DebugInfo.signature` gives them."""
     blocks: list[Block] = field(default_factory=list)
 
 

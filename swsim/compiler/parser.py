@@ -70,6 +70,9 @@ def parse(ir: str, hidden: tuple[Path, ...]) -> Module:
                 module.assembly.append(unescaped(line[len("module asm ") :]).decode())
             elif line.startswith("define"):
                 module.functions.append(reader(line).function(inline_groups))
+                module.functions[-1].signature = debug.signature(
+                    line.rpartition("!dbg ")[2].split()[0]
+                )
                 _read_body(module.functions[-1], lines, reader)
     except Unsupported as what:
         raise CompileError.at(place and place.site, f"{what} is not supported") from None

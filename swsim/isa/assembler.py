@@ -34,6 +34,8 @@ from swsim.records.events import Site
 
 COMPILED: Final = ".compiled"
 """Opens our compiler's output, in which `.loc` gives the line of C, and `.scope` its function."""
+SIGNATURE: Final = ".signature"
+"""Gives a function's name, result and parameters, for a caller in Python."""
 
 _REGISTERS: Final = {f"${number}": number for number in range(REGISTERS)}
 _REGISTERS |= {"$fp": 15, "$ra": 26, "$pv": 27, "$at": 28, "$gp": 29, "$sp": 30, "$zero": ZERO}
@@ -47,7 +49,7 @@ _INTEGER_BYTES: Final = {
 _FLOAT_FORMATS: Final = {".float": "<f", ".s_floating": "<f", ".double": "<d", ".t_floating": "<d"}
 _WITHOUT_EFFECT: Final = {
     ".arch", ".end", ".fmask", ".frame", ".hidden", ".ident", ".local", ".mask", ".prologue",
-    ".size", ".type", ".usepv", ".eflag",
+    ".size", ".type", ".usepv", ".eflag", ".extern", SIGNATURE,
 }  # fmt: skip
 _NOT_LOADED: Final = (".debug", ".eh_frame", ".note", ".comment", ".gcc_except")
 _NOTES: Final = {
@@ -176,7 +178,7 @@ class _Assembler:
                 self._append_integer(self._value(argument), _INTEGER_BYTES[word])
         elif word in _FLOAT_FORMATS:
             self._append(b"".join(struct.pack(_FLOAT_FORMATS[word], float(x)) for x in arguments))
-        elif word not in _WITHOUT_EFFECT and word != ".extern" and not word.startswith(".cfi_"):
+        elif word not in _WITHOUT_EFFECT and not word.startswith(".cfi_"):
             raise ValueError(f"the directive {word} is not supported")
 
     def _locate(self, word: str, text: str) -> None:

@@ -142,7 +142,7 @@ def run(context: Any, now: int) -> int:
             )
             pc, cycle, slots = target, cycle + context.taken_cycles, OVERFULL
             if cycle - now > RUN_AHEAD_CYCLES:
-                note_poll(context, pc, False)
+                note_lap(context, pc, False)
                 context.pc, context.cycle, context.slots = pc, cycle, slots
                 return Stop.WAITING.value
             continue
@@ -279,7 +279,7 @@ def _read_status(context: Any, instruction: Any, now: int) -> int:
     if register >= ROW_IS_EMPTY:
         if context.ports and context.cycle > now:
             return Stop.WAITING.value
-        note_poll(context, address_of(instruction), False)
+        _note_poll(context, instruction, False)
         if not context.ports:
             return Stop.HOST.value
         if register == SEND_IS_FULL:
@@ -328,7 +328,7 @@ def _access(context: Any, instruction: Any, now: int) -> int:
     if writes:
         context.effects += 1
     elif is_in_order or stop != _FINISHED:
-        note_poll(context, address_of(instruction), is_local)
+        _note_poll(context, instruction, is_local)
     if stop != _FINISHED:
         return stop
     if writes and marks & (FILLING | DRAINING) and not marks & REPLY:
@@ -368,16 +368,22 @@ def _move_part(context: Any, instruction: Any, line: int) -> None:
             poke_byte(place, peek_byte(context.registers + instruction.a + byte))
 
 
+@jit.inlined
+def _note_poll(context: Any, instruction: Any, is_local: bool) -> None:
+    note_lap(context, address_of(instruction), is_local)
+    context.spin_polled = address_of(instruction)
+
+
 @jit.lean
-def note_poll(context: Any, pc: int, is_local: bool) -> None:
-    """Count idle laps: returns to one poll with the same registers, and no effect in between.
+def note_lap(context: Any, pc: int, is_local: bool) -> None:
+    """Count idle laps: returns to one place with the same registers, and no effect in between.
 
     Only something from outside can end such a loop. If all that it polls is in its own LDM, it
     need not even be run until that is written.
     """
     if context.spin_effects != context.effects or context.spin_polls > _POLLS_IN_A_LAP:
         context.spin_effects, context.spin_pc = context.effects, pc
-        context.spin_digest = context.spin_polls = context.spin_laps = 0
+        context.spin_digest = context.spin_polls = context.spin_laps = context.spin_polled = 0
     elif pc != context.spin_pc:
         context.spin_polls += 1
         context.spin_is_local &= is_local
@@ -391,4 +397,5 @@ def note_poll(context: Any, pc: int, is_local: bool) -> None:
             context.spin_laps += 1
         else:
             context.spin_digest, context.spin_laps, context.spin_is_local = digest, 0, is_local
+            context.spin_polled = 0
         context.spin_polls = 0

@@ -37,8 +37,9 @@ class Cluster:
     def __init__(self, environment: Environment, group: CoreGroup[Any]) -> None:
         self.group, self._code = group, environment.code
         self.threads = [CpeThread(environment, group, cpe, 0) for cpe in range(len(group.cpes))]
+        peers = {thread.cpe: [thread] for thread in self.threads}
         for thread in self.threads:
-            thread.peers = self.threads
+            thread.peers = peers
             try:
                 thread.place_variables()
             except CoreFault as fault:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from swsim.isa.instructions import Kind
 from swsim.isa.linker import Image
 from swsim.isa.loading import load
 from swsim.isa.state import CODE_BASE, INSTRUCTION_BYTES
@@ -10,6 +11,8 @@ from swsim.machine.description import Machine
 from swsim.records.events import CoreId, Site
 from swsim.records.ledger import CAUSES
 from swsim.records.results import ProgramWarning
+
+_WAYS_OUT = (Kind.JUMP, Kind.CALL, Kind.HOST, Kind.PUT, Kind.GET)
 
 
 class Code:
@@ -36,6 +39,21 @@ class Code:
         """The number of the instruction at a simulated address, if that side may run it."""
         number, rest = divmod(function - CODE_BASE, 4)
         return number if not rest and number in self.image.sides[side] else None
+
+    def has_no_way_out(self, start: int) -> bool:
+        """Whether no call, return or transfer can be reached from the instruction of this number."""
+        waiting, seen = [start], {start}
+        while waiting:
+            number = waiting.pop()
+            instruction = self.image.instructions[number]
+            if instruction.opcode.kind in _WAYS_OUT:
+                return False
+            following = set() if instruction.opcode.name == "br" else {number + 1}
+            if instruction.opcode.kind is Kind.BRANCH:
+                following.add((instruction.c.value.number - CODE_BASE) // 4)
+            waiting += following - seen
+            seen |= following
+        return True
 
     def instruction(self, pc: int) -> Instruction:
         """The one whose record has this address."""

@@ -1,6 +1,6 @@
 """A thread on a CPE: it has an LDM, which its variables, its heap and its stack share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from types import coroutine
 from typing import Any, Final
@@ -36,7 +36,7 @@ class CpeThread(Thread):
         context.ldm_start, context.ldm_end = NULL_BYTES, self.ldm.capacity_bytes + bias
         self.marks = reserve((context.ldm_end >> MARK_SHIFT) + 1)
         context.marks = self.marks.ctypes.data
-        self.peers: Sequence[CpeThread | None] = ()
+        self.peers: Mapping[int, Sequence[CpeThread]] = {}
         """The threads of its core group, by CPE id."""
         self.pending: list[Any] = []
         """Its transfers that have not finished."""

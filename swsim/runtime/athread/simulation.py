@@ -157,7 +157,7 @@ class CSimulation(Simulation[CCore]):
                 cluster.parts.hand_back() if cluster.parts else None
 
     def _run_watched(self, last_cycle: float) -> bool:
-        clock, watchdog, machine = self.clock, Watchdog(self.code), self.machine
+        clock, watchdog, machine = self.clock, Watchdog(), self.machine
         # Longer than anything that a core may wait for without the watchdog seeing it.
         delays = machine.regbus.model_dump().values(), machine.barrier.cycles * machine.mesh.size
         interval = 2 * STRIDE_CYCLES + sum(delays[0]) * machine.mesh.size + delays[1]
@@ -171,7 +171,7 @@ class CSimulation(Simulation[CCore]):
                 free = format_bytes(int(self._free_host_bytes))
                 raise InputError(f"the program writes more memory than the {free} free on the host")
             is_quiet = not (self.messages_under_way or any(self._transfers_under_way()))
-            if watchdog.is_stuck(self._threads if is_quiet else ()) and is_quiet:
+            if watchdog.is_stuck(self._threads if is_quiet else ()):
                 break
         self._locate_all()
         return True

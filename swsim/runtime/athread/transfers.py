@@ -117,7 +117,7 @@ def _land(thread: CpeThread, own: Pending, request: DmaRequest, move: Callable[[
     thread.notice(origin)
     if request.descriptor.mode != "single":
         for cpe in request.descriptor.reaches(thread.cpe, thread.group.machine.mesh):
-            if peer := thread.peers[cpe]:
+            for peer in thread.peers[cpe]:
                 peer.notice(origin)
 
 
@@ -181,7 +181,8 @@ def _check_main_memory(thread: CpeThread, descriptor: Descriptor) -> None:
     ):
         return
     if thread.bias and not space.holds(address):
-        return  # An array of the Python program, which the engine checks as it moves it.
+        thread.view(address, span_bytes, descriptor.is_put)  # An array of the Python program.
+        return
     what = f"this {'put' if descriptor.is_put else 'get'} of {size_bytes:,} bytes"
     if not space.holds(address, span_bytes):
         where = "a null pointer" if abs(address) < NULL_BYTES else "not in main memory"

@@ -6,16 +6,17 @@ that is not blocked is so at two looks in a row, and nothing is on its way, noth
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Final
 
 from swsim.hardware.core import Core, Obstacle, Wait
 from swsim.isa.instructions import Kind
-from swsim.isa.state import CODE_BASE, Stop
-from swsim.records.faults import ProgramCrash
+from swsim.isa.state import Stop
+from swsim.records.faults import CoreFault, ProgramCrash
 from swsim.records.ledger import IDLE
-from swsim.runtime.athread.code import Code
 from swsim.runtime.athread.thread import Thread
 
-_WAYS_OUT = (Kind.JUMP, Kind.CALL, Kind.HOST, Kind.PUT, Kind.GET)
+_POLLS: Final = {Kind.LOAD: "a word", Kind.STATUS: "a register buffer"}
+_TRAPPED: Final = "trapped"
 
 
 @dataclass(frozen=True)
@@ -29,74 +30,68 @@ class _Polling:
 class Watchdog:
     """Looks at the threads that have a core, from time to time."""
 
-    def __init__(self, code: Code) -> None:
-        self._code = code
+    def __init__(self) -> None:
         self._last: dict[Thread, tuple[object, int]] = {}
-        self._is_trapped: dict[int, bool] = {}
 
     def is_stuck(self, threads: Sequence[Thread]) -> bool:
-        """Whether none has got anywhere since the last look. The spinning ones then seem to wait.
+        """Whether none has got anywhere since an earlier look. Those that poll then seem to wait.
 
         Raises `ProgramCrash` if one is in an endless loop that reads nothing of another's.
         """
-        before, self._last = self._last, {thread: self._progress(thread) for thread in threads}
-        if before.keys() != self._last.keys():
+        now = {thread: _progress(thread) for thread in threads}
+        if _marks(now) != _marks(self._last):
+            self._last = now
             return False
-        busy = []
-        for thread, (mark, laps) in self._last.items():
-            if mark != before[thread][0]:
-                return False
-            if not _is_blocked(thread):
-                if mark != "trapped" and laps <= before[thread][1] + 1:
-                    self._last[thread] = before[thread]
-                    return False
-                busy.append(thread)
+        busy = [thread for thread in threads if not _is_blocked(thread)]
+        spinning = (thread for thread in busy if now[thread][0] != _TRAPPED)
+        if not threads or any(now[each][1] <= self._last[each][1] + 1 for each in spinning):
+            return False
         for thread in busy:
-            self._halt(thread)
+            check_can_end(thread)
+        for thread in busy:
+            core, pc = thread.core, thread.context.spin_polled
+            state = f"it polls {_POLLS[thread.code.instruction(pc).opcode.kind]} that no core will change"
+            core.location = thread.site_at(pc)
+            core.settle()
+            core.wait = Wait(IDLE, "a loop", _Polling(state))
         return True
 
-    def _progress(self, thread: Thread) -> tuple[object, int]:
-        context = thread.context
-        if _is_blocked(thread):
-            return ("blocked", thread.core.since, context.cycle), 0
-        if thread.core.wait is thread.running and self._has_no_way_out(
-            self._code.number_at(context.pc)
-        ):
-            return "trapped", 0
-        return (context.effects, context.spin_pc, context.spin_digest), context.spin_laps
 
-    def _halt(self, thread: Thread) -> None:
-        context, core = thread.context, thread.core
-        is_trapped = self._last[thread][0] == "trapped"
-        pc = context.pc if is_trapped else context.spin_pc
-        opcode, core.location = self._code.instruction(pc).opcode, thread.site_at(pc)
-        if is_trapped or opcode.kind not in (Kind.LOAD, Kind.STATUS):
-            fix = "give it a way out. A variable that another core changes must be volatile."
-            fault = ProgramCrash("an endless loop: nothing can make this loop end", fix)
-            raise fault.at(core.id, core.clock.now, core.location)
-        what = "a register buffer" if opcode.kind is Kind.STATUS else "a word"
-        thread.settle()
-        core.settle()
-        core.wait = Wait(
-            IDLE, "a loop", _Polling(f"it polls {what} that no other core will change")
-        )
+def check_can_end(thread: Thread) -> None:
+    """Raises `ProgramCrash` for a loop with no way out, or one that repeats itself unprompted."""
+    context = thread.context
+    if _is_trapped(thread):
+        raise _endless(thread, context.pc)
+    is_idle = context.spin_laps > 1 and context.spin_effects == context.effects
+    if is_idle and not context.spin_polled:
+        raise _endless(thread, context.spin_pc)
 
-    def _has_no_way_out(self, start: int) -> bool:
-        """Whether no call, return or transfer can be reached from an instruction."""
-        if start not in self._is_trapped:
-            instructions, waiting, seen = self._code.image.instructions, [start], {start}
-            while waiting:
-                number = waiting.pop()
-                opcode, *_, (_, (target, _)) = instructions[number][:6]
-                if opcode.kind in _WAYS_OUT:
-                    waiting.append(number)
-                    break
-                following = set() if opcode.name == "br" else {number + 1}
-                following |= {(target - CODE_BASE) // 4} if opcode.kind is Kind.BRANCH else set()
-                waiting += following - seen
-                seen |= following
-            self._is_trapped[start] = not waiting
-        return self._is_trapped[start]
+
+def _endless(thread: Thread, pc: int) -> CoreFault:
+    fix = "give it a way out. A variable that another core or a DMA changes must be volatile."
+    fault = ProgramCrash("an endless loop: nothing can make it end", fix)
+    return fault.at(thread.core.id, thread.core.clock.now, thread.site_at(pc))
+
+
+def _marks(progress: dict[Thread, tuple[object, int]]) -> dict[Thread, object]:
+    return {thread: mark for thread, (mark, _) in progress.items()}
+
+
+def _progress(thread: Thread) -> tuple[object, int]:
+    """What changes if it gets anywhere, and its idle laps."""
+    context = thread.context
+    if _is_blocked(thread):
+        return (thread.core.since, context.cycle), 0
+    if thread.core.wait is thread.running and _is_trapped(thread):
+        return _TRAPPED, 0
+    return (context.effects, context.spin_pc, context.spin_digest), context.spin_laps
+
+
+def _is_trapped(thread: Thread) -> bool:
+    """An instruction that has stopped for the front end is still its way out."""
+    context = thread.context
+    is_free = context.stop in (Stop.WAITING, Stop.DIRECT, Stop.PREEMPTED)
+    return is_free and thread.code.has_no_way_out(thread.code.number_at(context.pc))
 
 
 def _is_blocked(thread: Thread) -> bool:

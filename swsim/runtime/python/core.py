@@ -34,6 +34,7 @@ _ADVICE: Final = {
     "Have {holder} get_{axis} from its full receive buffer.",
     "no packet": _NO_PACKET,
     "wrong bus": _NO_PACKET + " What put_{other} sends, only get_{other} receives.",
+    "reply": "a reply word rises by 1 for each transfer that names it. Wait for their number.",
     "unread packet": "match every put, and every broadcast, with a get_{axis} in its targets.",
 }
 # A core's `wait`, from a call until the program next yields.
@@ -52,8 +53,8 @@ class PythonCore(Core):
         self._latest_operation: Any = None
 
     def resolve(self, location: Location) -> Site | None:
-        """The file and line of a call."""
-        return locate(location)
+        """The file and line of a call. A routine of C or assembly gives its own."""
+        return location if isinstance(location, Site) else locate(location)
 
     def advice(self, kind: str, terms: Mapping[str, object]) -> str:
         """The fix for this kind of obstacle, in terms of the Python calls."""

@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
+from functools import cached_property
 from types import coroutine
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from swsim.hardware.core import Operation
 from swsim.hardware.core_group import CoreGroup
@@ -20,6 +21,11 @@ from swsim.runtime.python.core import PythonCore
 from swsim.runtime.python.dma import Mode, Transfer, Transfers, check_mode
 from swsim.runtime.python.packet import Packet, payload_of
 from swsim.runtime.python.processor import Processor, whole_number
+
+if TYPE_CHECKING:
+    from swsim.runtime.athread.callees import Callees
+    from swsim.runtime.athread.routines import Routine
+    from swsim.runtime.python.c_calls import RoutineCalls
 
 Payload = bytes | bytearray | memoryview | NDArray[Any] | Packet
 Scope = Literal["array", "row", "col"]
@@ -55,6 +61,7 @@ class Cpe(Processor):
         number: int,
         price: Callable[[Ops], Cost],
         main_arrays: MainArrays,
+        callees: Callable[[], "Callees"],
     ) -> None:
         super().__init__(group, group.cpes[number], price)
         self.id, self.core_group = number, group.number
@@ -62,6 +69,7 @@ class Cpe(Processor):
         self.row, self.col = divmod(number, self.cols)
         self.ldm = LdmArrays(group.ldms[number])
         self._ports, self._transfers = _Ports(group, number), Transfers(group, number, main_arrays)
+        self._main_arrays, self._callees = main_arrays, callees
         self._parked: dict[tuple[int, int], deque[NDArray[np.uint8]]] = {}
         """Packets that the array helpers took from a buffer before they were wanted."""
 
@@ -177,6 +185,15 @@ class Cpe(Processor):
         """Start copying from the LDM to main memory: the reverse of `dma_get`."""
         return self._start_dma(source, target, mode, piece_bytes, None, is_put=True)
 
+    def call(self, routine: "Routine", *args: Any, returns: DTypeLike = None) -> Awaitable[Any]:
+        """Run a function from `swsim.compile` on this CPE's pipeline, and give its result.
+
+        A contiguous array, of this LDM or of main memory, is passed as a pointer. The routine may
+        use the buses, barriers and DMA. Its stack takes the free end of the LDM. Assembly does not
+        say what it returns: that is an integer, unless `returns` is a type such as `float`.
+        """
+        return self._core.issue(self._routine_calls.call(routine, args, returns))
+
     def load(self, array: NDArray[Any], index: int | tuple[int, ...]) -> Awaitable[Any]:
         """Read one element of main memory directly, without DMA."""
         return self._core.issue(self._load(self._element(array, index)))
@@ -186,6 +203,12 @@ class Cpe(Processor):
     ) -> Awaitable[None]:
         """Write one element of main memory directly, without DMA."""
         return self._core.issue(self._store(self._element(array, index), value))
+
+    @cached_property
+    def _routine_calls(self) -> "RoutineCalls":
+        from swsim.runtime.python.c_calls import RoutineCalls  # Numba is slow to load.
+
+        return RoutineCalls(self._callees(), self._group, self.id, self._main_arrays)
 
     @coroutine
     def _load(self, element: NDArray[Any]) -> Operation[Any]:

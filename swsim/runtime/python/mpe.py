@@ -4,7 +4,7 @@ import math
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
 from functools import cached_property, lru_cache, partial
 from types import coroutine
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -22,6 +22,9 @@ from swsim.runtime.python.processor import Processor, whole_number
 from swsim.runtime.python.standstill import StandstillWatch
 from swsim.runtime.python.tracebacks import interrupted_at
 from swsim.runtime.simulation import Simulation
+
+if TYPE_CHECKING:
+    from swsim.runtime.athread.callees import Callees
 
 Kernel = Callable[..., Coroutine[Any, Any, Any]]
 """An `async def` function, whose first argument is its `Cpe` or its `Mpe`."""
@@ -140,7 +143,8 @@ class Mpe(Processor):
         return MainArrays(self._group.memory)
 
     def _start_kernel(self, kernel: Kernel, args: tuple[Any, ...], number: int) -> None:
-        cpe = Cpe(self._group, number, self._simulation.cpe_price, self._main_arrays)
+        simulation = self._simulation
+        cpe = Cpe(self._group, number, simulation.cpe_price, self._main_arrays, simulation.routines)
         cpe._core.start(call_program(kernel, cpe, args), partial(self._end_kernel, cpe))
 
     def _end_kernel(self, cpe: Cpe, result: Any) -> None:
@@ -178,6 +182,15 @@ class PythonSimulation(Simulation[PythonCore]):
         self.mpe_price = lru_cache(maxsize=4096)(partial(price, machine=machine, core="mpe"))
         self.cpe_price = lru_cache(maxsize=4096)(partial(price, machine=machine, core="cpe"))
         self._mpes: dict[int, Mpe] = {}
+        self.callees: Callees | None = None
+        """None until a kernel calls C or assembly."""
+
+    def routines(self) -> "Callees":
+        """What runs the routines that kernels call."""
+        from swsim.runtime.athread.callees import Callees  # Numba is slow to load.
+
+        self.callees = self.callees or Callees(self)
+        return self.callees
 
     def mpe(self, core_group: int) -> Mpe:
         """The MPE of a core group, which is built on first use."""

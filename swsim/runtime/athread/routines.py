@@ -1,0 +1,86 @@
+"""`swsim.compile`: functions of C or assembly, for a Python kernel to call on its own CPE."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Final
+
+from swkit.errors import InputError
+from swsim.compiler.building import compile_file, machine_macros
+from swsim.isa.assembler import SIGNATURE
+from swsim.isa.linker import SLAVE_PREFIX, Linker
+from swsim.machine.description import Machine
+from swsim.machine.loading import DEFAULT_MACHINE, load_machine
+from swsim.runtime.athread.program import Paths, macros, options_for, texts
+
+_SIGNATURE: Final = re.compile(rf"^\t{re.escape(SIGNATURE)} (\S+) (.*)", re.MULTILINE)
+
+
+def compile(
+    *files: str | os.PathLike[str], define: Mapping[str, Any] | None = None, include: Paths = ()
+) -> "Routines":
+    """Compile files of C or assembly for the CPEs. Each function is an attribute of the result.
+
+    `define` gives macros, and `include` folders of headers. Pass a function to `Cpe.call`.
+    Raises `InputError`, with the file and line, for what cannot be compiled or linked.
+    """
+    if not files:
+        raise InputError("give swsim.compile one or more files of C or assembly")
+    paths = [[Path(text).absolute() for text in texts(given)] for given in (files, include)]
+    return Routines(*paths, macros(define or {}))
+
+
+@dataclass(frozen=True)
+class Routine:
+    """One function. `signature` has its result and then its parameters; assembly has none."""
+
+    owner: "Routines"
+    name: str
+    signature: tuple[str, ...] | None
+
+    def __repr__(self) -> str:
+        return f"<routine {self.name}>"
+
+
+class Routines:
+    """The functions that some files export, as attributes. They share those files' variables."""
+
+    def __init__(self, files: Sequence[Path], include: Sequence[Path], define: Mapping[str, str]):
+        self._files, self._include, self._define = files, include, define
+        self._linkers: dict[tuple[str, ...], Linker] = {}
+        self._routines: dict[str, Routine] = {}
+        self._linked(load_machine(DEFAULT_MACHINE))
+
+    def __getattr__(self, name: str) -> Routine:
+        routines = vars(self).get("_routines", {})
+        if name not in routines:
+            known = ", ".join(routines) or "none"
+            raise AttributeError(f"no function {name} is exported. These are: {known}.")
+        return routines[name]  # type: ignore[no-any-return]
+
+    def __dir__(self) -> list[str]:
+        return list(self._routines)
+
+    def __repr__(self) -> str:
+        return f"<routines {', '.join(self._routines)}>"
+
+    def _linked(self, machine: Machine) -> Linker:
+        """The code may ask for the shape of the machine, so each shape has its own build."""
+        from swsim.runtime.athread.calls import LIBRARY  # It brings Numba, which is slow to load.
+
+        shape = tuple(machine_macros(machine).values())
+        if shape not in self._linkers:
+            options = options_for(machine, self._define, self._include)
+            parts = [compile_file(path, "cpe", options) for path in self._files]
+            units = [part.assembled() for part in parts]
+            self._linkers[shape] = Linker(units, LIBRARY)
+            signatures = dict(_SIGNATURE.findall("\n".join(part.text for part in parts)))
+            for unit in units:
+                for name in sorted(unit.exported & unit.labels.keys()):
+                    if unit.labels[name].section is None:
+                        types = tuple(signatures[name].split()) if name in signatures else None
+                        plain = name.removeprefix(SLAVE_PREFIX)
+                        self._routines.setdefault(plain, Routine(self, plain, types))
+        return self._linkers[shape]

@@ -1,0 +1,113 @@
+"""`cpe.call`: from Python's values to a routine's registers, and from its result back."""
+
+import struct
+from numbers import Integral, Real
+from types import coroutine
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from swsim.hardware.core import Operation
+from swsim.hardware.core_group import CoreGroup
+from swsim.hardware.memory import Segment
+from swsim.records.faults import BadCall, CoreFault, quote
+from swsim.runtime.athread.routines import Routine
+from swsim.runtime.athread.thread import NULL_BYTES, bits_of, number_of
+from swsim.runtime.python.arrays import MainArrays, allocation_of
+from swsim.runtime.python.core import PythonCore
+
+if TYPE_CHECKING:
+    from swsim.runtime.athread.callees import Callees
+
+
+class RoutineCalls:
+    """Those of one kernel. The arrays that it has passed stay in main memory until it ends."""
+
+    def __init__(
+        self, callees: "Callees", group: CoreGroup[PythonCore], cpe: int, main_arrays: MainArrays
+    ) -> None:
+        self._callees, self._group, self._cpe, self._main_arrays = callees, group, cpe, main_arrays
+        self._segments: dict[int, Segment] = {}
+
+    @coroutine
+    def call(self, routine: Routine, values: tuple[Any, ...], returns: DTypeLike) -> Operation[Any]:
+        """Raises `BadCall` for values that the routine's parameters cannot take."""
+        if not isinstance(routine, Routine):
+            fix = 'give a function of swsim.compile("file.c"), as in routines.dot.'
+            raise BadCall(f"cpe.call cannot run {routine!r}", fix)
+        result_type, *types = routine.signature or ["int64", "..."]
+        if "other" in (result_type, *types):
+            problem = f"{routine.name} takes or gives a structure or a vector by value"
+            raise BadCall(problem, "pass a pointer to it.")
+        if types[-1:] == ["..."]:
+            types[-1:] = [""] * (len(values) - len(types) + 1)
+        if len(values) != len(types):
+            raise BadCall(f"{routine.name} takes {len(types)} arguments, and got {len(values)}")
+        registers = [
+            self._register(value, own_type, f"argument {place} of {routine.name}")
+            for place, (value, own_type) in enumerate(zip(values, types, strict=True), 1)
+        ]
+        core = self._group.cpes[self._cpe]
+        caller = core.location
+        try:
+            bits = yield from self._callees.call(self._group, self._cpe, routine, registers)
+        except CoreFault as fault:
+            if core.location is not caller:
+                fault.details = [*fault.details, f"called at {quote(core.resolve(caller))}"]
+            raise fault.at(core.id, core.clock.now, core.site) from None
+        core.location = caller
+        return _result(bits, result_type if returns is None else np.dtype(returns).name)
+
+    def _register(self, value: Any, own_type: str, what: str) -> int:
+        """An empty type takes whatever it is given."""
+        is_pointer = own_type.endswith("*")
+        if isinstance(value, np.ndarray) and (is_pointer or not own_type):
+            return self._address(value, own_type.removesuffix("*"), what)
+        if value is None and (is_pointer or not own_type):
+            return 0
+        if isinstance(value, Real) and own_type.startswith("float"):
+            return bits_of(float(np.dtype(own_type).type(value)))
+        if isinstance(value, Integral | np.bool_):
+            kind = np.iinfo(own_type if own_type and not is_pointer else np.int64)
+            if kind.min <= value <= kind.max:
+                return int(
+                    struct.unpack("<i", struct.pack("<I", value % 2**32))[0]
+                    if kind.bits == 32
+                    else value
+                )
+        elif isinstance(value, Real) and not own_type:
+            return bits_of(float(value))
+        wanted = "an array" if is_pointer else own_type or "a number or an array"
+        raise BadCall(f"{what} must be {wanted}, and is {value!r}")
+
+    def _address(self, array: NDArray[Any], element: str, what: str) -> int:
+        if not array.flags.c_contiguous or array.dtype.hasobject:
+            raise BadCall(f"{what} is not a contiguous array of numbers", "pass a copy of it.")
+        if element and not _is_alike(array.dtype, np.dtype(element)):
+            raise BadCall(f"{what} points to {element}, and the array holds {array.dtype}")
+        if allocation := allocation_of(array):
+            if not allocation.is_live_in(self._group.ldms[self._cpe]):
+                raise BadCall(f"{what} has been freed, or is in another CPE's LDM")
+            return NULL_BYTES + allocation.block.address + allocation.offset_of(array)
+        if array.flags.writeable:
+            segment, offset = self._main_arrays.place_of(array)
+        else:  # Its own segment, which the routine cannot write.
+            segment, offset = self._group.memory.map(array.reshape(-1).view(np.uint8)), 0
+        self._segments[segment.address] = segment
+        return segment.address + offset
+
+
+def _is_alike(given: np.dtype[Any], wanted: np.dtype[Any]) -> bool:
+    """Bytes pass for anything, and the sign of an integer does not matter."""
+    if 1 in (given.itemsize, wanted.itemsize):
+        return True
+    return given.itemsize == wanted.itemsize and (given.kind == "f") == (wanted.kind == "f")
+
+
+def _result(bits: int, own_type: str) -> int | float | None:
+    if own_type == "void":
+        return None
+    if own_type.startswith("float"):
+        return number_of(bits)
+    return bits if own_type.endswith("*") else int(np.int64(bits).astype(own_type))
