@@ -32,7 +32,6 @@ LDM_WINDOW: Final = 2**48
 _SLICE_CYCLES: Final = 2**17
 _SWITCH: Final = Wait(IDLE, "switch")
 """What a thread yields to give up its MPE. The core never sees it."""
-_THREAD_STACK_BYTES: Final = 2**26
 
 
 class MpeThread(Thread):
@@ -46,6 +45,9 @@ class MpeThread(Thread):
             raise BadCall("main memory has no room for another thread's stack")
         self.context.stack_floor, self.stack_top = self.stack, self.stack + stack_bytes
         self.result: int | None = None
+        self.id = len(process.threads) + 1
+        self.name = f"thread {self.id - 1}" if process.threads else "the main thread"
+        self.is_joinable = True
         self.joiners: list[MpeThread] = []
         self.waits_for = ""
         """What it is blocked on, in words."""
@@ -176,6 +178,11 @@ class Process:
         """All that were ever started. A thread's id is its place here, plus 1."""
         self.exit_status: int | None = None
 
+    @property
+    def running_threads(self) -> int:
+        """How many have not finished."""
+        return sum(len(host.threads) for host in self.hosts.values())
+
     def host(self, place: int) -> Host:
         """That of the process's nth core group."""
         if place not in self.hosts:
@@ -187,8 +194,8 @@ class Process:
     def start_thread(
         self,
         program: Callable[[MpeThread], Operation[int]],
-        creator: Thread | None = None,
-        stack_bytes: int = _THREAD_STACK_BYTES,
+        creator: Thread | None,
+        stack_bytes: int,
     ) -> MpeThread:
         """On the core group that has the fewest. Among equals, the main thread's comes last."""
         places = [*range(1, len(self.group_numbers)), 0] if creator else [0]
@@ -198,7 +205,8 @@ class Process:
             return 2 * len(threads) - (self.threads[0] in threads if threads else 0)
 
         host = self.host(min(places, key=load))
-        thread = MpeThread(self, host, min(stack_bytes, self.environment.space.free_bytes // 8))
+        share = 2 if creator else 8
+        thread = MpeThread(self, host, min(stack_bytes, self.environment.space.free_bytes // share))
         thread.program = program(thread)
         self.threads.append(thread)
         host.add(thread, creator.core.origin() if creator else None)
@@ -206,7 +214,7 @@ class Process:
 
     def note_thread_end(self) -> None:
         """A process whose threads have all left by `pthread_exit` ends with status 0."""
-        if self.exit_status is None and all(each.result is not None for each in self.threads):
+        if self.exit_status is None and not self.running_threads:
             self.simulation.exit(self, 0)
 
 

@@ -129,6 +129,12 @@ class CSimulation(Simulation[CCore]):
                     )
             raise _Ended
 
+    def close(self) -> None:
+        """Abandon the programs that have not finished, and close their files."""
+        super().close()
+        for process in self.processes:
+            process.environment.cleanup.close()
+
     @property
     def _threads(self) -> list[Thread]:
         """The one that each running core has."""

@@ -60,7 +60,8 @@ def _exit(thread: Thread, status: Int) -> None:
 
 
 @served("malloc", "valloc")
-def _malloc(thread: Thread, size_bytes: int) -> int:
+def heap_allocate(thread: Thread, size_bytes: int) -> int:
+    """A block that the program may free, or a null pointer."""
     return _aligned_alloc(thread, 32, size_bytes)
 
 
@@ -86,15 +87,16 @@ def _posix_memalign(thread: Thread, result: int, alignment_bytes: int, size_byte
 @served("calloc")
 def _calloc(thread: Thread, count: int, each_bytes: int) -> int:
     size_bytes = (count % 2**64) * (each_bytes % 2**64)
-    if address := _malloc(thread, size_bytes):
+    if address := heap_allocate(thread, size_bytes):
         thread.space.clear(address, size_bytes)
     return address
 
 
 @served("realloc")
-def _realloc(thread: Thread, old: int, size_bytes: int) -> int:
+def heap_resize(thread: Thread, old: int, size_bytes: int) -> int:
+    """A new block with the bytes of the old, which is freed; or else a null pointer."""
     block = _heap_block(thread, old, "realloc") if old else None
-    if (address := _malloc(thread, size_bytes)) and block:
+    if (address := heap_allocate(thread, size_bytes)) and block:
         kept_bytes = min(size_bytes, block.size_bytes)
         thread.view(address, kept_bytes, writes=True)[:] = thread.view(old, kept_bytes)
         thread.space.release(block)

@@ -3,6 +3,7 @@
 import ctypes
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count
 from types import coroutine
@@ -55,6 +56,8 @@ class Environment:
     """Ends the process with a status. None for a routine that a Python program calls."""
     shared: dict[object, Any] = field(default_factory=dict)
     """What the library keeps for the process."""
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    """To be closed however the run ends."""
 
 
 def broadcast_bit(line_length: int) -> int:
