@@ -16,7 +16,7 @@ from swsim.runtime.athread import (
 )
 from swsim.runtime.athread.library import SERVED
 
-_MODULES: Final = ((,)
+_MODULES: Final = (
     athread_calls,
     file_calls,
     numerals,
