@@ -3,8 +3,8 @@
 import hashlib
 import os
 import pickle
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,11 +13,12 @@ import numba
 import platformdirs
 from numba.core import event
 
+from swkit.output.compile_notice import note_compilation
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCES = Path(__file__).parent.parent
 _LOCK_SECONDS = 30
-_pending_notices = ["Compiling with Numba: this takes some seconds, and only the first time."]
 
 
 class Compiler:
@@ -101,20 +102,15 @@ def _serialise_saves(function_cache: Any) -> None:
     function_cache.save_overload = save_alone
 
 
-@contextmanager
-def announcing_compilation(announce: Callable[[str], None]) -> Iterator[None]:
-    """Say once why nothing happens for a while, if anything has to be compiled."""
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        note_compilation(str(started.data["dispatcher"].py_func.__module__))
 
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            while _pending_notices:
-                announce(_pending_notices.pop())
+    def on_end(self, _: object) -> None:
+        pass
 
-        def on_end(self, _: object) -> None:
-            pass
 
-    with event.install_listener("numba:compile", Listener()):
-        yield
+event.register("numba:compile", _CompileListener())
 
 
 @cache

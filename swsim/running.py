@@ -21,10 +21,10 @@ from swsim.machine.description import Machine
 from swsim.machine.limits import MAX_CORE_GROUPS
 from swsim.machine.loading import DEFAULT_MACHINE, MachineLike, load_machine
 from swsim.records.events import Observer
-from swsim.records.results import CSettings, ProgramSettings, Result
+from swsim.records.results import ProgramSettings, Result
 from swsim.runtime.athread.code import Code, Warnings
 from swsim.runtime.athread.profile import count_instructions, profile_of
-from swsim.runtime.athread.program import CProgram, build, texts
+from swsim.runtime.athread.program import CProgram, build
 from swsim.runtime.python.await_checks import catching_dropped_calls
 from swsim.runtime.python.mpe import PythonSimulation
 from swsim.runtime.python.programs import Program, ProgramLike
@@ -114,7 +114,7 @@ class _PythonJob:
         self._loaded, self._args = Program.of(program, len(args)), args
         self._arguments = Program.take_arguments(self._loaded.defaults, changes)
         self.name = self._loaded.name
-        self.settings = {
+        self.settings: dict[str, Any] = {
             "is_file": isinstance(program, str | os.PathLike),
             "positional_arguments": len(args),
             "arguments": self._arguments,
@@ -147,10 +147,8 @@ class _CJob:
     def __init__(self, program: CProgram, args: Sequence[Any], changes: dict[str, Any]) -> None:
         self._program, self.name = program, program.name
         self._macros = Program.take_arguments(program.define, changes)
-        self._arguments = [*texts(program.arguments), *texts(args)]
-        files = {name: getattr(program, name) for name in ("host", "slave", "include", "spawns")}
-        made_of = CSettings(**files, arguments=self._arguments)
-        self.settings = {"is_file": True, "arguments": self._macros, "c": made_of}
+        made_of = self._made_of = program.record(args)
+        self.settings: dict[str, Any] = {"is_file": True, "arguments": self._macros, "c": made_of}
 
     def prepare(self, machine: Machine, **limits: Any) -> Simulation[Any]:
         from swsim.runtime.athread.simulation import CSimulation  # Numba is slow to load.
@@ -160,7 +158,8 @@ class _CJob:
         return self._simulation
 
     def run(self) -> None:
-        self._simulation.start([texts(self._program.host)[0], *self._arguments])
+        made_of = self._made_of
+        self._simulation.start([made_of.host[0], *made_of.arguments], made_of.ranks_per_chip)
         self._simulation.advance()
 
     def outcome(self) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def balance_shots(flags: dict[str, Any], as_json: Json = False) -> None:
 
 
 def _execute(balance: Callable[..., Any], flags: dict[str, Any], as_json: bool) -> None:
-    from swkit.compiling import announcing_compilation
+    from swkit.output.compile_notice import announcing_compilation
 
     with announcing_compilation(world().notify):
         work, out = partial(balance, **flags), flags.get("out")

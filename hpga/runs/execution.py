@@ -20,10 +20,10 @@ from hpga.runs.collecting import collect
 from hpga.runs.loop import Evolution
 from hpga.runs.result import HISTORY_COLUMNS, Host, Result
 from hpga.settings.model import HostOptions
-from swkit.compiling import announcing_compilation
 from swkit.host.ranks import Ranks
 from swkit.host.resources import thread_share
 from swkit.host.stopping import Stopper
+from swkit.output.compile_notice import announcing_compilation
 from swsim import InputError
 from swsim.internal import Tracer
 

@@ -155,7 +155,7 @@ def _terminate(number: int, frame: object) -> NoReturn:
     raise Terminated(128 + number)
 
 
-def run_app(app: typer.Typer) -> NoReturn:
+def run_app(app: Callable[[], object]) -> NoReturn:
     """Run a command, and exit with its status.
 
     Bad input, a simulated fault and an error of the disk print their cause with no traceback. See

@@ -19,14 +19,21 @@ from swkit.cli.app import (
 )
 from swkit.cli.flags import text_option, with_options
 from swkit.host.ranks import Ranks
+from swkit.output.compile_notice import announcing_compilation
 from swkit.output.printing import printable
 from swsim.cli import bench, lesson, machine as machine_commands, view
-from swsim.cli.options import MACHINE_OPTIONS, RUNNING, TRACING, ProgramFile, chosen_machine
+from swsim.cli.options import MACHINE_OPTIONS, RUNNING, TRACING, chosen_machine
+from swsim.cli.programs import C_OPTIONS, PROGRAM, ProgramCommand, take_program
 from swsim.cli.reporting import add_report_command
+from swsim.cli.saving import run_and_save
 from swsim.cli.studies import study_commands
+from swsim.cli.toolchain import commands as toolchain
 
 _THREADS = text_option("T", "Host cores to use.", "all")
-_STUDY_OPTIONS = {"program": ProgramFile, **RUNNING, "threads": _THREADS}
+_STUDY_OPTIONS = PROGRAM | RUNNING | {"threads": _THREADS} | C_OPTIONS
+_RUN_EXAMPLES = """\b
+Example: swsim run examples/matmul.py --set machine.regbus.latency_cycles=20
+Example: swsim run --host host.c --slave slave.c -D N=256 -- input.dat"""
 _STUDY_EXAMPLES = {
     "sweep": "examples/matmul.py --vary machine.regbus.latency_cycles=5,10,40",
     "sensitivity": "examples/stencil.py --out sensitivity",
@@ -36,53 +43,25 @@ _STUDY_EXAMPLES = {
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.", example="swsim lesson 1")
 add_version_option(app)
 app.add_typer(view.app)
-app.add_typer(study_commands(swsim, _STUDY_OPTIONS, _STUDY_EXAMPLES))
+app.add_typer(study_commands(swsim, _STUDY_OPTIONS, _STUDY_EXAMPLES, has_program=True))
+app.add_typer(toolchain.app)
 app.add_typer(lesson.app)
 app.add_typer(machine_commands.app, name="machine")
 app.add_typer(bench.app, name="bench")
 
 
-@app.command(epilog="Example: swsim run examples/matmul.py --set machine.regbus.latency_cycles=20")
-@with_options(RUNNING | TRACING)
-def run(flags: dict[str, Any], program: ProgramFile, as_json: Json = False) -> None:
+@app.command(cls=ProgramCommand, epilog=_RUN_EXAMPLES)
+@with_options(PROGRAM | RUNNING | TRACING | C_OPTIONS)
+def run(flags: dict[str, Any], as_json: Json = False) -> None:
     """Run a program, and show where its cycles went."""
+    from swsim.reports.c_wording import warning_lines
     from swsim.reports.summary import program_summary
 
-    out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
-    work = partial(swsim.run, program, **flags)
-    if out:
-        work = partial(_run_into, out, overwrite, program, flags)
-    run_and_print(work, program_summary, Ranks(), as_json=as_json, out=out)
-
-
-def _run_into(out: Path, overwrite: bool, program: Path, flags: dict[str, Any]) -> "swsim.Result":
-    """A run that ends early leaves its trace alone in the folder, or else changes nothing."""
-    from swkit.errors import Terminated, Unsaved
-    from swkit.storage.folders import holding_folder, replacing_result
-    from swkit.storage.results import PAGES, RESULT, write_record
-    from swsim.analysis.options import TRACE
-
-    result: swsim.Result | None = None
-    with holding_folder(out, [RESULT, TRACE], overwrite=overwrite):
-        try:
-            with replacing_result(out, [RESULT, TRACE, *PAGES]) as stage:
-                trace = stage / TRACE if flags.pop("trace", False) else False
-                try:
-                    result = swsim.run(program, trace=trace, **flags)
-                except (swsim.ProgramFault, KeyboardInterrupt, Terminated) as error:
-                    if not (stage / TRACE).exists():
-                        raise
-                    ending = error
-                else:
-                    write_record(stage / RESULT, result)
-        except Unsaved as error:
-            error.result = result
-            raise
-    if result is None:
-        end = "the fault" if isinstance(ending, swsim.ProgramFault) else "the interruption"
-        print(f"The trace up to {end} is in {printable(out / TRACE)}", file=sys.stderr)
-        raise ending
-    return result
+    program = take_program(flags)
+    work = partial(run_and_save, program, **flags)
+    result = run_and_print(work, program_summary, Ranks(), as_json=as_json, out=flags.get("out"))
+    for line in warning_lines(result) if as_json else ():
+        Ranks().notify(line)
 
 
 add_report_command(app, swsim)
@@ -124,4 +103,5 @@ def validate(
 
 def main() -> None:
     """Run the swsim command, and exit."""
-    run_app(app)
+    with announcing_compilation(Ranks().notify, within="swsim."):
+        run_app(app)

@@ -1,6 +1,5 @@
 """The swsim command's shared options, and turning them into values."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -17,12 +16,6 @@ Assignments = Annotated[
         "--set",
         metavar="KEY=VALUE",
         help="Any setting by its dotted key, such as machine.regbus.latency_cycles=20. Repeatable.",
-    ),
-]
-ProgramFile = Annotated[
-    Path,
-    typer.Argument(
-        metavar="PROGRAM.py", help="Defines `async def main(mpe)` or `async def kernel(cpe)`."
     ),
 ]
 MACHINE_OPTIONS = {

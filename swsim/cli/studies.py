@@ -12,6 +12,7 @@ from swkit.cli.app import Json, run_and_print
 from swkit.cli.flags import switch_option, text_option, with_options
 from swkit.errors import InputError, ProgramFault
 from swkit.host.ranks import world
+from swsim.cli.programs import ProgramCommand, take_program
 
 if TYPE_CHECKING:
     from swsim.records.studies import Study
@@ -44,19 +45,27 @@ def study_commands(
     run_options: Mapping[str, Any],
     examples: Mapping[str, str],
     metric_help: str = "cycles or seconds.",
+    *,
+    has_program: bool = False,
     **compare_options: Any,
 ) -> typer.Typer:
     """The three subcommands, each of which calls the function of its name in `package`.
 
     `run_options` say what a sweep or a sensitivity runs, and `compare_options` are any that
     `compare` takes beyond the usual. `examples` has sample arguments for each subcommand's help.
+    `has_program` says that the `run_options` include those that name a program.
     """
     app = typer.Typer()
     metric = {"metric": text_option("NAME", metric_help, "cycles")}
     study_options = {**metric, **run_options, "resume": switch_option("--resume", _RESUME_HELP)}
 
     def command(name: str) -> Callable[[Callable[..., None]], object]:
-        return app.command(epilog=f"Example: {package.__name__} {name} {examples[name]}")
+        kind = ProgramCommand if has_program and name != "compare" else None
+        return app.command(cls=kind, epilog=f"Example: {package.__name__} {name} {examples[name]}")
+
+    def of_program(flags: dict[str, Any]) -> dict[str, Any]:
+        program = {"program": take_program(flags)} if has_program else {}
+        return flags | program
 
     @command("sweep")
     @with_options(study_options)
@@ -71,13 +80,13 @@ def study_commands(
         from swkit.inputs.grid import parse_vary
 
         work = partial(package.sweep, vary=parse_vary(vary), repeats=repeats, progress=True)
-        _run_study(work, flags, form, as_json)
+        _run_study(work, of_program(flags), form, as_json)
 
     @command("sensitivity")
     @with_options(study_options)
     def sensitivity(flags: dict[str, Any], form: TableFormat = None, as_json: Json = False) -> None:
         """Rank the machine's parameters by their effect."""
-        _run_study(partial(package.sensitivity, progress=True), flags, form, as_json)
+        _run_study(partial(package.sensitivity, progress=True), of_program(flags), form, as_json)
 
     @command("compare")
     @with_options(metric | compare_options)

@@ -8,7 +8,6 @@ from typing import Final, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from swkit.errors import InputError
-from swkit.storage.files import replacing
 from swsim.compiler.building import Assembly
 
 FORMAT_VERSION: Final = 1
@@ -36,11 +35,15 @@ def is_stored(path: Path) -> bool:
         return file.read(len(_MAGIC)).startswith((_MAGIC, _ARCHIVE, _ELF))
 
 
-def write(path: Path, parts: Sequence[Assembly], *, takes_first: bool = False) -> None:
-    """Save an object file or a program."""
-    stored = Stored(FORMAT_VERSION, list(parts), takes_first)
-    with replacing(path) as file:
-        file.write(_MAGIC + json.dumps(stored._asdict()).encode())
+def is_archive(path: Path) -> bool:
+    """Whether `ar` made a file."""
+    with path.open("rb") as file:
+        return file.read(len(_ARCHIVE)) == _ARCHIVE
+
+
+def encoded(parts: Sequence[Assembly], *, takes_first: bool = False) -> bytes:
+    """The bytes of an object file or a program."""
+    return _MAGIC + json.dumps(Stored(FORMAT_VERSION, list(parts), takes_first)._asdict()).encode()
 
 
 def read(path: Path) -> list[Stored]:

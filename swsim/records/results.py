@@ -189,6 +189,7 @@ class CSettings(Record):
     include: list[str]
     arguments: list[str]
     spawns: int | None
+    ranks_per_chip: int | None = None
 
 
 class ProgramSettings(Record):

@@ -11,6 +11,8 @@ from swkit.inputs.units import counted, format_seconds
 from swkit.output.terminal import facts_table, plain_table
 from swsim.records.ledger import listed_causes
 from swsim.records.results import CriticalPath, Result, TimedResult
+from swsim.reports.c_summary import instruction_tables
+from swsim.reports.c_wording import ending
 
 _BAR_WIDTH = 24
 _MAX_CORES, _MAX_LINES = 5, 8
@@ -56,7 +58,9 @@ def program_summary(result: Result) -> RenderableType:
     groups = counted(len({core.core_group for core in result.cores}), "core group")
     heading = Text(f"{settings.program} on {groups} of {settings.machine.name}", style="bold")
     whose = "mean CPE" if peaks else "mean MPE"
-    return result_summary(result, heading, {}, facts, phases_of=whose, causes_of=whose)
+    outcome = {"Exit status": ending(result)} if settings.c else {}
+    common = result_summary(result, heading, outcome, facts, phases_of=whose, causes_of=whose)
+    return Group(common, *instruction_tables(result))
 
 
 def _critical_path_tables(path: CriticalPath) -> list[RenderableType]:

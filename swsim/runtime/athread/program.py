@@ -10,6 +10,7 @@ from typing import Any, Final
 from swkit.errors import InputError
 from swkit.inputs.units import whole_number
 from swsim.compiler import objects
+from swsim.compiler.archives import needed
 from swsim.compiler.building import Assembly, compile_file, machine_macros
 from swsim.compiler.clang import Options
 from swsim.isa.assembler import assemble
@@ -17,20 +18,23 @@ from swsim.isa.linker import Linker
 from swsim.isa.source import CompileError
 from swsim.isa.units import Side
 from swsim.machine.description import Machine
+from swsim.records.results import CSettings
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _MACRO: Final = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?")
+_HOST_HEADERS: Final = ("/usr/include", "/usr/lib")
 
 
 @dataclass(frozen=True)
 class CProgram:
-    """A program in C and assembly, which `run`, `view` and the studies take as they do a Python one.
+    """A program in C and assembly, which `run`, `view` and the studies take like a Python one.
 
     `host` and `slave` are the files for the MPE and for the CPEs. `host` may also be what
     `swsim cc` linked. `define` gives macros, each of which ``program.NAME`` then sets, and
     `include` folders of headers. `main` gets `arguments`. The run stops after `spawns` joins, if
-    that is given.
+    that is given. `ranks_per_chip` spreads the ranks over more chips, so that their threads have
+    core groups to drive.
     """
 
     host: Paths
@@ -39,6 +43,7 @@ class CProgram:
     include: Paths = ()
     arguments: Sequence[Any] = ()
     spawns: int | str | None = None
+    ranks_per_chip: int | str | None = None
 
     def __post_init__(self) -> None:
         """Raises `InputError`."""
@@ -46,7 +51,9 @@ class CProgram:
             name: texts(getattr(self, name)) for name in ("host", "slave", "include", "arguments")
         }
         plain["define"] = macros(self.define)
-        plain["spawns"] = None if self.spawns is None else whole_number("spawns", self.spawns)
+        for name in ("spawns", "ranks_per_chip"):
+            given = getattr(self, name)
+            plain[name] = None if given is None else whole_number(name, given)
         for name, value in plain.items():
             object.__setattr__(self, name, value)
         if not self.host:
@@ -56,6 +63,18 @@ class CProgram:
     def name(self) -> str:
         """Its files, as they were given."""
         return " ".join((*texts(self.host), *texts(self.slave)))
+
+    @property
+    def files(self) -> list[tuple[Path, Side]]:
+        """Each with the kind of core that it is for."""
+        sides: dict[Side, Paths] = {"mpe": self.host, "cpe": self.slave}
+        return [(Path(file), side) for side, files in sides.items() for file in texts(files)]
+
+    def record(self, more_arguments: Sequence[Any] = ()) -> CSettings:
+        """All but its macros, as a result keeps it."""
+        fields: dict[str, Any] = {name: getattr(self, name) for name in CSettings.model_fields}
+        fields["arguments"] += texts(more_arguments)
+        return CSettings(**fields)
 
 
 def texts(given: object) -> tuple[str, ...]:
@@ -77,23 +96,43 @@ def options_for(machine: Machine, define: Mapping[str, str], include: Paths) -> 
     for folder in texts(include):
         if not Path(folder).is_dir():
             raise InputError(f"{folder}: no such folder of headers")
-    folders = [f"-I{Path(folder).absolute()}" for folder in texts(include)]
-    return Options(machine_macros(machine) | dict(define), folders)
+    return Options(machine_macros(machine) | dict(define), include_flags(texts(include)))
+
+
+def include_flags(folders: Sequence[str], flag: str = "-I") -> list[str]:
+    """For the preprocessor. The host's own headers are left out: swsim has the chip's."""
+    return [
+        f"{flag}{path.absolute()}"
+        for path in map(Path, folders)
+        if not any(map(Path(os.path.realpath(path)).is_relative_to, _HOST_HEADERS))
+    ]
 
 
 def build(program: CProgram, machine: Machine, define: Mapping[str, str]) -> Linker:
     """Compile and link. Raises `CompileError`, or another `InputError`."""
-    options, parts, takes_first = options_for(machine, define, program.include), [], False
-    sides: dict[Side, Paths] = {"mpe": program.host, "cpe": program.slave}
-    for side, files in sides.items():
-        for path in map(Path, texts(files)):
-            if objects.is_stored(path):
-                for stored in objects.read(path):
-                    parts += stored.parts
-                    takes_first |= stored.takes_first
-            else:
-                parts.append(compile_file(path, side, options))
-    return link(parts, takes_first=takes_first)
+    options, files = options_for(machine, define, program.include), program.files
+    whole = gather(files, options)
+    if (define or program.include) and all(objects.is_stored(path) for path, _ in files):
+        raise InputError(f"{program.name} is compiled already: -D and -I are for its sources")
+    return link(whole.parts, takes_first=whole.takes_first)
+
+
+def gather(files: Sequence[tuple[Path, Side]], options: Options) -> objects.Stored:
+    """All that sources and object files hold, and what they need of archives.
+
+    The side is for a source. Raises `CompileError`, or another `InputError`.
+    """
+    parts: list[Assembly] = []
+    members: list[Assembly] = []
+    takes_first = False
+    for path, side in files:
+        if not objects.is_stored(path):
+            parts.append(compile_file(path, side, options))
+            continue
+        for stored in objects.read(path):
+            (members if objects.is_archive(path) else parts).extend(stored.parts)
+            takes_first |= stored.takes_first
+    return objects.Stored(objects.FORMAT_VERSION, parts + needed(members, parts), takes_first)
 
 
 def link(parts: Sequence[Assembly], *, takes_first: bool = False) -> Linker:
@@ -101,10 +140,10 @@ def link(parts: Sequence[Assembly], *, takes_first: bool = False) -> Linker:
     from swsim.runtime.athread.calls import LIBRARY  # It brings Numba, which is slow to load.
 
     units = [part.assembled() for part in parts]
-    if not any(
-        unit.side == "mpe" and "main" in unit.exported & unit.labels.keys() for unit in units
-    ):
-        raise CompileError("no file for the MPE defines main")
+    mains = {unit.side: unit.name for unit in units if "main" in unit.exported & unit.labels.keys()}
+    if "mpe" not in mains:
+        hint = f": {Path(mains['cpe']).name} does, but was compiled for the CPEs" if mains else ""
+        raise CompileError(f"no file for the MPE defines main{hint}")
     start = assemble("br __start", "", "mpe", is_library=True)
     start.is_compiled = True
     return Linker([*units, start], LIBRARY, takes_first=takes_first)
