@@ -51,6 +51,14 @@ class Mailbox(Generic[Content]):
         found = (self._first((source, each), tag) for each in keys)
         return min((number for number in found if number is not None), default=None)
 
+    def find_any(self, source: int | None) -> int | None:
+        """As `find`, whatever the tag."""
+        return next(iter(self._queues.get((source, _EVERY_TAG), ())), None)
+
+    def peek(self, number: int) -> Content:
+        """The message whose number `find` gave, which stays."""
+        return self._contents[number]
+
     def pop(self, number: int) -> Content:
         """Take out the message whose number `find` gave."""
         for queue in self._queues[None, _EVERY_TAG][number].queues:

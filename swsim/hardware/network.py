@@ -5,6 +5,7 @@ in the order they were sent, then by lowest source. A send never waits for its r
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from types import coroutine
@@ -15,7 +16,7 @@ from swsim.hardware.core import Core, Location, Obstacle, Operation, Origin, Wai
 from swsim.hardware.mailbox import Mailbox
 from swsim.hardware.message_costs import NO_LINK, MessageCosts, message_costs
 from swsim.machine.description import Machine
-from swsim.machine.pricing import ASSUMED
+from swsim.machine.pricing import ASSUMED, Basis
 from swsim.records.counters import MESSAGE_BYTES, MESSAGES
 from swsim.records.events import CoreId, MessageSent, MessageTaken
 from swsim.records.ledger import NETWORK
@@ -39,6 +40,11 @@ class Message:
     event: MessageSent | None = None
     """What the observers were told of it."""
 
+    @property
+    def flight_basis(self) -> Basis:
+        """What the time from its `origin` to its arrival rests on."""
+        return ASSUMED * int(self.costs.assumed_flight_cycles.item())
+
 
 class Network:
     """The event-driven model, for programs that send and receive. See also `Timeline`."""
@@ -53,6 +59,10 @@ class Network:
         self.mailboxes: defaultdict[int, Mailbox[Message]] = defaultdict(Mailbox)
         self._listeners: dict[int, tuple[Core, int | None, object]] = {}
         self._listening = Wait(NETWORK, "receive", self)
+        self.under_way = 0
+        """The messages and acknowledgements that have left, and not yet arrived."""
+        self.on_arrival: Callable[[Message], None] = self._deliver
+        """A library with its own rules of matching puts itself here, in place of `receive`."""
 
     def connect(self, mpe: Core) -> None:
         """Make an MPE known as one that could send."""
@@ -69,6 +79,7 @@ class Network:
         yield from core.spend(costs.send, _SENDING)
         core.counters[MESSAGES] += 1
         core.counters[MESSAGE_BYTES] += size_bytes
+        self.under_way += 1
         if not self._leaving:
             self._clock[self._clock.now].arbiters.append(self._route)
         self._leaving.append(
@@ -82,11 +93,30 @@ class Network:
         while (place := mailbox.find(source, tag)) is None:
             self._listeners[core.id.core_group] = (core, source, tag)
             yield self._listening
-        message = mailbox.pop(place)
+        return (yield from self.take(core, mailbox.pop(place)))
+
+    @coroutine
+    def take(self, core: Core, message: Message) -> Operation[Message]:
+        """The MPE's work to receive a message that has arrived."""
         if message.event:
             self._clock.emit(MessageTaken(message.event, self._clock.now))
         yield from core.spend(message.costs.receive, _RECEIVING)
         return message
+
+    def acknowledge(self, message: Message, on_arrival: Callable[[Basis], None]) -> None:
+        """Tell a message's sender, after the flight of an empty one, whose basis is passed on.
+
+        This takes no link and no MPE's time.
+        """
+        costs = self._costs((message.target,), (message.source,), 0)
+
+        def arrive() -> None:
+            self.under_way -= 1
+            on_arrival(ASSUMED * costs.assumed_flight_cycles.item())
+
+        self.under_way += 1
+        # The arrivals of the present cycle may be over.
+        self._clock[self._clock.now + max(costs.flight_cycles.item(), 1)].arrivals.append(arrive)
 
     def obstacle(self, core: Core) -> Obstacle:
         """The message that a receive lacks."""
@@ -108,7 +138,7 @@ class Network:
                     start = max(start, self._link_free_cycle[link])
                     self._link_free_cycle[link] = start + cycles
             arrival = start + costs.flight_cycles.item()
-            self._clock[arrival].arrivals.append(partial(self._deliver, message))
+            self._clock[arrival].arrivals.append(partial(self._arrive, message))
             if self._clock.observers:
                 sender, target = message.origin[0], CoreId(message.target, None)
                 site = sender.resolve(message.location)
@@ -117,11 +147,15 @@ class Network:
                 )
                 self._clock.emit(message.event)
 
+    def _arrive(self, message: Message) -> None:
+        self.under_way -= 1
+        self.on_arrival(message)
+
     def _deliver(self, message: Message) -> None:
         self.mailboxes[message.target].add(message.source, message.tag, message)
         if message.target in self._listeners:
             core, source, tag = self._listeners[message.target]
             if message.tag == tag and source in (None, message.source):
                 del self._listeners[message.target]
-                core.follow(message.origin, ASSUMED * message.costs.assumed_flight_cycles.item())
+                core.follow(message.origin, message.flight_basis)
                 core.wake(self._clock.now)

@@ -7,6 +7,7 @@ from swsim.isa.linker import Library
 from swsim.runtime.athread import (
     athread_calls,
     file_calls,
+    mpi,
     numerals,
     path_calls,
     print_calls,
@@ -19,6 +20,7 @@ from swsim.runtime.athread.library import SERVED
 _MODULES: Final = (
     athread_calls,
     file_calls,
+    mpi,
     numerals,
     path_calls,
     print_calls,

@@ -1,7 +1,7 @@
 """A simulation of a whole C program: one process for each rank, until they have all exited."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import coroutine
 from typing import Any, Final
 
@@ -42,6 +42,8 @@ _ADVICE: Final = {
     "polling": "some core must write what this loop waits for.",
     "threads": "unlock, signal or end the thread that is waited for.",
     "message": "match every receive with a send, by source and tag.",
+    "collective": "match every receive with a send. All the ranks of a communicator must make the "
+    "same collective calls, MPI_Finalize too, in the same order and with the same root.",
 }
 
 
@@ -74,7 +76,8 @@ class CSimulation(Simulation[CCore]):
         self.launches: list[Launch] = []
         self.shared: dict[object, Any] = {}
         """What the library keeps for all the ranks."""
-        self.messages_under_way = 0
+        self.at_success: list[Callable[[], None]] = []
+        """Each is called once all the ranks have exited with status 0."""
         self._clusters: list[Cluster] = []
         self._joins_left = most_joins
 
@@ -176,7 +179,7 @@ class CSimulation(Simulation[CCore]):
             if host.memory_info().rss > most_bytes:
                 free = format_bytes(int(self._free_host_bytes))
                 raise InputError(f"the program writes more memory than the {free} free on the host")
-            is_quiet = not (self.messages_under_way or any(self._transfers_under_way()))
+            is_quiet = not (self.network.under_way or any(self._transfers_under_way()))
             if watchdog.is_stuck(self._threads if is_quiet else ()):
                 break
         self._locate_all()
@@ -207,6 +210,8 @@ class CSimulation(Simulation[CCore]):
     def _check_nothing_left(self) -> None:
         try:
             if self.exit_status == 0:
+                for check in self.at_success:
+                    check()
                 super()._check_nothing_left()
         except UnfinishedWork as left:
             message = left.problem.replace("the kernel", "the program")
