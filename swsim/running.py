@@ -2,11 +2,11 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from swkit.errors import InputError
+from swkit.errors import InputError, did_you_mean
 from swkit.host.ranks import Ranks
 from swkit.host.resources import memory_share_bytes
 from swkit.inputs.settings import flatten
@@ -24,10 +24,10 @@ from swsim.records.events import Observer
 from swsim.records.results import ProgramSettings, Result
 from swsim.runtime.athread.code import Code, Warnings
 from swsim.runtime.athread.profile import count_instructions, profile_of
-from swsim.runtime.athread.program import CProgram, build
+from swsim.runtime.athread.program import CProgram, build, macros
 from swsim.runtime.python.await_checks import catching_dropped_calls
 from swsim.runtime.python.mpe import PythonSimulation
-from swsim.runtime.python.programs import Program, ProgramLike
+from swsim.runtime.python.programs import ARGUMENT_PREFIX, Program, ProgramLike
 from swsim.runtime.simulation import Simulation
 from swsim.runtime.totals import core_ledgers, counters_of, cycles_of, ldm_peak
 
@@ -107,6 +107,24 @@ def c_program(program: object) -> CProgram | None:
     return program if isinstance(program, CProgram) else None
 
 
+def take_macros(program: CProgram, changes: dict[str, Any]) -> dict[str, str]:
+    """Remove the `program.` keys from `changes`, and give all the macros. Raises `InputError`."""
+    check_macro_keys(program, changes)
+    keys = [key for key in changes if key.startswith(ARGUMENT_PREFIX)]
+    given = {key.removeprefix(ARGUMENT_PREFIX): changes.pop(key) for key in keys}
+    return macros({**program.define, **given})
+
+
+def check_macro_keys(program: CProgram, keys: Iterable[str]) -> None:
+    """Raise `InputError` for a `program.` key that names none of its macros."""
+    for key in keys:
+        name = key.removeprefix(ARGUMENT_PREFIX)
+        if name != key and name not in program.define:
+            known = [ARGUMENT_PREFIX + macro for macro in program.define]
+            hint = did_you_mean(key, known) or f" Define the macro first, as in -D {name}=1."
+            raise InputError(f"unknown key {key!r}.{hint}")
+
+
 class _PythonJob:
     """Takes the program's own settings out of `changes`."""
 
@@ -146,7 +164,7 @@ class _CJob:
 
     def __init__(self, program: CProgram, args: Sequence[Any], changes: dict[str, Any]) -> None:
         self._program, self.name = program, program.name
-        self._macros = Program.take_arguments(program.define, changes)
+        self._macros = take_macros(program, changes)
         made_of = self._made_of = program.record(args)
         self.settings: dict[str, Any] = {"is_file": True, "arguments": self._macros, "c": made_of}
 

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Final
 
 from swkit.output.blocks import Listing
@@ -12,17 +12,22 @@ _LINE_LENGTH: Final = 88
 
 
 def shell_command(
-    start: Iterable[str], flags: Mapping[str, object], changes: Mapping[str, object]
+    start: Iterable[str],
+    flags: Mapping[str, object],
+    changes: Mapping[str, object],
+    *,
+    before: Iterable[Sequence[str]] = (),
+    after: Iterable[Sequence[str]] = (),
 ) -> Listing:
     """A command for a POSIX shell, in lines that fit a printed page.
 
     It has the words of `start`, then `--NAME VALUE` for each of `flags`, then `--set KEY=VALUE` for
-    each of `changes`.
+    each of `changes`. More options go `before` and `after` these.
     """
     options = [(f"--{flag}", str(value)) for flag, value in flags.items()]
     options += [("--set", f"{key}={_typed(value)}") for key, value in changes.items()]
     lines = [shlex.join(start)]
-    for option in map(shlex.join, options):
+    for option in map(shlex.join, [*before, *options, *after]):
         if len(lines[-1]) + len(option) > _LINE_LENGTH:
             lines.append("   ")
         lines[-1] += f" {option}"

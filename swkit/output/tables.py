@@ -41,6 +41,8 @@ class Column:
     """As in an f-string. A column without one is text. CSV keeps every digit regardless."""
     width: float | None = None
     """As a share of the page, within which long text wraps. LaTeX wraps only the last column."""
+    is_code: bool = False
+    """If so, a page shows its cells in type of fixed width."""
 
     def show(self, cell: Cell) -> str:
         """A cell as text. None, NaN and infinity are empty."""
@@ -78,7 +80,7 @@ class Table:
 
         def line(tag: str, row: Sequence[str]) -> str:
             cells = (
-                f'<{tag} style="{_style(column)}">{html.escape(text)}</{tag}>'
+                f'<{tag} style="{_style(column, tag)}">{html.escape(text)}</{tag}>'
                 for column, text in zip(self.columns, row, strict=True)
             )
             return f"<tr>{''.join(cells)}</tr>"
@@ -141,9 +143,10 @@ def latex_text(text: str) -> str:
     return "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
 
 
-def _style(column: Column) -> str:
+def _style(column: Column, tag: str) -> str:
+    font = ";font:0.92em/1.55 monospace" if column.is_code and tag == "td" else ""
     width = f";width:{column.width:.0%}" if column.width else ""
-    return f"text-align:{'right' if column.number_format else 'left'}{width}"
+    return f"text-align:{'right' if column.number_format else 'left'}{width}{font}"
 
 
 def _csv_cell(cell: Cell) -> Cell:

@@ -3,6 +3,7 @@
 import linecache
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Final
 
 from swsim.analysis.tracks import Entry
 from swsim.records.events import (
@@ -19,6 +20,8 @@ from swsim.records.events import (
 )
 from swsim.records.faults import CoreFault
 
+_MOST_LINES: Final = 5
+
 
 class EventDetails:
     """Makes the `args` of a trace's entries.
@@ -30,8 +33,14 @@ class EventDetails:
         self._names: dict[str, str] = {}
 
     def of_span(self, span: Span) -> Entry:
-        """Its phase and line, and which core it waited for until when."""
+        """Its phase and line, and which core it waited for until when.
+
+        One that sums up a run of instructions has the lines with the most of its cycles.
+        """
         args: Entry = {"phase": span.phase, "at": self._at(span.site)}
+        if span.lines:
+            largest = sorted(span.lines, key=lambda line: -line[1])[:_MOST_LINES]
+            args["lines"] = {self._at(site) or "library": cycles for site, cycles in largest}
         if span.waited_for:
             args |= {"waited_for": str(span.waited_for.core), "until": span.waited_for.cycle}
         return args

@@ -12,14 +12,17 @@ from swsim.machine.loading import DEFAULT_MACHINE, MachineLike
 from swsim.records.results import Result
 from swsim.records.storage import load
 from swsim.records.studies import Comparison, Sensitivity, Sweep
+from swsim.running import c_program
+from swsim.runtime.athread.program import CProgram
 from swsim.runtime.python.programs import ProgramLike
+from swsim.studies.c_programs import CWorkload
 from swsim.studies.comparisons import compare_readings
 from swsim.studies.programs import ProgramWorkload, read_result
 from swsim.studies.workload import choose_metric
 
 
 def sweep(
-    program: ProgramLike,
+    program: ProgramLike | CProgram,
     *args: Any,
     vary: Vary,
     repeats: int | str = 1,
@@ -32,7 +35,7 @@ def sweep(
     text with ranges: ``{"regbus.send_slots": [1, 2, 4], "cpe.ldm_bytes": "16KB:64KB:x2"}``. A key
     is a machine parameter, `machine`, `core_groups` or ``program.NAME``, and keys joined by `+`
     move together. `repeats` runs each point with that many consecutive values of the program's
-    `seed` argument. `metric` is "cycles" or "seconds".
+    `seed` argument, or in C, its macro `SEED`. `metric` is "cycles" or "seconds".
 
     The `options` are `machine`, `set`, `core_groups` and `max_cycles`, as in `swsim.run`, and
     these. `out` is a folder to save in, where an interrupted sweep continues. A finished sweep
@@ -46,7 +49,7 @@ def sweep(
 
 
 def sensitivity(
-    program: ProgramLike, *args: Any, metric: str = "cycles", **options: Any
+    program: ProgramLike | CProgram, *args: Any, metric: str = "cycles", **options: Any
 ) -> Sensitivity:
     """Halve and double each machine parameter in turn, and return the `Sensitivity`.
 
@@ -67,7 +70,7 @@ def compare(*results: Result | StrPath, metric: str = "cycles") -> Comparison:
 
 
 def _driver(
-    program: ProgramLike,
+    program: ProgramLike | CProgram,
     args: tuple[Any, ...],
     *,
     machine: MachineLike = DEFAULT_MACHINE,
@@ -80,7 +83,9 @@ def _driver(
     threads: int | str | None = None,
     progress: bool = False,
 ) -> StudyDriver:
-    workload = ProgramWorkload(program, args, machine, set or {}, core_groups, max_cycles)
+    given = args, machine, set or {}, core_groups, max_cycles
+    source = c_program(program)
+    workload = CWorkload(source, *given) if source else ProgramWorkload(program, *given)
     threads = None if threads is None else whole_number("threads", threads, maximum=MAX_THREADS)
     return StudyDriver(
         workload, user_path(out) if out else None, overwrite, resume, threads, progress

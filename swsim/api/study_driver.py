@@ -92,7 +92,7 @@ class StudyDriver:
         if journal.outdated and self.progress:
             ranks.notify(
                 f"Ran {counted(len(journal.outdated), 'point')} of {path} again, since the timing "
-                "model or the objective has changed."
+                "model or your code has changed."
             )
 
 

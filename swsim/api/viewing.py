@@ -13,10 +13,13 @@ from swsim.analysis.options import TRACE
 from swsim.reports.viewer.document import View
 from swsim.reports.viewer.reading import read_replay
 from swsim.running import run
+from swsim.runtime.athread.program import CProgram
 from swsim.runtime.python.programs import ProgramLike
 
 
-def view(source: ProgramLike, *args: Any, core_group: int | str = 0, **options: Any) -> View:
+def view(
+    source: ProgramLike | CProgram, *args: Any, core_group: int | str = 0, **options: Any
+) -> View:
     """Replay one core group of a run, and return a `View` of it, as a page or a table.
 
     `source` is a program, which is run with `args` and the `options` of `swsim.run`; or the folder

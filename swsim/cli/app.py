@@ -31,9 +31,6 @@ from swsim.cli.toolchain import commands as toolchain
 
 _THREADS = text_option("T", "Host cores to use.", "all")
 _STUDY_OPTIONS = PROGRAM | RUNNING | {"threads": _THREADS} | C_OPTIONS
-_RUN_EXAMPLES = """\b
-Example: swsim run examples/matmul.py --set machine.regbus.latency_cycles=20
-Example: swsim run --host host.c --slave slave.c -D N=256 -- input.dat"""
 _STUDY_EXAMPLES = {
     "sweep": "examples/matmul.py --vary machine.regbus.latency_cycles=5,10,40",
     "sensitivity": "examples/stencil.py --out sensitivity",
@@ -50,10 +47,16 @@ app.add_typer(machine_commands.app, name="machine")
 app.add_typer(bench.app, name="bench")
 
 
-@app.command(cls=ProgramCommand, epilog=_RUN_EXAMPLES)
+@app.command(
+    cls=ProgramCommand,
+    epilog="Example: swsim run examples/matmul.py --set machine.regbus.latency_cycles=20",
+)
 @with_options(PROGRAM | RUNNING | TRACING | C_OPTIONS)
 def run(flags: dict[str, Any], as_json: Json = False) -> None:
-    """Run a program, and show where its cycles went."""
+    """Run a program, and show where its cycles went.
+
+    For C: swsim run --host host.c --slave slave.c -D N=256 -- ARGS
+    """
     from swsim.reports.c_wording import warning_lines
     from swsim.reports.summary import program_summary
 

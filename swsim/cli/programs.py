@@ -36,7 +36,9 @@ C_OPTIONS: Final = {
     "include": _repeatable("-I", "DIR", "A folder of headers."),
     "spawns": SPAWNS,
     "ranks_per_chip": text_option("N", "Put only N ranks of a C program on each chip."),
-    "arguments": Annotated[list[str] | None, typer.Option(_ARGUMENT, hidden=True)],
+    "arguments": Annotated[
+        list[str] | None, typer.Option(_ARGUMENT, hidden=True, help="What follows --.")
+    ],
 }
 _TYPED: Final = {"define": "-D", "include": "-I", "arguments": "what follows --"}
 

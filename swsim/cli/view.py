@@ -13,13 +13,15 @@ from swkit.cli.flags import with_options
 from swkit.errors import InputError, ProgramFault
 from swkit.output.printing import printable
 from swsim.cli.options import RUNNING, TRACE_FILTERS
+from swsim.cli.programs import C_OPTIONS, ProgramCommand, take_program
 
 app = typer.Typer()
 
-Source = Annotated[
-    Path,
+_SOURCE = Annotated[
+    Path | None,
     typer.Argument(
-        metavar="PROGRAM.py|DIR", help="A program to run, or the --out folder of a traced run."
+        metavar="[PROGRAM|DIR]",
+        help="A program, as for `swsim run`, or the --out folder of a traced run.",
     ),
 ]
 Text = Annotated[bool, typer.Option("--text", help="Print a cycle-by-cycle table, not a page.")]
@@ -39,11 +41,10 @@ _OUT = Annotated[
 ]
 
 
-@app.command(epilog="Example: swsim view examples/matmul.py")
-@with_options(RUNNING | {"out": _OUT} | TRACE_FILTERS)
+@app.command(cls=ProgramCommand, epilog="Example: swsim view examples/matmul.py")
+@with_options({"program": _SOURCE} | RUNNING | {"out": _OUT} | TRACE_FILTERS | C_OPTIONS)
 def view(
     flags: dict[str, Any],
-    source: Source,
     text: Text = False,
     cpes: Cpes = None,
     window: Window = None,
@@ -53,6 +54,7 @@ def view(
     """Step through a run on the mesh, in a browser or as text."""
     from swsim.api.viewing import is_traced_run
 
+    source = take_program(flags)
     out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
     if text and out:
         raise InputError("--text prints its table, and takes no --out. To keep it, add > FILE.")
@@ -61,7 +63,8 @@ def view(
             "--cpes and --window shape the table: add --text. To shorten a page, give "
             "--trace-cores or --trace-window when the program is run."
         )
-    page = None if text else _claim_page(source, out, overwrite)
+    first_file = source if isinstance(source, Path) else source.files[0][0]
+    page = None if text else _claim_page(first_file, out, overwrite)
     with redirecting_prints(text or as_json):
         made = swsim.view(source, core_group=core_group, **flags)
     table = made.table(cpes, window) if text else None

@@ -10,7 +10,14 @@ from rich.text import Text
 from swkit.inputs.units import counted
 from swkit.output.terminal import plain_table
 from swsim.records.results import Profile, Result, Spawn
-from swsim.reports.c_wording import main_causes, place, rows_of, spawn_groups, warning_lines
+from swsim.reports.c_wording import (
+    main_causes,
+    place,
+    rows_of,
+    spawn_groups,
+    total_cycles,
+    warning_lines,
+)
 
 _MOST_SPAWNS, _MOST_ROWS, _MOST_WARNINGS = 8, 5, 10
 _LEAST_SHARE: Final = 0.01
@@ -55,7 +62,7 @@ def _spawns(spawns: Sequence[Spawn]) -> Table:
 def _profile(profile: Profile) -> list[Table]:
     """Of the CPEs, unless none ran."""
     core = "cpe" if rows_of(profile.functions, "cpe") else "mpe"
-    total = max(sum(row.cycles for row in rows_of(profile.functions, core)), 1)
+    total = total_cycles(profile, core)
     whose = f"{core.upper()} time"
     functions = plain_table(f"Function ({whose})", "share", "IPC", "of peak", "", numbers=(1, 2, 3))
     lines = plain_table(f"Line ({whose})", "share", "mostly", "", numbers=(1,))

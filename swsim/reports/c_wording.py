@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from swkit.inputs.units import counted
-from swsim.records.results import ProfileRow, ProgramWarning, Result, Spawn
+from swsim.records.results import Profile, ProfileRow, ProgramWarning, Result, Spawn
 
 
 class SpawnGroup(NamedTuple):
@@ -64,3 +64,8 @@ def main_causes(by_cause: Mapping[str, int], most: int) -> str:
 def rows_of(rows: Sequence[ProfileRow], core: str) -> list[ProfileRow]:
     """Those of one kind of core."""
     return [row for row in rows if row.core == core]
+
+
+def total_cycles(profile: Profile, core: str) -> int:
+    """Of one kind of core. It is at least 1, to divide by."""
+    return max(sum(row.cycles for row in rows_of(profile.functions, core)), 1)

@@ -21,6 +21,7 @@ from swsim.records.studies import (
     Sweep,
 )
 from swsim.studies.sweeps import mean_of, repeat_groups
+from swsim.studies.workload import failing_status
 
 _CHANGE_AND_NOTE = Column("change", "+.1%"), Column("note")
 
@@ -58,6 +59,10 @@ def sweep_runs_table(sweep: Sweep) -> Table:
     keys = list(sweep.points[0].set)
     figures = ["value", "cycles", "simulated_seconds", "assumed_share", "declared_share"]
     figures += [f"phase:{name}" for name in phases] + [f"cause:{name}" for name in causes]
+    has_status = any(
+        getattr(point.result, "exit_status", None) is not None for point in sweep.points
+    )
+    figures += ["exit_status"] if has_status else []
     rows = []
     for point in sweep.points:
         numbers: list[Cell] = [None] * len(figures)
@@ -67,6 +72,7 @@ def sweep_runs_table(sweep: Sweep) -> Table:
             numbers += [cycles.assumed_share, cycles.declared_share]
             numbers += [cycles.by_phase.get(name, 0) for name in phases]
             numbers += [cycles.by_cause[name] for name in causes]
+            numbers += [point.result.exit_status] if has_status else []
         rows.append([*point.set.values(), *numbers, point.work_differs, point.error])
     names = [*keys, *figures, "work_differs", "error"]
     return Table(sweep.title, [Column(name) for name in names], rows)
@@ -147,6 +153,9 @@ def _note(repeats: Sequence[Point | ComparedResult]) -> str:
         if error := getattr(run, "error", None):
             return str(error).splitlines()[0].rstrip(":")
     notes = [f"work differs: {repeats[0].work_differs}"] if repeats[0].work_differs else []
+    statuses = (failing_status(getattr(run, "result", None)) for run in repeats)
+    if status := next(filter(None, statuses), 0):
+        notes.insert(0, f"exit status {status}")
     if missed := sum(run.value is None for run in repeats):
         by_whom = f" by {missed} of {len(repeats)}" if len(repeats) > 1 else ""
         notes.append(f"target not reached{by_whom}")

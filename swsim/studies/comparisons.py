@@ -1,6 +1,7 @@
 """Results side by side: what was changed, and what moved."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from swkit.errors import InputError
 from swkit.inputs.settings import flatten
 from swsim.records.ledger import listed_causes
 from swsim.records.studies import ComparedResult, Comparison, Metric
-from swsim.studies.workload import Reading, work_difference
+from swsim.studies.workload import Reading, failing_status, work_difference
 
 
 def compare_readings(
@@ -37,7 +38,11 @@ def compare_readings(
     phases = _side_by_side([each.by_phase for each in cycles], absent=0)
     ledgers = [each.by_cause for each in cycles]
     causes = {cause: [each[cause] for each in ledgers] for cause in listed_causes(*ledgers)}
-    findings = []
+    findings = [
+        f"{name} exited with status {status}, so its work may be unfinished."
+        for name, reading in zip(names, readings, strict=True)
+        if (status := failing_status(reading.result))
+    ]
     for place, entry in enumerate(entries[1:], start=1):
         moves = [_largest_move("phase", phases, place), _largest_move("cause", causes, place)]
         amount = "no figure for" if entry.change is None else f"{entry.change:+.1%}"
@@ -66,6 +71,8 @@ def compare_readings(
 def _settings(reading: Reading) -> dict[str, Any]:
     settings = reading.result.model_dump(mode="json")["settings"]
     del settings["machine"]["provenance"]
+    for key, value in (made_of := settings.get("c") or {}).items():
+        made_of[key] = shlex.join(value) if isinstance(value, list) else value
     return flatten(settings)
 
 

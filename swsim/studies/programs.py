@@ -53,7 +53,7 @@ class ProgramWorkload:
     Raises `InputError` if the program cannot be run with them.
     """
 
-    program: ProgramLike
+    program: Any
     args: tuple[Any, ...]
     machine: MachineLike
     changes: Changes
@@ -62,10 +62,7 @@ class ProgramWorkload:
     result_type: ClassVar = Result
 
     def __post_init__(self) -> None:
-        with redirect_stdout(sys.stderr):
-            loaded = Program.of(self.program, len(self.args))
-        self.title, self._defaults = loaded.name, loaded.defaults
-        self._digest = self._source_digest() or os.urandom(16).hex()
+        self._load()
         self.changes, self.max_cycles = flatten(self.changes), cycle_budget(self.max_cycles)
         self.check_keys(self.changes)
         self.case({})
@@ -99,7 +96,7 @@ class ProgramWorkload:
     def case(self, changes: Changes) -> Case[ProgramSettings]:
         """The run with these changes. Programs share no work, so each is a family of its own."""
         values = {**self.changes, **changes}
-        arguments = Program.take_arguments(self._defaults, values)
+        arguments = self._take_arguments(values)
         core_groups = whole_number("core_groups", values.pop("core_groups", self.core_groups))
         machine = load_machine(values.pop("machine", self.machine), set=values)
         settings = ProgramSettings(
@@ -145,6 +142,15 @@ class ProgramWorkload:
         check_ranks_agree(ranks, given)
         self._digest = ranks.broadcast(self._digest)
 
+    def _load(self) -> None:
+        with redirect_stdout(sys.stderr):
+            loaded = Program.of(self.program, len(self.args))
+        self.title, self._defaults = loaded.name, loaded.defaults
+        self._digest: str = self._source_digest() or os.urandom(16).hex()
+
+    def _take_arguments(self, values: dict[str, Any]) -> dict[str, Any]:
+        return Program.take_arguments(self._defaults, values)
+
     def _source_digest(self) -> str | None:
         """Only a file with no arguments can be known again, in a later process."""
         if not isinstance(self.program, str | os.PathLike) or self.args:
@@ -178,4 +184,4 @@ def _bound(program: ProgramLike) -> list[object]:
 
 
 def _digest_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()

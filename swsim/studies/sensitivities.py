@@ -8,7 +8,14 @@ from swsim.machine.description import PARAMETERS, Machine
 from swsim.records.bottleneck import bottleneck
 from swsim.records.studies import Effect, Metric, Perturbation, Sensitivity
 from swsim.studies.runner import Runner
-from swsim.studies.workload import Failure, Outcome, Reading, work_difference
+from swsim.studies.workload import (
+    Changes,
+    Failure,
+    Outcome,
+    Reading,
+    failing_status,
+    work_difference,
+)
 
 # The base, each parameter halved and doubled, and the two ends of the assumed range.
 SENSITIVITY_POINTS: Final = 1 + 2 * len(PARAMETERS) + 2
@@ -26,7 +33,7 @@ def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
     if not (value := base.metrics[metric.name]):
         raise InputError(f"the run as it stands has no {metric.label} to compare with")
     tried = [(key, setting) for key in PARAMETERS for setting in _half_and_double(machine[key])]
-    outcomes = runner.run([{f"machine.{key}": setting} for key, setting in tried])
+    outcomes = _run_like(base, runner, [{f"machine.{key}": setting} for key, setting in tried])
     perturbations = [
         _perturbation(setting, outcome, base, metric)
         for (_, setting), outcome in zip(tried, outcomes, strict=True)
@@ -36,9 +43,11 @@ def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
         for place, key in enumerate(PARAMETERS)
     ]
     effects.sort(key=lambda effect: -effect.effect)
-    ends = runner.run([_assumed_end(effects, direction) for direction in (-1, 1)])
+    ends = _run_like(base, runner, [_assumed_end(effects, direction) for direction in (-1, 1)])
     low, high = (end.metrics[metric.name] if isinstance(end, Reading) else None for end in ends)
     findings = [bottleneck(base.result.cycles), *_leader(effects)]
+    if status := failing_status(base.result):
+        findings.insert(0, f"The program exits with status {status} on the unchanged machine.")
     if low is not None and high is not None:
         findings.append(
             f"With every assumed parameter halved or doubled at once, the {metric.label} range "
@@ -60,6 +69,16 @@ def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
         parameters=effects,
         result=base.result,
     )
+
+
+def _run_like(base: Reading, runner: Runner, points: Sequence[Changes]) -> list[Outcome]:
+    """A run fails if the program reports a failure that it did not report in the base run."""
+    outcomes = runner.run(points)
+    for place, outcome in enumerate(outcomes):
+        status = failing_status(outcome.result) if isinstance(outcome, Reading) else 0
+        if status not in (0, failing_status(base.result)):
+            outcomes[place] = Failure(f"the program exited with status {status}")
+    return outcomes
 
 
 def _half_and_double(setting: float) -> tuple[float, float]:

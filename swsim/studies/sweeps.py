@@ -12,7 +12,7 @@ from swkit.limits import MAX_POINTS
 from swsim.records.bottleneck import bottleneck
 from swsim.records.studies import Metric, Point, Sweep
 from swsim.studies.runner import Runner
-from swsim.studies.workload import Changes, Reading, Workload, work_difference
+from swsim.studies.workload import Changes, Reading, Workload, failing_status, work_difference
 
 FLAT_SPREAD: Final = 0.01
 
@@ -49,7 +49,10 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
         else Point(set=changes, error=outcome.message, is_fault=outcome.is_fault)
         for changes, outcome in zip(plan, outcomes, strict=True)
     ]
-    means = [(group[0], mean_of(group)) for group in repeat_groups(points, repeats)]
+    groups = repeat_groups(points, repeats)
+    # A program that fails may have stopped early, and would seem the best.
+    sound = [group for group in groups if not any(failing_status(run.result) for run in group)]
+    means = [(group[0], mean_of(group)) for group in sound]
     measured = [(point, mean) for point, mean in means if mean is not None]
     values = [mean for _, mean in measured]
     unreached = sum(point.value is None and point.error is None for point in points)
@@ -114,6 +117,9 @@ def _shape(
 def _caveats(points: Sequence[Point], unreached: int) -> list[str]:
     counts = {
         "could not be run": sum(point.error is not None for point in points),
+        "exited with a status other than 0, and cannot be the best": sum(
+            bool(failing_status(point.result)) for point in points
+        ),
         "never reached the target": unreached,
         "did other work than the first, which the metric may not allow for": sum(
             point.work_differs is not None for point in points

@@ -118,3 +118,8 @@ def work_difference(work: Mapping[str, int | str], base: Mapping[str, int | str]
     """How `work` differs from `base`, as in "CPEs 64 -> 256". None if it does not."""
     changes = [f"{key} {base[key]} -> {work[key]}" for key in base if work[key] != base[key]]
     return ", ".join(changes) or None
+
+
+def failing_status(result: object) -> int:
+    """The status with which a C program reported a failure, or else 0."""
+    return getattr(result, "exit_status", None) or 0

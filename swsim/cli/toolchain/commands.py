@@ -20,6 +20,8 @@ from swsim.cli.toolchain.session import ToolSession
 
 app = typer.Typer()
 
+Words = Annotated[list[str], typer.Argument(metavar="FLAGS... FILES...", help="As for sw5cc.")]
+Command = Annotated[list[str], typer.Argument(metavar="COMMAND...", help="With its arguments.")]
 _OUT_HELP = "Save the first run in DIR, and later ones in DIR/2, DIR/3 and so on."
 _ENV_OPTIONS = MACHINE_OPTIONS | {
     "max_cycles": RUNNING["max_cycles"],
@@ -39,7 +41,7 @@ class _Verbatim(TyperCommand):
 
 
 @app.command(cls=_Verbatim, options_metavar="", epilog="Example: swsim cc -slave -S slave.c -o -")
-def cc(words: Annotated[list[str], typer.Argument(metavar="FLAGS... FILES...")]) -> None:
+def cc(words: Words) -> None:
     """Compile and link C and assembly, as sw5cc does.
 
     \b
@@ -66,9 +68,7 @@ def cc(words: Annotated[list[str], typer.Argument(metavar="FLAGS... FILES...")])
     epilog="Example: swsim env --out results make run",
 )
 @with_options(_ENV_OPTIONS)
-def env(
-    flags: dict[str, Any], command: Annotated[list[str], typer.Argument(metavar="COMMAND...")]
-) -> None:
+def env(flags: dict[str, Any], command: Command) -> None:
     """Run a command, such as make, with stand-ins for the chip's tools.
 
     sw5cc, mpicc, swar, bsub, mpirun and their kin come first on its PATH, and obey the options,

@@ -1,7 +1,6 @@
 """What sw5cc does: preprocess, compile or link, as its flags ask."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -14,30 +13,17 @@ from swsim.cli.toolchain.cc_flags import CcRequest, for_make, read_flags
 from swsim.cli.toolchain.session import ToolSession, notice
 from swsim.compiler import clang, objects
 from swsim.compiler.building import check_source, compile_file, is_source, machine_macros
-from swsim.isa.source import string_bytes
+from swsim.compiler.dependencies import included_files
 from swsim.isa.units import Side
 from swsim.records.events import Site
 from swsim.runtime.athread.program import gather, link
 
 _STOPS: Final = ("-M", "-MM", "-E", "-S", "-c")
 """Each ends the work before the link. The earliest stage that is named wins."""
-_BUILT_IN: Final = [
-    "c",
-    "m",
-    "m_slave",
-    "pthread",
-    "rt",
-    "dl",
-    "gcc",
-    "slave",
-    "athread",
-    "swperf",
-    "mpi",
-    "mpich",
-    "stdc++",
-    "gfortran",
-]
-_ENTERED_FILE: Final = re.compile(r'^# \d+ ("(?:[^"\\]|\\.)*") 1', re.MULTILINE)
+_BUILT_IN: Final = (
+    *("c", "m", "pthread", "rt", "dl", "gcc", "stdc++", "gfortran"),
+    *("m_slave", "slave", "athread", "swperf", "mpi", "mpich"),
+)
 
 
 def compile_and_link(
@@ -135,11 +121,9 @@ class _Build:
     def _rule(self, source: Path, target: str) -> str:
         """For make: the target depends on the source and on all that it includes."""
         switches = self._request.switches
-        marked = _ENTERED_FILE.findall(clang.preprocess(source, self._side, self._options))
-        paths = [Path(os.fsdecode(string_bytes(name))) for name in dict.fromkeys(marked)]
-        if switches & {"-MM", "-MMD"}:
-            paths = [p for p in paths if not any(map(p.is_relative_to, (clang.HEADERS, clang.ZIG)))]
-        headers = [for_make(Site(str(path), 0).short_file) for path in paths if path.is_file()]
+        with_system = not switches & {"-MM", "-MMD"}
+        paths = included_files(source, self._side, self._options, with_system=with_system)
+        headers = [for_make(Site(str(path), 0).short_file) for path in paths]
         targets = " ".join(self._request.rule_targets) or for_make(target)
         rule = " \\\n ".join([f"{targets}: {for_make(str(source))}", *headers])
         return "\n".join([rule, *(f"{name}:" for name in headers if "-MP" in switches), ""])

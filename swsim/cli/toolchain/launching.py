@@ -36,16 +36,10 @@ _MPIRUN: Final[dict[str, str | None]] = {
     **dict.fromkeys(("-ppn", "-npernode", "--npernode"), "per_chip"),
     **dict.fromkeys(("-f", "-hostfile", "--hostfile", "-machinefile", "-host", "--host", "-hosts")),
 }
-_SWITCHES: Final = [
-    "-b",
-    "-I",
-    "-p",
-    "-perf",
-    "-allmaster",
-    "-cross",
-    "--oversubscribe",
-    "--allow-run-as-root",
-]
+_SWITCHES: Final = (
+    *("-b", "-I", "-p", "-perf", "-allmaster", "-cross"),
+    *("--oversubscribe", "--allow-run-as-root"),
+)
 _FOR_FIRST_RANK: Final = re.compile(r"-(host_stack|(share|cross|priv)_size)0")
 
 

@@ -13,23 +13,10 @@ from swkit.errors import InputError
 _SW5CC: Final = ("sw5cc", "sw5cc.new", "sw5cc.old")
 _HOST_COMPILERS: Final = ("mpicc", "swcc", "sw5gcc", "swgcc")
 # They refuse their languages file by file, since Makefiles link C with them too.
-_OTHER_COMPILERS: Final = [
-    "sw5CC",
-    "sw5CC.new",
-    "sw5g++",
-    "swCC",
-    "swg++",
-    "mpiCC",
-    "mpicxx",
-    "mpic++",
-    "sw5f90",
-    "sw5f90.new",
-    "sw5gfortran",
-    "swf90",
-    "mpif90",
-    "mpif77",
-    "mpifort",
-]
+_OTHER_COMPILERS: Final = (
+    *("sw5CC", "sw5CC.new", "sw5g++", "swCC", "swg++", "mpiCC", "mpicxx", "mpic++"),
+    *("sw5f90", "sw5f90.new", "sw5gfortran", "swf90", "mpif90", "mpif77", "mpifort"),
+)
 _OPENACC: Final = ("swacc", "swafort")
 _LAUNCHERS: Final = ("bsub", "mpirun", "mpiexec")
 _ARCHIVERS: Final = {"swar": "ar", "sw5ar": "ar", "swranlib": "ranlib", "sw5ranlib": "ranlib"}

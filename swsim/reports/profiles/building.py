@@ -20,6 +20,7 @@ def build_report(profile: Profile, *own_sections: ReportSection) -> Report:
     sections = [
         _summary(profile),
         cycles_section(profile),
+        *profile.code_sections,
         *([critical_path_section(result.critical_path)] if result.critical_path else []),
         mesh_section(profile),
         *([_counters(result.counters)] if result.counters else []),
@@ -29,7 +30,7 @@ def build_report(profile: Profile, *own_sections: ReportSection) -> Report:
         settings_section(profile),
         machine_section(result.settings.machine),
     ]
-    findings = [profile.headline, bottleneck(result.cycles)]
+    findings = [profile.headline, bottleneck(result.cycles), *profile.findings]
     return Report(profile.title, findings, profile.command.text, profile.machine_file, sections)
 
 

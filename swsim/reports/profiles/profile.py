@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
 
-from swkit.output.blocks import Listing
+from swkit.output.blocks import Listing, ReportSection
 from swsim.records.results import TimedResult
 
 
@@ -43,6 +43,10 @@ class Profile:
     """What repeats the run."""
     machine_file: Listing | None
     """A file that the command needs, if it needs one."""
+    findings: Sequence[str] = ()
+    """Those that follow the headline and the bottleneck."""
+    code_sections: Sequence[ReportSection] = ()
+    """On the program's instructions. They follow the cycles by phase and cause."""
 
     @property
     def worker(self) -> str:

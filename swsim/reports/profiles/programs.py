@@ -1,6 +1,7 @@
 """The report of a program's result."""
 
 import math
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from statistics import fmean
@@ -11,13 +12,23 @@ from swkit.output.commands import shell_command
 from swkit.output.printing import as_argument
 from swsim.hardware.core import NO_PROGRAM_PHASE, UNNAMED_PHASE
 from swsim.records.events import CoreId
-from swsim.records.results import ProgramSettings, Result
+from swsim.records.results import CSettings, ProgramSettings, Result
 from swsim.reports.profiles.building import build_report
 from swsim.reports.profiles.document import Report
+from swsim.reports.profiles.instruction_findings import instruction_findings
+from swsim.reports.profiles.instructions import instruction_sections
 from swsim.reports.profiles.machine_recipe import MachineRecipe, machine_recipe
 from swsim.reports.profiles.profile import LdmUse, Profile, short_location
 from swsim.runtime.python.programs import ARGUMENT_PREFIX
 
+_C_SETTINGS = {
+    "include": "Folders of headers.",
+    "arguments": "What main was given.",
+    "spawns": "The joins after which the run was to stop.",
+    "ranks_per_chip": "The most ranks on one chip.",
+}
+_MOST_NAMES = 4
+_KERNEL_PHASE = "A function that the program spawns, with all that it calls."
 _PHASE_MEANINGS = {
     UNNAMED_PHASE: "The program's code outside any phase that it names.",
     NO_PROGRAM_PHASE: "Before the core's program starts, and after it ends.",
@@ -38,12 +49,16 @@ def program_report(result: Result) -> Report:
     buses = next((core.packets_sent for core in result.cores if core.cpe is not None), {})
     packets = sum(sum(core.packets_sent.values()) for core in result.cores)
     recipe = machine_recipe(machine)
+    files = [*settings.c.host, *settings.c.slave] if settings.c else [settings.program]
+    names = [PurePath(file).name for file in files]
+    if len(names) > _MOST_NAMES:
+        names[_MOST_NAMES - 1 :] = [f"and {len(names) - _MOST_NAMES + 1} more"]
     profile = Profile(
         result=result,
-        title=f"{PurePath(settings.program).name} on {machine.name}",
+        title=f"{' '.join(names)} on {machine.name}",
         headline=f"The program takes {time}, on {groups}.",
         summary_rows=[("bus traffic", packets, "packets", "Sent by all CPEs, 32 bytes each.")],
-        phase_meanings=_PHASE_MEANINGS,
+        phase_meanings=_PHASE_MEANINGS | {spawn.function: _KERNEL_PHASE for spawn in result.spawns},
         mpe=mpe,
         cpes=cpes,
         packets_sent={bus: [cpe[bus] for cpe in cpes] for bus in buses},
@@ -57,6 +72,8 @@ def program_report(result: Result) -> Report:
         settings=_settings(settings),
         command=_command(settings, recipe, is_traced=bool(result.critical_path)),
         machine_file=recipe.file,
+        findings=instruction_findings(result),
+        code_sections=instruction_sections(result),
     )
     return build_report(profile)
 
@@ -66,17 +83,39 @@ def _mean(counts: Sequence[Mapping[str, int]]) -> dict[str, float]:
 
 
 def _settings(settings: ProgramSettings) -> list[tuple[str, object, str]]:
+    kind = "A macro" if settings.c else "An argument"
     return [
         ("program", settings.program, "The file or function that was run."),
         ("core_groups", settings.core_groups, "Core groups that each run the program."),
         *(
-            (ARGUMENT_PREFIX + name, value, "An argument of the program.")
+            (ARGUMENT_PREFIX + name, value, f"{kind} of the program.")
             for name, value in settings.arguments.items()
+        ),
+        *(
+            (name, shlex.join(value) if isinstance(value, list) else value, meaning)
+            for name, meaning in _C_SETTINGS.items()
+            if (value := getattr(settings.c, name, None))
         ),
     ]
 
 
+def _c_command(
+    settings: ProgramSettings, made_of: CSettings, recipe: MachineRecipe, is_traced: bool
+) -> Listing:
+    repeated = {"--host": made_of.host, "--slave": made_of.slave, "-I": made_of.include}
+    options = [(flag, as_argument(path)) for flag, paths in repeated.items() for path in paths]
+    options += [("-D", f"{name}={value}") for name, value in settings.arguments.items()]
+    limits = {"spawns": made_of.spawns, "ranks-per-chip": made_of.ranks_per_chip}
+    flags = {"machine": recipe.name_or_file, "core-groups": settings.core_groups}
+    flags |= {flag: value for flag, value in limits.items() if value}
+    start = ["swsim", "run", "--trace"] if is_traced else ["swsim", "run"]
+    ending = [("--", *made_of.arguments)] if made_of.arguments else []
+    return shell_command(start, flags, recipe.changes, before=options, after=ending)
+
+
 def _command(settings: ProgramSettings, recipe: MachineRecipe, is_traced: bool) -> Listing:
+    if settings.c:
+        return _c_command(settings, settings.c, recipe, is_traced)
     changes = recipe.changes | {
         ARGUMENT_PREFIX + name: value
         for name, value in settings.arguments.items()

@@ -14,9 +14,13 @@ from swsim.analysis.options import TRACE
 from swsim.analysis.tracks import Entry
 from swsim.records.events import CoreId
 from swsim.reports.viewer.replay import ActivitySpan, Fault, Replay, Stuck, TracedDma, TracedPacket
-from swsim.reports.viewer.spans import cycles_shown, spans_of
+from swsim.reports.viewer.spans import SUMMED, cycles_shown, spans_of
 
 _NO_BUSY_CPE: Final = "no CPE does anything in the cycles and cores that were traced."
+_NOT_IN_ORDER: Final = (
+    "between two waits, C and assembly show one stretch for each cause, on the line with the most "
+    "of it. The lengths of these stretches are real, and their order is not."
+)
 
 
 def read_replay(place: str | os.PathLike[str], core_group: int = 0) -> Replay:
@@ -64,6 +68,9 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
     cpes = [cores[name] for name in ids]
     first, last = cycles_shown(cpes, arrivals, ending, about["window"])
     busy = _busy_cpes(cpes, ids, {cpe for packet in packets for cpe in packet.targets}, ending)
+    notices = [*about["notices"], *([] if busy or is_halted else [_NO_BUSY_CPE])]
+    if any(span.activity.action == SUMMED for spans in cpes for span in spans):
+        notices.append(_NOT_IN_ORDER)
     return Replay(
         title=about["title"],
         core_group=core_group,
@@ -79,7 +86,7 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
         busy_cpes=busy,
         fault=ending,
         sources={name: source["text"] for name, source in about["sources"].items()},
-        notices=about["notices"] if busy or is_halted else [*about["notices"], _NO_BUSY_CPE],
+        notices=notices,
     )
 
 

@@ -8,6 +8,8 @@ from swsim.analysis.tracks import Entry
 from swsim.records.ledger import PIPELINE_STALLS
 from swsim.reports.viewer.replay import DONE, IDLE, NOT_TRACED, Activity, ActivitySpan, Fault
 
+SUMMED: Final = "instructions"
+"""The action of a span that sums one cause's cycles over a run of instructions."""
 _WORDS_BY_CAUSE: Final = {
     "send_stall": "send stall",
     "receive_stall": "receive stall",
@@ -29,7 +31,8 @@ def spans_of(name: str, slices: list[Entry], fault: Entry | None) -> list[Activi
         args, start = entry["args"], entry["ts"]
         if start > end:
             spans.append(ActivitySpan(end, IDLE))
-        activity = _activity(entry["cat"], entry["name"].split()[0], args["phase"], args["at"])
+        action = SUMMED if "lines" in args else entry["name"].split()[0]
+        activity = _activity(entry["cat"], action, args["phase"], args["at"])
         # For a put or a get, the packets tell more than the critical path's link does.
         is_linked = "waited_for" in args and not activity.action.startswith(("put", "get"))
         awaited = (args["waited_for"], args["until"]) if is_linked else (None, None)
@@ -89,7 +92,9 @@ def _activity(cause: str, action: str, phase: str, at: str | None) -> Activity:
         return DONE
     if action == "pause":
         return IDLE
-    if cause == "compute" or action == "join":
+    if action == SUMMED:
+        word = _WORDS_BY_CAUSE.get(cause, cause)
+    elif cause == "compute" or action == "join":
         word = action.partition("_")[0]
     elif cause in PIPELINE_STALLS:  # A load that waits for its address is no direct load.
         word = _WORDS_BY_CAUSE.get(cause, cause)

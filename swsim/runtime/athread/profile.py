@@ -19,6 +19,10 @@ from swsim.runtime.athread.code import Code
 # The columns that follow those of the causes.
 _EXECUTED, _FLOPS, _SPILLS, _DIRECT, _ACCESSES = range(len(CAUSES), len(CAUSES) + 5)
 _MOST_LINES: Final = 200
+"""For each kind of core."""
+
+_Place = tuple[Side, str, str, int, int]
+"""With the function, its file, and the first and the last line."""
 
 
 def profile_of(codes: Sequence[Code], machine: Machine) -> Profile:
@@ -34,10 +38,16 @@ def profile_of(codes: Sequence[Code], machine: Machine) -> Profile:
                 by_line[function, site].append(number)
             for table, groups in ((functions, by_function), (lines, by_line)):
                 for group in groups.values():
-                    table.add(code, side, group, counts)
+                    table.add(code, _place(code, side, group, group[0]), group, counts)
+            # Loops with the same lines may nest or overlap, and no instruction may count twice.
+            by_loop: dict[_Place, set[int]] = defaultdict(set)
             for first, last in _loops(code, numbers):
-                loops.add(code, side, range(first, last + 1), counts, named_by=last)
-    return Profile(functions=functions.rows(), loops=loops.rows(), lines=lines.rows()[:_MOST_LINES])
+                body = range(first, last + 1)
+                if counts[last, _EXECUTED]:
+                    by_loop[_place(code, side, body, last)].update(body)
+            for place, members in by_loop.items():
+                loops.add(code, place, list(members), counts)
+    return Profile(functions=functions.rows(), loops=loops.rows(), lines=lines.rows(_MOST_LINES))
 
 
 def count_instructions(codes: Sequence[Code], totals: dict[str, int]) -> dict[str, int]:
@@ -60,28 +70,23 @@ class _Table:
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._sums: dict[tuple[Side, str, str, int, int], np.ndarray] = {}
+        self._sums: dict[_Place, np.ndarray] = {}
         self._cores: dict[Side, set[object]] = defaultdict(set)
 
-    def add(
-        self, code: Code, side: Side, numbers: Sequence[int], counts: np.ndarray, named_by: int = -1
-    ) -> None:
+    def add(self, code: Code, place: _Place, numbers: Sequence[int], counts: np.ndarray) -> None:
         total = counts[numbers].sum(axis=0)
-        if not total.any():
-            return
-        _, site, function, *_ = code.image.instructions[numbers[0] if named_by < 0 else named_by]
-        own = (code.image.instructions[number] for number in numbers)
-        file = site.file if site else ""
-        lines = [
-            x.site.line for x in own if x.site and (x.site.file, x.function) == (file, function)
-        ]
-        key = side, function, file, min(lines, default=0), max(lines, default=0)
-        self._sums[key] = self._sums.get(key, 0) + total
-        self._cores[side] |= code.cores[side]
+        if total.any():
+            self._sums[place] = self._sums.get(place, 0) + total
+            self._cores[place[0]] |= code.cores[place[0]]
 
-    def rows(self) -> list[ProfileRow]:
-        rows = [self._row(*key, total.tolist()) for key, total in self._sums.items()]
-        return sorted(rows, key=lambda row: -row.cycles)
+    def rows(self, most_of_a_side: int | None = None) -> list[ProfileRow]:
+        ranked = sorted(self._sums, key=lambda place: -self._sums[place][: len(CAUSES)].sum())
+        kept = {
+            place
+            for side in self._cores
+            for place in [each for each in ranked if each[0] == side][:most_of_a_side]
+        }
+        return [self._row(*place, self._sums[place].tolist()) for place in ranked if place in kept]
 
     def _row(
         self, side: Side, function: str, file: str, first: int, last: int, total: list[int]
@@ -106,6 +111,16 @@ class _Table:
             gflops=per_cycle * len(self._cores[side]) * self._machine.clock_hz / 1e9,
             share_of_peak=per_cycle / peak_per_cycle,
         )
+
+
+def _place(code: Code, side: Side, numbers: Sequence[int], named_by: int) -> _Place:
+    """The lines are those of the function that has the instruction `named_by`."""
+    _, site, function, *_ = code.image.instructions[named_by]
+    file, own = site.file if site else "", (code.image.instructions[number] for number in numbers)
+    lines = [x.site.line for x in own if x.site and (x.site.file, x.function) == (file, function)]
+    # Programs know the library's __real_athread_spawn by the macro that calls it.
+    name = function if site else function.removeprefix("__real_")
+    return side, name, file, min(lines, default=0), max(lines, default=0)
 
 
 def _counts(code: Code) -> np.ndarray:

@@ -13,6 +13,7 @@ from swsim.compiler import objects
 from swsim.compiler.archives import needed
 from swsim.compiler.building import Assembly, compile_file, machine_macros
 from swsim.compiler.clang import Options
+from swsim.compiler.quoting import remember_sources
 from swsim.isa.assembler import assemble
 from swsim.isa.linker import Linker
 from swsim.isa.source import CompileError
@@ -140,6 +141,7 @@ def link(parts: Sequence[Assembly], *, takes_first: bool = False) -> Linker:
     from swsim.runtime.athread.calls import LIBRARY  # It brings Numba, which is slow to load.
 
     units = [part.assembled() for part in parts]
+    remember_sources(units)
     mains = {unit.side: unit.name for unit in units if "main" in unit.exported & unit.labels.keys()}
     if "mpe" not in mains:
         hint = f": {Path(mains['cpe']).name} does, but was compiled for the CPEs" if mains else ""

@@ -9,6 +9,7 @@ from typing import Any, Final
 
 from swkit.errors import InputError
 from swsim.compiler.building import compile_file, machine_macros
+from swsim.compiler.quoting import remember_sources
 from swsim.isa.assembler import SIGNATURE
 from swsim.isa.linker import SLAVE_PREFIX, Linker
 from swsim.machine.description import Machine
@@ -75,6 +76,7 @@ class Routines:
             options = options_for(machine, self._define, self._include)
             parts = [compile_file(path, "cpe", options) for path in self._files]
             units = [part.assembled() for part in parts]
+            remember_sources(units)
             self._linkers[shape] = Linker(units, LIBRARY)
             signatures = dict(_SIGNATURE.findall("\n".join(part.text for part in parts)))
             for unit in units:

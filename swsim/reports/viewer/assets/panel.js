@@ -54,7 +54,11 @@ export function cpeDetails(cpe, cycle, wait) {
   else if (activity.action) {
     const length = end < NEVER ? `for ${counted(end - start, "cycle")}` : "to the end";
     const phase = ["", "unnamed"].includes(activity.phase) ? "" : ` Phase: ${activity.phase}.`;
-    const text = `${activity.action} from cycle ${withCommas(start)}, ${length}.${phase}`;
+    const doing =
+      activity.action === "instructions"
+        ? `${counted(end - start, "cycle")} of ${activity.word}, summed over a run of instructions`
+        : `${activity.action} from cycle ${withCommas(start)}, ${length}`;
+    const text = `${doing}.${phase}`;
     parts.push(paragraph("faint", text));
   }
   if (activity.word !== "not traced")

@@ -1,0 +1,32 @@
+"""The text of the sources, for faults, profiles and the viewer to quote."""
+
+import io
+import linecache
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from swsim.isa.units import Unit
+from swsim.machine.limits import MAX_SOURCE_BYTES
+
+
+def remember_sources(units: Iterable[Unit]) -> None:
+    """Have `Site.text` give the lines of these units' files as they are now.
+
+    By itself, Python would keep an earlier version, and give nothing of a file that is not UTF-8.
+    """
+    parts = (part for unit in units for part in (*unit.instructions, *unit.sections.values()))
+    for file in {part.site.file for part in parts if part.site}:
+        text, path = "", Path(file)
+        with suppress(OSError, ValueError):
+            if path.is_file() and path.stat().st_size <= MAX_SOURCE_BYTES:
+                text = _decoded(path.read_bytes())
+        linecache.cache[file] = len(text), None, io.StringIO(text, newline=None).readlines(), file
+
+
+def _decoded(raw: bytes) -> str:
+    """Many of the chip's programs have comments in GBK."""
+    for encoding in ("utf-8-sig", "gbk"):
+        with suppress(UnicodeDecodeError):
+            return raw.decode(encoding)
+    return raw.decode(errors="replace")
