@@ -27,12 +27,14 @@ _LANGUAGE: Final = (
     "-fgnu89-inline -fcommon -fno-color-diagnostics -ferror-limit=5 -Wno-everything "
     "-flax-vector-conversions=all"
 ).split()
-# The vendor's compiler makes no vectors by itself. A fault must stay where the program has it.
+# The vendor's compiler unrolls loops, and makes no vectors by itself.
+# A fault must stay where the program has it.
 _CODE: Final = (
     "-S -emit-llvm -g -fno-vectorize -fno-slp-vectorize -fno-strict-aliasing -fno-jump-tables "
     "-fno-math-errno -fno-finite-loops -fno-delete-null-pointer-checks -fno-stack-protector "
     "-fsanitize=integer-divide-by-zero -fsanitize-trap=all -fno-sanitize-merge "
-    "-mllvm -disable-loop-idiom-all"
+    "-mllvm -disable-loop-idiom-all -mllvm -unroll-runtime -mllvm -unroll-allow-partial "
+    "-mllvm -unroll-max-count=4"
 ).split()
 _LDM: Final = '__thread __attribute__((tls_model("local-exec")))'
 _MACROS: Final = {

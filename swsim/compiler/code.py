@@ -25,6 +25,8 @@ from swsim.isa.instructions import (
 LOCALS, SPILLS, CALLER = "@locals", "@spills", "@caller"
 
 MAX_LITERAL: Final = 255
+_RUNS_ABOVE: Final = 2
+"""How far back a result is taken again. From further, it would hold a register for too long."""
 _DISPLACEMENTS: Final = range(-(2**15), 2**15)
 _COMMUTATIVE: Final = frozenset("addl addw mull mulw and bis xor cmpeq".split())
 
@@ -96,8 +98,12 @@ class Run:
     ops: list[Op] = field(default_factory=list)
     successors: list["Run"] = field(default_factory=list)
     """Where it goes if the condition holds, and then where it goes otherwise."""
+    is_edge: bool = False
+    """It only holds the copies for the phis of its successor."""
     condition: str = ""
     branch: Op | None = None
+    above: "Run | None" = None
+    """The only run that leads to it, if there is just one."""
     computed: dict[tuple[object, ...], int] = field(default_factory=dict)
 
     @property
@@ -198,6 +204,13 @@ class Builder:
         while run.loop and run.loop.labels.isdisjoint(homes) and not may_fault:
             run = self.runs[run.loop.before]
         key = name, operands, *sources
+        above = run.above
+        for _ in range(_RUNS_ABOVE):
+            if key in run.computed or not (above and sources and above.loop is run.loop):
+                break
+            if key in above.computed:
+                return above.computed[key]
+            above = above.above
         if key not in run.computed:
             result = run.computed[key] = self.new(width_bytes, run)
             run.ops.append(Op(opcode, f"{name} {operands}", [result], [*sources], self.place))

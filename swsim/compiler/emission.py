@@ -51,6 +51,7 @@ class _Listing:
     def add_function(self, function: Function, selection: Selection) -> None:
         runs, builder = selection.runs, selection.builder
         liveness.drop_unused(runs)
+        liveness.sink_steps(runs)
         liveness.coalesce(runs, builder.widths)
         scheduling.schedule(runs)
         try:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from swsim.compiler.code import Op, Run
 from swsim.isa.instructions import REGISTERS, Kind
 
+_STEPS = ("ldi", "addl", "addw", "subl", "subw")
+
 Lifetimes = dict[int, int]
 """For each register, a mask. The nth op reads its sources at bit 2n, and writes at bit 2n + 1."""
 
@@ -88,6 +90,21 @@ def drop_unused(runs: Sequence[Run]) -> None:
             waiting += new
     for run in runs:
         run.ops = [op for op in run.ops if op in kept]
+
+
+def sink_steps(runs: Sequence[Run]) -> None:
+    """Move a counter's step to the end of its loop, so that both values can have one register."""
+    readers: defaultdict[int, set[Run]] = defaultdict(set)
+    for run, op in all_ops(runs):
+        for source in op.sources:
+            readers[source].add(run)
+    for run in runs:
+        for op in [each for each in run.ops if each.opcode.name in _STEPS and run.loop]:
+            edge, *others = readers[op.results[0]] if op.results and not op.is_ordered else [run]
+            last = edge.above if edge.is_edge and not (others or op.is_barrier) else None
+            if last and last.loop is run.loop and min(op.sources, default=0) >= REGISTERS:
+                run.ops.remove(op)
+                last.ops.append(op)
 
 
 def coalesce(runs: Sequence[Run], widths: list[int]) -> None:

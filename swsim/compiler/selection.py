@@ -5,6 +5,7 @@ through its operands and do their work again; what that leaves unused is dropped
 """
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Final
 
@@ -55,6 +56,7 @@ class Selection:
             for number, label in enumerate(self._blocks)
         }
         statements = [each for block in shape.blocks for each in block.statements]
+        self._entries = Counter(x for block in shape.blocks for x in block.statements[-1].labels)
         self._makers = {each.result: each for each in statements}
         self._fixed = {each for each in shape.blocks[0].statements if _is_fixed_local(each)}
         self.builder = builder = Builder(self._runs, self._runs[shape.blocks[0].label])
@@ -107,14 +109,15 @@ class Selection:
         for label in statement.labels:
             target, phis = self._runs[label], _phis(self._blocks[label])
             if not phis:
+                target.above = run if self._entries[label] == 1 else None
                 run.successors.append(target)
                 continue
             # The copies for phis get a run of their own, which is mostly empty in the end.
             loop = run.loop
             while loop and label not in loop.labels:
                 loop = loop.parent
-            edge = Run(f"{run.label}_{len(run.successors)}", run.name, loop, place=builder.place)
-            builder.run, edge.successors = edge, [target]
+            edge = Run(f"{run.label}_{len(run.successors)}", run.name, loop, builder.place, is_edge=True)
+            builder.run, edge.above, edge.successors = edge, run, [target]
             sources = [self._value(phi.operands[phi.labels.index(block.origin)]) for phi in phis]
             pairs = [
                 (own, builder.new(builder.widths[own]), source)

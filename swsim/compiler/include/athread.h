@@ -4,6 +4,7 @@
 
 /* Programs count on the vendor's header to bring these. */
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #define __SWSIM_SLAVE_H
 
 /* Programs count on the vendor's header to bring these. */
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
