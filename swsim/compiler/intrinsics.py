@@ -15,7 +15,7 @@ _COUNTS: Final = ("ctpop", "ctlz", "cttz")
 _LIBRARY_NAMES: Final = {
     "minnum": "fmin", "maxnum": "fmax", "minimumnum": "fmin", "maximumnum": "fmax",
     "minimum": "fmin", "maximum": "fmax", "nearbyint": "rint", "roundeven": "rint",
-    "frem": "fmod", "powi": "__powi", "frexp": "__frexp", "modf": "__modf",
+    "frem": "fmod", "powi": "__powi", "frexp": "__frexp", "modf": "__modf", "sincos": "__sincos",
 }  # fmt: skip
 
 
