@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-typedef int MPI_Comm, MPI_Datatype, MPI_Op, MPI_Request, MPI_Errhandler;
+typedef int MPI_Comm, MPI_Datatype, MPI_Op, MPI_Request;
 typedef long MPI_Aint, MPI_Offset;
 typedef struct MPI_Status {
     int MPI_SOURCE, MPI_TAG, MPI_ERROR;

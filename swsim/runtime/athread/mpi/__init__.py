@@ -2,6 +2,22 @@
 
 from typing import Final
 
-from swsim.runtime.athread.mpi import environment_calls, message_calls, request_calls
+from swsim.runtime.athread.mpi import (
+    collective_calls,
+    communicator_calls,
+    environment_calls,
+    message_calls,
+    reduction_calls,
+    request_calls,
+    type_calls,
+)
 
-_MODULES: Final = environment_calls, message_calls, request_calls
+_MODULES: Final = (
+    collective_calls,
+    communicator_calls,
+    environment_calls,
+    message_calls,
+    reduction_calls,
+    request_calls,
+    type_calls,
+)

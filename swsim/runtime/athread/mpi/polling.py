@@ -56,5 +56,5 @@ def _is_alone(call: MpiCall) -> bool:
     """Otherwise the loop may also watch a word that another thread or a CPE will write."""
     hosts = call.thread.process.hosts.values()
     clusters = (host.cluster for host in hosts if "cluster" in vars(host))
-    is_only_thread = sum(len(host.threads) for host in hosts) == 1
+    is_only_thread = call.thread.process.running_threads == 1
     return is_only_thread and not any(cluster.busy_mask for cluster in clusters)
