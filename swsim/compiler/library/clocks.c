@@ -64,7 +64,8 @@ unsigned sleep(unsigned seconds) { return __swsim_sleep(seconds * BILLION), 0; }
 int usleep(unsigned microseconds) { return __swsim_sleep(microseconds * 1000L), 0; }
 
 int nanosleep(const struct timespec *span, struct timespec *left) {
-    if (span->tv_sec < 0 || span->tv_nsec < 0 || span->tv_nsec >= BILLION) return errno = EINVAL, -1;
+    if (span->tv_sec < 0 || span->tv_nsec < 0 || span->tv_nsec >= BILLION)
+        return errno = EINVAL, -1;
     long seconds = span->tv_sec < LONGEST_SECONDS ? span->tv_sec : LONGEST_SECONDS;
     return __swsim_sleep(seconds * BILLION + span->tv_nsec), 0;
 }

@@ -1,6 +1,10 @@
 /* The functions of math.h that are an instruction, or a few steps from those of the simulator. */
 #include <math.h>
 
+/* For LLVM's intrinsic, which gives both results in registers. */
+typedef struct { double sine, cosine; } pair;
+typedef struct { float sine, cosine; } pairf;
+
 #define FOR_BOTH(type, f)                                                                  \
     type sqrt##f(type x) { return __builtin_sqrt##f(x); }                                  \
     type fabs##f(type x) { return __builtin_fabs##f(x); }                                  \
@@ -15,6 +19,7 @@
     type fdim##f(type a, type b) { return a <= b ? 0 : a - b; }                            \
     type nan##f(const char *payload) { return NAN; }                                       \
     void sincos##f(type x, type *s, type *c) { *s = sin##f(x), *c = cos##f(x); }           \
+    pair##f __sincos##f(type x) { return (pair##f){sin##f(x), cos##f(x)}; }                \
     int (isnan##f)(type x) { return x != x; }                                              \
     int (isinf##f)(type x) { return (x == INFINITY) - (x == -INFINITY); }                  \
     int finite##f(type x) { return __builtin_fabs##f(x) < INFINITY; }

@@ -1,4 +1,4 @@
-/* Random numbers, in the sequences that glibc gives. The MPEs have one state and the CPEs another. */
+/* Random numbers, in glibc's sequences. The MPEs and the CPEs each have a state. */
 #include <stdlib.h>
 
 /* An additive generator: each value is the sum of those 3 and 31 before it. One counter into a

@@ -4,9 +4,12 @@ from typing import Final
 
 from swsim.compiler.building import library_unit
 from swsim.isa.linker import Library
+from swsim.isa.units import Side, Unit
 from swsim.runtime.athread import (
     athread_calls,
+    calendar_calls,
     file_calls,
+    lock_calls,
     mpi,
     numerals,
     path_calls,
@@ -15,12 +18,15 @@ from swsim.runtime.athread import (
     scan_calls,
     system_calls,
 )
+from swsim.runtime.athread.event_counters import counter_stub
 from swsim.runtime.athread.library import SERVED
 
 _MODULES: Final = (
     athread_calls,
+    calendar_calls,
     file_calls,
     mpi,
+    lock_calls,
     numerals,
     path_calls,
     print_calls,
@@ -30,4 +36,9 @@ _MODULES: Final = (
 )
 """Each adds its calls as it is imported."""
 
-LIBRARY: Final = Library(library_unit, SERVED)
+
+def _unit_with(side: Side, name: str) -> Unit | None:
+    return library_unit(side, name) or counter_stub(side, name)
+
+
+LIBRARY: Final = Library(_unit_with, SERVED)

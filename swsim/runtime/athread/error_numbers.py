@@ -25,9 +25,7 @@ def failing(result: int) -> Callable[[Function], Function]:
         def guarded(thread: Thread, *arguments: Any) -> Any:
             try:
                 return function(thread, *arguments)
-            except (
-                BrokenPipeError
-            ):  # Nobody reads the output. That ends a real process too.
+            except BrokenPipeError:  # Nobody reads the output. That ends a real process too.
                 raise
             except OSError as error:
                 set_errno(thread, error.errno or errno.EIO)

@@ -74,8 +74,9 @@ def serve(thread: Thread) -> Step:
 @coroutine
 def _make(thread: Thread, call: Served) -> Operation[None]:
     if call.is_priced:
-        key = f"{thread.side}.library_call_cycles"
-        yield from thread.core.spend(fixed_cost(thread.group.machine, key))
+        cost = fixed_cost(thread.group.machine, f"{thread.side}.library_call_cycles")
+        thread.will_call_at(thread.core.clock.now + cost.cycles)
+        yield from thread.core.spend(cost)
     rest = thread.arguments()
     result = call.function(thread, *(read(thread, rest) for read in call.readers))
     if isinstance(result, GeneratorType):

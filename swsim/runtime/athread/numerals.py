@@ -73,9 +73,7 @@ def parse_float(thread: Thread, text: bytes, is_single: bool) -> tuple[float, in
 
 def _as_single(size: float, decimal: bytes | None) -> float:
     try:
-        if (
-            decimal and bits_of(size) % 2**29 == 2**28
-        ):  # Rounding twice may break a tie wrongly.
+        if decimal and bits_of(size) % 2**29 == 2**28:  # Rounding twice may break a tie wrongly.
             side = Decimal(decimal.decode()).compare(Decimal(size))
             size = math.nextafter(size, size + size * float(side))
         return float(struct.unpack("<f", struct.pack("<f", size))[0])

@@ -12,7 +12,7 @@ from swsim.runtime.athread.streams import FileStream
 from swsim.runtime.athread.system_calls import heap_allocate
 from swsim.runtime.athread.thread import Thread
 
-_STAT_LAYOUT: Final = "QQII16xqi4xq56x"
+_STAT_LAYOUT: Final = "QQII24xqi4xq56x"
 """Owners and times stay 0, so that a run does not depend on them."""
 _BLOCK_BYTES: Final = 4096
 

@@ -4,9 +4,10 @@ A thread keeps to one MPE. Where there are more threads than MPEs they take turn
 until it must wait for another, or its slice of time is up.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from types import coroutine
 from typing import TYPE_CHECKING, Any, Final
 
@@ -14,7 +15,7 @@ from swsim.hardware.core import Core, Location, Obstacle, Operation, Origin, Wai
 from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.ldm import MAX_USABLE_BYTES
 from swsim.hardware.memory import Bytes, MainMemory
-from swsim.isa.state import NEVER, Stop
+from swsim.isa.state import LAST_CYCLE, NEVER, PRIVATE_BASE, Stop
 from swsim.records.faults import BadCall
 from swsim.records.ledger import IDLE
 from swsim.runtime.athread.cluster import Cluster
@@ -32,6 +33,9 @@ LDM_WINDOW: Final = 2**48
 _SLICE_CYCLES: Final = 2**17
 _SWITCH: Final = Wait(IDLE, "switch")
 """What a thread yields to give up its MPE. The core never sees it."""
+_SLEEPING: Final = Wait(IDLE, "sleep")
+_MOST_NAMED: Final = 8
+"""Of an MPE's threads, in the report of a deadlock."""
 
 
 class MpeThread(Thread):
@@ -53,16 +57,23 @@ class MpeThread(Thread):
         """What it is blocked on, in words."""
         self.blocked_at: Location = None
         self.program: Operation[int]
+        self._is_woken = False
 
     @coroutine
-    def block(self, waits_for: str) -> Operation[None]:
-        """Give up the MPE until another thread calls `unblock`."""
-        self.waits_for, self.blocked_at = waits_for, self.core.location
+    def block(self, waits_for: str, until: float = math.inf) -> Operation[bool]:
+        """Give up the MPE until another thread calls `unblock` (True), or until a cycle (False)."""
+        if until <= self.core.clock.now:
+            return False
+        self.waits_for, self.blocked_at, self._is_woken = waits_for, self.core.location, False
+        if until < math.inf:
+            self.host.wake_at(self, int(min(until, LAST_CYCLE + 1)))
         yield _SWITCH
+        self.core.location = self.blocked_at
+        return self._is_woken
 
     def unblock(self, waker: Thread) -> None:
         """Let it go on, because of what another thread has just done."""
-        self.waits_for = ""
+        self._is_woken = True
         self.host.make_ready(self, waker.core.origin())
 
     @coroutine
@@ -84,6 +95,19 @@ class MpeThread(Thread):
         if found := self._through_window(address):
             found[0].notice(self.core.origin())
 
+    def will_call_at(self, cycle: int) -> None:
+        """The MPEs then go by core group, so that who gets a lock does not depend on a trace."""
+        if len(hosts := self.process.hosts) > 1:
+            places = {id(host.group.mpe): place for place, host in hosts.items()}
+            work = self.core.clock[cycle]
+            work.arrivals.append(lambda: work.cores.sort(key=lambda core: places.get(id(core), -1)))
+
+    def _run_to_stop(self) -> Operation[None]:
+        # The interpreter checks the slice only in a long run, which a loop of calls never has.
+        if self.core.clock.now > self.context.slice_end:
+            yield from _preempted(self)
+        yield from super()._run_to_stop()
+
     def _through_window(self, address: int) -> tuple[CpeThread, int] | None:
         number, offset = divmod(address - LDM_WINDOW, MAX_USABLE_BYTES)
         place, cpe = divmod(number, self.group.machine.mesh.size)
@@ -102,6 +126,16 @@ class Host:
         self.ready: deque[MpeThread] = deque()
         self.current: MpeThread | None = None
         self._idle = Wait(IDLE, "a wait for another thread", self)
+        self._is_waiting = False
+        self._sleepers: dict[MpeThread, int] = {}
+        self._alarm = math.inf
+        """The cycle in which it next looks at those."""
+
+    @property
+    def active(self) -> list[MpeThread]:
+        """The threads that will run without another's help; or else the first that is blocked."""
+        current = [self.current] if self.current else []
+        return [*current, *self.ready, *self._sleepers] or self.threads[:1]
 
     @cached_property
     def cluster(self) -> Cluster:
@@ -119,36 +153,66 @@ class Host:
 
     def make_ready(self, thread: MpeThread, origin: Origin | None) -> None:
         """Give a thread a turn, soon."""
-        core = self.group.mpe
+        thread.waits_for = ""
+        self._sleepers.pop(thread, None)
         self.ready.append(thread)
-        if core.wait is self._idle:
-            core.wait = Wait(IDLE, self._idle.action)  # It is woken only once.
+        self.interrupt(origin, self.group.mpe.clock.now + _SLICE_CYCLES)
+
+    def interrupt(self, origin: Origin | None, slice_end: int) -> None:
+        """Have the MPE choose a thread: now if it has none, or else after a cycle."""
+        core = self.group.mpe
+        if self._is_waiting:
+            self._is_waiting, core.wait = False, Wait(IDLE, core.wait.action)
             core.follow(origin) if origin else None
             core.wake(core.clock.now)
         elif self.current:
-            context = self.current.context
-            context.slice_end = min(context.slice_end, core.clock.now + _SLICE_CYCLES)
+            self.current.context.slice_end = min(self.current.context.slice_end, slice_end)
+
+    def wake_at(self, thread: MpeThread, cycle: int) -> None:
+        """Make a blocked thread ready in a later cycle, unless something does so sooner."""
+        self._sleepers[thread] = cycle
+        if cycle < self._alarm:
+            self._alarm = cycle
+            self.group.mpe.clock[cycle].arrivals.append(self._ring)
 
     def obstacle(self, core: Core) -> Obstacle:
         """What its threads are blocked on."""
-        state = "; ".join(dict.fromkeys(thread.waits_for for thread in self.threads))
+        named, more = self.threads[:_MOST_NAMED], len(self.threads) - _MOST_NAMED
+        waits = [f"{x.name} waits for {x.waits_for} at {core.resolve(x.blocked_at)}" for x in named]
+        state = "; ".join(waits + [f"and {more} more"] * (more > 0))
         others = [host.group.mpe for host in self._process.hosts.values() if host is not self]
         return Obstacle("threads", state, others, needs_all=False, missing_action="waking it")
+
+    def _ring(self) -> None:
+        if (now := self.group.mpe.clock.now) == self._alarm:
+            self._alarm = math.inf
+            for thread, cycle in sorted(self._sleepers.items(), key=lambda each: each[1]):
+                self.make_ready(thread, None) if cycle <= now else self.wake_at(thread, cycle)
 
     def _take_turns(self) -> Operation[None]:
         core = self.group.mpe
         core.enter_phase("main")
-        while self.threads:
-            if not self.ready:
-                self.current, core.location = None, self.threads[0].blocked_at
-                yield self._idle
-            thread = self.current = self.ready.popleft()
-            thread.context.slice_end = core.clock.now + _SLICE_CYCLES if self.ready else NEVER
-            try:
-                while (wait := thread.program.send(None)) is not _SWITCH:
-                    yield wait
-            except StopIteration as end:
-                self._finish(thread, end.value)
+        try:
+            while self.threads and self._process.exit_status is None:
+                if self.ready:
+                    yield from self._turn(self.ready.popleft())
+                else:
+                    self._is_waiting, core.location = True, self.active[0].blocked_at
+                    yield _SLEEPING if self._sleepers else self._idle
+        finally:
+            for thread in self.threads:
+                thread.program.close()  # Its stalls go to the ledger.
+            for collection in (self.threads, self.ready, self._sleepers):
+                collection.clear()
+
+    def _turn(self, thread: MpeThread) -> Operation[None]:
+        self.current, now = thread, self.group.mpe.clock.now
+        thread.context.slice_end = now + _SLICE_CYCLES if self.ready else NEVER
+        try:
+            while (wait := thread.program.send(None)) is not _SWITCH:
+                yield wait
+        except StopIteration as end:
+            self._finish(thread, end.value)
         self.current = None
 
     def _finish(self, thread: MpeThread, result: int) -> None:
@@ -156,8 +220,10 @@ class Host:
         self.threads.remove(thread)
         for joiner in thread.joiners:
             joiner.unblock(thread)
-        if stack := thread.space.block_at(thread.stack):
-            thread.space.release(stack)
+        for address in (thread.stack, thread[PRIVATE_BASE], thread.local.get("errno", 0)):
+            block = thread.space.block_at(address)
+            if block and block.address == address and block.is_live:
+                thread.space.release(block)
         self._process.note_thread_end()
 
 
@@ -172,7 +238,7 @@ class Process:
         space.load(simulation.code.image)
         handlers = {**HANDLERS, Stop.PREEMPTED: _preempted}
         shared = simulation.code, space, simulation.engine, simulation.warnings, handlers
-        self.environment = Environment(*shared, exit=partial(simulation.exit, self))
+        self.environment = Environment(*shared, exit=self._exit)
         self.hosts: dict[int, Host] = {}
         self.threads: list[MpeThread] = []
         """All that were ever started. A thread's id is its place here, plus 1."""
@@ -215,9 +281,19 @@ class Process:
     def note_thread_end(self) -> None:
         """A process whose threads have all left by `pthread_exit` ends with status 0."""
         if self.exit_status is None and not self.running_threads:
-            self.simulation.exit(self, 0)
+            self._exit(0)
+
+    def _exit(self, status: int) -> None:
+        """Other ranks may go on, but its own threads do not."""
+        self.simulation.exit(self, status)
+        for host in self.hosts.values():
+            host.interrupt(None, slice_end=-1)
 
 
+@coroutine
 def _preempted(thread: Thread) -> Operation[None]:
     assert isinstance(thread, MpeThread)
-    return thread.waiting(thread.give_way())
+    yield from thread.give_way()  # No instruction waits, so the profile does not have these cycles.
+    context, now = thread.context, thread.core.clock.now
+    if now > context.cycle:
+        context.cycle, context.slots = now, context.free_slots

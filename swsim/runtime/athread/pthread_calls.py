@@ -87,6 +87,13 @@ def _yield(thread: MpeThread) -> Operation[None]:
     return thread.give_way()
 
 
+@served("__swsim_sleep", only="mpe", is_priced=False)
+@coroutine
+def _sleep(thread: MpeThread, nanoseconds: int) -> Operation[None]:
+    cycles = round(thread.group.machine.cycles_in(max(nanoseconds, 0)))
+    yield from thread.block("the end of its sleep", thread.core.clock.now + cycles)
+
+
 @served("pthread_setaffinity_np", "pthread_attr_setaffinity_np", "sched_setaffinity", only="mpe")
 def _set_affinity(thread: MpeThread) -> None:
     thread.warn("affinity", "affinity is ignored: a thread goes to the core group with the fewest")

@@ -140,9 +140,9 @@ class CSimulation(Simulation[CCore]):
 
     @property
     def _threads(self) -> list[Thread]:
-        """The one that each running core has."""
+        """Those of the running cores. Of an MPE's, the one that has it comes first."""
         hosts = (host for process in self.processes for host in process.hosts.values())
-        mpes = [host.current or host.threads[0] for host in hosts if host.threads]
+        mpes = [thread for host in hosts for thread in host.active]
         cpes = (thread for cluster in self._clusters for thread in cluster.threads)
         return [*mpes, *(thread for thread in cpes if thread.core.program is not None)]
 

@@ -122,7 +122,7 @@ def _nanoseconds(thread: Thread) -> int:
     return int(thread.core.clock.now * 10**9 // int(thread.group.machine.clock_hz))
 
 
-@served("__swsim_sleep", is_priced=False)
+@served("__swsim_sleep", only="cpe", is_priced=False)
 def _sleep(thread: Thread, nanoseconds: int) -> Operation[None]:
     cycles = round(thread.group.machine.cycles_in(max(nanoseconds, 0)))
     return thread.core.spend(Cost(cycles), _SLEEPING)

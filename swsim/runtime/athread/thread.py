@@ -203,6 +203,9 @@ class Thread:
     def wrote(self, address: int) -> None:
         """It has written to something outside its own memory, which another core may wait on."""
 
+    def will_call_at(self, cycle: int) -> None:
+        """A call of the library is to take effect then, perhaps together with another thread's."""
+
     def bad_access(self, address: int, size_bytes: int, writes: bool) -> BadAccess:
         """The fault for an access to bytes that are not all there."""
         what = f"a {'write' if writes else 'read'} of {size_bytes:,} bytes at {address % 2**64:#x}"

@@ -82,9 +82,13 @@ int pthread_setspecific(pthread_key_t key, const void *value) {
 int pthread_attr_init(pthread_attr_t *a) { return *(attributes *)a = (attributes){1 << 24}, 0; }
 int pthread_attr_destroy(pthread_attr_t *a) { return 0; }
 
-#define ATTRIBUTE(name, type, field)                                                            \
-    int pthread_attr_set##name(pthread_attr_t *a, type x) { return ((attributes *)a)->field = x, 0; } \
-    int pthread_attr_get##name(const pthread_attr_t *a, type *x) { return *x = ((attributes *)a)->field, 0; }
+#define ATTRIBUTE(name, type, field)                               \
+    int pthread_attr_set##name(pthread_attr_t *a, type x) {        \
+        return ((attributes *)a)->field = x, 0;                    \
+    }                                                              \
+    int pthread_attr_get##name(const pthread_attr_t *a, type *x) { \
+        return *x = ((attributes *)a)->field, 0;                   \
+    }
 
 ATTRIBUTE(stacksize, size_t, stack_bytes)
 ATTRIBUTE(detachstate, int, detach_state)
