@@ -150,6 +150,7 @@ class _PythonJob:
             simulation.start(number, self._loaded.as_main(self._arguments), *self._args)
         with catching_dropped_calls(simulation.clock):
             simulation.advance()
+        simulation.close()
 
     def outcome(self) -> dict[str, Any]:
         simulation = self._simulation

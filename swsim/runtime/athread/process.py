@@ -41,7 +41,7 @@ _MOST_NAMED: Final = 8
 class MpeThread(Thread):
     """A thread of a process. `result` is None until it has finished."""
 
-    def __init__(self, process: "Process", host: "Host", stack_bytes: int) -> None:
+    def __init__(self, process: "Process", host: "MpeHost", stack_bytes: int) -> None:
         super().__init__(process.environment, host.group, host.group.mpe)
         self.process, self.host = process, host
         self.stack = self.space.allocate(stack_bytes, "a stack")
@@ -116,7 +116,7 @@ class MpeThread(Thread):
         return self.process.host(place).cluster.threads[cpe], offset
 
 
-class Host:
+class MpeHost:
     """An MPE with its threads, and the CPEs that it commands."""
 
     def __init__(self, process: "Process", group: CoreGroup[Any]) -> None:
@@ -239,7 +239,7 @@ class Process:
         handlers = {**HANDLERS, Stop.PREEMPTED: _preempted}
         shared = simulation.code, space, simulation.engine, simulation.warnings, handlers
         self.environment = Environment(*shared, exit=self._exit)
-        self.hosts: dict[int, Host] = {}
+        self.hosts: dict[int, MpeHost] = {}
         self.threads: list[MpeThread] = []
         """All that were ever started. A thread's id is its place here, plus 1."""
         self.exit_status: int | None = None
@@ -249,12 +249,12 @@ class Process:
         """How many have not finished."""
         return sum(len(host.threads) for host in self.hosts.values())
 
-    def host(self, place: int) -> Host:
+    def host(self, place: int) -> MpeHost:
         """That of the process's nth core group."""
         if place not in self.hosts:
             group = self.simulation.group(self.group_numbers[place])
             group.memory = self._memory
-            self.hosts[place] = Host(self, group)
+            self.hosts[place] = MpeHost(self, group)
         return self.hosts[place]
 
     def start_thread(

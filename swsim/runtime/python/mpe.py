@@ -206,6 +206,12 @@ class PythonSimulation(Simulation[PythonCore]):
         """What the main program there returned."""
         return self.mpe(core_group)._returned
 
+    def close(self) -> None:
+        """Abandon the programs that have not finished, and close the files of their routines."""
+        super().close()
+        for environment in self.callees.environments.values() if self.callees else ():
+            environment.cleanup.close()
+
     def _run_clock(self, last_cycle: float) -> bool:
         try:
             if self.max_cycles == math.inf:

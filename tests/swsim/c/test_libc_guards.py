@@ -126,6 +126,20 @@ def test_files_are_complete_and_closed_after_a_fault(run, folder):
     assert str(folder / "log") not in [each.path for each in psutil.Process().open_files()]
 
 
+def test_the_files_of_a_python_kernels_routines_are_closed(folder):
+    (folder / "note.c").write_text(
+        '#include <stdio.h>\nvoid note(int n) { fputc(n, fopen("log", "a")); }'
+    )
+    routines = swsim.compile("note.c")
+
+    async def kernel(cpe):
+        await cpe.call(routines.note, cpe.id)
+
+    swsim.run(kernel)
+    assert sorted((folder / "log").read_bytes()) == list(range(64))
+    assert str(folder / "log") not in [each.path for each in psutil.Process().open_files()]
+
+
 WILD_CALLS = [
     ('fprintf(NULL, "%d", 1)', BadCall, "null pointer"),
     ("fgetc((FILE *)argv)", BadCall, "not a FILE"),

@@ -88,7 +88,7 @@ static void integers(void) {
                !!signbit(x), fpclassify(x) == FP_SUBNORMAL);                                    \
         if (fabs(x) < 20) {                                                                     \
             type s, c;                                                                          \
-            REAL(sincos##f)(x, &s, &c);                                                         \
+            CALL(sincos##f)(x, &s, &c);                                                         \
             printf("%.5g %.5g %.5g %d ", s, c, CALL(exp10##f)(x), x ? CALL(ilogb##f)(x) : 0);   \
             printf("%ld %lld %ld %lld", CALL(lround##f)(x), CALL(llround##f)(x),                \
                    CALL(lrint##f)(x), CALL(llrint##f)(x));                                      \
