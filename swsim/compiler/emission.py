@@ -154,6 +154,8 @@ class _Listing:
             self._files[site.file] = len(self._files) + 1
             name = _quoted(site.file.encode(errors="surrogateescape"))
             self.lines.append(f"\t.file {len(self._files)} {name}")
+        # The listing may be preprocessed, and no comment of it may then swallow the next line.
+        remark = remark.replace("/*", "/ *").rstrip("\\ ")
         directive = f".loc {self._files[site.file]} {site.line}"
         self.lines.append(
             f"\t{directive:40}# {' '.join(remark.split())}" if remark else f"\t{directive}"

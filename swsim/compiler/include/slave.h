@@ -15,6 +15,7 @@
 typedef enum { ROW_SCOPE, COL_SCOPE, ARRAY_SCOPE } scope;
 
 extern __thread_local int _MYID, _ROW, _COL, _PEN, _CGN;
+#define _MYID _MYID /* Programs ask for it with #ifdef. */
 
 int athread_get_id(int core);
 int athread_get_core(int id);
