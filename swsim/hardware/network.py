@@ -53,7 +53,8 @@ class Network:
         self._clock = clock
         self._mpes: list[Core] = []
         self._mpe_of: dict[int, Core] = {}
-        self._costs = lru_cache(maxsize=4096)(partial(message_costs, machine))
+        self._priced = lru_cache(maxsize=4096)(partial(message_costs, machine))
+        self._per_chip = machine.network.core_groups_per_chip
         self._link_free_cycle: defaultdict[int, int] = defaultdict(int)
         self._leaving: list[Message] = []
         self.mailboxes: defaultdict[int, Mailbox[Message]] = defaultdict(Mailbox)
@@ -75,7 +76,7 @@ class Network:
     ) -> Operation[None]:
         """The MPE's work to send. The message leaves when that is done."""
         source = core.id.core_group
-        costs = self._costs((source,), (target,), size_bytes)
+        costs = self._costs(source, target, size_bytes)
         yield from core.spend(costs.send, _SENDING)
         core.counters[MESSAGES] += 1
         core.counters[MESSAGE_BYTES] += size_bytes
@@ -108,7 +109,7 @@ class Network:
 
         This takes no link and no MPE's time.
         """
-        costs = self._costs((message.target,), (message.source,), 0)
+        costs = self._costs(message.target, message.source, 0)
 
         def arrive() -> None:
             self.under_way -= 1
@@ -127,6 +128,13 @@ class Network:
             state += f" ({others} with another tag or source)"
         senders = self._mpes if source is None else [self._mpe_of[source]]
         return Obstacle("message", state, senders, needs_all=False, missing_action="sending")
+
+    def _costs(self, source: int, target: int, size_bytes: int) -> MessageCosts:
+        """Pricing is slow, so all the pairs of core groups that have one way share an answer."""
+        source -= source % self._per_chip
+        if not 0 <= target - source < self._per_chip:
+            target -= target % self._per_chip
+        return self._priced((source,), (target,), size_bytes)
 
     def _route(self) -> None:
         leaving, self._leaving = self._leaving, []
