@@ -29,7 +29,7 @@ _LANGUAGES: Final = {
 }
 _PACKAGE: Final = Path(__file__).parent
 _LIBRARY: Final = _PACKAGE / "library"
-_LIBRARY_OPTIONS: Final = Options(code=("-fno-builtin", "-fno-sanitize=all"))
+_LIBRARY_OPTIONS: Final = Options(code=("-fno-builtin", "-fno-strict-aliasing", "-fno-sanitize=all"))
 _EXPORT: Final = re.compile(r"\.(?:globl|weak) (\S+)")
 
 
@@ -86,22 +86,34 @@ def library_unit(side: Side, name: str) -> Unit | None:
         sources = "$16, $17" if "b" in opcode.operands else "$16"
         text: str | None = f".globl {name}\n{name}: {opcode.name} {sources}, $0\nret"
     else:
-        text = _library(side).get(name)
+        text = _exporting(side, name)
     return None if text is None else assemble(text, "the library", side, is_library=True)
 
 
+def _exporting(side: Side, name: str) -> str | None:
+    """The assembly of the file that exports a name. A folder may be for one side.
+
+    Only compiling a file tells what it exports, so those that mention the name are tried first.
+    """
+    mention = re.compile(rf"\b{re.escape(name.removesuffix('f'))}")
+    paths = sorted([*_LIBRARY.glob("*.c"), *_LIBRARY.glob(f"{side}/*.c")])
+    for path in sorted(paths, key=lambda path: not mention.search(_source(path))):
+        if name in _EXPORT.findall(text := _library_file(path, side)):
+            return text
+    return None
+
+
 @cache
-def _library(side: Side) -> dict[str, str]:
-    """The assembly of each file, by each name that it exports. A folder may be for one side."""
-    texts = {}
-    for path in sorted([*_LIBRARY.glob("*.c"), *_LIBRARY.glob(f"{side}/*.c")]):
+def _source(path: Path) -> str:
+    return path.read_text("utf-8")
 
-        def build(path: Path = path) -> str:
-            return _compiled(clang.preprocess(path, side, _LIBRARY_OPTIONS), side, _LIBRARY_OPTIONS)
 
-        text = _cached([str(path.relative_to(_LIBRARY)), side], build)
-        texts |= dict.fromkeys(_EXPORT.findall(text), text)
-    return texts
+@cache
+def _library_file(path: Path, side: Side) -> str:
+    def build() -> str:
+        return _compiled(clang.preprocess(path, side, _LIBRARY_OPTIONS), side, _LIBRARY_OPTIONS)
+
+    return _cached([str(path.relative_to(_LIBRARY)), side], build)
 
 
 def _compiled(text: str, side: Side, options: Options) -> str:

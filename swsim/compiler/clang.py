@@ -30,9 +30,10 @@ _LANGUAGE: Final = (
 # The vendor's compiler unrolls loops, and makes no vectors by itself.
 # A fault must stay where the program has it.
 _CODE: Final = (
-    "-S -emit-llvm -g -fno-vectorize -fno-slp-vectorize -fno-strict-aliasing -fno-jump-tables "
+    "-S -emit-llvm -g -fno-vectorize -fno-slp-vectorize -fno-jump-tables "
     "-fno-math-errno -fno-finite-loops -fno-delete-null-pointer-checks -fno-stack-protector "
     "-fsanitize=integer-divide-by-zero -fsanitize-trap=all -fno-sanitize-merge "
+    "-fno-pointer-tbaa -fno-struct-path-tbaa "
     "-mllvm -disable-loop-idiom-all -mllvm -unroll-runtime -mllvm -unroll-allow-partial "
     "-mllvm -unroll-max-count=4"
 ).split()

@@ -133,7 +133,7 @@ class Linker:
             if new[1].section:
                 old = self._data.setdefault(name, new)
                 self._data[name] = old if yields else self._stronger(name, old, new)
-            else:
+            elif not (yields and name in self._data):  # A program may have a variable `time`.
                 key = unit.side, name.removeprefix(SLAVE_PREFIX) if unit.side == "cpe" else name
                 if key[1] in unit.exported and key[1] != name:  # It has `f` and `slave_f`.
                     key = unit.side, name

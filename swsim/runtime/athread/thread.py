@@ -249,7 +249,10 @@ class Thread:
     @coroutine
     def waiting(self, operation: Operation[Any], issue_cycles: int = 0) -> Operation[Any]:
         """Carry out an operation for the present instruction, which then issues in its last cycles."""
-        core, context, waits = self.core, self.context, self.code.waits[self.number]
+        core, context, code = self.core, self.context, self.code
+        # A wait within the library belongs to the line that called it.
+        is_own = code.sites[self.number] or not context.caller
+        waits = code.waits[self.number if is_own else code.number_at(context.caller)]
         while True:
             try:
                 wait = operation.send(None)
