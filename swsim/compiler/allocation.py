@@ -18,7 +18,7 @@ from swsim.isa.instructions import OPCODES, REGISTERS, STACK_POINTER, VECTOR_BYT
 _LONG_LIFETIME = 400
 
 
-class Allocation:
+class Allocator:
     """Rewrites some runs to use the chip's registers. `spill_bytes` of the frame are then taken."""
 
     def __init__(self, runs: Sequence[Run], builder: Builder) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from swsim.compiler.building import Assembly
 from swsim.isa.linker import SLAVE_PREFIX
-from swsim.isa.units import Side, Unit
+from swsim.isa.units import LinkUnit, Side
 
 _Name = tuple[Side | None, str]
 """A function belongs to one side, and data to none."""
@@ -36,14 +36,14 @@ def _function(side: Side, name: str) -> _Name:
     return side, name.removeprefix(SLAVE_PREFIX) if side == "cpe" else name
 
 
-def _defined(unit: Unit) -> set[_Name]:
+def _defined(unit: LinkUnit) -> set[_Name]:
     return {
         (None, name) if unit.labels[name].section else _function(unit.side, name)
         for name in unit.exported & unit.labels.keys()
     }
 
 
-def _used(unit: Unit) -> list[tuple[Side, str]]:
+def _used(unit: LinkUnit) -> list[tuple[Side, str]]:
     values = [operand.value for each in unit.instructions for operand in (each.a, each.b, each.c)]
     values += [value for section in unit.sections.values() for *_, value in section.addresses]
     names = {value.symbol for value in values if value.symbol} - unit.labels.keys()

@@ -1,4 +1,4 @@
-"""The IR's operations on numbers and vectors. What the chip has no instruction for goes by lanes."""
+"""The IR's operations on numbers and vectors. Without an instruction, they go by lanes."""
 
 from collections.abc import Callable, Sequence
 from typing import Final

@@ -19,7 +19,7 @@ from swsim.compiler.clang import Options
 from swsim.isa.assembler import assemble
 from swsim.isa.instructions import OPCODES, Kind
 from swsim.isa.source import CompileError
-from swsim.isa.units import Side, Unit
+from swsim.isa.units import LinkUnit, Side
 from swsim.machine.description import Machine
 
 SOURCE_SUFFIXES: Final = (".c", ".S", ".s")
@@ -29,7 +29,9 @@ _LANGUAGES: Final = {
 }
 _PACKAGE: Final = Path(__file__).parent
 _LIBRARY: Final = _PACKAGE / "library"
-_LIBRARY_OPTIONS: Final = Options(code=("-fno-builtin", "-fno-strict-aliasing", "-fno-sanitize=all"))
+_LIBRARY_OPTIONS: Final = Options(
+    code=("-fno-builtin", "-fno-strict-aliasing", "-fno-sanitize=all")
+)
 _EXPORT: Final = re.compile(r"\.(?:globl|weak) (\S+)")
 
 
@@ -40,7 +42,7 @@ class Assembly(NamedTuple):
     side: Side
     text: str
 
-    def assembled(self) -> Unit:
+    def assembled(self) -> LinkUnit:
         """Raises `CompileError`."""
         return assemble(self.text, self.file, self.side)
 
@@ -80,7 +82,7 @@ def compile_file(path: Path, side: Side, options: Options) -> Assembly:
     return Assembly(file, side, text)
 
 
-def library_unit(side: Side, name: str) -> Unit | None:
+def library_unit(side: Side, name: str) -> LinkUnit | None:
     """The part of the library that defines a function or a variable."""
     if (opcode := OPCODES.get(f"lib.{name}")) and opcode.kind is Kind.ROUTINE:
         sources = "$16, $17" if "b" in opcode.operands else "$16"

@@ -17,7 +17,7 @@ def stack_bytes(types: Sequence[Type]) -> int:
     return max((at + piece.register_bytes for piece, _, at in _places(types) if at >= 0), default=0)
 
 
-class Calls:
+class Convention:
     """One function's side of its calls. `outgoing_bytes` lie at the bottom of its frame."""
 
     def __init__(self, builder: Builder, addresses: Addresses, outgoing_bytes: int) -> None:

@@ -19,7 +19,7 @@ def unescaped(quoted: str) -> bytes:
 
 
 class DebugInfo:
-    """Code inlined from a file under one of the `hidden` folders belongs to the line that used it."""
+    """Code inlined from a file in the `hidden` folders belongs to the line that used it."""
 
     def __init__(self, ir: str, hidden: tuple[Path, ...]) -> None:
         self._nodes, self._hidden = dict(_NODE.findall(ir)), hidden

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from swsim.compiler import liveness, scheduling
-from swsim.compiler.allocation import Allocation
+from swsim.compiler.allocation import Allocator
 from swsim.compiler.calls import VARIADIC_BYTES
 from swsim.compiler.code import CALLER, LOCALS, SPILLS, Op, Run, displacement
 from swsim.compiler.integers import OPPOSITES
 from swsim.compiler.ir import Function, Global, Linkage, Module, Place, Term, Unsupported
-from swsim.compiler.selection import Selection
+from swsim.compiler.selection import Selector
 from swsim.isa.assembler import COMPILED, SIGNATURE
 from swsim.isa.instructions import FRAME_POINTER, OPCODES, VECTOR_BYTES, Opcode
 from swsim.isa.source import CompileError
@@ -29,7 +29,7 @@ def assembly_of(module: Module, side: Side) -> str:
     """Raises `CompileError` for what is not supported."""
     listing = _Listing()
     for number, function in enumerate(module.functions):
-        listing.add_function(function, Selection(function, f".L{number}_", module.globals, side))
+        listing.add_function(function, Selector(function, f".L{number}_", module.globals, side))
     for name, variable in module.globals.items():
         listing.add_variable(name, variable)
     for name, (linkage, target) in module.aliases.items():
@@ -45,17 +45,17 @@ class _Listing:
         ]
         self._files: dict[str, int] = {}
         self._place: Place | None = None
-        self._plan = scheduling.Plan()
+        self._plan = scheduling.IssuePlan()
         self._anchors: dict[str, int] = {}
 
-    def add_function(self, function: Function, selection: Selection) -> None:
+    def add_function(self, function: Function, selection: Selector) -> None:
         runs, builder = selection.runs, selection.builder
         liveness.drop_unused(runs)
         liveness.sink_steps(runs)
         liveness.coalesce(runs, builder.widths)
         scheduling.schedule(runs)
         try:
-            spill_bytes = Allocation(runs, builder).spill_bytes
+            spill_bytes = Allocator(runs, builder).spill_bytes
         except Unsupported as what:
             site = function.place and function.place.site
             raise CompileError.at(site, f"{what} is not supported") from None
@@ -66,7 +66,7 @@ class _Listing:
         top = variables + selection.addresses.local_bytes
         frame_bytes = _aligned(top + (VARIADIC_BYTES if function.is_variadic else 0))
         self._anchors = {SPILLS: spills, LOCALS: variables, CALLER: frame_bytes}
-        name, self._place, self._plan = function.name, None, scheduling.Plan()
+        name, self._place, self._plan = function.name, None, scheduling.IssuePlan()
         self.lines += ["", *_exports(name, function.linkage), f"\t.ent {name}"]
         self.lines += [f"\t{SIGNATURE} {name} {' '.join(function.signature)}", f"{name}:"]
         if frame_bytes:
@@ -110,7 +110,7 @@ class _Listing:
         for run, following in zip(shown, [*shown[1:], None], strict=True):
             if run is not runs[0]:
                 self.lines.append(f"{run.label}:")
-                self._plan = scheduling.Plan()
+                self._plan = scheduling.IssuePlan()
             for op in run.ops:
                 self._add_op(op)
             successors, condition = run.successors, run.condition

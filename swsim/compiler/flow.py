@@ -5,7 +5,7 @@ from itertools import count
 
 import networkx as nx
 
-from swsim.compiler.ir import I1, Block, Function, Statement, Term
+from swsim.compiler.ir import I1, Function, IrBlock, Statement, Term
 
 _CASES_IN_A_CHAIN = 4
 
@@ -26,7 +26,7 @@ class Loop:
 class Flow:
     """The reachable blocks, in an order in which each value is defined before it is used."""
 
-    blocks: list[Block]
+    blocks: list[IrBlock]
     loops: dict[str, Loop] = field(default_factory=dict)
     """The innermost around each block that is in any."""
 
@@ -77,7 +77,7 @@ def _innermost_loops(
     return loops
 
 
-def _without_switch(block: Block) -> list[Block]:
+def _without_switch(block: IrBlock) -> list[IrBlock]:
     """A binary search through the cases, which ends in short chains of comparisons."""
     switch = block.statements[-1]
     if switch.opcode != "switch":
@@ -89,7 +89,7 @@ def _without_switch(block: Block) -> list[Block]:
         name, words = f"{block.label}.{next(numbers)}", frozenset({predicate})
         compare = Statement("icmp", I1, [value, constant], f"{name}?", words, place=switch.place)
         branch = Statement("br", operands=[Term(I1, name=f"{name}?")], labels=[yes, no])
-        blocks.append(Block(name, [compare, branch], block.label))
+        blocks.append(IrBlock(name, [compare, branch], block.label))
         return name
 
     def search(cases: list[tuple[Term, str]]) -> str:
@@ -100,4 +100,4 @@ def _without_switch(block: Block) -> list[Block]:
 
     first = search(sorted(zip(constants, labels, strict=True), key=lambda case: case[0].number))
     start = [*block.statements[:-1], Statement("br", labels=[first])]
-    return [Block(block.label, start, block.label), *blocks]
+    return [IrBlock(block.label, start, block.label), *blocks]

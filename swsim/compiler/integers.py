@@ -247,7 +247,7 @@ def _wide_shift(builder: Builder, operation: str, limbs: list[int], count: int) 
             pairs = zip(limbs, padded[skipped + 1 :], strict=False)
             limbs = [joined(*pair, builder.constant(bits)) for pair in pairs]
     else:
-        shifted = [joined(*padded[place : place + 2], count) for place in range(len(limbs))]
+        shifted = [joined(padded[place], padded[place + 1], count) for place in range(len(limbs))]
         words, limbs = builder.compute("srl", count, "6"), shifted
         for skipped in range(1, len(shifted)):
             is_so = builder.compute("cmpeq", words, str(skipped))

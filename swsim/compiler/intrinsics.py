@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Final
 
 from swsim.compiler import arithmetic, integers
-from swsim.compiler.calls import Calls
+from swsim.compiler.calls import Convention
 from swsim.compiler.code import Builder, Held
 from swsim.compiler.ir import I1, I32, I64, Type, Unsupported, integer
 from swsim.isa.instructions import ZERO
@@ -22,7 +22,7 @@ _LIBRARY_NAMES: Final = {
 class Intrinsics:
     """Its methods work on scalars, and `lower` on vectors too."""
 
-    def __init__(self, builder: Builder, calls: Calls) -> None:
+    def __init__(self, builder: Builder, calls: Convention) -> None:
         self._builder, self._calls = builder, calls
 
     def lower(self, name: str, result_type: Type, arguments: Sequence[Held]) -> Held:

@@ -150,7 +150,7 @@ class Statement:
 
 
 @dataclass(eq=False)
-class Block:
+class IrBlock:
     """Statements that run one after the other. The last says where to go."""
 
     label: str
@@ -172,7 +172,7 @@ class Function:
     place: Place | None
     signature: list[str] = field(default_factory=list)
     """Its C types, as `DebugInfo.signature` gives them."""
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[IrBlock] = field(default_factory=list)
 
 
 Linkage = Literal["local", "global", "weak"]

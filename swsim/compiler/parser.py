@@ -13,9 +13,9 @@ from swsim.compiler.ir import (
     I1,
     I64,
     VOID,
-    Block,
     Function,
     Global,
+    IrBlock,
     Linkage,
     Module,
     Place,
@@ -83,7 +83,7 @@ def _read_body(
     function: Function, lines: Iterator[str], reader: Callable[[str], "_Reader"]
 ) -> None:
     entry = f"%{len(function.parameters)}"
-    function.blocks.append(Block(entry, [], entry))
+    function.blocks.append(IrBlock(entry, [], entry))
     for line in lines:
         if line == "}":
             return
@@ -95,7 +95,7 @@ def _read_body(
             function.blocks[-1].statements.append(reader(line).statement())
         elif line[:1].isalnum():
             label = "%" + line.partition(":")[0]
-            function.blocks.append(Block(label, [], label))
+            function.blocks.append(IrBlock(label, [], label))
 
 
 class _Reader:

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from swsim.isa.units import Unit
+from swsim.isa.units import LinkUnit
 from swsim.machine.limits import MAX_SOURCE_BYTES
 
 
-def remember_sources(units: Iterable[Unit]) -> None:
+def remember_sources(units: Iterable[LinkUnit]) -> None:
     """Have `Site.text` give the lines of these units' files as they are now.
 
     By itself, Python would keep an earlier version, and give nothing of a file that is not UTF-8.

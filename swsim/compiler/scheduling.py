@@ -28,7 +28,7 @@ def latency_cycles(opcode: Opcode) -> int:
     return timing.latency(load_machine(DEFAULT_MACHINE), "cpe", opcode).cycles
 
 
-class Plan:
+class IssuePlan:
     """The cycles in which a run's instructions would issue, counting from its first."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ def schedule(runs: Sequence[Run]) -> None:
     """Reorder each run. While registers are virtual, it avoids needing more than there are."""
     leaving = liveness.live_out(runs)
     for run in runs:
-        ops, plan = [], Plan()
+        ops, plan = list[Op](), IssuePlan()
         pressure = _Pressure(liveness.ops_of(run), leaving[run])
         for region in _regions(run.ops):
             ops += _ordered(region, plan, pressure, run.branch)
@@ -101,7 +101,9 @@ def _regions(ops: Sequence[Op]) -> Iterator[list[Op]]:
     yield region
 
 
-def _ordered(ops: list[Op], plan: Plan, pressure: _Pressure, branch: Op | None) -> Iterator[Op]:
+def _ordered(
+    ops: list[Op], plan: IssuePlan, pressure: _Pressure, branch: Op | None
+) -> Iterator[Op]:
     followers = _dependences(ops)
     waits = Counter(later for each in followers.values() for later in each)
     heights: dict[Op, int] = {}

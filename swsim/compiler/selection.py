@@ -11,7 +11,7 @@ from typing import Final
 
 from swsim.compiler import arithmetic, flow, inline_assembly, integers
 from swsim.compiler.addresses import Addresses, Sum
-from swsim.compiler.calls import Calls, stack_bytes
+from swsim.compiler.calls import Convention, stack_bytes
 from swsim.compiler.code import Builder, Held, Op, Run
 from swsim.compiler.integers import Condition
 from swsim.compiler.intrinsics import Intrinsics
@@ -19,9 +19,9 @@ from swsim.compiler.ir import (
     I1,
     I64,
     VOID,
-    Block,
     Function,
     Global,
+    IrBlock,
     Statement,
     Term,
     Type,
@@ -41,7 +41,7 @@ _ATOMIC_UPDATES: Final = ("xchg", "add", "sub", "and", "or", "xor", "nand")
 _TRAPS: Final = {"trap": "__trap", "debugtrap": "__trap", "ubsantrap": "__zero_divisor"}
 
 
-class Selection:
+class Selector:
     """Makes the `runs` of one function, in the order of their layout. Raises `CompileError`."""
 
     def __init__(
@@ -67,7 +67,9 @@ class Selection:
         if any(each.opcode == "alloca" and each not in self._fixed for each in statements):
             builder.frame, outgoing_bytes = FRAME_POINTER, outgoing_bytes + 8
         self.addresses = Addresses(builder)
-        self.calls = Calls(builder, self.addresses, outgoing_bytes + -outgoing_bytes % VECTOR_BYTES)
+        self.calls = Convention(
+            builder, self.addresses, outgoing_bytes + -outgoing_bytes % VECTOR_BYTES
+        )
         self._intrinsics = Intrinsics(builder, self.calls)
         self._values: dict[str | None, Held] = {}
         self.runs: list[Run] = []
@@ -100,7 +102,7 @@ class Selection:
                 elif statement.opcode != "phi":
                     self._values[statement.result] = self._lower(statement)
 
-    def _branch(self, block: Block, statement: Statement) -> None:
+    def _branch(self, block: IrBlock, statement: Statement) -> None:
         builder, run = self.builder, self.builder.run
         if statement.operands:
             run.condition, tested = self._condition(statement.operands[0])
@@ -116,7 +118,9 @@ class Selection:
             loop = run.loop
             while loop and label not in loop.labels:
                 loop = loop.parent
-            edge = Run(f"{run.label}_{len(run.successors)}", run.name, loop, builder.place, is_edge=True)
+            edge = Run(
+                f"{run.label}_{len(run.successors)}", run.name, loop, builder.place, is_edge=True
+            )
             builder.run, edge.above, edge.successors = edge, run, [target]
             sources = [self._value(phi.operands[phi.labels.index(block.origin)]) for phi in phis]
             pairs = [
@@ -245,7 +249,7 @@ class Selection:
         # A sum of 32 bits that cannot overflow is the same in 64.
         if own_type == I64 or (own_type.view == "w" and words & {"nsw", "disjoint"}):
             a, b, number = left.register, right.register, builder.known.get(right.register)
-            terms = None
+            terms: tuple[tuple[int, int], ...] = ()
             if operation in ("add", "sub") or "disjoint" in words:
                 terms = (a, 1), (b, -1 if operation == "sub" else 1)
             elif operation in ("mul", "shl") and number is not None:
@@ -294,7 +298,7 @@ class Selection:
         chosen = lanes[0]
         for number, old in enumerate(lanes):
             is_it = "ne", builder.compute("cmpeq", place, builder.constant(number))
-            lanes[number] = arithmetic.select(builder, is_it, *new, old) if new else old
+            lanes[number] = arithmetic.select(builder, is_it, new[0], old) if new else old
             chosen = arithmetic.select(builder, is_it, old, chosen)
         return arithmetic.from_lanes(builder, lanes) if new else chosen
 
@@ -421,11 +425,12 @@ class Selection:
 
 
 _PREDICATES: Final = frozenset(
-    "eq ne sgt sge slt sle ugt uge ult ule oeq ogt oge olt ole one ord ueq une uno true false".split()
+    "eq ne sgt sge slt sle ugt uge ult ule oeq ogt oge olt ole one ord ueq une uno "
+    "true false".split()
 )
 
 
-def _phis(block: Block) -> list[Statement]:
+def _phis(block: IrBlock) -> list[Statement]:
     return [statement for statement in block.statements if statement.opcode == "phi"]
 
 

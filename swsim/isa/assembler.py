@@ -1,4 +1,4 @@
-"""From assembly, as programmers, the vendor's compiler and ours write it, to a `Unit`."""
+"""From assembly, as programmers, the vendor's compiler and ours write it, to a `LinkUnit`."""
 
 import difflib
 import re
@@ -29,7 +29,7 @@ from swsim.isa.source import (
     statements,
     string_bytes,
 )
-from swsim.isa.units import Instruction, Label, Operand, Section, Side, Space, Unit
+from swsim.isa.units import DataSection, Instruction, Label, LinkUnit, Side, SourceOperand, Space
 from swsim.records.events import Site
 
 COMPILED: Final = ".compiled"
@@ -37,8 +37,9 @@ COMPILED: Final = ".compiled"
 SIGNATURE: Final = ".signature"
 """Gives a function's name, result and parameters, for a caller in Python."""
 
-_REGISTERS: Final = {f"${number}": number for number in range(REGISTERS)}
-_REGISTERS |= {"$fp": 15, "$ra": 26, "$pv": 27, "$at": 28, "$gp": 29, "$sp": 30, "$zero": ZERO}
+_REGISTERS: Final = {f"${number}": number for number in range(REGISTERS)} | {
+    "$fp": 15, "$ra": 26, "$pv": 27, "$at": 28, "$gp": 29, "$sp": 30, "$zero": ZERO,
+}  # fmt: skip
 _LABEL: Final = re.compile(rf"({SYMBOL}|\d+)\s*:\s*")
 _ASSIGNMENT: Final = re.compile(rf"({SYMBOL})\s*=(.*)")
 _MEMORY: Final = re.compile(r"(.*)\(\s*(\$\w+)\s*\)")
@@ -60,9 +61,9 @@ _DIAGONALS: Final = range(4)
 _MAX_ALIGNMENT_BYTES: Final = 2**20
 
 
-def assemble(text: str, file: str, side: Side, *, is_library: bool = False) -> Unit:
+def assemble(text: str, file: str, side: Side, *, is_library: bool = False) -> LinkUnit:
     """Raises `CompileError`, with the line, for anything that it does not know."""
-    assembler = _Assembler(Unit(file, side), is_library)
+    assembler = _Assembler(LinkUnit(file, side), is_library)
     for site, statement in statements(text, file):
         try:
             assembler.add(site, statement)
@@ -74,11 +75,11 @@ def assemble(text: str, file: str, side: Side, *, is_library: bool = False) -> U
 class _Assembler:
     """Its methods raise `ValueError` with what is wrong."""
 
-    def __init__(self, unit: Unit, is_library: bool) -> None:
+    def __init__(self, unit: LinkUnit, is_library: bool) -> None:
         self.unit, self._is_library = unit, is_library
         self.site: Site | None = None
         self._function = ""
-        self._section: Section | None = None
+        self._section: DataSection | None = None
         self._is_skipping = False
         self._constants: dict[str, int] = {}
         self._files: dict[str, str] = {}
@@ -135,7 +136,7 @@ class _Assembler:
         if self._is_skipping or name.startswith(".text"):
             return
         if name not in self.unit.sections:
-            section = self.unit.sections[name] = Section(self._space_of(name), self.site)
+            section = self.unit.sections[name] = DataSection(self._space_of(name), self.site)
             self.unit.labels[name] = Label(section, 0)
         self._section = self.unit.sections[name]
 
@@ -236,7 +237,7 @@ class _Assembler:
             self._emit(Instruction(OPCODES["ldlit"], self.site, self._function))
         self._emit(_relocated(instruction, mnemonic))
         if mnemonic in BROADCAST_LOADS:
-            put, everyone = OPCODES[BROADCAST_LOADS[mnemonic]], Operand(value=Value(-1))
+            put, everyone = OPCODES[BROADCAST_LOADS[mnemonic]], SourceOperand(value=Value(-1))
             place, fused = (self.site, self._function), frozenset({"fused"})
             self._emit(Instruction(put, *place, b=everyone, d=instruction.d, notes=fused))
         if instruction.d == STACK_POINTER:
@@ -255,15 +256,15 @@ class _Assembler:
             elif role == "m":
                 memory = _MEMORY.fullmatch(text)
                 offset, base = (memory[1], _register(memory[2])) if memory else (text, ZERO)
-                sources["b"] = Operand(base, self._value(offset))
+                sources["b"] = SourceOperand(base, self._value(offset))
             elif role == "label":
-                sources["c"] = Operand(value=self._value(text))
+                sources["c"] = SourceOperand(value=self._value(text))
                 if sources["c"].value.number or not sources["c"].value.symbol:
                     raise ValueError(f"{mnemonic} needs a label, not {text!r}")
             elif text.startswith("$"):
-                sources[role] = Operand(_register(text))
+                sources[role] = SourceOperand(_register(text))
             else:
-                sources[role] = Operand(value=self._value(text))
+                sources[role] = SourceOperand(value=self._value(text))
                 if opcode.reads in "sdSD" and any(sources[role].value):
                     raise ValueError(f"{mnemonic} takes registers, not {text!r}")
         instruction = Instruction(
@@ -319,17 +320,17 @@ def _relocated(instruction: Instruction, mnemonic: str) -> Instruction:
     """An address is one literal here, so the first half of a pair that builds one adds nothing."""
     notes, (base, value) = instruction.notes, instruction.b
     if "literal" in notes:
-        return instruction._replace(opcode=OPCODES["ldlit"], b=Operand(ZERO, value))
+        return instruction._replace(opcode=OPCODES["ldlit"], b=SourceOperand(ZERO, value))
     if "tprelhi" in notes:
-        return instruction._replace(b=Operand(base))
+        return instruction._replace(b=SourceOperand(base))
     if "gprelhigh" in notes:
-        return instruction._replace(b=Operand())
+        return instruction._replace(b=SourceOperand())
     if "gprel" in notes:
-        return instruction._replace(b=Operand(ZERO, value))
+        return instruction._replace(b=SourceOperand(ZERO, value))
     if mnemonic == "ldih":
         if value.symbol:
             raise ValueError("ldih needs a number, or an address with a relocation")
-        return instruction._replace(b=Operand(base, Value(value.number << 16)))
+        return instruction._replace(b=SourceOperand(base, Value(value.number << 16)))
     if mnemonic == "ldtls":
         return instruction._replace(notes=notes | {"private"})
     return instruction

@@ -11,13 +11,13 @@ from swsim.isa.assembler import assemble
 from swsim.isa.instructions import OPCODES, Kind
 from swsim.isa.source import CompileError, Value
 from swsim.isa.state import CODE_BASE, PAGE_SHIFT, PRIVATE_BASE
-from swsim.isa.units import Instruction, Label, Operand, Section, Side, Space, Unit
+from swsim.isa.units import DataSection, Instruction, Label, LinkUnit, Side, SourceOperand, Space
 from swsim.machine.limits import MAX_INSTRUCTIONS
 from swsim.records.events import Site
 
 SLAVE_PREFIX: Final = "slave_"
 RETURN, RAN_OFF = "__return", "__ran_off"
-"""Library calls: what a thread's first function returns to, and what follows a file's code."""
+"""LinkLibrary calls: what a thread's first function returns to, and what follows a file's code."""
 LDM_VARIABLE: Final = 2**52
 """Added to the address that the MPE has for an LDM variable, which only `h2ldm` can use."""
 
@@ -27,10 +27,10 @@ _PAGE_BYTES: Final = 2**PAGE_SHIFT
 _KEPT_BY_CALLEE: Final = (9, 10, 11, 12, 13, 14, 15, 26)
 
 
-class Library(NamedTuple):
+class LinkLibrary(NamedTuple):
     """What a program may call without defining it."""
 
-    unit_with: Callable[[Side, str], Unit | None]
+    unit_with: Callable[[Side, str], LinkUnit | None]
     """Finds the compiled code or data that defines a name."""
     served: Mapping[Side, Collection[str]]
     """The calls that the simulator carries out itself."""
@@ -41,7 +41,7 @@ class Variable(NamedTuple):
 
     name: str
     address: int
-    section: Section
+    section: DataSection
 
 
 @dataclass(eq=False)
@@ -63,18 +63,20 @@ class Image:
     """The bytes that are not zero, each run with its address."""
 
 
-_Definition = tuple[Unit, Label]
+_Definition = tuple[LinkUnit, Label]
 
 
 class Linker:
     """Resolves the names of some units. Raises `CompileError` for one without one meaning."""
 
-    def __init__(self, units: Sequence[Unit], library: Library, *, takes_first: bool = False):
+    def __init__(
+        self, units: Sequence[LinkUnit], library: LinkLibrary, *, takes_first: bool = False
+    ):
         self._library, self._takes_first = library, takes_first
-        self._units: list[Unit] = []
+        self._units: list[LinkUnit] = []
         self._code: dict[tuple[Side, str], _Definition] = {}
         self._data: dict[str, _Definition] = {}
-        self._meanings: dict[tuple[Unit, str], _Definition] = {}
+        self._meanings: dict[tuple[LinkUnit, str], _Definition] = {}
         self._shields: dict[tuple[Side, str], _Definition] = {}
         for unit in units:
             self._add(unit)
@@ -94,7 +96,7 @@ class Linker:
     def image(self, main_start: int, ldm_start: int) -> Image:
         """The program, with its data in main memory and in the LDM from these addresses."""
         image = Image()
-        starts: dict[Unit | Section, int] = {}
+        starts: dict[LinkUnit | DataSection, int] = {}
         self._place_data(image, starts, "constant", main_start)
         after = image.spaces["constant"].stop
         self._place_data(image, starts, "main", after + -after % _PAGE_BYTES + _PAGE_BYTES)
@@ -115,7 +117,7 @@ class Linker:
         for unit in (*by_side["mpe"], *by_side["cpe"]):
             image.instructions += [self._bound(unit, each, address) for each in unit.instructions]
             last = unit.instructions[-1:] or [Instruction(OPCODES["nop"], None, "")]
-            end = Operand(value=Value(0, RAN_OFF))
+            end = SourceOperand(value=Value(0, RAN_OFF))
             image.instructions.append(Instruction(OPCODES["library"], *last[0][1:3], c=end))
             for section in unit.sections.values():
                 for offset, size, (number, name) in section.addresses if section in starts else ():
@@ -126,7 +128,7 @@ class Linker:
         image.data = {name: address(definition) for name, definition in self._data.items()}
         return image
 
-    def _add(self, unit: Unit, *, yields: bool = False) -> None:
+    def _add(self, unit: LinkUnit, *, yields: bool = False) -> None:
         self._units.append(unit)
         for name in sorted(unit.exported & unit.labels.keys()):
             new = unit, unit.labels[name]
@@ -152,7 +154,7 @@ class Linker:
             raise CompileError(f"{second}: {name} is defined twice, first at {first}")
         return max(old, new, key=strength)
 
-    def _resolve(self, unit: Unit, name: str, site: Site | None, is_call: bool) -> _Definition:
+    def _resolve(self, unit: LinkUnit, name: str, site: Site | None, is_call: bool) -> _Definition:
         if name in unit.labels and name not in unit.exported:
             definition: _Definition | None = unit, unit.labels[name]
         else:
@@ -210,11 +212,11 @@ class Linker:
         return self._shields[side, name]
 
     def _place_data(
-        self, image: Image, starts: dict[Unit | Section, int], space: Space, start: int
+        self, image: Image, starts: dict[LinkUnit | DataSection, int], space: Space, start: int
     ) -> None:
         variables, chunks, end = [], [], start
         for unit in self._units:
-            names: dict[Section | None, list[str]] = {}
+            names: dict[DataSection | None, list[str]] = {}
             for name, label in unit.labels.items():
                 names.setdefault(label.section, []).append(name)
             for section in unit.sections.values():
@@ -230,7 +232,7 @@ class Linker:
         image.spaces[space] = range(start, end)
 
     def _bound(
-        self, unit: Unit, instruction: Instruction, address: Callable[[_Definition], int]
+        self, unit: LinkUnit, instruction: Instruction, address: Callable[[_Definition], int]
     ) -> Instruction:
         for role in "abc":
             register, (number, name) = getattr(instruction, role)
@@ -245,24 +247,24 @@ class Linker:
             elif space == "private":
                 problem = f"{name} is defined as __thread, and used here as if it were not"
                 raise CompileError.at(instruction.site, problem)
-            operand = Operand(register, Value(address(definition) + number))
+            operand = SourceOperand(register, Value(address(definition) + number))
             instruction = instruction._replace(**{role: operand})  # type: ignore[arg-type]
         return instruction
 
 
-def _served(side: Side, name: str) -> Unit:
+def _served(side: Side, name: str) -> LinkUnit:
     text = f".globl {name}\n{name}: library {name}\nret"
     return assemble(text, "", side, is_library=True)
 
 
-def _references(unit: Unit) -> Iterator[tuple[str, Site | None, bool]]:
+def _references(unit: LinkUnit) -> Iterator[tuple[str, Site | None, bool]]:
     """Each use of a name: with its line, and whether control goes there. Those uses come first."""
     named = [each for each in unit.instructions if each.opcode.name != "library"]
     for instruction in named:
         if instruction.opcode.kind in (Kind.CALL, Kind.BRANCH):
             yield str(instruction.c.value.symbol), instruction.site, True
     for instruction in named:
-        for _, (_, name) in (instruction.a, instruction.b, instruction.c):
+        for _, (_, name) in instruction.sources:
             if name:
                 yield name, instruction.site, False
     for section in unit.sections.values():

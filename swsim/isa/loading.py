@@ -88,7 +88,7 @@ def _operand_fields(instruction: Instruction) -> dict[str, int]:
     fields = {
         "d": (state.DISCARD if instruction.d == ZERO else instruction.d) * state.REGISTER_BYTES
     }
-    for role, (register, (number, _)) in zip("abc", instruction[3:6], strict=True):
+    for role, (register, (number, _)) in zip("abc", instruction.sources, strict=True):
         fields[role] = register * state.REGISTER_BYTES
         fields[f"{role}_literal"] = (number + 2**63) % 2**64 - 2**63
     return fields

@@ -158,7 +158,8 @@ def _substituted(line: str, values: Mapping[str, str]) -> str:
 def _body(
     source: Iterator[tuple[Site, str]], start: Site, opening: str, closing: str
 ) -> list[tuple[Site, str]]:
-    body, depth = [], 1
+    body: list[tuple[Site, str]] = []
+    depth = 1
     for site, statement in source:
         depth += {opening: 1, closing: -1}.get(statement.split(maxsplit=1)[0], 0)
         if not depth:

@@ -109,7 +109,7 @@ class Context(Struct):
     _fields_ = _integers(
         # `cycle` is that of the latest issue, and `slots` are that cycle's.
         "next pc cycle slots free_slots registers divider_free "
-        # What the latest stop was, at which instruction and address; the latest call by the user.
+        # The latest stop, with its instruction and address; and the user's latest call.
         "stop stopped_at address caller "
         "taken_cycles taken_is_assumed unaligned_cycles unaligned_is_assumed "
         "code first_own last_own "

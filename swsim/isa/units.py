@@ -12,7 +12,7 @@ Space = Literal["main", "constant", "ldm", "private"]
 """Where data lives. `constant` is read-only main memory. Each thread has its own `private` data."""
 
 
-class Operand(NamedTuple):
+class SourceOperand(NamedTuple):
     """A source: a register plus a value. A literal is one added to $31."""
 
     register: int = ZERO
@@ -27,16 +27,21 @@ class Instruction(NamedTuple):
     """None in the library."""
     function: str
     """That of `site`, which may have been inlined."""
-    a: Operand = Operand()
-    b: Operand = Operand()
-    c: Operand = Operand()
+    a: SourceOperand = SourceOperand()
+    b: SourceOperand = SourceOperand()
+    c: SourceOperand = SourceOperand()
     d: int = ZERO
     notes: frozenset[str] = frozenset()
     """What followed it after a `!`, such as `volatile` or `spill`."""
 
+    @property
+    def sources(self) -> tuple[SourceOperand, SourceOperand, SourceOperand]:
+        """a, b and c."""
+        return self.a, self.b, self.c
+
 
 @dataclass(eq=False)
-class Section:
+class DataSection:
     """Data that stays together. What no chunk covers is zero."""
 
     space: Space
@@ -57,18 +62,18 @@ class Section:
 class Label(NamedTuple):
     """A place in a section, or with none, the number of an instruction."""
 
-    section: Section | None
+    section: DataSection | None
     offset: int
 
 
 @dataclass(eq=False)
-class Unit:
+class LinkUnit:
     """One assembled file."""
 
     name: str
     side: Side
     instructions: list[Instruction] = field(default_factory=list)
-    sections: dict[str, Section] = field(default_factory=dict)
+    sections: dict[str, DataSection] = field(default_factory=dict)
     labels: dict[str, Label] = field(default_factory=dict)
     exported: set[str] = field(default_factory=set)
     weak: set[str] = field(default_factory=set)

@@ -6,7 +6,7 @@ from swsim.hardware.core import Operation
 from swsim.hardware.ldm import MAX_USABLE_BYTES
 from swsim.isa.linker import LDM_VARIABLE, SLAVE_PREFIX
 from swsim.records.faults import BadCall, BadDma
-from swsim.runtime.athread.cluster import Launch
+from swsim.runtime.athread.cluster import KernelRun
 from swsim.runtime.athread.cpe_thread import CpeThread
 from swsim.runtime.athread.library import Int, served
 from swsim.runtime.athread.process import LDM_WINDOW, MpeThread
@@ -34,13 +34,13 @@ def _spawn(thread: MpeThread, mask: int, function: int, argument: int) -> Operat
     if (entry := thread.code.entry("cpe", function)) is None:
         fix = "compile the kernel with -slave, and name it without its slave_ prefix."
         raise BadCall(f"{function % 2**64:#x} is not the address of a CPE's function", fix)
-    if cluster.busy_mask & mask and cluster.unjoined:
-        if thread.local.get("launch") is cluster.unjoined:
-            problem = f"the kernel spawned at {cluster.unjoined.site} still runs"
+    if cluster.busy_mask & mask and (running := cluster.unjoined):
+        if running is thread.local.get("launch"):
+            problem = f"the kernel spawned at {running.site} still runs"
             raise BadCall(problem, "call athread_join before spawning again.")
         yield from cluster.group.join()  # It is that of another thread of this MPE.
     name = thread.code.image.instructions[entry].function.removeprefix(SLAVE_PREFIX)
-    launch = thread.local["launch"] = Launch(name, cluster.group.number, thread.core.site)
+    launch = thread.local["launch"] = KernelRun(name, cluster.group.number, thread.core.site)
     simulation.launches.append(launch)
     yield from cluster.spawn(launch, entry, argument, mask)
 

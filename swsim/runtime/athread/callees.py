@@ -14,9 +14,9 @@ from swsim.isa.state import LAST_CYCLE, Stop
 from swsim.records.faults import BadCall
 from swsim.runtime.athread.code import Code, Warnings
 from swsim.runtime.athread.cpe_thread import CpeThread
-from swsim.runtime.athread.engine import STRIDE_CYCLES, Engine
+from swsim.runtime.athread.engine import STRIDE_CYCLES, CompiledLoop
 from swsim.runtime.athread.memory import FIRST_OFFSET, AddressSpace
-from swsim.runtime.athread.routines import Routine, Routines
+from swsim.runtime.athread.routines import CRoutine, Routines
 from swsim.runtime.athread.stops import HANDLERS
 from swsim.runtime.athread.thread import NULL_BYTES, Environment, Thread
 from swsim.runtime.athread.watchdog import check_can_end
@@ -31,7 +31,7 @@ class Callees:
 
     def __init__(self, simulation: Simulation[Any]) -> None:
         self._machine = simulation.machine
-        self._engine = Engine(simulation.clock, int(min(simulation.max_cycles, LAST_CYCLE)))
+        self._engine = CompiledLoop(simulation.clock, int(min(simulation.max_cycles, LAST_CYCLE)))
         self.warnings = Warnings()
         self._codes: dict[tuple[Routines, int], Code] = {}
         self._ldm_starts: dict[Routines, int] = {}
@@ -49,7 +49,7 @@ class Callees:
 
     @coroutine
     def call(
-        self, group: CoreGroup[Any], cpe: int, routine: Routine, arguments: Sequence[int]
+        self, group: CoreGroup[Any], cpe: int, routine: CRoutine, arguments: Sequence[int]
     ) -> Operation[int]:
         """Run a routine on a CPE, with these registers. Gives the low 64 bits of its result."""
         if group.mpe.clock.now > LAST_CYCLE:

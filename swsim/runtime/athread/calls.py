@@ -3,8 +3,8 @@
 from typing import Final
 
 from swsim.compiler.building import library_unit
-from swsim.isa.linker import Library
-from swsim.isa.units import Side, Unit
+from swsim.isa.linker import LinkLibrary
+from swsim.isa.units import LinkUnit, Side
 from swsim.runtime.athread import (
     athread_calls,
     calendar_calls,
@@ -37,8 +37,8 @@ _MODULES: Final = (
 """Each adds its calls as it is imported."""
 
 
-def _unit_with(side: Side, name: str) -> Unit | None:
+def _unit_with(side: Side, name: str) -> LinkUnit | None:
     return library_unit(side, name) or counter_stub(side, name)
 
 
-LIBRARY: Final = Library(_unit_with, SERVED)
+LIBRARY: Final = LinkLibrary(_unit_with, SERVED)

@@ -16,7 +16,7 @@ from swsim.runtime.athread.thread import Environment
 
 
 @dataclass
-class Launch:
+class KernelRun:
     """A spawn, as it goes on."""
 
     function: str
@@ -27,8 +27,12 @@ class Launch:
 
     def record(self) -> Spawn:
         """For the result."""
-        where = {"function": self.function, "core_group": self.core_group}
-        return Spawn(**where, start=self.start, cycles=self.end - self.start)
+        return Spawn(
+            function=self.function,
+            core_group=self.core_group,
+            start=self.start,
+            cycles=self.end - self.start,
+        )
 
 
 class Cluster:
@@ -46,7 +50,7 @@ class Cluster:
                 raise fault.at(thread.core.id, thread.core.clock.now) from None
         is_observed = bool(group.mpe.clock.observers)
         self.parts = None if is_observed else CompiledParts(group, self.threads, environment.engine)
-        self.unjoined: Launch | None = None
+        self.unjoined: KernelRun | None = None
         self.default_mask = (1 << len(self.threads)) - 1
         """The CPEs that a plain spawn uses."""
 
@@ -56,12 +60,12 @@ class Cluster:
         return sum(1 << each.cpe for each in self.threads if each.core.program is not None)
 
     @coroutine
-    def spawn(self, launch: Launch, entry: int, argument: int, mask: int) -> Operation[None]:
+    def spawn(self, launch: KernelRun, entry: int, argument: int, mask: int) -> Operation[None]:
         """Start the function at instruction `entry` on the CPEs of a mask, which are idle."""
         self.unjoined = launch
         yield from self.group.spawn(partial(self._start, launch, entry, argument), mask)
 
-    def _start(self, launch: Launch, entry: int, argument: int, cpe: int) -> None:
+    def _start(self, launch: KernelRun, entry: int, argument: int, cpe: int) -> None:
         thread = self.threads[cpe]
         launch.start = launch.end = thread.core.clock.now
         thread.local["entry"] = self._code.sites[entry]
@@ -69,7 +73,7 @@ class Cluster:
         thread.core.start(program, partial(self._finish, launch, thread))
         thread.core.enter_phase(launch.function)
 
-    def _finish(self, launch: Launch, thread: CpeThread, result: int) -> None:
+    def _finish(self, launch: KernelRun, thread: CpeThread, result: int) -> None:
         launch.end = thread.core.clock.now
         for transfer in thread.pending:
             message = (

@@ -41,7 +41,7 @@ class Code:
         return number if not rest and number in self.image.sides[side] else None
 
     def has_no_way_out(self, start: int) -> bool:
-        """Whether no call, return or transfer can be reached from the instruction of this number."""
+        """Whether no call, return or transfer can be reached from this instruction."""
         waiting, seen = [start], {start}
         while waiting:
             number = waiting.pop()

@@ -19,7 +19,7 @@ from swsim.isa.state import (
     Stop,
 )
 from swsim.machine.pricing import fixed_cost
-from swsim.runtime.athread.engine import Engine
+from swsim.runtime.athread.engine import CompiledLoop
 from swsim.runtime.athread.memory import reserve
 from swsim.runtime.athread.thread import Thread, broadcast_bit
 
@@ -31,7 +31,7 @@ class _SharedServer(Server):
         self._controller = controller
 
     @property
-    def free_tick(self) -> int:  # type: ignore[override]
+    def free_tick(self) -> int:
         return int(self._controller.free_tick)
 
     @free_tick.setter
@@ -42,7 +42,9 @@ class _SharedServer(Server):
 class CompiledParts:
     """They are copies of the group's own, which get their state back when a report needs it."""
 
-    def __init__(self, group: CoreGroup[Any], threads: Sequence[Thread], engine: Engine) -> None:
+    def __init__(
+        self, group: CoreGroup[Any], threads: Sequence[Thread], engine: CompiledLoop
+    ) -> None:
         self._threads, buses = threads, group.buses
         lanes = list(buses.lanes.values())
         self._originals = [lane[cpe] for cpe in range(len(threads)) for lane in lanes]
@@ -83,10 +85,10 @@ class CompiledParts:
                 route = next(routes) if target else original.broadcast
                 site = thread.site_at(slot.pc)
                 original.outbox.append((route, slot.put_cycle, 0, bytes(slot.data), site))
-            for slot in _incoming(port):
-                sender = originals[slot.sender]
-                packet = _any_route(sender), 0, 0, bytes(slot.data), thread.site_at(slot.pc)
-                original.inbox.append((slot.arrival, sender.core.origin(), packet, sender, None))
+            for held in _incoming(port):
+                sender = originals[held.sender]
+                packet = _any_route(sender), 0, 0, bytes(held.data), thread.site_at(held.pc)
+                original.inbox.append((held.arrival, sender.core.origin(), packet, sender, None))
             if thread.context.stop == Stop.BLOCKED and (port.is_getting or port.is_putting):
                 core.wait = original.getting if port.is_getting else original.putting
                 original.stalled_put = (

@@ -20,7 +20,7 @@ STRIDE_CYCLES: Final = 2**17
 """The most that it runs at once, so that an interrupt is soon heard."""
 
 
-class Engine:
+class CompiledLoop:
     """Runs contexts, and wakes the core of each when it stops for the front end."""
 
     def __init__(self, clock: Clock, last_cycle: int) -> None:
@@ -48,7 +48,7 @@ class Engine:
             self.agenda.far, self.agenda.scratch = (self._lists[n].ctypes.data for n in (0, 2))
 
     def start(self, address: int) -> int:
-        """Run the context there, from now. Gives its stop, or 0 if its core will be woken at one."""
+        """Run a context from now. Gives its stop, or 0 if its core will be woken at one."""
         stop = scheduler.start(address, self._clock.now)
         if not stop and self._is_busy:
             self._wait_on(self._clock.now)

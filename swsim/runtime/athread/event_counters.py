@@ -4,7 +4,7 @@ import re
 from typing import Final
 
 from swsim.isa.assembler import assemble
-from swsim.isa.units import Side, Unit
+from swsim.isa.units import LinkUnit, Side
 from swsim.runtime.athread.library import served
 from swsim.runtime.athread.thread import Thread
 
@@ -16,7 +16,7 @@ _STUBS: Final = {
 }
 
 
-def counter_stub(side: Side, name: str) -> Unit | None:
+def counter_stub(side: Side, name: str) -> LinkUnit | None:
     """The function of this name, if it is one of them."""
     if not (match := _NAME.fullmatch(name)):
         return None

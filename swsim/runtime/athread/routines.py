@@ -29,12 +29,12 @@ def compile(
     """
     if not files:
         raise InputError("give swsim.compile one or more files of C or assembly")
-    paths = [[Path(text).absolute() for text in texts(given)] for given in (files, include)]
-    return Routines(*paths, macros(define or {}))
+    sources, folders = ([Path(x).absolute() for x in texts(given)] for given in (files, include))
+    return Routines(sources, folders, macros(define or {}))
 
 
 @dataclass(frozen=True)
-class Routine:
+class CRoutine:
     """One function. `signature` has its result and then its parameters; assembly has none."""
 
     owner: "Routines"
@@ -51,10 +51,10 @@ class Routines:
     def __init__(self, files: Sequence[Path], include: Sequence[Path], define: Mapping[str, str]):
         self._files, self._include, self._define = files, include, define
         self._linkers: dict[tuple[str, ...], Linker] = {}
-        self._routines: dict[str, Routine] = {}
+        self._routines: dict[str, CRoutine] = {}
         self._linked(load_machine(DEFAULT_MACHINE))
 
-    def __getattr__(self, name: str) -> Routine:
+    def __getattr__(self, name: str) -> CRoutine:
         routines = vars(self).get("_routines", {})
         if name not in routines:
             known = ", ".join(routines) or "none"
@@ -84,5 +84,5 @@ class Routines:
                     if unit.labels[name].section is None:
                         types = tuple(signatures[name].split()) if name in signatures else None
                         plain = name.removeprefix(SLAVE_PREFIX)
-                        self._routines.setdefault(plain, Routine(self, plain, types))
+                        self._routines.setdefault(plain, CRoutine(self, plain, types))
         return self._linkers[shape]

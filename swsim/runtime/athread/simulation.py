@@ -16,13 +16,13 @@ from swsim.isa.linker import Linker
 from swsim.isa.state import LAST_CYCLE
 from swsim.machine.description import Machine
 from swsim.records.faults import UnfinishedWork, quote
-from swsim.runtime.athread.cluster import Cluster, Launch
+from swsim.runtime.athread.cluster import Cluster, KernelRun
 from swsim.runtime.athread.code import Code, Warnings
-from swsim.runtime.athread.engine import STRIDE_CYCLES, Engine
+from swsim.runtime.athread.engine import STRIDE_CYCLES, CompiledLoop
 from swsim.runtime.athread.memory import FIRST_OFFSET
 from swsim.runtime.athread.process import MpeThread, Process
 from swsim.runtime.athread.thread import NULL_BYTES, Environment, Thread
-from swsim.runtime.athread.watchdog import Watchdog
+from swsim.runtime.athread.watchdog import ProgressWatch
 from swsim.runtime.simulation import Simulation
 
 _ALL_SPANS_BYTES: Final = 2**45
@@ -71,9 +71,9 @@ class CSimulation(Simulation[CCore]):
         self.max_cycles = min(self.max_cycles, LAST_CYCLE)
         self._free_host_bytes = limits.get("free_host_bytes", math.inf)
         self.code = Code(linker.image(SEGMENT_SPAN + FIRST_OFFSET, NULL_BYTES), machine)
-        self.engine, self.warnings = Engine(self.clock, int(self.max_cycles)), Warnings()
+        self.engine, self.warnings = CompiledLoop(self.clock, int(self.max_cycles)), Warnings()
         self.processes: list[Process] = []
-        self.launches: list[Launch] = []
+        self.launches: list[KernelRun] = []
         self.shared: dict[object, Any] = {}
         """What the library keeps for all the ranks."""
         self.at_success: list[Callable[[], None]] = []
@@ -83,12 +83,12 @@ class CSimulation(Simulation[CCore]):
 
     @property
     def exit_status(self) -> int | None:
-        """The first of the ranks' that is not 0. None unless they have all exited, or one failed."""
+        """The first of the ranks' that is not 0. None while none has failed, and one runs."""
         statuses = [process.exit_status for process in self.processes]
         return next(filter(None, statuses), None if None in statuses else 0)
 
     def start(self, arguments: Sequence[str], ranks_per_chip: int | None = None) -> None:
-        """Begin `main` on each rank. Its threads may use the chip's core groups that have no rank."""
+        """Begin `main` on each rank. Its threads may use its chip's spare core groups."""
         per_chip = self.machine.network.core_groups_per_chip
         packed = min(ranks_per_chip or per_chip, per_chip)
         for rank in range(self.core_groups):
@@ -166,7 +166,7 @@ class CSimulation(Simulation[CCore]):
                 cluster.parts.hand_back() if cluster.parts else None
 
     def _run_watched(self, last_cycle: float) -> bool:
-        clock, watchdog, machine = self.clock, Watchdog(), self.machine
+        clock, watchdog, machine = self.clock, ProgressWatch(), self.machine
         # Longer than anything that a core may wait for without the watchdog seeing it.
         delays = machine.regbus.model_dump().values(), machine.barrier.cycles * machine.mesh.size
         interval = 2 * STRIDE_CYCLES + sum(delays[0]) * machine.mesh.size + delays[1]

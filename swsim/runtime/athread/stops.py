@@ -41,7 +41,8 @@ def _host(thread: Thread) -> Step:
     if opcode.name == "dma":
         return transfers.start(thread)
     if opcode.kind is Kind.STATUS:
-        return _poll(thread)
+        _poll(thread)
+        return None
     if opcode.kind is Kind.HOST:
         return _barrier(thread)
     return _put(thread) if opcode.kind is Kind.PUT else _get(thread)
@@ -155,7 +156,7 @@ def _once(wait: Wait) -> Operation[None]:
 
 
 def _busy_buffer(thread: Thread) -> None:
-    """Hand-written loops load a step past their arrays, so only the use of such a value is wrong."""
+    """Hand-written loops load a step past their arrays, so only a use of the value is wrong."""
     assert isinstance(thread, CpeThread)
     opcode, target = thread.instruction.opcode, thread.instruction.d
     writes = opcode.kind is Kind.STORE
@@ -168,7 +169,7 @@ def _busy_buffer(thread: Thread) -> None:
 
 
 def _spoiled_value(thread: Thread) -> None:
-    sources = (register for register, _ in thread.instruction[3:6])  # type: ignore[misc]
+    sources = (register for register, _ in thread.instruction.sources)
     raise next(thread.local["spoiled", x] for x in sources if thread.time_of(x) == state.SPOILED)
 
 

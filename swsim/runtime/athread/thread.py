@@ -25,7 +25,7 @@ from swsim.records.events import Site, Span
 from swsim.records.faults import BadAccess
 from swsim.records.ledger import CAUSES, COMPUTE
 from swsim.runtime.athread.code import Code, Warnings
-from swsim.runtime.athread.engine import Engine
+from swsim.runtime.athread.engine import CompiledLoop
 from swsim.runtime.athread.memory import AddressSpace
 
 NULL_BYTES: Final = 256
@@ -48,7 +48,7 @@ class Environment:
 
     code: Code
     space: AddressSpace
-    engine: Engine
+    engine: CompiledLoop
     warnings: Warnings
     handlers: Mapping[int, Handler]
     """For each `Stop`."""
@@ -61,12 +61,12 @@ class Environment:
 
 
 def broadcast_bit(line_length: int) -> int:
-    """The bit of a put's target that means all the others: bit 3, or above a longer line's places."""
+    """The bit of a put's target that means all the others: 3, or higher on a longer line."""
     return max(8, 1 << (line_length - 1).bit_length())
 
 
 class Thread:
-    """Its registers outlive a call. A fault of its own is raised with no place: its core adds that."""
+    """Its registers outlive a call. It raises a fault with no place: its core adds that."""
 
     def __init__(self, environment: Environment, group: CoreGroup[Any], core: Core) -> None:
         self.environment, self.group, self.core = environment, group, core
@@ -142,7 +142,7 @@ class Thread:
 
     def operand(self, role: int) -> int:
         """The low 64 bits of that instruction's source a, b or c, which are 0, 1 and 2."""
-        register, (number, _) = self.instruction[3 + role]  # type: ignore[misc]
+        register, (number, _) = self.instruction.sources[role]
         return int(self[register] + number)
 
     def site_at(self, pc: int) -> Site | None:
@@ -248,7 +248,7 @@ class Thread:
 
     @coroutine
     def waiting(self, operation: Operation[Any], issue_cycles: int = 0) -> Operation[Any]:
-        """Carry out an operation for the present instruction, which then issues in its last cycles."""
+        """Carry out an operation for the present instruction, which issues as that ends."""
         core, context, code = self.core, self.context, self.code
         # A wait within the library belongs to the line that called it.
         is_own = code.sites[self.number] or not context.caller

@@ -138,7 +138,8 @@ def _check_ldm(thread: CpeThread, descriptor: Descriptor, own: Pending) -> None:
         else descriptor.ldm_bytes(0, machine.mesh)
     )
     if not NULL_BYTES <= own.start <= end - most_bytes:
-        problem = f"{most_bytes:,} bytes at {own.start % 2**64:#x} are not in the LDM, which ends at {end:#x}"
+        where = f"{most_bytes:,} bytes at {own.start % 2**64:#x}"
+        problem = f"{where} are not in the LDM, which ends at {end:#x}"
         fix = "check the size, which is in bytes, and which of the two addresses comes first."
         raise BadDma(f"out of range: {problem}", fix)
     if own.reply and not NULL_BYTES <= own.reply <= end - 4:

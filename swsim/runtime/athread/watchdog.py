@@ -27,7 +27,7 @@ class _Polling:
         return Obstacle("polling", self.state, [], needs_all=False)
 
 
-class Watchdog:
+class ProgressWatch:
     """Looks at the threads that have a core, from time to time."""
 
     def __init__(self) -> None:
@@ -50,7 +50,8 @@ class Watchdog:
             check_can_end(thread)
         for thread in busy:
             core, pc = thread.core, thread.context.spin_polled
-            state = f"it polls {_POLLS[thread.code.instruction(pc).opcode.kind]} that no core will change"
+            polled = _POLLS[thread.code.instruction(pc).opcode.kind]
+            state = f"it polls {polled} that no core will change"
             core.location = thread.site_at(pc)
             core.settle()
             core.wait = Wait(IDLE, "a loop", _Polling(state))

@@ -1,6 +1,5 @@
 """`cpe.call`: from Python's values to a routine's registers, and from its result back."""
 
-import struct
 from numbers import Integral, Real
 from types import coroutine
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,8 @@ from swsim.hardware.core import Operation
 from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.memory import Segment
 from swsim.records.faults import BadCall, CoreFault, quote
-from swsim.runtime.athread.routines import Routine
+from swsim.runtime.athread.library import as_int
+from swsim.runtime.athread.routines import CRoutine
 from swsim.runtime.athread.thread import NULL_BYTES, bits_of, number_of
 from swsim.runtime.python.arrays import MainArrays, allocation_of
 from swsim.runtime.python.core import PythonCore
@@ -31,9 +31,11 @@ class RoutineCalls:
         self._segments: dict[int, Segment] = {}
 
     @coroutine
-    def call(self, routine: Routine, values: tuple[Any, ...], returns: DTypeLike) -> Operation[Any]:
+    def call(
+        self, routine: CRoutine, values: tuple[Any, ...], returns: DTypeLike | None
+    ) -> Operation[Any]:
         """Raises `BadCall` for values that the routine's parameters cannot take."""
-        if not isinstance(routine, Routine):
+        if not isinstance(routine, CRoutine):
             fix = 'give a function of swsim.compile("file.c"), as in routines.dot.'
             raise BadCall(f"cpe.call cannot run {routine!r}", fix)
         result_type, *types = routine.signature or ["int64", "..."]
@@ -70,12 +72,8 @@ class RoutineCalls:
             return bits_of(float(np.dtype(own_type).type(value)))
         if isinstance(value, Integral | np.bool_):
             kind = np.iinfo(own_type if own_type and not is_pointer else np.int64)
-            if kind.min <= value <= kind.max:
-                return int(
-                    struct.unpack("<i", struct.pack("<I", value % 2**32))[0]
-                    if kind.bits == 32
-                    else value
-                )
+            if kind.min <= int(value) <= kind.max:
+                return as_int(int(value)) if kind.bits == 32 else int(value)
         elif isinstance(value, Real) and not own_type:
             return bits_of(float(value))
         wanted = "an array" if is_pointer else own_type or "a number or an array"

@@ -24,7 +24,7 @@ from swsim.runtime.python.processor import Processor, whole_number
 
 if TYPE_CHECKING:
     from swsim.runtime.athread.callees import Callees
-    from swsim.runtime.athread.routines import Routine
+    from swsim.runtime.athread.routines import CRoutine
     from swsim.runtime.python.c_calls import RoutineCalls
 
 Payload = bytes | bytearray | memoryview | NDArray[Any] | Packet
@@ -185,7 +185,9 @@ class Cpe(Processor):
         """Start copying from the LDM to main memory: the reverse of `dma_get`."""
         return self._start_dma(source, target, mode, piece_bytes, None, is_put=True)
 
-    def call(self, routine: "Routine", *args: Any, returns: DTypeLike = None) -> Awaitable[Any]:
+    def call(
+        self, routine: "CRoutine", *args: Any, returns: DTypeLike | None = None
+    ) -> Awaitable[Any]:
         """Run a function from `swsim.compile` on this CPE's pipeline, and give its result.
 
         A contiguous array, of this LDM or of main memory, is passed as a pointer. The routine may
