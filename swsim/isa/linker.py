@@ -17,7 +17,7 @@ from swsim.records.events import Site
 
 SLAVE_PREFIX: Final = "slave_"
 RETURN, RAN_OFF = "__return", "__ran_off"
-"""LinkLibrary calls: what a thread's first function returns to, and what follows a file's code."""
+"""Library calls: what a thread's first function returns to, and what follows a file's code."""
 LDM_VARIABLE: Final = 2**52
 """Added to the address that the MPE has for an LDM variable, which only `h2ldm` can use."""
 

@@ -118,7 +118,8 @@ class Context(Struct):
         "stack_floor stack_low stack_top "
         # The assumed cycles up to a cycle t of its chain of events are `assumed + all_assumed * t`.
         "assumed all_assumed "
-        "number is_mpe id row col core_group agenda ports controller direct_accesses tally slice_end "
+        "number is_mpe id row col core_group agenda ports controller direct_accesses "
+        "tally slice_end "
         # See `pipeline.note_lap`.
         "effects spin_effects spin_pc spin_digest spin_polls spin_laps spin_is_local spin_polled",
         stalls=len(CAUSES),

@@ -35,7 +35,7 @@ def _spawn(thread: MpeThread, mask: int, function: int, argument: int) -> Operat
         fix = "compile the kernel with -slave, and name it without its slave_ prefix."
         raise BadCall(f"{function % 2**64:#x} is not the address of a CPE's function", fix)
     if cluster.busy_mask & mask and (running := cluster.unjoined):
-        if running is thread.local.get("launch"):
+        if thread.local.get("launch", False) is running:
             problem = f"the kernel spawned at {running.site} still runs"
             raise BadCall(problem, "call athread_join before spawning again.")
         yield from cluster.group.join()  # It is that of another thread of this MPE.
