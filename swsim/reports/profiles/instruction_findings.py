@@ -21,11 +21,11 @@ def instruction_findings(result: Result) -> list[str]:
     """Sentences. There are none unless C or assembly ran."""
     findings = []
     if result.exit_status:
-        findings.append(f"It exited with status {result.exit_status}, which reports a failure.")
+        findings.append(f"The program reports a failure: its exit status is {result.exit_status}.")
     elif result.exit_status is None and (made_of := result.settings.c) and made_of.spawns:
-        findings.append(f"It was stopped after {counted(made_of.spawns, 'spawn')}, as asked.")
+        findings.append(f"The run was stopped after {counted(made_of.spawns, 'spawn')}, as asked.")
     if result.warnings:
-        findings.append(f"It has {counted(len(result.warnings), 'warning')}.")
+        findings.append(f"The run gave {counted(len(result.warnings), 'warning')}.")
     if result.profile and rows_of(result.profile.functions, "cpe"):
         findings += _of_cpes(result.profile)
     return findings

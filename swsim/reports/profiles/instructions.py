@@ -83,7 +83,7 @@ def _of_cpes(result: Result, profile: Profile) -> list[Block]:
     )
     functions, loops, lines = (
         _largest(rows_of(rows, "cpe"), total, _MOST_ROWS)
-        for rows in (profile.functions, profile.loops, profile.lines)
+        for rows in (profile.functions, profile.loops, _own(profile.lines))
     )
     bars = [cause_bar(row.function, row.by_cause, total) for row in functions[:_MOST_BARS]]
     tables = [
@@ -91,7 +91,7 @@ def _of_cpes(result: Result, profile: Profile) -> list[Block]:
         _table(
             "CPEs, by loop", "loop", loops, total, lambda row: f"{place(row)} in {row.function}"
         ),
-        _table("CPEs, by line", "line", lines, total, _line_name, has_source=True),
+        _table("CPEs, by line", "line", lines, total, place, has_source=True),
         _direct_accesses(rows_of(profile.lines, "cpe"), total),
     ]
     return [note, Bars(bars), *(table for table in tables if table.rows)]
@@ -108,10 +108,9 @@ def _of_mpe(profile: Profile) -> list[Block]:
     def figures(row: ProfileRow) -> list[Cell]:
         return [row.cycles, 100 * row.cycles / total, row.instructions_per_cycle, _causes(row)]
 
-    own_lines = [row for row in profile.lines if row.file]
     functions, lines = (
         _largest(rows_of(rows, "mpe"), total, _MOST_MPE_ROWS)
-        for rows in (profile.functions, own_lines)
+        for rows in (profile.functions, _own(profile.lines))
     )
     by_function = [[_function_name(row), *figures(row)] for row in functions]
     by_line = [[place(row), *figures(row), _source(row)] for row in lines]
@@ -120,6 +119,11 @@ def _of_mpe(profile: Profile) -> list[Block]:
         Table("MPE, by line", [Column("line"), *columns, _SOURCE], by_line),
     ]
     return [note, *(table for table in tables if table.rows)]
+
+
+def _own(lines: Sequence[ProfileRow]) -> list[ProfileRow]:
+    """The library has no lines, and is among the functions."""
+    return [row for row in lines if row.file]
 
 
 def _largest(rows: Sequence[ProfileRow], total: int, most: int) -> list[ProfileRow]:

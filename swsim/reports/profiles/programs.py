@@ -49,6 +49,9 @@ def program_report(result: Result) -> Report:
     buses = next((core.packets_sent for core in result.cores if core.cpe is not None), {})
     packets = sum(sum(core.packets_sent.values()) for core in result.cores)
     recipe = machine_recipe(machine)
+    totals = [("bus traffic", packets, "packets", "Sent by all CPEs, 32 bytes each.")]
+    if result.exit_status is not None:
+        totals.append(("exit status", result.exit_status, "", "Of the program. 0 is success."))
     files = [*settings.c.host, *settings.c.slave] if settings.c else [settings.program]
     names = [PurePath(file).name for file in files]
     if len(names) > _MOST_NAMES:
@@ -57,7 +60,7 @@ def program_report(result: Result) -> Report:
         result=result,
         title=f"{' '.join(names)} on {machine.name}",
         headline=f"The program takes {time}, on {groups}.",
-        summary_rows=[("bus traffic", packets, "packets", "Sent by all CPEs, 32 bytes each.")],
+        summary_rows=totals,
         phase_meanings=_PHASE_MEANINGS | {spawn.function: _KERNEL_PHASE for spawn in result.spawns},
         mpe=mpe,
         cpes=cpes,

@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 from swkit.errors import InputError
 from swsim.analysis.options import cycle_window
 from swsim.reports.viewer.replay import Replay
+from swsim.reports.viewer.spans import SUMMED
 
 Cpes = str | Iterable[int] | None
 Window = str | Sequence[int | None] | None
@@ -89,7 +90,11 @@ def _columns(replay: Replay, cpe: int) -> Iterator[_Column]:
     owner, spans = f"CPE {cpe}", list(replay.cores.values())[cpe]
     starts, activities = [s.start_cycle for s in spans], [s.activity for s in spans]
     yield _Column(owner, "state", starts, [each.word for each in activities])
-    yield _Column(owner, "line", starts, [(e.at or "").rpartition(":")[2] for e in activities])
+    places = [(each.at or "").rpartition(":") for each in activities]
+    # Only C and assembly go from file to file so often that a number alone would mislead.
+    is_c = any(each.action == SUMMED for each in activities)
+    names_file = is_c and len({file for file, _, _ in places if file}) > 1
+    yield _Column(owner, "line", starts, ["".join(at) if names_file else at[2] for at in places])
     holds: defaultdict[tuple[str, str], list[tuple[int, int | None]]] = defaultdict(list)
     for packet in replay.packets:
         if packet.source == cpe:

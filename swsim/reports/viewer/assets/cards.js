@@ -96,6 +96,7 @@ const idWidth = (plan) =>
 
 /** What comes before the call, or closes brackets around it, would take the call's room. */
 function awaitedCall(text) {
+  if (text.endsWith(";")) return text.replace(/^[\w\s*.[\]]+= *(?=\w+\()/, "");
   let call = text.replace(/^(.*\bawait|return) ([\w.]*cpe\.|swsim\.)?/, "");
   const count = (bracket) => call.split(bracket).length;
   while (call.endsWith(")") && count(")") > count("(")) call = call.slice(0, -1);

@@ -126,7 +126,25 @@ function flagWait(_cpe, _cycle, { endedBy }) {
   return { on: coresNamed([endedBy.core]), why: `Its signal comes ${atCycle(endedBy.cycle)}.` };
 }
 
-function memoryWait(cpe, cycle, { activity, endedBy }) {
+/** C waits for a DMA by spinning on a word, which another core may write too. */
+function replyWait(cpe, cycle, { end, endedBy }) {
+  const spins = "It spins on a word of its LDM.";
+  const transfer = cpe.transfers.find((each) => each.endCycle === end);
+  const others = coresNamed(endedBy ? [endedBy.core] : []).filter((core) => core !== cpe);
+  if (others.length && (!transfer || cycle < transfer.startCycle)) {
+    const what = transfer ? `The ${transfer.name} that sets it starts` : "The write to it starts";
+    return { on: others, why: `${spins} ${what} ${atCycle(endedBy.cycle)}.` };
+  }
+  const what = transfer && `A ${transfer.name} of ${counted(transfer.sizeBytes, "byte")}`;
+  return {
+    whom: "the DMA engine",
+    why: transfer ? `${spins} ${what} ends ${atCycle(end)}.` : spins,
+  };
+}
+
+function memoryWait(cpe, cycle, span) {
+  const { activity, endedBy } = span;
+  if (activity.action === "dma_wait") return replyWait(cpe, cycle, span);
   if (endedBy && cycle < endedBy.cycle) {
     const when = atCycle(endedBy.cycle);
     const why = `The transfer is shared, and starts when the last CPE asks, ${when}.`;

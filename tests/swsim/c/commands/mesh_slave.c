@@ -1,4 +1,4 @@
-/* The first CPE of each row gets a table for them all. Then a vector goes round the row. */
+/* One CPE gets a table for them all. Then a vector goes round each row. */
 #include <slave.h>
 
 extern double table[32];
@@ -11,7 +11,7 @@ void ring(void) {
     doublev4 token = id;
     reply = 0;
     athread_syn(ARRAY_SCOPE, 0xffff);
-    if (col == 0) athread_get(BROW_MODE, table, copy, sizeof copy, &reply, 0xff, 0, 0);
+    if (id == 0) athread_get(BCAST_MODE, table, copy, sizeof copy, &reply, 0xff, 0, 0);
     while (reply != 1);
     chain(4 + col);
 #ifdef STUCK
