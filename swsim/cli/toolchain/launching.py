@@ -37,7 +37,7 @@ _MPIRUN: Final[dict[str, str | None]] = {
     **dict.fromkeys(("-f", "-hostfile", "--hostfile", "-machinefile", "-host", "--host", "-hosts")),
 }
 _SWITCHES: Final = (
-    *("-b", "-I", "-p", "-perf", "-allmaster", "-cross"),
+    *("-b", "-I", "-p", "-perf", "-cross"),
     *("--oversubscribe", "--allow-run-as-root"),
 )
 _FOR_FIRST_RANK: Final = re.compile(r"-(host_stack|(share|cross|priv)_size)0")
@@ -84,6 +84,8 @@ def _read(tool: str, words: list[str]) -> tuple[dict[str, str], list[str]]:
             words.pop(0)
         elif glued and glued[1] in meanings:
             given[meanings[glued[1]]] = glued[2]
+        elif flag == "-allmaster":
+            notice(tool, f"{flag} has no effect: the first rank shares its chip, as the others do")
         elif flag not in _SWITCHES:
             has_value = len(words) > 1 and not (words[0][:1] == "-" or is_stored(Path(words[0])))
             typed = f"{flag} {words.pop(0)}" if has_value else flag

@@ -17,6 +17,7 @@ const SHORT_WORDS = {
   "direct load": "load",
   "direct store": "store",
   "direct access": "direct",
+  dependence: "operand",
   "not traced": "no trace",
 };
 // Below these heights, type is not worth its room.
