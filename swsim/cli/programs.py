@@ -26,7 +26,7 @@ def _repeatable(flag: str, metavar: str, help_text: str) -> Any:
 
 
 PROGRAM: Final = {
-    "program": Annotated[Path | None, typer.Argument(metavar="[PROGRAM]", help=_PROGRAM_HELP)]
+    "program": Annotated[Path | None, typer.Argument(metavar="PROGRAM", help=_PROGRAM_HELP)]
 }
 SPAWNS: Final = text_option("N", "Stop a C program after its Nth join.")
 C_OPTIONS: Final = {
@@ -50,7 +50,13 @@ class ProgramCommand(TyperCommand):
         """Pass each of those words as the value of a hidden option."""
         end = args.index("--") if "--" in args else len(args)
         own = [word for argument in args[end + 1 :] for word in (_ARGUMENT, argument)]
-        return super().parse_args(ctx, [*own, *args[:end]])
+        ctx.allow_extra_args = True
+        if extra := super().parse_args(ctx, [*own, *args[:end]]):
+            ctx.fail(
+                f"Got unexpected extra arguments ({' '.join(extra)}). More files of C need --host "
+                "or --slave, and a C program's own arguments follow --."
+            )
+        return []
 
 
 def take_program(flags: dict[str, Any]) -> "Path | CProgram":

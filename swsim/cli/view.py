@@ -20,7 +20,7 @@ app = typer.Typer()
 _SOURCE = Annotated[
     Path | None,
     typer.Argument(
-        metavar="[PROGRAM|DIR]",
+        metavar="PROGRAM|DIR",
         help="A program, as for `swsim run`, or the --out folder of a traced run.",
     ),
 ]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -29,10 +30,11 @@ class Stored(NamedTuple):
 
 def is_stored(path: Path) -> bool:
     """Whether a file is an object file, an archive or a linked program: ours, or a native one."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(_MAGIC)).startswith((_MAGIC, _ARCHIVE, _ELF))
+    with suppress(OSError):  # Whatever reads it next says why it cannot.
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(_MAGIC)).startswith((_MAGIC, _ARCHIVE, _ELF))
+    return False
 
 
 def is_archive(path: Path) -> bool:

@@ -60,7 +60,8 @@ def program_summary(result: Result) -> RenderableType:
     whose = "mean CPE" if peaks else "mean MPE"
     outcome = {"Exit status": ending(result)} if settings.c else {}
     common = result_summary(result, heading, outcome, facts, phases_of=whose, causes_of=whose)
-    return Group(common, *instruction_tables(result))
+    # What a C program printed last may not have ended its line.
+    return Group(*([""] if settings.c else []), common, *instruction_tables(result))
 
 
 def _critical_path_tables(path: CriticalPath) -> list[RenderableType]:

@@ -102,7 +102,8 @@ class ProgramWorkload:
         settings = ProgramSettings(
             program=self.title, arguments=arguments, core_groups=core_groups, machine=machine
         )
-        exclude = {"machine": digest_exclusions(machine)}
+        # `c` is always None here, and the journals of earlier releases know their points without it.
+        exclude: dict[str, Any] = {"machine": digest_exclusions(machine), "c": True}
         text = settings.model_dump_json(indent=2, exclude=exclude)
         fingerprint = _digest_of(f"{self._digest} {self.max_cycles} {text}")
         # A main program most often spawns too. If not, this only means fewer workers.

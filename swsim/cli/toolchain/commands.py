@@ -20,8 +20,8 @@ from swsim.cli.toolchain.session import ToolSession
 
 app = typer.Typer()
 
-Words = Annotated[list[str], typer.Argument(metavar="FLAGS... FILES...", help="As for sw5cc.")]
-Command = Annotated[list[str], typer.Argument(metavar="COMMAND...", help="With its arguments.")]
+Words = Annotated[list[str], typer.Argument(metavar="WORD", help="Flags and files.")]
+Command = Annotated[list[str], typer.Argument(metavar="COMMAND", help="With its arguments.")]
 _OUT_HELP = "Save the first run in DIR, and later ones in DIR/2, DIR/3 and so on."
 _ENV_OPTIONS = MACHINE_OPTIONS | {
     "max_cycles": RUNNING["max_cycles"],
@@ -40,7 +40,7 @@ class _Verbatim(TyperCommand):
         return super().parse_args(ctx, ["--help"] if wants_help else ["--", *args])
 
 
-@app.command(cls=_Verbatim, options_metavar="", epilog="Example: swsim cc -slave -S slave.c -o -")
+@app.command(cls=_Verbatim, epilog="Example: swsim cc -slave -S slave.c -o -")
 def cc(words: Words) -> None:
     """Compile and link C and assembly, as sw5cc does.
 
@@ -75,8 +75,9 @@ def env(flags: dict[str, Any], command: Command) -> None:
     which go before COMMAND. bsub runs its program at once, with the summary on standard error. The
     exit status is that of COMMAND.
 
-    A Makefile that names a tool by its full path, such as /usr/sw-mpp/bin/sw5cc, misses the
-    stand-in. Override its variable: swsim env make CC=sw5cc
+    \b
+    A Makefile with CC = /usr/sw-mpp/bin/sw5cc misses the stand-in.
+    Override that variable: swsim env make CC=sw5cc
     """
     with tempfile.TemporaryDirectory(prefix="swsim-") as folder:
         stand_ins.install(Path(folder))

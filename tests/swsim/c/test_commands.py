@@ -16,7 +16,7 @@ from swsim.cli.programs import take_program
 def test_the_summary_follows_the_programs_own_output():
     flags = ["-DN=4", "-D", "PENDING", "-D", "ROUNDS=9", "-DSTATUS=5", "--set", "program.N=8"]
     text = command("swsim", "run", *TWICE, *flags, "--", "a b", "--json", "").stdout
-    assert text.startswith("N=8 wrong=0 [a b] [--json] []\nhost.c slave.c on 1 core group")
+    assert text.startswith("N=8 wrong=0 [a b] [--json] []\n\nhost.c slave.c on 1 core group")
     assert re.search(r"Exit status +5: the program reports a failure", text)
     assert re.search(r"Spawns of .*\ntwice +[\d,]+ +9 ", text)
     assert re.search(r"slave.c:13 +[\d.]+% +dma_wait +while \(reply != 1\);", text)
@@ -57,6 +57,10 @@ def test_a_bad_choice_of_program_is_named(flags, message):
     Path("a.py").touch()
     with pytest.raises(swsim.InputError, match=message):
         take_program(flags)
+
+
+def test_a_stray_word_gets_advice():
+    assert "need --host or --slave" in command("swsim", "run", "host.c", "slave.c", status=2).stderr
 
 
 def test_a_python_program_may_still_follow_the_dashes():

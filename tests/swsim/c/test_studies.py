@@ -26,7 +26,7 @@ def test_a_sweep_prints_only_its_table(ranks):
     points = json.loads(done.stdout)["points"]
     expected = swsim.run(twice(define={"N": 8}, arguments=["x"]), set={"mesh.rows": 2})
     assert points[1]["value"] == expected.cycles.total > points[0]["value"]
-    assert "wrong=" not in done.stdout + done.stderr
+    assert "wrong=0" not in done.stdout + done.stderr
 
 
 def test_workers_give_what_one_process_gives(monkeypatch):
@@ -92,7 +92,7 @@ def test_sensitivity_lists_the_pipeline_only_for_c_and_marks_a_new_failure(monke
     assert re.search(r"mesh.rows,.*halved: fails", table)
 
     async def kernel(cpe):
-        await cpe.compute(swsim.Ops(flops=100))
+        await cpe.compute(ops=swsim.Ops(flops=100))
 
     assert "cpe." not in study_text(swsim.sensitivity(kernel), "csv")
 

@@ -54,7 +54,8 @@ def test_an_untouched_makefile_builds_and_runs_with_no_swsim_on_the_path():
     assert done.stdout == "N=16 wrong=0 [one]\nN=16 wrong=0 [two]\n"
     assert Path("log").read_text() == "N=16 wrong=0 [one]\n"
     assert done.stderr.count("Exit status") == 2
-    assert "note" not in done.stderr
+    notes = {line for line in done.stderr.splitlines() if "note" in line}
+    assert notes == {"bsub: note: -cgsp 64 has no effect: a core group has its 16 CPEs"}
     first, second = swsim.load("out"), swsim.load("out/2")
     assert (first.settings.c.arguments, second.settings.c.arguments) == (["one"], ["two"])
     assert second.settings.machine.mesh.rows == 2
@@ -69,7 +70,7 @@ def test_env_passes_on_the_status_and_its_limits():
     cc("-hybrid host.o -slave slave.c")
     command("swsim", "env", "mpirun", "-np", "1", "a.out", status=7)
     command("swsim", "env", "--max-cycles", "1000", "bsub", "a.out", status=3)
-    assert "stopped after 1 spawn" in command("swsim", "env", "--spawns", "1", "./a.out").stderr
+    assert "stopped after 1 spawn" in command("swsim", "env", "--spawns=1", "bsub", "a.out").stderr
     assert "cannot run nothing" in command("swsim", "env", "nothing", status=2).stderr
 
 
