@@ -15,8 +15,11 @@ def remember_sources(units: Iterable[LinkUnit]) -> None:
 
     By itself, Python would keep an earlier version, and give nothing of a file that is not UTF-8.
     """
-    parts = (part for unit in units for part in (*unit.instructions, *unit.sections.values()))
-    for file in {part.site.file for part in parts if part.site}:
+    files: set[str] = set()
+    for unit in units:
+        files |= {each.site.file for each in unit.instructions if each.site}
+        files |= {each.site.file for each in unit.sections.values() if each.site}
+    for file in files:
         text, path = "", Path(file)
         with suppress(OSError, ValueError):
             if path.is_file() and path.stat().st_size <= MAX_SOURCE_BYTES:

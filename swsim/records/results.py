@@ -171,7 +171,7 @@ class ProfileRow(Record):
     """Its flops, over those of a vector multiply-add on each P0 pipe in each of its cycles."""
 
 
-class Profile(Record):
+class CodeProfile(Record):
     """Where a program's instructions spent their cycles. Each list has the largest first."""
 
     functions: list[ProfileRow]
@@ -249,7 +249,7 @@ class Result(Versioned):
     """Of a C program, in the order in which they began."""
     warnings: list[ProgramWarning] = Field(default=[], repr=False)
     """Of C and assembly."""
-    profile: Profile | None = Field(default=None, repr=False)
+    profile: CodeProfile | None = Field(default=None, repr=False)
     """None if no C or assembly ran."""
     value: Any = Field(default=None, exclude=True, repr=False)
     """What core group 0's main program returned. For a kernel alone, a list by CPE id."""

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from swkit.inputs.units import counted
 from swkit.output.terminal import plain_table
-from swsim.records.results import Profile, Result, Spawn
+from swsim.records.results import CodeProfile, Result, Spawn
 from swsim.reports.c_wording import (
     main_causes,
     place,
@@ -59,7 +59,7 @@ def _spawns(spawns: Sequence[Spawn]) -> Table:
     return table
 
 
-def _profile(profile: Profile) -> list[Table]:
+def _profile(profile: CodeProfile) -> list[Table]:
     """Of the CPEs, unless none ran."""
     core = "cpe" if rows_of(profile.functions, "cpe") else "mpe"
     total = total_cycles(profile, core)

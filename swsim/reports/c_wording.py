@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from swkit.inputs.units import counted
-from swsim.records.results import Profile, ProfileRow, ProgramWarning, Result, Spawn
+from swsim.records.results import CodeProfile, ProfileRow, ProgramWarning, Result, Spawn
 
 
 class SpawnGroup(NamedTuple):
@@ -54,9 +54,9 @@ def place(row: ProfileRow) -> str:
     return f"{row.file}:{row.line}" + (f"-{row.last_line}" if row.last_line > row.line else "")
 
 
-def main_causes(by_cause: Mapping[str, int], most: int) -> str:
+def main_causes(by_cause: Mapping[str, float], most: int) -> str:
     """The largest with their shares, as in "dma_wait 80%, compute 12%"."""
-    total = max(sum(by_cause.values()), 1)
+    total = sum(by_cause.values()) or 1
     largest = sorted(by_cause.items(), key=lambda item: -item[1])[:most]
     return ", ".join(f"{cause} {n / total:.0%}" for cause, n in largest if n / total >= 0.01)
 
@@ -66,6 +66,6 @@ def rows_of(rows: Sequence[ProfileRow], core: str) -> list[ProfileRow]:
     return [row for row in rows if row.core == core]
 
 
-def total_cycles(profile: Profile, core: str) -> int:
+def total_cycles(profile: CodeProfile, core: str) -> int:
     """Of one kind of core. It is at least 1, to divide by."""
     return max(sum(row.cycles for row in rows_of(profile.functions, core)), 1)

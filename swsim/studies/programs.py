@@ -62,6 +62,7 @@ class ProgramWorkload:
     result_type: ClassVar = Result
 
     def __post_init__(self) -> None:
+        self._digest = ""
         self._load()
         self.changes, self.max_cycles = flatten(self.changes), cycle_budget(self.max_cycles)
         self.check_keys(self.changes)
@@ -102,7 +103,7 @@ class ProgramWorkload:
         settings = ProgramSettings(
             program=self.title, arguments=arguments, core_groups=core_groups, machine=machine
         )
-        # `c` is always None here, and the journals of earlier releases know their points without it.
+        # `c` is always None here, and earlier releases made their fingerprints without it.
         exclude: dict[str, Any] = {"machine": digest_exclusions(machine), "c": True}
         text = settings.model_dump_json(indent=2, exclude=exclude)
         fingerprint = _digest_of(f"{self._digest} {self.max_cycles} {text}")
@@ -147,7 +148,7 @@ class ProgramWorkload:
         with redirect_stdout(sys.stderr):
             loaded = Program.of(self.program, len(self.args))
         self.title, self._defaults = loaded.name, loaded.defaults
-        self._digest: str = self._source_digest() or os.urandom(16).hex()
+        self._digest = self._source_digest() or os.urandom(16).hex()
 
     def _take_arguments(self, values: dict[str, Any]) -> dict[str, Any]:
         return Program.take_arguments(self._defaults, values)

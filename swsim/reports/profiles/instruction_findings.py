@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Final
 
 from swkit.inputs.units import counted
-from swsim.records.results import Profile, ProfileRow, Result
-from swsim.reports.c_wording import place, rows_of, total_cycles
+from swsim.records.results import CodeProfile, ProfileRow, Result
+from swsim.reports.c_wording import main_causes, place, rows_of, spawn_groups, total_cycles
+from swsim.reports.profiles.cycles import cause_label
 
 _WORTH_SAYING: Final = 0.05
 """Of the CPEs' cycles, or for spills, of their instructions."""
@@ -26,12 +27,25 @@ def instruction_findings(result: Result) -> list[str]:
         findings.append(f"The run was stopped after {counted(made_of.spawns, 'spawn')}, as asked.")
     if result.warnings:
         findings.append(f"The run gave {counted(len(result.warnings), 'warning')}.")
+    if result.spawns:
+        findings.append(_longest_kernel(result))
     if result.profile and rows_of(result.profile.functions, "cpe"):
         findings += _of_cpes(result.profile)
     return findings
 
 
-def _of_cpes(profile: Profile) -> list[str]:
+def _longest_kernel(result: Result) -> str:
+    """The MPE's own work is often the bottleneck, and seldom the point."""
+    function, cycles = spawn_groups(result.spawns)[0]
+    causes = result.cycles.by_phase_and_cause.get(function, {})
+    mostly = main_causes({cause_label(cause): n for cause, n in causes.items()}, 3)
+    return (
+        f"The kernel with the most time is {function}: {counted(sum(cycles), 'cycle')} in "
+        f"{counted(len(cycles), 'spawn')}{f' ({mostly})' if mostly else ''}."
+    )
+
+
+def _of_cpes(profile: CodeProfile) -> list[str]:
     functions, lines = rows_of(profile.functions, "cpe"), rows_of(profile.lines, "cpe")
     total, findings = total_cycles(profile, "cpe"), []
 

@@ -1,12 +1,12 @@
 """The sections for C and assembly: warnings, spawns, and the profile by function, loop and line."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Final
 
 from swkit.inputs.units import counted
 from swkit.output.blocks import Bars, Block, ReportSection
 from swkit.output.tables import Cell, Column, Table
-from swsim.records.results import Profile, ProfileRow, ProgramWarning, Result
+from swsim.records.results import CodeProfile, ProfileRow, ProgramWarning, Result
 from swsim.reports.c_wording import (
     main_causes,
     place,
@@ -70,7 +70,7 @@ def _spawns(result: Result) -> ReportSection:
     return ReportSection("Spawns", blocks)
 
 
-def _of_cpes(result: Result, profile: Profile) -> list[Block]:
+def _of_cpes(result: Result, profile: CodeProfile) -> list[Block]:
     total = total_cycles(profile, "cpe")
     note = (
         f"Cycles and counts are summed over the CPEs, and shares are of the {total:,} cycles that "
@@ -86,18 +86,22 @@ def _of_cpes(result: Result, profile: Profile) -> list[Block]:
         for rows in (profile.functions, profile.loops, _own(profile.lines))
     )
     bars = [cause_bar(row.function, row.by_cause, total) for row in functions[:_MOST_BARS]]
+    by_function = [[_function_name(r), *_figures(r, total), _causes(r, 3)] for r in functions]
+    by_loop = [[f"{place(r)} in {r.function}", *_figures(r, total), _causes(r, 3)] for r in loops]
+    by_line = [[r.file, r.line, *_figures(r, total), _causes(r, 1), _source(r)] for r in lines]
+    columns = [*_SHARES, *_RATES, Column("spills", ",d"), Column("direct", ",d"), Column("mostly")]
+    source = Column("source", width=0.25, is_code=True)
     tables = [
-        _table("CPEs, by function", "function", functions, total, _function_name),
-        _table(
-            "CPEs, by loop", "loop", loops, total, lambda row: f"{place(row)} in {row.function}"
-        ),
-        _table("CPEs, by line", "line", lines, total, place, has_source=True),
+        Table("CPEs, by function", [Column("function"), *columns], by_function),
+        Table("CPEs, by loop", [Column("loop"), *columns], by_loop),
+        # A narrow column would break FILE:LINE within its number.
+        Table("CPEs, by line", [Column("file"), Column("line", "d"), *columns, source], by_line),
         _direct_accesses(rows_of(profile.lines, "cpe"), total),
     ]
     return [note, Bars(bars), *(table for table in tables if table.rows)]
 
 
-def _of_mpe(profile: Profile) -> list[Block]:
+def _of_mpe(profile: CodeProfile) -> list[Block]:
     total = total_cycles(profile, "mpe")
     note = (
         f"Shares are of the {counted(total, 'cycle')} of the MPE's threads, with their waits. "
@@ -130,26 +134,9 @@ def _largest(rows: Sequence[ProfileRow], total: int, most: int) -> list[ProfileR
     return [row for row in rows[:most] if row.cycles >= _LEAST_SHARE * total]
 
 
-def _table(
-    title: str,
-    kind: str,
-    rows: Sequence[ProfileRow],
-    total: int,
-    name_of: Callable[[ProfileRow], str],
-    *,
-    has_source: bool = False,
-) -> Table:
-    columns = [Column(kind), *_SHARES, *_RATES, Column("spills", ",d"), Column("direct", ",d")]
-    columns += [Column("mostly"), Column("source", width=0.28, is_code=True)][: 1 + has_source]
-    cells: list[list[Cell]] = [
-        [
-            *(name_of(row), row.cycles, 100 * row.cycles / total, row.instructions_per_cycle),
-            *(row.gflops, 100 * row.share_of_peak, row.spills, row.direct_accesses),
-            *([_causes(row, 1), _source(row)] if has_source else [_causes(row, 3)]),
-        ]
-        for row in rows
-    ]
-    return Table(title, columns, cells)
+def _figures(row: ProfileRow, total: int) -> list[Cell]:
+    rates = row.instructions_per_cycle, row.gflops, 100 * row.share_of_peak
+    return [row.cycles, 100 * row.cycles / total, *rates, row.spills, row.direct_accesses]
 
 
 def _direct_accesses(lines: Sequence[ProfileRow], total: int) -> Table:

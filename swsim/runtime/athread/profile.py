@@ -13,7 +13,7 @@ from swsim.machine.description import Machine
 from swsim.records import counters
 from swsim.records.events import Site
 from swsim.records.ledger import CAUSES
-from swsim.records.results import Profile, ProfileRow
+from swsim.records.results import CodeProfile, ProfileRow
 from swsim.runtime.athread.code import Code
 
 # The columns that follow those of the causes.
@@ -25,7 +25,7 @@ _Place = tuple[Side, str, str, int, int]
 """With the function, its file, and the first and the last line."""
 
 
-def profile_of(codes: Sequence[Code], machine: Machine) -> Profile:
+def profile_of(codes: Sequence[Code], machine: Machine) -> CodeProfile:
     """It keeps the lines with the most cycles, and all the functions and loops that ran."""
     functions, loops, lines = _Table(machine), _Table(machine), _Table(machine)
     for code in codes:
@@ -47,7 +47,9 @@ def profile_of(codes: Sequence[Code], machine: Machine) -> Profile:
                     by_loop[_place(code, side, body, last)].update(body)
             for place, members in by_loop.items():
                 loops.add(code, place, list(members), counts)
-    return Profile(functions=functions.rows(), loops=loops.rows(), lines=lines.rows(_MOST_LINES))
+    return CodeProfile(
+        functions=functions.rows(), loops=loops.rows(), lines=lines.rows(_MOST_LINES)
+    )
 
 
 def count_instructions(codes: Sequence[Code], totals: dict[str, int]) -> dict[str, int]:

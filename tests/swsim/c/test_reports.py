@@ -1,6 +1,7 @@
 """The report, the trace and the viewer of C."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -58,7 +59,8 @@ def test_the_report_has_the_spawns_the_warnings_and_the_profile():
 
 
 def test_a_finding_is_made_only_where_it_matters():
-    assert len(swsim.report(swsim.run(twice())).findings) == 2
+    _, _, only = swsim.report(swsim.run(twice())).findings
+    assert re.match(r"The kernel with the most time is twice: .* in 1 spawn \(DMA wait 9", only)
     chained = kernel(
         "void k() { double s = x[0];\nfor (int i = 0; i < 999; i++) s *= s; x[0] = s; }"
     )
