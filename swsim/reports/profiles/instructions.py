@@ -90,12 +90,13 @@ def _of_cpes(result: Result, profile: CodeProfile) -> list[Block]:
     by_loop = [[f"{place(r)} in {r.function}", *_figures(r, total), _causes(r, 3)] for r in loops]
     by_line = [[r.file, r.line, *_figures(r, total), _causes(r, 1), _source(r)] for r in lines]
     columns = [*_SHARES, *_RATES, Column("spills", ",d"), Column("direct", ",d"), Column("mostly")]
+    # A narrow column would break FILE:LINE within its number.
+    where = Column("file", width=0.16), Column("line", "d")
     source = Column("source", width=0.25, is_code=True)
     tables = [
         Table("CPEs, by function", [Column("function"), *columns], by_function),
         Table("CPEs, by loop", [Column("loop"), *columns], by_loop),
-        # A narrow column would break FILE:LINE within its number.
-        Table("CPEs, by line", [Column("file"), Column("line", "d"), *columns, source], by_line),
+        Table("CPEs, by line", [*where, *columns, source], by_line),
         _direct_accesses(rows_of(profile.lines, "cpe"), total),
     ]
     return [note, Bars(bars), *(table for table in tables if table.rows)]
