@@ -120,6 +120,10 @@ def _expanded(
     source: Iterator[tuple[Site, str]], macros: dict[str, _Macro], depth: int
 ) -> Iterator[tuple[Site, str]]:
     for site, statement in source:
+        label, colon, after = statement.partition(":")
+        if macros and colon and "".join(after.split()[:1]) in macros:
+            yield site, f"{label}:"
+            statement = after.strip()
         word, *rest = statement.split(maxsplit=1)
         if word not in (".rept", ".macro") and word not in macros:
             yield site, statement
