@@ -3,11 +3,12 @@
     python experiments/benchmark.py                  all but `largest`: about 25 minutes
     python experiments/benchmark.py packet largest   only these
 
-It needs the `benchmark` extra (pygmo), and the `mpi` extra for two ranks.
+It needs the `benchmark` extra (pygmo), the `mpi` extra for two ranks, and gcc.
 """
 
 import argparse
 import gc
+import io
 import json
 import os
 import shutil
@@ -15,22 +16,27 @@ import statistics
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import plain_simpy
 import register_exchange
 
 import hpga
+import swsim
 from hpga.algorithms.catalog import make_algorithm, make_plan
 from hpga.algorithms.steps import Stage
 from hpga.engines.island import SimulatedIsland
 
 CELLS = 64
+C_FOLDER = Path(__file__).parent / "c"
+HELLO = C_FOLDER.parent.parent / "examples" / "c" / "hello"
 SCRIPTS = sysconfig.get_path("scripts")
 
 
@@ -167,6 +173,51 @@ def packet() -> None:
         print(f"{name}: {rate:,.0f} packets/s, ratio {speedup(plain, times)}, target 5")
 
 
+def instructions() -> None:
+    """C programs: the same exchange against plain SimPy, a sort against gcc, and the start."""
+    host, sort, exchange = (C_FOLDER / name for name in ("host.c", "sort.c", "exchange.c"))
+    rounds, packets = 500, plain_simpy.exchange()
+
+    def call(slave: Path, **define: int) -> swsim.Result:
+        with redirect_stdout(io.StringIO()):
+            return swsim.run(swsim.CProgram(host, slave, define))
+
+    def whole(*words: object) -> float:
+        return command("swsim", "run", *words)[1]
+
+    counters = call(exchange, ROUNDS=rounds).counters
+    assert counters["row_packets"] + counters["col_packets"] == rounds * packets
+    plain, *ours = by_turns(
+        7,
+        lambda: seconds_of(plain_simpy.exchange) * rounds,
+        partial(seconds_of, partial(call, exchange, ROUNDS=rounds)),
+        partial(whole, "--host", host, "--slave", exchange, "-D", f"ROUNDS={rounds}"),
+    )
+    for name, times, target in zip(("swsim.run", "the command"), ours, (100, 60), strict=True):
+        rate = rounds * packets / statistics.median(times)
+        ratio = f"ratio {speedup(plain, times)}, target {target}"
+        print(f"exchange, {name}: {rate:,.0f} packets/s, {ratio}")
+
+    with tempfile.TemporaryDirectory() as folder:
+        native, trivial = Path(folder, "sort"), Path(folder, "trivial.py")
+        subprocess.run(["gcc", "-O2", "-DNATIVE", host, sort, "-o", native], check=True)
+        run_native = partial(subprocess.run, [native], capture_output=True, text=True, check=True)
+        output = command("swsim", "run", "--host", host, "--slave", sort)[0]
+        assert output.startswith(run_native().stdout)
+        slow, fast = by_turns(
+            9, *(partial(seconds_of, x) for x in (partial(call, sort), run_native))
+        )
+        rate = call(sort).counters["cpe_instructions"] / statistics.median(slow)
+        print(
+            f"sort: {rate:,.0f} instructions/s, {speedup(slow, fast)} times gcc's time, target 80"
+        )
+        trivial.write_text("async def kernel(cpe):\n    pass\n")
+        hello = "--host", HELLO / "host.c", "--slave", HELLO / "slave.c"
+        in_c, in_python = by_turns(9, partial(whole, *hello), partial(whole, trivial))
+    seconds = statistics.median(in_c)
+    print(f"warm start: {seconds:.2f} s, {speedup(in_c, in_python)} times Python's, target 3")
+
+
 def startup() -> None:
     """Whole commands, with a warm compile cache, beside Python doing nothing."""
     small = "hpga", "run", "--islands", 4, "--generations", 100
@@ -201,10 +252,8 @@ def largest() -> None:
 
 
 def main() -> None:
-    parts = {
-        part.__name__: part
-        for part in (evolution, parallel, growth, packet, startup, sweeping, largest)
-    }
+    every = evolution, parallel, growth, packet, instructions, startup, sweeping, largest
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

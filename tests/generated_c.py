@@ -60,7 +60,8 @@ class Writer:
         lines += [f"{kind} v{n} = input[{n % 16}];" for n, kind in enumerate(own, len(types))]
         lines += [
             "u64 h = 0; int n = input[0] % 5 + 8; short line[n]; memset(line, 3, sizeof line);",
-            "long grid[8][5] = {{1, 2}}; Mixed m = {0}, kept = m; Reals p = {1, 2, 3, 4}; Words q = {5};",
+            "long grid[8][5] = {{1, 2}}; Mixed m = {0}, kept = m;",
+            "Reals p = {1, 2, 3, 4}; Words q = {5};",
         ]
         lines += [self.statement(0) for _ in range(14)]
         lines += [f"h = mix(h, {self.digest(each)});" for each in self.types]
@@ -86,7 +87,8 @@ class Writer:
             walk = f"grid[{i} & 7][{pick(range(5))}] ^= line[{i} % n] + {i} * {pick([1, 12, -5])};"
             leave = f"if ({self.condition()}) {pick(['break', 'continue'])};" * pick([0, 1])
             bound = pick(["5", "n", "(input[1] & 7)"])
-            return f"for (int {i} = {start}; {i} < {bound}; {i} += {step}) {{ {walk} {leave} {block()} }}"
+            head = f"for (int {i} = {start}; {i} < {bound}; {i} += {step})"
+            return f"{head} {{ {walk} {leave} {block()} }}"
 
         def switch():
             labels = self.random.sample(range(-3, 9), pick([2, 7]))
@@ -106,7 +108,9 @@ class Writer:
             lambda: (
                 f"m.{pick('abe')} = {integer(2)}; m.c[1] ^= m.a + m.b; m.d = {real(1)}; kept = m;"
             ),
-            lambda: f"p = p {pick('+-*/')} (Reals){{{real(1)}, 3, {real(1)}, p[{integer(0)} & 3]}};",
+            lambda: (
+                f"p = p {pick('+-*/')} (Reals){{{real(1)}, 3, {real(1)}, p[{integer(0)} & 3]}};"
+            ),
             lambda: f"q = (q {pick('+-*^|')} (unsigned){integer(1)}) {pick(['<<', '>>'])} 3;",
             lambda: f"q[{integer(0)} & 7] += 9; q += (Words)(q > 77);",
             lambda: f"h = mix(h, swap((Pair){{{integer(1)}, {real(1)}}}).x);",

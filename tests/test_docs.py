@@ -132,10 +132,11 @@ def test_every_setting_is_described():
     ] == []
 
 
-def test_the_page_of_parameters_is_current():
-    script = runpy.run_path(str(ROOT / "experiments" / "parameter_page.py"))
+@pytest.mark.parametrize("name", ["parameter_page.py", "instruction_page.py"])
+def test_a_generated_page_is_current(name):
+    script = runpy.run_path(str(ROOT / "experiments" / name))
     is_current = script["PAGE"].read_text(encoding="utf-8") == script["page_text"]()
-    assert is_current, "run: python experiments/parameter_page.py"
+    assert is_current, f"run: python experiments/{name}"
 
 
 @pytest.mark.parametrize("name", EVERY_COMMAND)
