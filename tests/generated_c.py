@@ -114,9 +114,7 @@ class Writer:
             lambda: f"q = (q {pick('+-*^|')} (unsigned){integer(1)}) {pick(['<<', '>>'])} 3;",
             lambda: f"q[{integer(0)} & 7] += 9; q += (Words)(q > 77);",
             lambda: f"h = mix(h, swap((Pair){{{integer(1)}, {real(1)}}}).x);",
-            lambda: (
-                f"h ^= total(8{''.join(f', {real(0)} * 1.0, (long){integer(0)}' for _ in range(4))});"
-            ),
+            lambda: f"h ^= total(8{4 * f', {real(0)} * 1.0, (long){integer(0)}'});",
         ]
         kinds += [
             lambda: f"if ({self.condition()}) {block()} else {block()}",

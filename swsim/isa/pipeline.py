@@ -28,6 +28,7 @@ from swsim.isa.instructions import (
 from swsim.isa.meanings import DONE, TAKEN, compute, compute_slowly, move
 from swsim.isa.raw import (
     address_of,
+    context_at,
     instruction_at,
     jit,
     peek,
@@ -74,11 +75,12 @@ _STATUS, _CHECK_STACK = int(Kind.STATUS), int(Kind.CHECK_STACK)
 
 
 @jit.lean
-def run(context: Any, now: int) -> int:
+def run(address: int, now: int) -> int:
     """Run a context, at cycle `now` of the clock, until it stops. Gives the `Stop`.
 
     After `BLOCKED` and `WAITING` the instruction is still to run. After any other, it has issued.
     """
+    context = context_at(address)
     pc, cycle, slots, registers = context.pc, context.cycle, context.slots, context.registers
     while True:
         instruction = instruction_at(pc)

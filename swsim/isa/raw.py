@@ -57,6 +57,27 @@ def _typed_address_of(context: Any, record: Any) -> Any:
     return types.int64(record), generate
 
 
+def _typed_call_at(context: Any, function: Any, first: Any, second: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        long = ir.IntType(64)
+        pointer = builder.inttoptr(arguments[0], ir.FunctionType(long, [long, long]).as_pointer())
+        return builder.call(pointer, arguments[1:])
+
+    return types.int64(types.int64, types.int64, types.int64), generate
+
+
+def entry_of(function: Any) -> int:
+    """The address of a compiled function of two integers, for `call_at`.
+
+    Numba would otherwise compile a copy of it into each caller, and each caller's caller.
+    """
+    signature = types.int64(types.int64, types.int64)
+    function.compile(signature.args)
+    compiled = function.overloads[signature.args]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_cfunc_wrapper_name))
+
+
+call_at: Callable[[int, int, int], int] = intrinsic(_typed_call_at)
 peek, poke = _reader(types.int64), _writer(types.int64)
 peek_word, poke_word = _reader(types.int32), _writer(types.int32)
 peek_byte, poke_byte = _reader(types.uint8), _writer(types.uint8)

@@ -13,6 +13,7 @@ from swsim.isa.instructions import Kind
 from swsim.isa.raw import (
     address_of,
     agenda_at,
+    call_at,
     context_at,
     controller_at,
     instruction_at,
@@ -102,7 +103,7 @@ def _run_cycle(agenda: Any) -> None:
 
 @jit.inlined
 def _run(context: Any, now: int) -> int:
-    stop = pipeline.run(context, now)
+    stop = call_at(agenda_at(context.agenda).interpreter, address_of(context), now)
     if context.tally:
         _tally(context)
     if stop == Stop.WAITING.value and context.cycle > context.slice_end:

@@ -166,7 +166,7 @@ class Agenda(Struct):
     """The work that is due: a list for each of the next cycles, and a heap of what comes later."""
 
     _fields_ = _integers(
-        "now last_busy near far_count far scratch stopped horizon",
+        "now last_busy near far_count far scratch stopped horizon interpreter",
         contexts=WHEEL_CYCLES,
         ports=WHEEL_CYCLES,
     )

@@ -13,7 +13,8 @@ import numpy as np
 
 from swsim.hardware.clock import Clock, Cycle
 from swsim.hardware.core import Core
-from swsim.isa import scheduler
+from swsim.isa import pipeline, scheduler
+from swsim.isa.raw import entry_of
 from swsim.isa.state import Agenda, Context
 
 STRIDE_CYCLES: Final = 2**17
@@ -25,7 +26,7 @@ class CompiledLoop:
 
     def __init__(self, clock: Clock, last_cycle: int) -> None:
         self._clock, self._last_cycle = clock, last_cycle
-        self.agenda = Agenda()
+        self.agenda = Agenda(interpreter=entry_of(pipeline.run))
         self.address = ctypes.addressof(self.agenda)
         self._cores: dict[int, tuple[Context, Core]] = {}
         self._parties, self._lists = 0, np.zeros((3, 0), np.int64)
