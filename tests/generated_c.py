@@ -85,6 +85,7 @@ class Writer:
         def loop():
             i, start, step = f"i{depth}", pick([0, 1, 2]), pick([1, 1, 2, 3])
             walk = f"grid[{i} & 7][{pick(range(5))}] ^= line[{i} % n] + {i} * {pick([1, 12, -5])};"
+            walk += f" h += {pick(['(u64)', '(unsigned)'])}({i} + {start}) * {integer(0)};"
             leave = f"if ({self.condition()}) {pick(['break', 'continue'])};" * pick([0, 1])
             bound = pick(["5", "n", "(input[1] & 7)"])
             head = f"for (int {i} = {start}; {i} < {bound}; {i} += {step})"

@@ -13,6 +13,7 @@ from swsim.compiler import arithmetic, flow, inline_assembly, integers
 from swsim.compiler.addresses import Addresses, Sum
 from swsim.compiler.calls import Convention, stack_bytes
 from swsim.compiler.code import Builder, Held, Op, Run
+from swsim.compiler.induction import reduce_products
 from swsim.compiler.integers import Condition
 from swsim.compiler.intrinsics import Intrinsics
 from swsim.compiler.ir import (
@@ -50,6 +51,7 @@ class Selector:
         self._variables, self._side = variables, side
         self._default_results = [ZERO] if function.name == "main" else []
         shape = flow.analyse(function)
+        reduce_products(shape)
         self._blocks = {block.label: block for block in shape.blocks}
         self._runs = {
             label: Run(f"{prefix}{number}", label, shape.loops.get(label))
