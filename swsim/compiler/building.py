@@ -16,6 +16,7 @@ from swkit.errors import InputError
 from swkit.storage.files import replacing
 from swsim.compiler import clang
 from swsim.compiler.clang import Options
+from swsim.compiler.pragmas import note_ignored
 from swsim.isa.assembler import assemble
 from swsim.isa.instructions import OPCODES, Kind
 from swsim.isa.source import CompileError
@@ -78,6 +79,7 @@ def compile_file(path: Path, side: Side, options: Options) -> Assembly:
         return Assembly(file, side, path.read_text("utf-8-sig", errors="surrogateescape"))
     text = clang.preprocess(path, side, options)
     if path.suffix == ".c":
+        note_ignored(text)
         text = _cached([text, side, *options.code], lambda: _compiled(text, side, options))
     return Assembly(file, side, text)
 
@@ -122,9 +124,10 @@ def _compiled(text: str, side: Side, options: Options) -> str:
     # A build that the cache has needs none of these.
     from swsim.compiler.dialect import rewritten
     from swsim.compiler.emission import assembly_of
+    from swsim.compiler.mending import intermediate
     from swsim.compiler.parser import parse
 
-    ir = clang.intermediate(rewritten(text), options)
+    ir = intermediate(rewritten(text), options)
     return assembly_of(parse(ir, hidden=(clang.HEADERS, clang.ZIG)), side)
 
 

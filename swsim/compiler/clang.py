@@ -29,11 +29,14 @@ _LANGUAGE: Final = (
 ).split()
 # The vendor's compiler unrolls loops, and makes no vectors by itself.
 # A fault must stay where the program has it.
+# Programs pass variables that they have not set, and count on one of a loop's body to keep its
+# value from turn to turn.
 _CODE: Final = (
     "-S -emit-llvm -g -fno-vectorize -fno-slp-vectorize -fno-jump-tables "
     "-fno-math-errno -fno-finite-loops -fno-delete-null-pointer-checks -fno-stack-protector "
     "-fsanitize=integer-divide-by-zero -fsanitize-trap=all -fno-sanitize-merge "
     "-fno-pointer-tbaa -fno-struct-path-tbaa "
+    "-Xclang -no-enable-noundef-analysis -Xclang -disable-lifetime-markers "
     "-mllvm -disable-loop-idiom-all -mllvm -unroll-runtime -mllvm -unroll-allow-partial "
     "-mllvm -unroll-max-count=4"
 ).split()
@@ -44,6 +47,10 @@ _MACROS: Final = {
 }
 _SHARED_MACROS: Final = {"__sw_64__": "1", "__SWSIM__": "1", "_GNU_SOURCE": "1"}
 _MARKED_FILE: Final = re.compile(r'^# \d+ ("(?:[^"\\]|\\.)*")', re.MULTILINE)
+_CPP_HEADER: Final = re.compile(
+    r"'(c(?:std\w+|math|string|assert|time|limits|float)|[iof]*s?stream|iomanip|string|vector|array"
+    r"|(?:unordered_)?(?:map|set)|list|queue|algorithm|numeric|memory|chrono)' file not found"
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,9 @@ def preprocess(path: Path, side: Side, options: Options, *extra: str) -> str:
         flags += [flag for pair in pairs for word in pair for flag in ("-Xclang", word)]
         text, error = _clang([*flags, str(path.absolute())])
     if error:
-        raise CompileError(error)
+        raise CompileError(
+            _CPP_HEADER.sub(r"C++ is not supported, and <\1> is a header of it", error)
+        )
     if len(text) > MAX_SOURCE_BYTES:
         raise _too_large(path)
     return text
@@ -88,6 +97,12 @@ def intermediate(text: str, options: Options) -> str:
     if error:
         raise CompileError(error)
     return ir
+
+
+def complaints(text: str, options: Options) -> str:
+    """All the errors of preprocessed C, one a line, with the spans that they are about."""
+    flags = "-fsyntax-only -ferror-limit=0 -fno-caret-diagnostics -x cpp-output -".split()
+    return _clang(["-fdiagnostics-print-source-range-info", *_levels(options), *flags], text)[1]
 
 
 def _levels(options: Options) -> list[str]:

@@ -311,6 +311,8 @@ def _usual_operands(mnemonic: str, written: list[str]) -> list[str]:
             return [label]
         case "rtc", [result] | [result, _]:
             return [result, str(CYCLES)]
+        case _, [a, b, result] if mnemonic[:-1] == "vlog2x":  # It ends in its truth table.
+            return [a, b, f"0x{mnemonic[-1]}", result]
         case "unop" | "memb" | "wcsr", _:
             return []
     return written

@@ -210,6 +210,14 @@ def _vectors() -> Iterator[Opcode]:
         yield Opcode(f"vcpy{letter}", "a, d", "a[0]", view, "P0")
     shuffle = "(b if i & 2 == 0 else a)[i & 4 | c[0] >> 2 * (i & 3) & 3]"
     yield Opcode("vshff", "a, b, c, d", shuffle, "L", "P0")
+    shuffle = "(b if i & 4 == 0 else a)[i & 8 | c[0] >> 4 * (i & 7) & 7]"
+    yield Opcode("vshuffle", "a, b, c, d", shuffle, "W", "P0")
+    # Programs only test it against 0.
+    found = " | ".join(f"(a[{lane}] == b[0])" for lane in range(8))
+    yield Opcode("vmatch", "a, b, d", found, "W>l", "P0")
+    terms = ("~a & ~b", "~a & b", "a & ~b", "a & b")
+    by_table = " | ".join(f"{term} & -(c[0] >> {bit} & 1)" for bit, term in enumerate(terms))
+    yield Opcode("vlog2x", "a, b, c, d", by_table, "W", "P0")
     yield Opcode("vfmov", "a, d", "a", "L", "P0")
 
 
@@ -310,7 +318,8 @@ ALIASES: Final = {
     "fmov": "mov", "fcvtsd": "mov", "itofd": "mov", "ftoid": "mov", "ifmovd": "mov",
     "fimovd": "mov", "unop": "nop", "memb": "nop", "wcsr": "nop", "ldih": "ldi", "ldtls": "ldi",
     "vldw_ul": "vldd_ul", "vldw_uh": "vldd_uh", "vstw_ul": "vstd_ul", "vstw_uh": "vstd_uh",
-    "vldr": "vldd", "vldc": "vldd", "ldder": "ldde", "lddec": "ldde",
+    "vldr": "vldd", "vldc": "vldd", "ldder": "ldde", "lddec": "ldde", "vshfw": "vshuffle",
+    **{f"vlog2x{table:x}": "vlog2x" for table in range(16)},
 }  # fmt: skip
 """Mnemonics that the assembler turns into another, with what it does to their operands."""
 BROADCAST_LOADS: Final = {"vldr": "putr", "vldc": "putc", "ldder": "putr", "lddec": "putc"}

@@ -16,7 +16,7 @@ _SIDES: Final[dict[str, Side]] = {
     "-slave": "cpe",
     "-mslave": "cpe",
 }
-_SWITCHES: Final = ("-c", "-S", "-E", "-M", "-MM", "-MD", "-MMD", "-MP", "-P", "-dM", "-C")
+_SWITCHES: Final = ("-c", "-S", "-E", "-M", "-MM", "-MD", "-MMD", "-MP", "-P", "-dM", "-C", "-r")
 _WITH_VALUE: Final = re.compile(
     r"(-(?:include|imacros|isystem|iquote|idirafter|Xlinker|MF|MT|MQ|[oDUILlx]))(.*)", re.DOTALL
 )
@@ -24,7 +24,7 @@ _FOR_CLANG: Final = re.compile(
     r"-O[0-3sg]?|-Ofast|-f(no-)?(unroll-loops|inline|inline-functions|(un)?signed-char|fast-math"
     r"|wrapv|builtin(-\w+)?|common|gnu89-inline|short-enums|strict-overflow|finite-math-only"
     r"|unsafe-math-optimizations|associative-math|reciprocal-math|signed-zeros|ms-extensions"
-    r"|optimize-sibling-calls)|-ffp-contract=(on|off|fast)|-fpack-struct(=\d+)?|-ffreestanding"
+    r"|optimize-sibling-calls|strict-aliasing)|-ffp-contract=(on|off|fast)|-fpack-struct(=\d+)?|-ffreestanding"
 )
 _RENAMED: Final = {
     "-ansi": "-std=gnu89",
@@ -35,7 +35,7 @@ _RENAMED: Final = {
 _HARMLESS: Final = re.compile(
     r"-m?hybrid|-msimd|-allshare|-OPT:.*|-g(\d|gdb\d?|dwarf.*)?|-W[^,]*|-w|-pedantic.*|-pipe|-cpp"
     r"|-static.*|-s|-pthread|-rdynamic|-m64|-mieee|-mcmodel=.*|-m(arch|cpu|tune)=.*|-(no-)?pie"
-    r"|-f(no-)?(pic|PIC|pie|PIE|omit-frame-pointer|strict-aliasing|stack-protector.*|exceptions"
+    r"|-f(no-)?(pic|PIC|pie|PIE|omit-frame-pointer|stack-protector.*|exceptions"
     r"|(function|data)-sections|math-errno|diagnostics-.*|message-length=.*|visibility=.*)"
 )
 _HARMLESS_TO_LINK: Final = re.compile(
@@ -63,6 +63,8 @@ class CcRequest:
     libraries: list[str] = field(default_factory=list)
     library_folders: list[Path] = field(default_factory=list)
     takes_first: bool = False
+    wrapped: list[str] = field(default_factory=list)
+    linker: list[str] = field(default_factory=list)
     rule_file: str | None = None
     rule_targets: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -72,6 +74,7 @@ def read_flags(words: Sequence[str]) -> CcRequest:
     """Raises `InputError` for what cannot be done."""
     request = CcRequest()
     _read(request, iter(words))
+    _read_for_linker(request, iter(request.linker))
     return request
 
 
@@ -98,7 +101,7 @@ def _read(request: CcRequest, words: Iterator[str]) -> None:
         elif word.startswith("-std="):
             request.code.append(_standard(word))
         elif word.startswith("-Wl,"):
-            _read_for_linker(request, word.split(",")[1:])
+            request.linker += word.split(",")[1:]
         elif word.startswith("-Wp,"):
             _read(request, iter(re.sub(r"(-MM?D),", r"\1,-MF,", word).split(",")[1:]))
         elif _FOR_CLANG.fullmatch(word):
@@ -131,7 +134,7 @@ def _take_value(request: CcRequest, flag: str, value: str) -> None:
         case "-MT" | "-MQ":
             request.rule_targets.append(value if flag == "-MT" else for_make(value))
         case "-Xlinker":
-            _read_for_linker(request, [value])
+            request.linker.append(value)
         case "-x" if value in ("c", "none", "assembler", "assembler-with-cpp"):
             request.notices.append(f"-x {value} has no effect: a file's suffix gives its language")
         case "-x":
@@ -145,10 +148,12 @@ def for_make(name: str) -> str:
     return re.sub(r"([ #])", r"\\\1", name).replace("$", "$$")
 
 
-def _read_for_linker(request: CcRequest, words: Sequence[str]) -> None:
+def _read_for_linker(request: CcRequest, words: Iterator[str]) -> None:
     for word in words:
         if word in _TAKES_FIRST:
             request.takes_first = True
+        elif wrap := re.fullmatch(r"--?wrap(?:=(.+))?", word):
+            request.wrapped.append(wrap[1] or next(words, ""))
         elif not _HARMLESS_TO_LINK.fullmatch(word):
             request.notices.append(f"the linker's {word} is not known to swsim, and has no effect")
 

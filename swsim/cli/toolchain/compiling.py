@@ -82,8 +82,11 @@ class _Build:
     def link(self, sources: Sequence[Path]) -> None:
         request, name = self._request, self._request.output or "a.out"
         files = [*request.files, *filter(None, map(self._archive, request.libraries))]
-        whole = gather([(path, self._side) for path in files], self._options)
+        whole = gather([(path, self._side) for path in files], self._options, request.wrapped)
         takes_first = whole.takes_first or request.takes_first
+        if "-r" in request.switches:  # One object file of several, with its names left open.
+            self._write(name, objects.encoded(whole.parts, takes_first=takes_first))
+            return
         link(whole.parts, takes_first=takes_first)
         self._write(name, objects.encoded(whole.parts, takes_first=takes_first), is_program=True)
         self._write_rule(sources, name)

@@ -11,7 +11,7 @@ from typing import Final
 from swkit.errors import InputError
 
 _SW5CC: Final = ("sw5cc", "sw5cc.new", "sw5cc.old")
-_HOST_COMPILERS: Final = ("mpicc", "swcc", "sw5gcc", "swgcc")
+_HOST_COMPILERS: Final = ("mpicc", "swcc", "sw5gcc", "swgcc", "sw5ld", "swld")
 # They refuse their languages file by file, since Makefiles link C with them too.
 _OTHER_COMPILERS: Final = (
     *("sw5CC", "sw5CC.new", "sw5g++", "swCC", "swg++", "mpiCC", "mpicxx", "mpic++"),

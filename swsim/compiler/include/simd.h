@@ -17,12 +17,21 @@ typedef double doublev8 __attribute__((ext_vector_type(8), aligned(32)));
 /* One instruction. Its result has the type of `like`, or else of its first operand. */
 #define __simd_as(like, text, ...) \
     ({ __typeof__((like) + 0) __result; __pure_asm(text : "=r"(__result) : __VA_ARGS__); __result; })
-#define __simd_1(op, a) __simd_as(a, op " %1, %0", "r"(a))
-#define __simd_2(op, a, b) __simd_as(a, op " %1, %2, %0", "r"(a), "r"((__typeof__((a) + 0))(b)))
 #define __simd_count(op, a, n) __simd_as(a, op " %1, %2, %0", "r"(a), "ri"(n))
-#define __simd_select(op, test, a, b) \
-    __simd_as((a) + (b), op " %1, %2, %3, %0", "r"(test), \
-              "r"((__typeof__((a) + (b)))(a)), "r"((__typeof__((a) + (b)))(b)))
+
+/* A scalar operand goes to all lanes. The result is like the first vector, or else is `usual`. */
+#define __simd_or(v, otherwise) \
+    __builtin_choose_expr(sizeof(v) > sizeof(long), v, otherwise)
+#define __simd_operands(usual, a, b) \
+    __auto_type __a = (a); __auto_type __b = (b); \
+    typedef __typeof__(__simd_or(__a, __simd_or(__b, (usual)0))) __common
+#define __simd_2(op, usual, a, b) \
+    ({ __simd_operands(usual, a, b); \
+       __simd_as((__common)0, op " %1, %2, %0", "r"((__common)__a), "r"((__common)__b)); })
+#define __simd_select(op, usual, test, a, b) \
+    ({ __auto_type __test = (test); __simd_operands(usual, a, b); \
+       __simd_as((__common)0, op " %1, %2, %3, %0", "r"(__simd_or(__test, (usual)__test)), \
+                 "r"((__common)__a), "r"((__common)__b)); })
 
 #define __simd_unaligned(v, p) \
     ((struct __attribute__((packed)) { __typeof__((v) + 0) all; } *)(p))->all
@@ -73,37 +82,37 @@ typedef double doublev8 __attribute__((ext_vector_type(8), aligned(32)));
 #define simd_vnmas(a, b, c) __builtin_elementwise_fma(-(floatv4)(a), (floatv4)(b), (floatv4)(c))
 #define simd_vnmss(a, b, c) __builtin_elementwise_fma(-(floatv4)(a), (floatv4)(b), -(floatv4)(c))
 
-#define simd_vfcmpeq(a, b) __simd_2("vfcmpeq", a, b)
-#define simd_vfcmple(a, b) __simd_2("vfcmple", a, b)
-#define simd_vfcmplt(a, b) __simd_2("vfcmplt", a, b)
-#define simd_vfcmpun(a, b) __simd_2("vfcmpun", a, b)
-#define simd_vcpys(a, b) __simd_2("vcpys", a, b)
-#define simd_vcpysn(a, b) __simd_2("vcpysn", a, b)
-#define simd_vcpyse(a, b) __simd_2("vcpyse", a, b)
-#define simd_vseleq(test, a, b) __simd_select("vseleq", test, a, b)
-#define simd_vselne(test, a, b) __simd_select("vselne", test, a, b)
-#define simd_vsellt(test, a, b) __simd_select("vsellt", test, a, b)
-#define simd_vselle(test, a, b) __simd_select("vselle", test, a, b)
-#define simd_vseleqw(test, a, b) __simd_select("vseleqw", test, a, b)
-#define simd_vselltw(test, a, b) __simd_select("vselltw", test, a, b)
-#define simd_vsellew(test, a, b) __simd_select("vsellew", test, a, b)
-#define simd_vsellbcw(test, a, b) __simd_select("vsellbcw", test, a, b)
+#define simd_vfcmpeq(a, b) __simd_2("vfcmpeq", doublev4, a, b)
+#define simd_vfcmple(a, b) __simd_2("vfcmple", doublev4, a, b)
+#define simd_vfcmplt(a, b) __simd_2("vfcmplt", doublev4, a, b)
+#define simd_vfcmpun(a, b) __simd_2("vfcmpun", doublev4, a, b)
+#define simd_vcpys(a, b) __simd_2("vcpys", doublev4, a, b)
+#define simd_vcpysn(a, b) __simd_2("vcpysn", doublev4, a, b)
+#define simd_vcpyse(a, b) __simd_2("vcpyse", doublev4, a, b)
+#define simd_vseleq(test, a, b) __simd_select("vseleq", doublev4, test, a, b)
+#define simd_vselne(test, a, b) __simd_select("vselne", doublev4, test, a, b)
+#define simd_vsellt(test, a, b) __simd_select("vsellt", doublev4, test, a, b)
+#define simd_vselle(test, a, b) __simd_select("vselle", doublev4, test, a, b)
+#define simd_vseleqw(test, a, b) __simd_select("vseleqw", intv8, test, a, b)
+#define simd_vselltw(test, a, b) __simd_select("vselltw", intv8, test, a, b)
+#define simd_vsellew(test, a, b) __simd_select("vsellew", intv8, test, a, b)
+#define simd_vsellbcw(test, a, b) __simd_select("vsellbcw", intv8, test, a, b)
 
-#define simd_vaddw(a, b) __simd_2("vaddw", a, b)
-#define simd_vsubw(a, b) __simd_2("vsubw", a, b)
-#define simd_vandw(a, b) __simd_2("vandw", a, b)
-#define simd_vbicw(a, b) __simd_2("vbicw", a, b)
-#define simd_vbisw(a, b) __simd_2("vbisw", a, b)
-#define simd_vornotw(a, b) __simd_2("vornotw", a, b)
-#define simd_vxorw(a, b) __simd_2("vxorw", a, b)
-#define simd_veqvw(a, b) __simd_2("veqvw", a, b)
-#define simd_vaddl(a, b) __simd_2("vaddl", a, b)
-#define simd_vsubl(a, b) __simd_2("vsubl", a, b)
-#define simd_vcmpeqw(a, b) __simd_2("vcmpeqw", a, b)
-#define simd_vcmplew(a, b) __simd_2("vcmplew", a, b)
-#define simd_vcmpltw(a, b) __simd_2("vcmpltw", a, b)
-#define simd_vcmpulew(a, b) __simd_2("vcmpulew", a, b)
-#define simd_vcmpultw(a, b) __simd_2("vcmpultw", a, b)
+#define simd_vaddw(a, b) __simd_2("vaddw", intv8, a, b)
+#define simd_vsubw(a, b) __simd_2("vsubw", intv8, a, b)
+#define simd_vandw(a, b) __simd_2("vandw", intv8, a, b)
+#define simd_vbicw(a, b) __simd_2("vbicw", intv8, a, b)
+#define simd_vbisw(a, b) __simd_2("vbisw", intv8, a, b)
+#define simd_vornotw(a, b) __simd_2("vornotw", intv8, a, b)
+#define simd_vxorw(a, b) __simd_2("vxorw", intv8, a, b)
+#define simd_veqvw(a, b) __simd_2("veqvw", intv8, a, b)
+#define simd_vaddl(a, b) __simd_2("vaddl", int256, a, b)
+#define simd_vsubl(a, b) __simd_2("vsubl", int256, a, b)
+#define simd_vcmpeqw(a, b) __simd_2("vcmpeqw", intv8, a, b)
+#define simd_vcmplew(a, b) __simd_2("vcmplew", intv8, a, b)
+#define simd_vcmpltw(a, b) __simd_2("vcmpltw", intv8, a, b)
+#define simd_vcmpulew(a, b) __simd_2("vcmpulew", intv8, a, b)
+#define simd_vcmpultw(a, b) __simd_2("vcmpultw", intv8, a, b)
 #define simd_vsllw(a, n) __simd_count("vsllw", a, n)
 #define simd_vsrlw(a, n) __simd_count("vsrlw", a, n)
 #define simd_vsraw(a, n) __simd_count("vsraw", a, n)
@@ -112,11 +121,36 @@ typedef double doublev8 __attribute__((ext_vector_type(8), aligned(32)));
 #define simd_srlow(a, n) __simd_count("srlow", a, n)
 
 #define simd_vshff(a, b, m) __simd_as(a, "vshff %1, %2, %3, %0", "r"(a), "r"(b), "ri"(m))
+#define simd_vshuffle(a, b, m) __simd_as(a, "vshuffle %1, %2, %3, %0", "r"(a), "r"(b), "ri"(m))
+#define simd_vlog2x(table, a, b) __simd_as(a, "vlog2x %1, %2, %3, %0", "r"(a), "r"(b), "ri"(table))
+#define simd_vlog(table, a, b, c) \
+    ({ intv8 __a = (intv8)(a), __b = (intv8)(b), __c = (intv8)(c); \
+       ~__a & simd_vlog2x((table) & 15, __b, __c) | __a & simd_vlog2x((table) >> 4, __b, __c); })
 #define __simd_spread(op, v) \
     __simd_as(_Generic(v, float: (floatv4)0, double: (doublev4)0, int: (intv8)0, \
                        unsigned: (uintv8)0, long: (int256)0, default: v), op " %1, %0", "r"(v))
 #define simd_vcpyf(v) __simd_spread("vcpyf", v)
 #define simd_vcpyw(v) __simd_spread("vcpyw", v)
+
+/* Each of these is one instruction on the chip, and several here. */
+#define __simd_saturating(op, element, a, b) \
+    ({ typedef element __lanes __attribute__((ext_vector_type(32 / sizeof(element)))); \
+       (intv8)__builtin_elementwise_##op##_sat((__lanes)(intv8)(a), (__lanes)(intv8)(b)); })
+#define simd_vucaddw(a, b) __simd_saturating(add, int, a, b)
+#define simd_vucsubw(a, b) __simd_saturating(sub, int, a, b)
+#define simd_vucaddh(a, b) __simd_saturating(add, short, a, b)
+#define simd_vucsubh(a, b) __simd_saturating(sub, short, a, b)
+#define simd_vucaddb(a, b) __simd_saturating(add, signed char, a, b)
+#define simd_vucsubb(a, b) __simd_saturating(sub, signed char, a, b)
+#define simd_ctpopow(v) \
+    ({ uint256 __all = (uint256)(v); int __ones = 0; \
+       for (int __lane = 0; __lane < 4; __lane++) __ones += __builtin_popcountl(__all[__lane]); \
+       __ones; })
+#define simd_ctlzow(v) \
+    ({ uint256 __all = (uint256)(v); int __zeros = 256; \
+       for (int __lane = 0; __lane < 4; __lane++) \
+           if (__all[__lane]) __zeros = 192 - 64 * __lane + __builtin_clzl(__all[__lane]); \
+       __zeros; })
 
 /* A lane of 64 bits has its vector's type of element, and is a double if that is narrower. */
 #define __simd_lane(v) _Generic(v, floatv4: 0.0f, int256: 0L, uint256: 0UL, default: 0.0)
@@ -148,16 +182,22 @@ typedef double doublev8 __attribute__((ext_vector_type(8), aligned(32)));
 #define simd_vinsw7(x, v) __simd_insert("vinsw", (int)(x), v, 7)
 
 /* As the vendor's library does, these print the highest lane first. */
-#define __simd_print(type, lanes, format, v) \
+#define __simd_print(type, lanes, format, v, print, ...) \
     ({ type __shown = (v); \
        for (int __lane = lanes - 1; __lane >= 0; __lane--) \
-           __builtin_printf(__lane == lanes - 1 ? "[ " format : ", " format, __shown[__lane]); \
-       __builtin_printf(" ]\n"); })
-#define simd_print_doublev4(v) __simd_print(doublev4, 4, "%e", v)
-#define simd_print_floatv4(v) __simd_print(floatv4, 4, "%e", v)
-#define simd_print_intv8(v) __simd_print(intv8, 8, "%d", v)
-#define simd_print_uintv8(v) __simd_print(uintv8, 8, "%u", v)
-#define simd_print_int256(v) __simd_print(int256, 4, "0x%lx", v)
-#define simd_print_uint256(v) __simd_print(uint256, 4, "0x%lx", v)
+           print(__VA_ARGS__ __lane == lanes - 1 ? "[ " format : ", " format, __shown[__lane]); \
+       print(__VA_ARGS__ " ]\n"); })
+#define simd_print_doublev4(v) __simd_print(doublev4, 4, "%e", v, __builtin_printf)
+#define simd_print_floatv4(v) __simd_print(floatv4, 4, "%e", v, __builtin_printf)
+#define simd_print_intv8(v) __simd_print(intv8, 8, "%d", v, __builtin_printf)
+#define simd_print_uintv8(v) __simd_print(uintv8, 8, "%u", v, __builtin_printf)
+#define simd_print_int256(v) __simd_print(int256, 4, "0x%lx", v, __builtin_printf)
+#define simd_print_uint256(v) __simd_print(uint256, 4, "0x%lx", v, __builtin_printf)
+#define simd_fprint_doublev4(file, v) __simd_print(doublev4, 4, "%e", v, fprintf, file,)
+#define simd_fprint_floatv4(file, v) __simd_print(floatv4, 4, "%e", v, fprintf, file,)
+#define simd_fprint_intv8(file, v) __simd_print(intv8, 8, "%d", v, fprintf, file,)
+#define simd_fprint_uintv8(file, v) __simd_print(uintv8, 8, "%u", v, fprintf, file,)
+#define simd_fprint_int256(file, v) __simd_print(int256, 4, "0x%lx", v, fprintf, file,)
+#define simd_fprint_uint256(file, v) __simd_print(uint256, 4, "0x%lx", v, fprintf, file,)
 
 #endif

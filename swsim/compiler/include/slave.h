@@ -23,7 +23,7 @@ int athread_get(dma_mode mode, const volatile void *source, volatile void *targe
                 volatile void *reply, int row_mask, int gap_bytes, int block_bytes);
 int athread_put(dma_mode mode, const volatile void *source, volatile void *target, int bytes,
                 volatile void *reply, int gap_bytes, int block_bytes);
-void athread_syn(scope within, int mask);
+int athread_syn(scope within, int mask);
 void athread_dma_barrier();
 void *ldm_malloc(size_t bytes);
 void ldm_free(void *block, size_t bytes);

@@ -14,6 +14,7 @@ from swsim.compiler.archives import needed
 from swsim.compiler.building import Assembly, compile_file, machine_macros
 from swsim.compiler.clang import Options
 from swsim.compiler.quoting import remember_sources
+from swsim.compiler.wrapping import wrapped
 from swsim.isa.assembler import assemble
 from swsim.isa.linker import Linker
 from swsim.isa.source import CompileError
@@ -118,10 +119,13 @@ def build(program: CProgram, machine: Machine, define: Mapping[str, str]) -> Lin
     return link(whole.parts, takes_first=whole.takes_first)
 
 
-def gather(files: Sequence[tuple[Path, Side]], options: Options) -> objects.Stored:
+def gather(
+    files: Sequence[tuple[Path, Side]], options: Options, wraps: Sequence[str] = ()
+) -> objects.Stored:
     """All that sources and object files hold, and what they need of archives.
 
-    The side is for a source. Raises `CompileError`, or another `InputError`.
+    The side is for a source, and `wraps` are the names of --wrap.
+    Raises `CompileError`, or another `InputError`.
     """
     parts: list[Assembly] = []
     members: list[Assembly] = []
@@ -133,6 +137,7 @@ def gather(files: Sequence[tuple[Path, Side]], options: Options) -> objects.Stor
         for stored in objects.read(path):
             (members if objects.is_archive(path) else parts).extend(stored.parts)
             takes_first |= stored.takes_first
+    parts, members = ([wrapped(part, wraps) for part in each] for each in (parts, members))
     return objects.Stored(objects.FORMAT_VERSION, parts + needed(members, parts), takes_first)
 
 

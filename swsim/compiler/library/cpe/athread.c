@@ -36,11 +36,12 @@ int athread_put(dma_mode mode, const volatile void *source, volatile void *targe
 
 void athread_dma_barrier() { dma_barrier(); }
 
-void athread_syn(scope within, int mask) {
+int athread_syn(scope within, int mask) {
     if (within == ARRAY_SCOPE)
         asm volatile("syna %0" : : "r"(mask) : "memory");
     else if (within == ROW_SCOPE)
         asm volatile("synr %0" : : "r"(mask) : "memory");
     else
         asm volatile("sync %0" : : "r"(mask) : "memory");
+    return 0;
 }
