@@ -47,6 +47,9 @@ _MACROS: Final = {
 }
 _SHARED_MACROS: Final = {"__sw_64__": "1", "__SWSIM__": "1", "_GNU_SOURCE": "1"}
 _MARKED_FILE: Final = re.compile(r'^# \d+ ("(?:[^"\\]|\\.)*")', re.MULTILINE)
+_SCALAR_LOCAL: Final = re.compile(
+    r"^  (%\S+) = alloca (\w+|<\d+ x \w+>), (align \d+).*", re.MULTILINE
+)
 _CPP_HEADER: Final = re.compile(
     r"'(c(?:std\w+|math|string|assert|time|limits|float)|[iof]*s?stream|iomanip|string|vector|array"
     r"|(?:unordered_)?(?:map|set)|list|queue|algorithm|numeric|memory|chrono)' file not found"
@@ -93,7 +96,13 @@ def preprocess(path: Path, side: Side, options: Options, *extra: str) -> str:
 
 def intermediate(text: str, options: Options) -> str:
     """The optimised IR of preprocessed C. Raises `CompileError`."""
-    ir, error = _clang([*_CODE, *_levels(options), "-x", "cpp-output", "-", "-o", "-"], text)
+    flags = [*_CODE, *_levels(options), "-o", "-"]
+    ir, error = _clang([*flags, "-Xclang", "-disable-llvm-passes", "-x", "cpp-output", "-"], text)
+    if not error:
+        # On the chip a variable that was never set has one value. The optimiser would give it
+        # another at each use.
+        zeroed = _SCALAR_LOCAL.sub(r"\g<0>\n  store \2 zeroinitializer, ptr \1, \3", ir)
+        ir, error = _clang([*flags, "-x", "ir", "-"], zeroed)
     if error:
         raise CompileError(error)
     return ir

@@ -120,7 +120,7 @@ class _Mender:
         uses = (each.span() for each in TOKEN.finditer(self._text) if each[0] == name)
         if "implicit" in earlier.words:
             if error.words.startswith("conflicting") and _VOID.search(self._text, 0, error.at):
-                yield 0, 0, f'int __early_{name}() __asm__("{name}");\n'
+                yield 0, 0, f'void __early_{name}() __asm__("{name}");\n'
                 early = (use for use in uses if earlier.at <= use[0] < error.at)
                 calls = (use for use in early if self._text[use[1] :].lstrip().startswith("("))
                 yield from ((*call, f"__early_{name}") for call in calls)

@@ -82,8 +82,7 @@ def parse(ir: str, hidden: tuple[Path, ...]) -> Module:
 def _read_body(
     function: Function, lines: Iterator[str], reader: Callable[[str], "_Reader"]
 ) -> None:
-    entry = f"%{len(function.parameters)}"
-    function.blocks.append(IrBlock(entry, [], entry))
+    entry = f"%{sum(str(each.name)[1:].isdecimal() for each in function.parameters)}"
     for line in lines:
         if line == "}":
             return
@@ -92,8 +91,9 @@ def _read_body(
                 line += case
             line += case
         if line.startswith("  ") and not line.lstrip().startswith("#dbg"):
+            function.blocks = function.blocks or [IrBlock(entry, [], entry)]  # It had no label.
             function.blocks[-1].statements.append(reader(line).statement())
-        elif line[:1].isalnum():
+        elif line[:1] not in " ;":
             label = "%" + line.partition(":")[0]
             function.blocks.append(IrBlock(label, [], label))
 

@@ -33,13 +33,14 @@ class OpenFiles:
         """By descriptor."""
         self._descriptors = {STDIN: 0, STDOUT: 1, STDERR: 2}
         self._next_pointer = STDERR + 1
+        self._why_null = "check what fopen gives."
 
     def descriptor_of(self, pointer: int) -> int:
         """That of a `FILE *`. Raises `BadCall`."""
         if pointer in self._descriptors:
             return self._descriptors[pointer]
         if not pointer:
-            raise BadCall("the FILE is a null pointer", "check what fopen gives.")
+            raise BadCall("the FILE is a null pointer", self._why_null)
         if STDIN <= pointer < self._next_pointer:
             raise BadCall("the FILE has been closed")
         raise BadCall(f"{pointer % 2**64:#x} is not a FILE from fopen")
@@ -101,7 +102,9 @@ class OpenFiles:
         if self.folder in path.parents or (not is_entry and path in (self.folder, _NULL_DEVICE)):
             return path
         shown = raw.decode(errors="replace")
-        thread.warn("file", f"{shown!r} was refused: it is not under the working folder")
+        refusal = f"{shown!r} was refused: it is not under the working folder"
+        thread.warn("file", refusal)
+        self._why_null = f"{refusal}. Run from a folder that holds it, or copy it here."
         raise failure(errno.EACCES)
 
 

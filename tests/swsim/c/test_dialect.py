@@ -7,6 +7,7 @@ import pytest
 import swsim
 from swsim.cli.toolchain.compiling import compile_and_link
 from swsim.isa.source import CompileError
+from swsim.records.faults import BadCall
 
 PROGRAMS = Path(__file__).parent / "dialect_programs"
 SPAWNER = "#include <athread.h>\nint main() { athread_spawn(kernel, 0); athread_join(); }\n"
@@ -76,3 +77,10 @@ def test_objects_are_merged_and_functions_wrapped(tmp_path, monkeypatch, capsys)
     compile_and_link("sw5cc", ["-hybrid", "both.o", "c.c", "-Wl,-wrap,twice"])
     swsim.run(swsim.CProgram("a.out"))
     assert capsys.readouterr().out == "twice 9"
+
+
+def test_data_above_the_working_folder_is_named_as_the_cause_of_a_null_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.c").write_text('#include <stdio.h>\nmain() { return getc(fopen("../data", "r")); }')
+    with pytest.raises(BadCall, match=r"'\.\./data' was refused"):
+        swsim.run(swsim.CProgram("a.c"))

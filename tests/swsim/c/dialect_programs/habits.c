@@ -44,6 +44,8 @@ void checks() {
     CHECK(corner(n, address) == 9 && sizeof table == 64);
     CHECK(f.low == 1 && f.middle == -4 && f.high == 1L << 39);
     CHECK(first(n, unset) == 4);
+    if (n % 4) unset = 4 - n % 4;
+    CHECK(first(n + unset, 0) == 4);
     for (i = total = 0; i < 2 * n; i++) {
         int start;
         if (i % 4 == 0) start = i;
