@@ -110,7 +110,8 @@ def intermediate(text: str, options: Options) -> str:
 
 def complaints(text: str, options: Options) -> str:
     """All the errors of preprocessed C, one a line, with the spans that they are about."""
-    flags = "-fsyntax-only -ferror-limit=0 -fno-caret-diagnostics -x cpp-output -".split()
+    flags = "-Xclang -emit-llvm-only -fsyntax-only -Xclang -disable-llvm-passes".split()
+    flags += "-ferror-limit=0 -fno-caret-diagnostics -x cpp-output -".split()
     return _clang(["-fdiagnostics-print-source-range-info", *_levels(options), *flags], text)[1]
 
 

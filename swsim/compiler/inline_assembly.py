@@ -11,6 +11,7 @@ from swsim.isa.instructions import (
     BROADCAST_LOADS,
     OPCODES,
     STACK_POINTER,
+    VECTOR_BYTES,
     ZERO,
     Kind,
     opcode_of,
@@ -48,9 +49,16 @@ def lower(builder: Builder, statement: Statement, arguments: list[Held]) -> Held
             op.results.append(register)
         else:
             term, value = next(given)
-            if "*" in constraint:
+            if constraint == "*r":  # A structure or a union, of which clang gives the address.
+                packet = builder.new(VECTOR_BYTES)
+                builder.emit(
+                    "vldd", "{0}, 0({1})", [packet], [value.register]
+                ).touches_memory = True
+                operands.append(packet)
+                op.sources.append(packet)
+            elif "*" in constraint:
                 if "m" not in constraint:
-                    raise Unsupported("a structure as a register operand of inline assembly")
+                    raise Unsupported(f"the constraint {constraint} of inline assembly")
                 operands.append((value.register,))
                 op.sources.append(value.register)
             elif not (term.name or term.expression or term.items) and set(constraint) & set(

@@ -24,6 +24,7 @@ _SCALAR: Final = re.compile(r"((un)?signed|char|short|int|long|float|double| )+"
 _FLOAT_VECTORS: Final = {"floatv4", "doublev4"}
 _INTEGER_VECTORS: Final = {"intv8", "uintv8", "int256", "uint256"}
 _COMPOUND_ASSIGNMENT: Final = re.compile(r"[-+*/]=")
+_OUTPUT: Final = re.compile(r'"[=+]&?r"\s*\(')
 _VOID: Final = re.compile(r"\bvoid\s+$")
 _PLAINER: Final = {
     "function definition is not allowed here": "a nested function is not supported",
@@ -68,7 +69,9 @@ class _Mender:
     def mended(self) -> str:
         edits: set[Edit] = set()
         for place, complaint in enumerate(self._complaints):
-            if not complaint.is_note:
+            if complaint.words.endswith("cannot store value into a register"):
+                edits.update(self._packet(complaint.at))
+            elif not complaint.is_note:
                 edits.update(self._conversion(complaint))
             elif complaint.words.startswith("previous"):
                 edits.update(self._conflict(self._complaints[place - 1], complaint))
@@ -99,9 +102,20 @@ class _Mender:
                 (given, wanted), (start, end) = types, spans[0]
         else:
             return
+        # The caller of sqrt(v) means all the lanes.
+        if words.startswith("passing") and _SCALAR.fullmatch(wanted):
+            return
         if around := _converting(given, wanted):
             yield start, start, around[0]
             yield end, end, around[1]
+
+    def _packet(self, at: int) -> Iterator[Edit]:
+        """A structure or a union, as an output of inline assembly, is a vector of its size."""
+        for output in [*_OUTPUT.finditer(self._text, 0, at)][-1:]:
+            start, end = output.end() - 1, self._past_parentheses(output.end() - 1)
+            size = f"sizeof{' '.join(self._text[start:end].split())}"
+            yield start, start, f"(*(long __attribute__((vector_size({size}))) *)&"
+            yield end, end, ")"
 
     def _past_parentheses(self, opening: int) -> int:
         depth = 0

@@ -75,6 +75,10 @@ def parse(ir: str, hidden: tuple[Path, ...]) -> Module:
                 )
                 _read_body(module.functions[-1], lines, reader)
     except Unsupported as what:
+        if line.startswith("@") and "!dbg" not in line:  # It is clang's own table of functions.
+            named_last = re.escape(re.findall(r"@[\w.$]*", line)[-1])
+            owner = re.search(rf"^define .*{named_last}\(.*!dbg (!\d+)", ir, re.MULTILINE)
+            place = debug.place(owner[1]) if owner else place
         raise CompileError.at(place and place.site, f"{what} is not supported") from None
     return module
 

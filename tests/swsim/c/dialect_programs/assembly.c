@@ -47,6 +47,9 @@ void checks() {
     CHECK(words[7] == 0 && old == 9 && words[9] == 10);
     asm("ctpop %1, %0" : "=r"(found) : "r"(n));
     CHECK(found == 2);
+    union { doublev4 all; double lanes[4]; } packet = {v}, twice;
+    asm("vaddd %1, %1, %0" : "=r"(twice) : "r"(packet));
+    CHECK(twice.lanes[0] == 2 && twice.lanes[3] == 10);
     CHECK(now() > start);
     REPORT();
 }
