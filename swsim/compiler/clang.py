@@ -40,10 +40,10 @@ _CODE: Final = (
     "-mllvm -disable-loop-idiom-all -mllvm -unroll-runtime -mllvm -unroll-allow-partial "
     "-mllvm -unroll-max-count=4"
 ).split()
-_LDM: Final = '__thread __attribute__((tls_model("local-exec")))'
+IN_LDM: Final = '__thread __attribute__((tls_model("local-exec")))'
 _MACROS: Final = {
     "mpe": {"__sw_host__": "1", "__thread_local": "__thread", "__thread_local_fix": "__thread"},
-    "cpe": {"__sw_slave__": "1", "__thread_local": _LDM, "__thread_local_fix": _LDM},
+    "cpe": {"__sw_slave__": "1", "__thread_local": IN_LDM, "__thread_local_fix": IN_LDM},
 }
 _SHARED_MACROS: Final = {"__sw_64__": "1", "__SWSIM__": "1", "_GNU_SOURCE": "1"}
 _MARKED_FILE: Final = re.compile(r'^# \d+ ("(?:[^"\\]|\\.)*")', re.MULTILINE)

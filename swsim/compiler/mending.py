@@ -12,6 +12,7 @@ from typing import Final, NamedTuple
 
 from swsim.compiler import clang
 from swsim.compiler.dialect import TOKEN, Edit, edited
+from swsim.isa.linker import SLAVE_PREFIX
 from swsim.isa.source import CompileError
 
 _MAX_ROUNDS: Final = 16
@@ -25,6 +26,13 @@ _FLOAT_VECTORS: Final = {"floatv4", "doublev4"}
 _INTEGER_VECTORS: Final = {"intv8", "uintv8", "int256", "uint256"}
 _COMPOUND_ASSIGNMENT: Final = re.compile(r"[-+*/]=")
 _OUTPUT: Final = re.compile(r'"[=+]&?r"\s*\(')
+_EXTERN: Final = re.compile(r"\bextern\b[^;]*\Z")
+_UNKNOWN: Final = re.compile(r"(?:unknown type name|use of undeclared identifier) '(\w+)'")
+_GLIBC_TYPES: Final = {
+    **{f"__{x}int{n}_t": f"__{x.upper()}INT{n}_TYPE__" for x in ("", "u") for n in (8, 16, 32, 64)},
+    **dict.fromkeys(("__intptr_t", "__ssize_t", "__off_t", "__time_t", "__suseconds_t"), "long"),
+}
+"""The chip's C library has these, and that of our headers does not."""
 _VOID: Final = re.compile(r"\bvoid\s+$")
 _PLAINER: Final = {
     "function definition is not allowed here": "a nested function is not supported",
@@ -71,6 +79,9 @@ class _Mender:
         for place, complaint in enumerate(self._complaints):
             if complaint.words.endswith("cannot store value into a register"):
                 edits.update(self._packet(complaint.at))
+            elif unknown := _UNKNOWN.match(complaint.words):
+                is_spawned = self._text.endswith("(void *)", 0, complaint.at)
+                edits.update(_declaring(unknown[1], complaint.at, is_spawned))
             elif not complaint.is_note:
                 edits.update(self._conversion(complaint))
             elif complaint.words.startswith("previous"):
@@ -138,6 +149,11 @@ class _Mender:
                 early = (use for use in uses if earlier.at <= use[0] < error.at)
                 calls = (use for use in early if self._text[use[1] :].lstrip().startswith("("))
                 yield from ((*call, f"__early_{name}") for call in calls)
+        elif "thread-local declaration" in error.words:
+            # The vendor's __thread_local only chooses a section, so a declaration may omit it.
+            plain = error if error.words.startswith("non-") else earlier
+            if keyword := _EXTERN.search(self._text, 0, plain.at):
+                yield keyword.start(), keyword.start() + len("extern"), f"extern {clang.IN_LDM}"
         elif self._is_system(error.at) != self._is_system(earlier.at):
             # Our headers declare more names than the vendor's do.
             yield from ((*use, f"__system_{name}") for use in uses if self._is_system(use[0]))
@@ -145,6 +161,15 @@ class _Mender:
     def _is_system(self, at: int) -> bool:
         place = bisect_right(self._markers, at, key=lambda marker: marker.start())
         return place > 0 and "3" in self._markers[place - 1][0].rpartition('"')[2]
+
+
+def _declaring(name: str, at: int, is_spawned: bool) -> Iterator[Edit]:
+    """A type of the chip's C library, or a kernel that is spawned without a declaration."""
+    if name in _GLIBC_TYPES:
+        yield 0, 0, f"typedef {_GLIBC_TYPES[name]} {name};\n"
+    elif name.startswith(SLAVE_PREFIX) and is_spawned:
+        yield 0, 0, f'void __undeclared_{name}() __asm__("{name}");\n'
+        yield at, at, "__undeclared_"
 
 
 def _converting(given: str, wanted: str) -> tuple[str, str] | None:

@@ -28,14 +28,12 @@ int athread_get_num_threads();
 int athread_set_num_threads(int count);
 void *__swsim_ldm_address(const volatile void *variable, int cpe, int core_group);
 
-/* A CPE's function by its linked name, whether or not the program has declared it. */
-#define __swsim_slave(alias, linked) ({ extern void alias(void) __asm__(linked); (void *)alias; })
-#define athread_spawn(f, argument) \
-    __real_athread_spawn(__swsim_slave(__slave_##f, "slave_" #f), (void *)(argument))
+/* `f` may be an expression: `table[i]` is `slave_table[i]`. */
+#define athread_spawn(f, argument) __real_athread_spawn((void *)slave_##f, (void *)(argument))
 #define athread_spawn_group(cpes, f, argument) \
-    __real_athread_spawn_group(cpes, __swsim_slave(__slave_##f, "slave_" #f), (void *)(argument))
+    __real_athread_spawn_group(cpes, (void *)slave_##f, (void *)(argument))
 #define athread_create(cpe, f, argument) \
-    __real_athread_create(cpe, __swsim_slave(__slave_##f, "slave_" #f), (void *)(argument))
+    __real_athread_create(cpe, (void *)slave_##f, (void *)(argument))
 
 #define IO_addr(variable, cpe, core_group) \
     ((__typeof__(variable) *)__swsim_ldm_address(&(variable), cpe, core_group))

@@ -31,7 +31,7 @@ static __attribute__((noinline)) int first(int a, int unused) { return a; }
 
 void checks() {
     int n = four, table[n][n], unset, zero = 0, total = 0, i;
-    long address = table;
+    __intptr_t address = table;
     struct fields f = {n + 5, -n, 1L << 39};
     CHECK(index + getline("A") + sizeof(div_t) + count == 74);
     CHECK(scaled(1.5, 4, 1) == 7 && square(n) == 16);

@@ -1,5 +1,6 @@
 #include <slave.h>
 
+extern long kept;
 __thread_local long kept;
 __thread_local_fix int fixed = 1;
 __thread_local static volatile int reply;
