@@ -58,7 +58,9 @@ class Type:
         """How an instruction sees it, in the table's letters. Empty if no register holds it."""
         if self.kind == "vector":
             view = self.element.view.upper() if self.element.bits >= 32 else ""
-            return view if self.register_bytes in (VECTOR_BYTES, WIDE_BYTES) else ""
+            # Eight floats come of a cast pointer to 32 bytes, and must not need a wide machine.
+            widths = (VECTOR_BYTES,) if view == "S" else (VECTOR_BYTES, WIDE_BYTES)
+            return view if self.register_bytes in widths else ""
         if self.kind == "float":
             return "s" if self.bits == 32 else "d"
         return "" if self.kind != "int" or self.bits > 64 else "w" if self.bits == 32 else "l"

@@ -50,6 +50,13 @@ void checks() {
     union { doublev4 all; double lanes[4]; } packet = {v}, twice;
     asm("vaddd %1, %1, %0" : "=r"(twice) : "r"(packet));
     CHECK(twice.lanes[0] == 2 && twice.lanes[3] == 10);
+    int256 sent = 0, got;
+    ((float *)&sent)[0] = n;
+    for (int i = 0; i < n; i++) {
+        asm("vfmov %1, %0" : "=r"(got) : "r"(sent));
+        ((float *)&sent)[0] += ((float *)&got)[0];
+    }
+    CHECK(((float *)&sent)[0] == 160);
     CHECK(now() > start);
     REPORT();
 }

@@ -10,7 +10,7 @@ static int getline(char *line) { return line[0]; }
 typedef int div_t;
 
 static count = 2;
-static volatile int four = 4;
+static volatile ushort four = 4;
 struct fields { unsigned low : 3; int middle : 7; unsigned long high : 40; };
 
 static double scaled(x, by, shift) float x; short by; { return x * by + shift; }
