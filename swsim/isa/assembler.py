@@ -348,5 +348,5 @@ def _check_literals(instruction: Instruction) -> None:
         raise ValueError(f"{opcode.name} needs a direction from 0 to 3, as a literal")
     if opcode.name.startswith(("vext", "vins")):
         lane = (instruction.b if opcode.name.startswith("vext") else instruction.c).value.number
-        if not 0 <= lane < (lanes := opcode.lanes(opcode.reads)):
+        if lane not in range(lanes := opcode.lanes(opcode.reads)):
             raise ValueError(f"{opcode.name} has lanes 0 to {lanes - 1}, and no lane {lane}")

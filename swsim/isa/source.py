@@ -17,6 +17,7 @@ STRING: Final = r'"(?:[^"\\]|\\.)*"'
 
 _LINE_MARKER: Final = re.compile(rf"#(?:line)? (\d+) ({STRING})")
 _STATEMENT: Final = re.compile(rf"#.*|//.*|((?:{STRING}|/(?!/)|[^;#\"/])+)")
+_LEADING_LABEL: Final = re.compile(rf"\s*((?:{SYMBOL}|\d+):)")
 _BLOCK_COMMENT: Final = re.compile(rf"{STRING}|#.*|(/\*(?s:.*?)\*/)")
 _TERM: Final = re.compile(rf"(0[xX][0-9a-fA-F]+|0[bB][01]+|\d+)(?![\w])|(\d+[bf]|{SYMBOL})#?")
 _OPERATORS: Final = {
@@ -108,6 +109,10 @@ def _plain_statements(text: str, file: str) -> Iterator[tuple[Site, str]]:
             file, number = str(Path(name).absolute()), int(marker[1]) - 1
             continue
         for statement in _STATEMENT.findall(line):
+            # A label stands apart, so that `.rept` or a macro may follow it.
+            while label := _LEADING_LABEL.match(statement):
+                yield Site(file, number), label[1]
+                statement = statement[label.end() :]
             if statement := statement.strip():
                 yield Site(file, number), statement
 
