@@ -45,6 +45,8 @@ class CoreGroup(Generic[AnyCore]):
         self._clock, self._core_type = clock, core_type
         self.mpe = core_type(CoreId(number, None), clock)
         self._running_cpes = 0
+        self._awaited: list[AnyCore] = []
+        """The CPEs that the MPE waits to join."""
         self._waiting_for_cpes = Wait(IDLE, "join", self)
 
     @cached_property
@@ -111,16 +113,19 @@ class CoreGroup(Generic[AnyCore]):
     def finish_cpe(self) -> None:
         """To be called as each of those programs ends."""
         self._running_cpes -= 1
-        if not self._running_cpes and self.mpe.wait is self._waiting_for_cpes:
-            self.mpe.follow(latest(self.cpes).origin())
+        if self._awaited and not self._any_runs(self._awaited):
+            self.mpe.follow(latest(self._awaited).origin())
+            self._awaited = []
             self.mpe.wake(self._clock.now)
 
     @coroutine
-    def join(self) -> Operation[None]:
-        """The MPE waits until every CPE has finished, and pays the other half."""
-        if self._running_cpes:
+    def join(self, mask: int = -1) -> Operation[None]:
+        """The MPE waits until every CPE of the mask has finished, and pays the other half."""
+        cpes = [cpe for number, cpe in enumerate(self.cpes) if mask >> number & 1]
+        if self._any_runs(cpes):
+            self._awaited = cpes
             yield self._waiting_for_cpes
-        elif (last := latest(self.cpes)).since == self.mpe.since:
+        elif cpes and (last := latest(cpes)).since == self.mpe.since:
             self.mpe.follow(last.origin())  # As if the MPE had run first in this cycle.
         yield from self.mpe.spend(self._spawn_and_join_costs()[1], _JOINING)
 
@@ -137,6 +142,11 @@ class CoreGroup(Generic[AnyCore]):
             self.controller.server.free_tick = 0
         if self.has("dma"):
             self.dma.reset()
+
+    def _any_runs(self, cpes: list[AnyCore]) -> bool:
+        if len(cpes) == len(self.cpes):
+            return self._running_cpes > 0
+        return any(cpe.program is not None for cpe in cpes)
 
     def _spawn_and_join_costs(self) -> tuple[Cost, Cost]:
         both = fixed_cost(self.machine, "mpe.spawn_join_cycles")

@@ -36,7 +36,7 @@ def load(image: Image, machine: Machine) -> NDArray[Any]:
         rows = []
         for number in numbers:
             instruction = image.instructions[number]
-            _check(instruction, machine, side)
+            _check(instruction, machine, side, numbers)
             fields = fields_of(instruction.opcode) | _operand_fields(instruction)
             _adapt(fields, instruction, number, code.ctypes.data)
             rows.append(fields)
@@ -45,7 +45,7 @@ def load(image: Image, machine: Machine) -> NDArray[Any]:
     return code
 
 
-def _check(instruction: Instruction, machine: Machine, side: Side) -> None:
+def _check(instruction: Instruction, machine: Machine, side: Side, own: range) -> None:
     opcode, problem = instruction.opcode, ""
     if opcode.is_vector and opcode.vector_bytes > max(machine[side].vector_bytes, VECTOR_BYTES):
         problem = f"needs {side}.vector_bytes of {WIDE_BYTES} or more"
@@ -53,13 +53,16 @@ def _check(instruction: Instruction, machine: Machine, side: Side) -> None:
         problem = "is an instruction of the CPEs, and this file is for the MPE"
     elif opcode.name in ("putd", "getd") and not machine.regbus.diagonal_links:
         problem = "needs regbus.diagonal_links"
+    elif opcode.kind in (Kind.BRANCH, Kind.CALL):
+        target, rest = divmod(instruction.c.value.number - state.CODE_BASE, 4)
+        problem = "goes to a place where there is no code" if rest or target not in own else ""
     if problem:
         raise CompileError.at(instruction.site, f"{opcode.name} {problem}")
 
 
 def _timed_fields(machine: Machine, side: Side, opcode: Opcode) -> dict[str, int]:
     cycles, assumed_cycles, _ = timing.latency(machine, side, opcode)
-    is_plain = opcode.kind in (Kind.COMPUTE, Kind.BRANCH)
+    op = NUMBERS[opcode.name] if opcode.kind in (Kind.COMPUTE, Kind.BRANCH) else opcode.kind.value
     fields = dict.fromkeys(("size", "flags", "busy", "alignment_mask"), 0)
     if opcode.kind is Kind.DIVIDE:
         key = f"{side}.divider_busy_cycles"
@@ -69,6 +72,9 @@ def _timed_fields(machine: Machine, side: Side, opcode: Opcode) -> dict[str, int
     elif opcode.kind is Kind.ROUTINE:
         fields["busy"], cycles = cycles - 1, 1
         fields["flags"] = state.ASSUMED  # Whatever the parameter says: it is no instruction's.
+    elif opcode.name == "updt":  # As a store, it takes its turn among the direct accesses.
+        op = Kind.STORE.value
+        fields |= {"size": 4, "flags": state.UPDATE | state.IN_ORDER}
     elif opcode.name in PARTIAL_ACCESSES:
         upper = state.UPPER if opcode.name.endswith("h") else 0
         fields |= {"size": VECTOR_BYTES, "flags": state.PARTIAL | state.IN_ORDER | upper}
@@ -77,7 +83,7 @@ def _timed_fields(machine: Machine, side: Side, opcode: Opcode) -> dict[str, int
         fields["alignment_mask"] = min(size_bytes, VECTOR_BYTES) - 1 if size_bytes > 8 else 0
         fields["flags"] = state.ATOMIC | state.IN_ORDER if opcode.name in ATOMICS else 0
     return fields | {
-        "op": NUMBERS[opcode.name] if is_plain else opcode.kind.value,
+        "op": op,
         "number": NUMBERS[opcode.name],
         "slots": timing.slots(opcode),
         "latency": 2 * cycles + bool(assumed_cycles),

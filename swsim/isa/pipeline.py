@@ -40,6 +40,7 @@ from swsim.isa.raw import (
     port_at,
 )
 from swsim.isa.state import (
+    ADD,
     ASSUMED,
     ATOMIC,
     CODE_BASE,
@@ -50,6 +51,7 @@ from swsim.isa.state import (
     INSTRUCTION_BYTES,
     MARK_SHIFT,
     OVERFULL,
+    P1_CLOSED,
     PAGE_SHIFT,
     PARTIAL,
     PORT_BYTES,
@@ -57,7 +59,9 @@ from swsim.isa.state import (
     REGISTER_BYTES,
     REPLY,
     SPOILED,
+    SUBTRACT,
     TIME,
+    UPDATE,
     UPPER,
     WRITABLE,
     Stop,
@@ -128,6 +132,7 @@ def run(address: int, now: int) -> int:
                 break
             if end - 1 > cycle:
                 cycle, slots = end - 1, context.free_slots + instruction.slots
+            slots |= P1_CLOSED
             instruction.executed += 1
             pc += INSTRUCTION_BYTES
             continue
@@ -312,6 +317,8 @@ def _access(context: Any, instruction: Any, now: int) -> int:
     size_bytes = instruction.size
     if instruction.flags & PARTIAL:
         address = context.address = address & -VECTOR_BYTES
+    if instruction.flags & UPDATE and not _update_sign(context, instruction):
+        return Stop.HOST.value
     writes = instruction.op == _STORE or instruction.flags & ATOMIC != 0
     is_local = context.ldm_start <= address <= context.ldm_end - size_bytes
     is_mapped = _is_mapped(context, address, writes)
@@ -338,10 +345,12 @@ def _access(context: Any, instruction: Any, now: int) -> int:
     if context.spin_laps and context.spin_is_local and context.spin_effects == context.effects:
         return Stop.SPINNING.value
     finish_access(context, instruction, address + (context.ldm if is_local else context.main))
+    if marks & FILLING and not marks & REPLY:
+        return Stop.BUSY_BUFFER.value
     if address & instruction.alignment_mask:
         cycles, is_assumed = context.unaligned_cycles, context.unaligned_is_assumed
         _stall(context, instruction, BUSY_PIPE, cycles, is_assumed)
-    return Stop.BUSY_BUFFER.value if marks & FILLING and not marks & REPLY else _FINISHED
+    return _FINISHED
 
 
 @jit.lean
@@ -350,11 +359,22 @@ def finish_access(context: Any, instruction: Any, host: int) -> None:
     if instruction.flags & PARTIAL:
         _move_part(context, instruction, host)
         return
+    if instruction.flags & UPDATE:
+        operand = peek(context.registers + instruction.a + 8)
+        poke_word(host, peek_word(host) + _update_sign(context, instruction) * operand)
+        return
     move(instruction.number, address_of(instruction), context.registers, host)
     if instruction.flags & ATOMIC and instruction.size == 8:
         poke(host, peek(host) + 1)
     elif instruction.flags & ATOMIC:
         poke_word(host, peek_word(host) + 1)
+
+
+@jit.inlined
+def _update_sign(context: Any, instruction: Any) -> int:
+    """What `updt` multiplies its operand by: 0 for an operation that is not known."""
+    operation = peek(context.registers + instruction.a)
+    return 1 if operation == ADD else -1 if operation == SUBTRACT else 0
 
 
 @jit.inlined

@@ -80,7 +80,7 @@ def finish_access(address: int, host: int) -> None:
 def _run_cycle(agenda: Any) -> None:
     slot = agenda.now & (WHEEL_CYCLES - 1)
     while agenda.contexts[slot] or agenda.ports[slot]:
-        agenda.last_busy, requests = agenda.now, 0
+        agenda.last_busy, requests = max(agenda.last_busy, agenda.now), 0
         while agenda.contexts[slot]:
             context = context_at(agenda.contexts[slot])
             agenda.contexts[slot] = context.next
@@ -108,6 +108,9 @@ def _run(context: Any, now: int) -> int:
         _tally(context)
     if stop == Stop.WAITING.value and context.cycle > context.slice_end:
         stop = Stop.PREEMPTED.value
+    elif stop == Stop.BLOCKED.value:  # If it waits for ever, the clock must still get this far.
+        agenda = agenda_at(context.agenda)
+        agenda.last_busy = max(agenda.last_busy, context.cycle)
     context.stop = stop
     return stop
 

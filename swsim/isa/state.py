@@ -43,9 +43,15 @@ LAST_CYCLE: Final = 2**48
 # one test finds any that is overfull. The last is for what other cores can see.
 ANY_SLOT, P0_SLOT, P1_SLOT, SHARED_SLOT = (1 << 8 * place for place in range(4))
 OVERFULL: Final = 0x80808080
+P1_CLOSED: Final = 0x7F * P1_SLOT
+"""Or-ed in after a put or get. On Python's buses the clock has then left that cycle, so no access
+of memory may follow in it."""
 
-IN_ORDER, UNALIGNED, IN_USER_CODE, ASSUMED, ATOMIC, PARTIAL, UPPER = (1 << n for n in range(7))
+IN_ORDER, UPDATE, IN_USER_CODE, ASSUMED, ATOMIC, PARTIAL, UPPER = (1 << n for n in range(7))
 """An instruction's flags. One that is `IN_ORDER` waits for all the other cores to catch up."""
+
+ADD, SUBTRACT = 4, 6
+"""The operations of `updt` that are known."""
 
 TALLIED: Final = (COMPUTE, DEPENDENCE, BUSY_PIPE, BRANCH)
 """The causes that a traced run follows to lines."""

@@ -26,7 +26,9 @@ unsigned long athread_idle();
 int athread_get_max_threads();
 int athread_get_num_threads();
 int athread_set_num_threads(int count);
-void *__swsim_ldm_address(const volatile void *variable, int cpe, int core_group);
+/* Being const, it leaves a loop that polls with h2ldm. */
+void *__swsim_ldm_address(const volatile void *variable, int cpe, int core_group)
+    __attribute__((const));
 
 /* `f` may be an expression: `table[i]` is `slave_table[i]`. */
 #define athread_spawn(f, argument) __real_athread_spawn((void *)slave_##f, (void *)(argument))

@@ -45,13 +45,26 @@ def _spawn(thread: MpeThread, mask: int, function: int, argument: int) -> Operat
     yield from cluster.spawn(launch, entry, argument, mask)
 
 
-@served("athread_join", "athread_join_group", "athread_wait", only="mpe", is_priced=False)
+@served("athread_join", only="mpe", is_priced=False)
+def _join_all(thread: MpeThread) -> Operation[None]:
+    return _join(thread, -1)
+
+
+@served("athread_wait", only="mpe", is_priced=False)
+def _join_one(thread: MpeThread, cpe: Int) -> Operation[None]:
+    return _join(thread, 1 << _checked_cpe(thread, cpe))
+
+
+@served("athread_join_group", only="mpe", is_priced=False)
 @coroutine
-def _join(thread: MpeThread) -> Operation[None]:
-    """Each of these waits for all the CPEs that run."""
-    if thread.local.pop("launch", None) or thread.host.cluster.unjoined:
+def _join(thread: MpeThread, mask: int) -> Operation[None]:
+    """Only a join that leaves no CPE running counts as that of a kernel."""
+    cluster = thread.host.cluster
+    if cluster.busy_mask & ~mask:
+        yield from thread.group.join(mask)
+    elif thread.local.pop("launch", None) or cluster.unjoined:
         yield from thread.group.join()
-        thread.host.cluster.unjoined = None
+        cluster.unjoined = None
         thread.process.simulation.note_join()
 
 
@@ -100,7 +113,7 @@ def _ldm_address(thread: MpeThread, variable: int, cpe: Int, core_group: Int) ->
 
 
 def _checked_cpe(thread: MpeThread, cpe: int) -> int:
-    if not 0 <= cpe < (count := thread.group.machine.mesh.size):
+    if cpe not in range(count := thread.group.machine.mesh.size):
         raise BadCall(f"there are CPEs 0 to {count - 1}, and no CPE {cpe}")
     return cpe
 

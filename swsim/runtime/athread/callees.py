@@ -18,7 +18,8 @@ from swsim.runtime.athread.engine import STRIDE_CYCLES, CompiledLoop
 from swsim.runtime.athread.memory import FIRST_OFFSET, AddressSpace
 from swsim.runtime.athread.routines import CRoutine, Routines
 from swsim.runtime.athread.stops import HANDLERS
-from swsim.runtime.athread.thread import NULL_BYTES, Environment, Thread
+from swsim.runtime.athread.thread import Environment, Thread
+from swsim.runtime.athread.thread_memory import NULL_BYTES
 from swsim.runtime.athread.watchdog import check_can_end
 from swsim.runtime.simulation import Simulation
 
@@ -58,7 +59,6 @@ class Callees:
         address = thread.code.image.functions.get(("cpe", routine.name))
         if address is None or (entry := thread.code.entry("cpe", address)) is None:
             raise BadCall(f"{routine.name} is not defined when the code is built for this machine")
-        thread.local["entry"] = thread.code.sites[entry]
         thread.context.slice_end = group.mpe.clock.now + STRIDE_CYCLES
         thread.ldm.fresh_from = thread.ldm.capacity_bytes
         return (yield from thread.call(entry, arguments, self._stack_top or 0))

@@ -39,7 +39,7 @@ class Cluster:
     """Unless the run is observed, their buses and their direct accesses are compiled."""
 
     def __init__(self, environment: Environment, group: CoreGroup[Any]) -> None:
-        self.group, self._code = group, environment.code
+        self.group = group
         self.threads = [CpeThread(environment, group, cpe, 0) for cpe in range(len(group.cpes))]
         peers = {thread.cpe: [thread] for thread in self.threads}
         for thread in self.threads:
@@ -68,7 +68,6 @@ class Cluster:
     def _start(self, launch: KernelRun, entry: int, argument: int, cpe: int) -> None:
         thread = self.threads[cpe]
         launch.start = launch.end = thread.core.clock.now
-        thread.local["entry"] = self._code.sites[entry]
         program = thread.call(entry, [argument], thread.context.ldm_end & -32)
         thread.core.start(program, partial(self._finish, launch, thread))
         thread.core.enter_phase(launch.function)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swsim.isa.instructions import Kind
+from swsim.isa.instructions import ATOMICS, Kind
 from swsim.isa.linker import Image
 from swsim.isa.loading import load
 from swsim.isa.state import CODE_BASE, INSTRUCTION_BYTES
@@ -40,13 +40,14 @@ class Code:
         number, rest = divmod(function - CODE_BASE, 4)
         return number if not rest and number in self.image.sides[side] else None
 
-    def has_no_way_out(self, start: int) -> bool:
-        """Whether no call, return or transfer can be reached from this instruction."""
+    def has_no_way_out(self, start: int, counts_stores: bool) -> bool:
+        """Whether no call, return or transfer can be reached from here, and perhaps no store."""
         waiting, seen = [start], {start}
         while waiting:
             number = waiting.pop()
             instruction = self.image.instructions[number]
-            if instruction.opcode.kind in _WAYS_OUT:
+            is_store = instruction.opcode.kind is Kind.STORE or instruction.opcode.name in ATOMICS
+            if instruction.opcode.kind in _WAYS_OUT or (counts_stores and is_store):
                 return False
             following = set() if instruction.opcode.name == "br" else {number + 1}
             if instruction.opcode.kind is Kind.BRANCH:

@@ -5,16 +5,17 @@ from contextlib import suppress
 from types import coroutine
 from typing import Any, Final
 
-from swkit.inputs.units import format_bytes
 from swsim.hardware.core import Core, Obstacle, Operation, Origin, Wait
 from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.memory import Bytes
 from swsim.isa.instructions import STACK_POINTER
 from swsim.isa.state import MARK_SHIFT
+from swsim.records.events import Site
 from swsim.records.faults import BadAccess, BadDma, LdmOverflow, StackOverflow, quote
 from swsim.records.ledger import DMA_WAIT
-from swsim.runtime.athread.memory import reserve
-from swsim.runtime.athread.thread import NULL_BYTES, Environment, Thread
+from swsim.runtime.athread.memory import plain_name, reserve
+from swsim.runtime.athread.thread import Environment, Thread
+from swsim.runtime.athread.thread_memory import NULL_BYTES
 
 _STACK_RESERVE_BYTES: Final = 256
 """What `ldm_malloc` leaves below the stack pointer, for the library's own calls."""
@@ -42,6 +43,8 @@ class CpeThread(Thread):
         """Its transfers that have not finished."""
         self.spinning = Wait(DMA_WAIT, "dma_wait", self)
         self._stack_top = 0
+        self._entry_site: Site | None = None
+        """The line that the stack has in a map of the LDM."""
 
     def place_variables(self) -> None:
         """Give the program's LDM variables their room and first values. Raises `LdmOverflow`."""
@@ -65,7 +68,7 @@ class CpeThread(Thread):
     def call(self, entry: int, arguments: Sequence[int], stack_top: int) -> Operation[int]:
         """As a thread's. The stack has the free LDM below `stack_top`."""
         self.context.ldm = self.ldm.bytes.ctypes.data - self.bias
-        self._stack_top = stack_top
+        self._stack_top, self._entry_site = stack_top, self.code.sites[entry]
         self._find_stack_floor()
         result = yield from super().call(entry, arguments, stack_top)
         self._note_stack()
@@ -78,8 +81,9 @@ class CpeThread(Thread):
         if self.bias and size_bytes and not self.space.holds(address):
             with suppress(BadDma):
                 view = self.group.memory.view(address, size_bytes)
-                if view.flags.writeable or not writes:
-                    return view
+                if writes and not view.flags.writeable:
+                    raise BadAccess("a write to an array that is read-only")
+                return view
         return super().view(address, size_bytes, writes)
 
     def allocate(self, size_bytes: int) -> int:
@@ -87,7 +91,7 @@ class CpeThread(Thread):
         self._note_stack()
         floor, pointer = self.context.stack_floor, self[STACK_POINTER] - _STACK_RESERVE_BYTES
         start = max(floor, pointer)
-        stack = self.ldm.reserve(start - self.bias, self._stack_top - start, None)
+        stack = self.ldm.reserve(start - self.bias, self._stack_top - start, self._entry_site)
         try:
             block = self.ldm.allocate(size_bytes, self.core.site, is_static=not self.bias)
         except LdmOverflow:
@@ -131,7 +135,7 @@ class CpeThread(Thread):
         """What an LDM address belongs to, for a message."""
         for name, start, section in self.code.image.variables["ldm"]:
             if 0 <= address - start < section.size_bytes:
-                return name.rpartition(".")[2] or name
+                return plain_name(name)
         return f"the word at LDM address {address:,}"
 
     def stack_overflow(self) -> StackOverflow:
@@ -141,13 +145,11 @@ class CpeThread(Thread):
             return StackOverflow(
                 f"the stack pointer has risen to {pointer:#x}, past the stack's top"
             )
-        met = (
-            "the LDM's end" if floor <= NULL_BYTES + 32 else f"{floor - NULL_BYTES:,} bytes of data"
-        )
-        problem = (
-            f"the stack needs {top - pointer:,} bytes, and meets {met} after {top - floor:,}. "
-            f"The LDM has {format_bytes(self.ldm.capacity_bytes)} for both."
-        )
+        problem = f"the stack needs {top - pointer:,} bytes, and has {top - floor:,}"
+        if floor > NULL_BYTES:
+            problem += f": other data takes the rest of the LDM's {self.ldm.capacity_bytes:,}"
+        else:
+            problem += " before the LDM ends"
         return StackOverflow(problem, "make the local arrays smaller, or the recursion less deep.")
 
     def _find_stack_floor(self) -> None:
@@ -157,9 +159,7 @@ class CpeThread(Thread):
         """Count the deepest that the stack has been, since the blocks last changed, to the peak."""
         context, ldm = self.context, self.ldm
         if ldm.used_bytes + (size_bytes := self._stack_top - context.stack_low) > ldm.peak_bytes:
-            ldm.release(
-                ldm.reserve(context.stack_low - self.bias, size_bytes, self.local.get("entry"))
-            )
+            ldm.release(ldm.reserve(context.stack_low - self.bias, size_bytes, self._entry_site))
         context.stack_low = self[STACK_POINTER]
 
     def _variables_do_not_fit(self) -> LdmOverflow:

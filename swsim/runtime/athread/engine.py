@@ -5,7 +5,6 @@ on that event: to finish that cycle before the arbiters, and to run on after the
 """
 
 import ctypes
-from collections.abc import Callable
 from functools import partial
 from typing import Final
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from swsim.hardware.clock import Clock, Cycle
 from swsim.hardware.core import Core
+from swsim.hardware.memory import Bytes
 from swsim.isa import pipeline, scheduler
 from swsim.isa.raw import entry_of
 from swsim.isa.state import Agenda, Context
@@ -31,7 +31,7 @@ class CompiledLoop:
         self._cores: dict[int, tuple[Context, Core]] = {}
         self._parties, self._lists = 0, np.zeros((3, 0), np.int64)
         self._awaited: Cycle | None = None
-        self._moves: list[tuple[int, Callable[[], None]]] = []
+        self._moves: list[tuple[Context, Bytes]] = []
 
     def add(self, context: Context, core: Core) -> None:
         """Make a context known. The order of these calls ranks direct accesses of one cycle."""
@@ -51,16 +51,15 @@ class CompiledLoop:
     def start(self, address: int) -> int:
         """Run a context from now. Gives its stop, or 0 if its core will be woken at one."""
         stop = scheduler.start(address, self._clock.now)
-        if not stop and self._is_busy:
+        if not stop or self._is_busy:  # It may have put packets on its way to a stop.
             self._wait_on(self._clock.now)
         return stop
 
-    def move_in_order(self, context: Context, host_address: int) -> None:
+    def move_in_order(self, context: Context, place: Bytes) -> None:
         """Carry out the direct access at which a context stopped, among those of this cycle."""
         if not self._moves:
             self._clock[self._clock.now].arbiters.append(self._move_all)
-        move = partial(scheduler.finish_access, ctypes.addressof(context), host_address)
-        self._moves.append((context.number, move))
+        self._moves.append((context, place))
 
     @property
     def _is_busy(self) -> bool:
@@ -68,8 +67,8 @@ class CompiledLoop:
 
     def _move_all(self) -> None:
         moves, self._moves = self._moves, []
-        for _, move in sorted(moves, key=lambda each: each[0]):
-            move()
+        for context, place in sorted(moves, key=lambda each: each[0].number):
+            scheduler.finish_access(ctypes.addressof(context), place.ctypes.data)
 
     def _wait_on(self, cycle: int) -> None:
         if (work := self._clock[cycle]) is not self._awaited:

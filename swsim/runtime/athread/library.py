@@ -14,6 +14,7 @@ from swsim.hardware.core import Operation
 from swsim.isa.instructions import RESULT
 from swsim.isa.units import Side
 from swsim.machine.pricing import fixed_cost
+from swsim.records.faults import BadCall
 from swsim.runtime.athread.thread import Step, Thread, bits_of, number_of
 
 Int = Annotated[int, "of 32 bits"]
@@ -67,7 +68,9 @@ def served(
 
 def serve(thread: Thread) -> Step:
     """Carry out the call at which a thread has stopped."""
-    call = SERVED[thread.side][str(thread.instruction.c.value.symbol)]
+    name = str(thread.instruction.c.value.symbol)
+    if (call := SERVED[thread.side].get(name)) is None:
+        raise BadCall(f"the simulator serves no call {name}", "call a function with bsr.")
     return thread.waiting(_make(thread, call))
 
 

@@ -44,6 +44,13 @@ def reserve(size_bytes: int) -> Bytes:
         ) from None
 
 
+def plain_name(label: str) -> str:
+    """What C calls the data of a label. The compiler adds a static's function, and a number."""
+    if label.startswith((".str", ".L", "__const", "__func__")):
+        return "a string" if label.startswith(".str") else "a constant"
+    return next((part for part in label.split(".")[::-1] if part and not part.isdecimal()), label)
+
+
 @dataclass(slots=True)
 class MainBlock:
     """A variable, a stack or a block from malloc."""
@@ -82,13 +89,16 @@ class AddressSpace:
         if self.free_bytes < 0:
             size = format_bytes(self._end - spaces["constant"].start)
             raise InputError(f"the program's variables take {size}, more than main memory has")
+        if not self.holds(self._end, PAGE_BYTES):  # The interpreter needs an unmapped last page.
+            most = format_bytes(len(self.bytes))
+            raise InputError(f"the program's variables do not fit in its {most} of addresses")
         self._permit(spaces["constant"].start, spaces["constant"].stop, READABLE)
         self._permit(spaces["main"].start - PAGE_BYTES, self._end, READABLE | WRITABLE)
         for space in ("constant", "main"):
             for address, data in image.chunks[space]:
                 self.bytes[address - self.start :][: len(data)] = memoryview(data)
             self._blocks += [
-                MainBlock(address, section.size_bytes, name, section.site)
+                MainBlock(address, section.size_bytes, plain_name(name), section.site)
                 for name, address, section in image.variables[space]
             ]
 
@@ -131,8 +141,12 @@ class AddressSpace:
         if block.room_bytes >= _LARGE_BYTES:
             length = aligned(block.room_bytes, PAGE_BYTES)
             self._permit(block.address - PAGE_BYTES, block.address + length + PAGE_BYTES, 0)
-            mapping = self.bytes.base.obj  # type: ignore[union-attr]
-            mapping.madvise(mmap.MADV_DONTNEED, block.address - self.start, length)
+            self.discard(block.address, length)
+
+    def discard(self, address: int, size_bytes: int) -> None:
+        """Give whole pages back to the host. They then hold zeros."""
+        mapping = self.bytes.base.obj  # type: ignore[union-attr]
+        mapping.madvise(mmap.MADV_DONTNEED, address - self.start, size_bytes)
 
     def clear(self, address: int, size_bytes: int) -> None:
         """Make a new block zeros, without touching the pages of a large one."""

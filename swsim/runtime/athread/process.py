@@ -22,7 +22,8 @@ from swsim.runtime.athread.cluster import Cluster
 from swsim.runtime.athread.cpe_thread import CpeThread
 from swsim.runtime.athread.memory import AddressSpace
 from swsim.runtime.athread.stops import HANDLERS
-from swsim.runtime.athread.thread import NULL_BYTES, Environment, Thread
+from swsim.runtime.athread.thread import Environment, Thread
+from swsim.runtime.athread.thread_memory import NULL_BYTES
 
 if TYPE_CHECKING:
     from swsim.runtime.athread.simulation import CSimulation
@@ -147,7 +148,8 @@ class MpeHost:
         self.threads.append(thread)
         core = self.group.mpe
         if core.program is None:
-            core.follow(origin) if origin else None
+            if origin:
+                core.follow(origin)
             core.start(self._take_turns(), lambda _: None)
         self.make_ready(thread, origin)
 
@@ -163,7 +165,8 @@ class MpeHost:
         core = self.group.mpe
         if self._is_waiting:
             self._is_waiting, core.wait = False, Wait(IDLE, core.wait.action)
-            core.follow(origin) if origin else None
+            if origin:
+                core.follow(origin)
             core.wake(core.clock.now)
         elif self.current:
             self.current.context.slice_end = min(self.current.context.slice_end, slice_end)
@@ -187,7 +190,10 @@ class MpeHost:
         if (now := self.group.mpe.clock.now) == self._alarm:
             self._alarm = math.inf
             for thread, cycle in sorted(self._sleepers.items(), key=lambda each: each[1]):
-                self.make_ready(thread, None) if cycle <= now else self.wake_at(thread, cycle)
+                if cycle <= now:
+                    self.make_ready(thread, None)
+                else:
+                    self.wake_at(thread, cycle)
 
     def _take_turns(self) -> Operation[None]:
         core = self.group.mpe

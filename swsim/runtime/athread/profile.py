@@ -135,7 +135,7 @@ def _counts(code: Code) -> np.ndarray:
                 each.opcode.total_flops,
                 "spill" in each.notes,
                 0,
-                each.opcode.kind in (Kind.LOAD, Kind.STORE),
+                each.opcode.kind in (Kind.LOAD, Kind.STORE) or each.opcode.name == "updt",
             )
             for each in instructions
         ]

@@ -21,7 +21,8 @@ from swsim.runtime.athread.code import Code, Warnings
 from swsim.runtime.athread.engine import STRIDE_CYCLES, CompiledLoop
 from swsim.runtime.athread.memory import FIRST_OFFSET
 from swsim.runtime.athread.process import MpeThread, Process
-from swsim.runtime.athread.thread import NULL_BYTES, Environment, Thread
+from swsim.runtime.athread.thread import Environment, Thread
+from swsim.runtime.athread.thread_memory import NULL_BYTES
 from swsim.runtime.athread.watchdog import ProgressWatch
 from swsim.runtime.simulation import Simulation
 
@@ -132,6 +133,15 @@ class CSimulation(Simulation[CCore]):
                     )
             raise _Ended
 
+    def advance(self) -> None:
+        """Run to the end. Main memory is then given back: the garbage collector would be late."""
+        try:
+            super().advance()
+        finally:
+            for process in self.processes:
+                space = process.environment.space
+                space.discard(space.start, len(space.bytes))
+
     def close(self) -> None:
         """Abandon the programs that have not finished, and close their files."""
         super().close()
@@ -163,7 +173,8 @@ class CSimulation(Simulation[CCore]):
             raise
         finally:
             for cluster in self._clusters:
-                cluster.parts.hand_back() if cluster.parts else None
+                if cluster.parts:
+                    cluster.parts.hand_back()
 
     def _run_watched(self, last_cycle: float) -> bool:
         clock, watchdog, machine = self.clock, ProgressWatch(), self.machine

@@ -8,7 +8,7 @@ from swsim.hardware.core import Operation, Wait
 from swsim.hardware.regbus import Port
 from swsim.hardware.wiring import DIAGONALS
 from swsim.isa import scheduler, state
-from swsim.isa.instructions import ATOMICS, ROW_IS_EMPTY, SEND_IS_FULL, STACK_POINTER, ZERO, Kind
+from swsim.isa.instructions import ROW_IS_EMPTY, SEND_IS_FULL, STACK_POINTER, ZERO, Kind
 from swsim.isa.state import Stop
 from swsim.machine.pricing import fixed_cost
 from swsim.records.faults import (
@@ -26,8 +26,6 @@ from swsim.runtime.athread.thread import Handler, Step, Thread, broadcast_bit
 
 _DIRECT: Final = Wait(DIRECT_ACCESS, "load"), Wait(DIRECT_ACCESS, "store")
 _SCOPES: Final = {"synr": "row", "sync": "col", "syna": "array"}
-_UPDATES: Final = {4: 1, 6: -1}
-"""What `updt` multiplies its operand by, for each operation that is known."""
 
 
 def _host(thread: Thread) -> Step:
@@ -35,7 +33,8 @@ def _host(thread: Thread) -> Step:
     if opcode.name == "library":
         return library.serve(thread)
     if opcode.name == "updt":
-        return _update(thread)
+        problem = f"updt's operation {thread[thread.instruction.a.register]} is not supported"
+        raise BadCall(problem, f"use {state.ADD} to add, or {state.SUBTRACT} to subtract.")
     if not isinstance(thread, CpeThread):
         raise BadCall("the MPE has no register buffers to ask about")
     if opcode.name == "dma":
@@ -62,7 +61,7 @@ def _port(thread: CpeThread) -> Port:
 
 
 def _put(thread: CpeThread) -> Step:
-    port, place, instruction = _port(thread), thread.operand(1), thread.instruction
+    port, place = _port(thread), thread.operand(1)
     bit = broadcast_bit(len(port.line))
     if port.axis == "diagonal":
         route = next(iter(port.routes.values()), None)
@@ -70,7 +69,7 @@ def _put(thread: CpeThread) -> Step:
         route = port.broadcast if place < 0 or place & bit else port.routes.get(place & bit - 1)
     if route is None:
         raise _no_route(thread)
-    data = thread.vector(instruction.d if "fused" in instruction.notes else instruction.a.register)
+    data = thread.vector(int(thread.code.records["d"][thread.number]) // state.REGISTER_BYTES)
     return thread.waiting(port.put(data.tobytes(), route), issue_cycles=1)
 
 
@@ -112,33 +111,27 @@ def _no_route(thread: Thread) -> CoreFault:
 @coroutine
 def _access(thread: Thread) -> Operation[None]:
     """Of main memory by a CPE whose controller is not compiled, of an LDM by the MPE, or wild."""
-    context, opcode, address = thread.context, thread.instruction.opcode, thread.context.address
-    is_store = opcode.kind is Kind.STORE
-    writes = is_store or opcode.name in ATOMICS
-    host_address = thread.view(address, opcode.access_bytes, writes).ctypes.data
+    context, (size_bytes, is_store, writes) = thread.context, _access_of(thread)
+    place = thread.view(context.address, size_bytes, writes)
     thread.code.records["direct"][thread.number] += 1
     if isinstance(thread, CpeThread):
-        thread.environment.engine.move_in_order(context, host_address)
+        thread.environment.engine.move_in_order(context, place)
         controller = thread.group.controller
         yield from thread.waiting(controller.access(thread.core, is_store, _DIRECT[is_store]))
     else:
         cost = fixed_cost(thread.group.machine, "mpe.flag_cycles")
         yield from thread.waiting(thread.core.spend(cost, _DIRECT[is_store]))
-        scheduler.finish_access(thread.address, host_address)
-        thread.wrote(address) if writes else None
+        scheduler.finish_access(thread.address, place.ctypes.data)
+        if writes:
+            thread.wrote(context.address)
     thread.set_time(thread.instruction.d, 0)
 
 
-def _update(thread: Thread) -> Step:
-    operation, operand = thread.vector(thread.instruction.a.register).view("<i8")[:2].tolist()
-    if operation not in _UPDATES:
-        raise BadCall(
-            f"updt's operation {operation} is not supported", "use 4 to add, or 6 to subtract."
-        )
-    address = thread.operand(1)
-    (old,) = thread.unpack("I", address)
-    thread.pack("I", address, (old + _UPDATES[operation] * operand) % 2**32)
-    return thread.waiting(thread.group.controller.access(thread.core, True, _DIRECT[1]))
+def _access_of(thread: Thread) -> tuple[int, bool, bool]:
+    """The bytes of the present access, whether it is a store, and whether it writes."""
+    record = thread.code.records[thread.number]
+    is_store = bool(record["op"] == Kind.STORE)
+    return int(record["size"]), is_store, is_store or bool(record["flags"] & state.ATOMIC)
 
 
 @coroutine
@@ -158,9 +151,8 @@ def _once(wait: Wait) -> Operation[None]:
 def _busy_buffer(thread: Thread) -> None:
     """Hand-written loops load a step past their arrays, so only a use of the value is wrong."""
     assert isinstance(thread, CpeThread)
-    opcode, target = thread.instruction.opcode, thread.instruction.d
-    writes = opcode.kind is Kind.STORE
-    fault = transfers.busy_buffer(thread, thread.context.address, opcode.access_bytes, writes)
+    target, (size_bytes, _, writes) = thread.instruction.d, _access_of(thread)
+    fault = transfers.busy_buffer(thread, thread.context.address, size_bytes, writes)
     if writes:
         raise fault
     if target != ZERO:
@@ -177,6 +169,10 @@ def _stack_overflow(thread: Thread) -> None:
     if isinstance(thread, CpeThread):
         raise thread.stack_overflow()
     top, floor = thread.context.stack_top, thread.context.stack_floor
+    if thread[STACK_POINTER] > top:
+        raise StackOverflow(
+            f"the stack pointer has risen to {thread[STACK_POINTER]:#x}, past the stack's top"
+        )
     problem = f"the stack needs {top - thread[STACK_POINTER]:,} bytes, and has {top - floor:,}"
     raise StackOverflow(problem, "end the recursion, or take large arrays from malloc.")
 

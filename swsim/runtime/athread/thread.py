@@ -5,9 +5,8 @@ import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import count
 from types import coroutine
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
@@ -22,20 +21,15 @@ from swsim.isa.units import Instruction, Side
 from swsim.machine.pricing import ASSUMED, fixed_cost
 from swsim.records.counters import DIRECT_ACCESSES, TRANSACTIONS
 from swsim.records.events import Site, Span
-from swsim.records.faults import BadAccess
 from swsim.records.ledger import CAUSES, COMPUTE
 from swsim.runtime.athread.code import Code, Warnings
 from swsim.runtime.athread.engine import CompiledLoop
 from swsim.runtime.athread.memory import AddressSpace
-
-NULL_BYTES: Final = 256
-"""No LDM address is lower, so that a null pointer with an offset is still known as one."""
+from swsim.runtime.athread.thread_memory import ThreadMemory
 
 Step = Operation[None] | None
 """What a handler gives: an operation if it takes time."""
 Handler = Callable[["Thread"], Step]
-
-_STRING_STEP_BYTES: Final = 256
 
 
 class Returned(Exception):
@@ -65,12 +59,13 @@ def broadcast_bit(line_length: int) -> int:
     return max(8, 1 << (line_length - 1).bit_length())
 
 
-class Thread:
+class Thread(ThreadMemory):
     """Its registers outlive a call. It raises a fault with no place: its core adds that."""
 
     def __init__(self, environment: Environment, group: CoreGroup[Any], core: Core) -> None:
-        self.environment, self.group, self.core = environment, group, core
-        self.code, self.space, machine = environment.code, environment.space, group.machine
+        super().__init__(environment.space, group)
+        self.environment, self.core = environment, core
+        self.code, machine = environment.code, group.machine
         self.side: Side = "mpe" if core.id.cpe is None else "cpe"
         self._file = np.zeros(FILE_BYTES, np.uint8)
         self.words = self._file.data.cast("q")
@@ -160,64 +155,11 @@ class Thread:
         yield from (self[register] for register in ARGUMENTS)
         yield from self.slots(self[STACK_POINTER])
 
-    def slots(self, address: int) -> Iterator[int]:
-        """The words from an address on, which is how a `va_list` holds arguments."""
-        return (self.unpack("q", each)[0] for each in count(address, 8))
-
-    def view(self, address: int, size_bytes: int, writes: bool = False) -> Bytes:
-        """Some bytes of its memory, to read or write in place. Raises `BadAccess`."""
-        if self.space.permits(address, size_bytes, writes) or not size_bytes:
-            return self.space.bytes[address - self.space.start :][:size_bytes]
-        raise self.bad_access(address, size_bytes, writes)
-
-    def read(self, address: int, size_bytes: int) -> bytes:
-        """A copy of some bytes. Raises `BadAccess`."""
-        return self.view(address, size_bytes).tobytes()
-
-    def write(self, address: int, data: bytes) -> None:
-        """The reverse of `read`."""
-        self.view(address, len(data), writes=True)[:] = memoryview(data)
-
-    def unpack(self, layout: str, address: int) -> tuple[Any, ...]:
-        """The values at an address, in a layout of the `struct` module."""
-        return struct.unpack(f"<{layout}", self.read(address, struct.calcsize(f"<{layout}")))
-
-    def pack(self, layout: str, address: int, *values: object) -> None:
-        """The reverse of `unpack`."""
-        self.write(address, struct.pack(f"<{layout}", *values))
-
-    def string(self, address: int, most_bytes: float = float("inf")) -> bytes:
-        """The bytes at an address, up to a 0."""
-        text = bytearray()
-        while len(text) < most_bytes:
-            at = address + len(text)
-            size_bytes = int(
-                min(_STRING_STEP_BYTES - at % _STRING_STEP_BYTES, most_bytes - len(text))
-            )
-            part, end, _ = self.read(at, self._within(at, size_bytes)).partition(b"\0")
-            text += part
-            if end:
-                break
-        return bytes(text)
-
     def wrote(self, address: int) -> None:
         """It has written to something outside its own memory, which another core may wait on."""
 
     def will_call_at(self, cycle: int) -> None:
         """A call of the library is to take effect then, perhaps together with another thread's."""
-
-    def bad_access(self, address: int, size_bytes: int, writes: bool) -> BadAccess:
-        """The fault for an access to bytes that are not all there."""
-        what = f"a {'write' if writes else 'read'} of {size_bytes:,} bytes at {address % 2**64:#x}"
-        if abs(address) < NULL_BYTES:
-            return BadAccess(f"{what}, through a null pointer")
-        if self.space.permits(address, size_bytes, writes=False):
-            return BadAccess(f"{what}, which is constant: {self.space.describe(address)}")
-        if self.space.holds(address):
-            while self.space.permits(address, 1, writes):
-                address += state.TIME
-            return BadAccess(f"{what}, which is {self.space.describe(address)}")
-        return self._outside_main_memory(what, address)
 
     @coroutine
     def call(self, entry: int, arguments: Sequence[int], stack_top: int) -> Operation[int]:
@@ -266,6 +208,8 @@ class Thread:
         if (cycle := core.clock.now - issue_cycles) > context.cycle:
             own_slots = self.code.records["slots"][self.number] if issue_cycles else 0
             context.cycle, context.slots = cycle, context.free_slots + int(own_slots)
+        if issue_cycles:
+            context.slots |= state.P1_CLOSED
         return result
 
     def settle(self) -> None:
@@ -320,16 +264,6 @@ class Thread:
             self[state.PRIVATE_BASE] = base
             for offset, data in image.chunks["private"]:
                 Thread.view(self, base + offset, len(data), writes=True)[:] = memoryview(data)
-
-    def _within(self, address: int, size_bytes: int) -> int:
-        """As many of these bytes as can be read at once."""
-        return size_bytes
-
-    def _outside_main_memory(self, what: str, address: int) -> BadAccess:
-        if 0 < address < self.group.machine.cpe.ldm_bytes or address >> 48 == 16:
-            fix = "reach a CPE's variable with h2ldm, or have the CPE put it in main memory."
-            return BadAccess(f"{what}, which is an address in an LDM", fix)
-        return BadAccess(f"{what}, which is not in main memory")
 
 
 def bits_of(number: float) -> int:

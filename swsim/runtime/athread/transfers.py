@@ -16,7 +16,8 @@ from swsim.isa.state import DRAINING, FILLING, MARK_SHIFT, REPLY
 from swsim.records.events import Site
 from swsim.records.faults import BadDma, quote
 from swsim.runtime.athread.cpe_thread import CpeThread
-from swsim.runtime.athread.thread import NULL_BYTES, Step
+from swsim.runtime.athread.thread import Step
+from swsim.runtime.athread.thread_memory import NULL_BYTES
 
 _WORDS: Final = struct.Struct("<IIIi")
 _PUT, _GET, _BARRIER = 0, 1, 5
@@ -72,8 +73,8 @@ def start(thread: CpeThread) -> Step:
         *(operation == _PUT, main, local - thread.bias, size_bytes, block_bytes, gap_bytes),
         *(mode if rows else "single", piece_bytes, rows, reply - thread.bias if reply else None),
     )
-    if mode != "single":
-        descriptor.check_one_sided(mesh) if rows else None
+    if descriptor.mode != "single":
+        descriptor.check_one_sided(mesh)
     own = Pending(
         descriptor.is_put,
         local,
@@ -127,7 +128,8 @@ def _mark(thread: CpeThread, own: Pending) -> None:
 
 
 def _words(start: int, end: int) -> slice:
-    return slice(start >> MARK_SHIFT, end >> MARK_SHIFT)
+    """Only whole ones: the rest of a word may be another variable's."""
+    return slice(-(-start >> MARK_SHIFT), end >> MARK_SHIFT)
 
 
 def _check_ldm(thread: CpeThread, descriptor: Descriptor, own: Pending) -> None:
@@ -198,5 +200,7 @@ def _check_main_memory(thread: CpeThread, descriptor: Descriptor) -> None:
     else:
         problem = f"{what} starts {space.describe(address)}"
     if descriptor.is_put:
-        raise BadDma(f"out of range: {problem}", "on the chip it would overwrite other data.")
+        raise BadDma(
+            f"out of range: {problem}", "check the address, and the size, which is in bytes."
+        )
     thread.warn("prefetch", problem)

@@ -16,6 +16,7 @@ from swsim.records.ledger import IDLE
 from swsim.runtime.athread.thread import Thread
 
 _POLLS: Final = {Kind.LOAD: "a word", Kind.STATUS: "a register buffer"}
+_WITHIN_A_RUN: Final = (Stop.WAITING, Stop.DIRECT, Stop.ACCESS, Stop.PREEMPTED)
 _TRAPPED: Final = "trapped"
 
 
@@ -38,16 +39,18 @@ class ProgressWatch:
 
         Raises `ProgramCrash` if one is in an endless loop that reads nothing of another's.
         """
-        now = {thread: _progress(thread) for thread in threads}
+        busy = [thread for thread in threads if not _is_blocked(thread)]
+        # A kernel may serve for ever, and what it stores may yet let another core end the run.
+        is_heard = not all(map(_is_trapped, busy))
+        now = {thread: _progress(thread, is_heard) for thread in threads}
         if _marks(now) != _marks(self._last):
             self._last = now
             return False
-        busy = [thread for thread in threads if not _is_blocked(thread)]
         spinning = (thread for thread in busy if now[thread][0] != _TRAPPED)
         if not threads or any(now[each][1] <= self._last[each][1] + 1 for each in spinning):
             return False
         for thread in busy:
-            check_can_end(thread)
+            check_can_end(thread, is_heard)
         for thread in busy:
             core, pc = thread.core, thread.context.spin_polled
             polled = _POLLS[thread.code.instruction(pc).opcode.kind]
@@ -58,10 +61,13 @@ class ProgressWatch:
         return True
 
 
-def check_can_end(thread: Thread) -> None:
-    """Raises `ProgramCrash` for a loop with no way out, or one that repeats itself unprompted."""
+def check_can_end(thread: Thread, is_heard: bool = False) -> None:
+    """Raises `ProgramCrash` for a loop with no way out, or one that repeats itself unprompted.
+
+    If the thread `is_heard` by another, a store counts as a way out.
+    """
     context = thread.context
-    if _is_trapped(thread):
+    if _is_trapped(thread, is_heard):
         raise _endless(thread, context.pc)
     is_idle = context.spin_laps > 1 and context.spin_effects == context.effects
     if is_idle and not context.spin_polled:
@@ -78,21 +84,22 @@ def _marks(progress: dict[Thread, tuple[object, int]]) -> dict[Thread, object]:
     return {thread: mark for thread, (mark, _) in progress.items()}
 
 
-def _progress(thread: Thread) -> tuple[object, int]:
+def _progress(thread: Thread, is_heard: bool) -> tuple[object, int]:
     """What changes if it gets anywhere, and its idle laps."""
     context = thread.context
     if _is_blocked(thread):
         return (thread.core.since, context.cycle), 0
-    if thread.core.wait is thread.running and _is_trapped(thread):
+    if _is_trapped(thread, is_heard):
         return _TRAPPED, 0
     return (context.effects, context.spin_pc, context.spin_digest), context.spin_laps
 
 
-def _is_trapped(thread: Thread) -> bool:
+def _is_trapped(thread: Thread, is_heard: bool = False) -> bool:
     """An instruction that has stopped for the front end is still its way out."""
     context = thread.context
-    is_free = context.stop in (Stop.WAITING, Stop.DIRECT, Stop.PREEMPTED)
-    return is_free and thread.code.has_no_way_out(thread.code.number_at(context.pc))
+    if context.stop not in _WITHIN_A_RUN:
+        return False
+    return thread.code.has_no_way_out(thread.code.number_at(context.pc), is_heard)
 
 
 def _is_blocked(thread: Thread) -> bool:

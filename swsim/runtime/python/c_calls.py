@@ -1,5 +1,6 @@
 """`cpe.call`: from Python's values to a routine's registers, and from its result back."""
 
+from contextlib import suppress
 from numbers import Integral, Real
 from types import coroutine
 from typing import TYPE_CHECKING, Any
@@ -7,13 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from swkit.errors import shortened
+from swkit.inputs.units import counted
 from swsim.hardware.core import Operation
 from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.memory import Segment
+from swsim.isa.instructions import ARGUMENTS
 from swsim.records.faults import BadCall, CoreFault, quote
 from swsim.runtime.athread.library import as_int
 from swsim.runtime.athread.routines import CRoutine
-from swsim.runtime.athread.thread import NULL_BYTES, bits_of, number_of
+from swsim.runtime.athread.thread import bits_of, number_of
+from swsim.runtime.athread.thread_memory import NULL_BYTES
 from swsim.runtime.python.arrays import MainArrays, allocation_of
 from swsim.runtime.python.core import PythonCore
 
@@ -45,11 +50,17 @@ class RoutineCalls:
         if types[-1:] == ["..."]:
             types[-1:] = [""] * (len(values) - len(types) + 1)
         if len(values) != len(types):
-            raise BadCall(f"{routine.name} takes {len(types)} arguments, and got {len(values)}")
+            raise BadCall(
+                f"{routine.name} takes {counted(len(types), 'argument')}, and got {len(values)}"
+            )
         registers = [
             self._register(value, own_type, f"argument {place} of {routine.name}")
             for place, (value, own_type) in enumerate(zip(values, types, strict=True), 1)
         ]
+        for place in range(len(ARGUMENTS), len(types)):
+            if types[place] == "float32":  # On the stack it has its own format, not a double's.
+                registers[place] = int(np.float32(values[place]).view(np.uint32))
+        result_type = result_type if returns is None else _result_type(returns)
         core = self._group.cpes[self._cpe]
         caller = core.location
         try:
@@ -59,7 +70,7 @@ class RoutineCalls:
                 fault.details = [*fault.details, f"called at {quote(core.resolve(caller))}"]
             raise fault.at(core.id, core.clock.now, core.site) from None
         core.location = caller
-        return _result(bits, result_type if returns is None else np.dtype(returns).name)
+        return _result(bits, result_type)
 
     def _register(self, value: Any, own_type: str, what: str) -> int:
         """An empty type takes whatever it is given."""
@@ -68,16 +79,18 @@ class RoutineCalls:
             return self._address(value, own_type.removesuffix("*"), what)
         if value is None and (is_pointer or not own_type):
             return 0
-        if isinstance(value, Real) and own_type.startswith("float"):
-            return bits_of(float(np.dtype(own_type).type(value)))
-        if isinstance(value, Integral | np.bool_):
+        if own_type.startswith("float") and not is_pointer:
+            if isinstance(value, Real):
+                with suppress(OverflowError, FloatingPointError), np.errstate(over="raise"):
+                    return bits_of(float(np.dtype(own_type).type(value)))
+        elif isinstance(value, Integral | np.bool_):
             kind = np.iinfo(own_type if own_type and not is_pointer else np.int64)
             if kind.min <= int(value) <= kind.max:
                 return as_int(int(value)) if kind.bits == 32 else int(value)
         elif isinstance(value, Real) and not own_type:
             return bits_of(float(value))
         wanted = "an array" if is_pointer else own_type or "a number or an array"
-        raise BadCall(f"{what} must be {wanted}, and is {value!r}")
+        raise BadCall(f"{what} must be {wanted}, and is {shortened(repr(value))}")
 
     def _address(self, array: NDArray[Any], element: str, what: str) -> int:
         if not array.flags.c_contiguous or array.dtype.hasobject:
@@ -100,7 +113,16 @@ def _is_alike(given: np.dtype[Any], wanted: np.dtype[Any]) -> bool:
     """Bytes pass for anything, and the sign of an integer does not matter."""
     if 1 in (given.itemsize, wanted.itemsize):
         return True
+    if not given.isnative:
+        return False
     return given.itemsize == wanted.itemsize and (given.kind == "f") == (wanted.kind == "f")
+
+
+def _result_type(returns: DTypeLike) -> str:
+    with suppress(TypeError, ValueError):
+        if np.dtype(returns).kind in "biuf":
+            return np.dtype(returns).name
+    raise BadCall(f"returns= must be a type of integer or float, and is {returns!r}")
 
 
 def _result(bits: int, own_type: str) -> int | float | None:
