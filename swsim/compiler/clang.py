@@ -28,6 +28,7 @@ _LANGUAGE: Final = (
     "-flax-vector-conversions=all"
 ).split()
 # The vendor's compiler unrolls loops, and makes no vectors by itself.
+# Inlining would add up the frames of functions that never run at once.
 # A fault must stay where the program has it.
 # Programs pass variables that they have not set, and count on one of a loop's body to keep its
 # value from turn to turn.
@@ -35,7 +36,7 @@ _CODE: Final = (
     "-S -emit-llvm -g -fno-vectorize -fno-slp-vectorize -fno-jump-tables "
     "-fno-math-errno -fno-finite-loops -fno-delete-null-pointer-checks -fno-stack-protector "
     "-fsanitize=integer-divide-by-zero -fsanitize-trap=all -fno-sanitize-merge "
-    "-fno-pointer-tbaa -fno-struct-path-tbaa "
+    "-finline-max-stacksize=512 -fno-pointer-tbaa -fno-struct-path-tbaa "
     "-Xclang -no-enable-noundef-analysis -Xclang -disable-lifetime-markers "
     "-mllvm -disable-loop-idiom-all -mllvm -unroll-runtime -mllvm -unroll-allow-partial "
     "-mllvm -unroll-max-count=4"
@@ -47,9 +48,10 @@ _MACROS: Final = {
 }
 _SHARED_MACROS: Final = {"__sw_64__": "1", "__SWSIM__": "1", "_GNU_SOURCE": "1"}
 _MARKED_FILE: Final = re.compile(r'^# \d+ ("(?:[^"\\]|\\.)*")', re.MULTILINE)
-_SCALAR_LOCAL: Final = re.compile(
-    r"^  (%\S+) = alloca (\w+|<\d+ x \w+>), (align \d+).*", re.MULTILINE
+_SMALL_LOCAL: Final = re.compile(
+    r"^  (%\S+) = alloca ((?:\[[1-4] x )?(?:\w+|<\d+ x \w+>)\]?), (align \d+).*", re.MULTILINE
 )
+"""A scalar, a vector or an array of a few: what mostly ends in registers."""
 _CPP_HEADER: Final = re.compile(
     r"'(c(?:std\w+|math|string|assert|time|limits|float)|[iof]*s?stream|iomanip|string|vector|array"
     r"|(?:unordered_)?(?:map|set)|list|queue|algorithm|numeric|memory|chrono)' file not found"
@@ -101,7 +103,7 @@ def intermediate(text: str, options: Options) -> str:
     if not error:
         # On the chip a variable that was never set has one value. The optimiser would give it
         # another at each use.
-        zeroed = _SCALAR_LOCAL.sub(r"\g<0>\n  store \2 zeroinitializer, ptr \1, \3", ir)
+        zeroed = _SMALL_LOCAL.sub(r"\g<0>\n  store \2 zeroinitializer, ptr \1, \3", ir)
         ir, error = _clang([*flags, "-x", "ir", "-"], zeroed)
     if error:
         raise CompileError(error)

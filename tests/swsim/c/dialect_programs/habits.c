@@ -29,6 +29,9 @@ static double sum(int n, ...) {
 static int corner(int n, int table[n][n]) { return table[n - 1][n - 1]; }
 static __attribute__((noinline)) int first(int a, int unused) { return a; }
 
+static int left(int n) { volatile char big[40000]; return big[n] = n; }
+static int right(int n) { volatile char big[40000]; return big[n] = -n; }
+
 void checks() {
     int n = four, table[n][n], unset, zero = 0, total = 0, i;
     __intptr_t address = table;
@@ -55,6 +58,7 @@ void checks() {
     CHECK(sqrt(n) == 2 && toupper('a') == 'A');
     switch (n) { case 1 ... 5: n = n ?: 1; default: }
     CHECK(n == 4 && (char)(n * 50) < 0);
+    CHECK(left(n) + right(n) == 0);
     REPORT();
 }
 
