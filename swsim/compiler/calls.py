@@ -62,8 +62,8 @@ class Convention:
         for (piece, _, offset), source in places[len(ARGUMENTS) :]:
             slot_type = I64 if piece.kind == "int" else piece
             self._addresses.store(Held(slot_type, (source,)), STACK_POINTER, offset=offset)
-        for (_, register, _), source in places[: len(ARGUMENTS)]:
-            builder.copy(register, source)
+        for (piece, register, _), source in places[: len(ARGUMENTS)]:
+            builder.copy(register, source, piece.register_bytes)
             used.append(register)
         results = range(len(result_type.pieces))
         if isinstance(callee, str):
@@ -81,11 +81,11 @@ class Convention:
         pieces = (piece for _, piece in result_type.pieces)
         return Held(result_type, tuple(map(self._received, pieces, copies)))
 
-    def leave(self, registers: Sequence[int]) -> None:
-        """Return these, from $0 on."""
-        builder = self._builder
-        for pair in enumerate(registers):
-            builder.copy(*pair)
+    def leave(self, value: Held) -> None:
+        """Return it, from $0 on."""
+        builder, registers = self._builder, value.registers
+        for place, (_, piece) in enumerate(value.type.pieces):
+            builder.copy(place, registers[place], piece.register_bytes)
         text = f"ldi $30, {CALLER}(${builder.frame})\nret $31, ({{0}}), 1"
         op = builder.emit("jmp", "", [], [self._return_address, *range(len(registers))])
         op.text, op.is_barrier, op.is_ordered = text, True, True

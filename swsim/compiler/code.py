@@ -150,9 +150,9 @@ class Builder:
         self.run.ops.append(op)
         return op
 
-    def copy(self, target: int, source: int) -> None:
-        """Append a copy."""
-        width_bytes = max(self.widths[target], self.widths[source])
+    def copy(self, target: int, source: int, width_bytes: int = 8) -> None:
+        """Append a copy. A real register, such as $31, has no width, so a vector's is given."""
+        width_bytes = max(width_bytes, self.widths[target], self.widths[source])
         self.run.ops.append(copy_op(target, source, width_bytes, self.place))
 
     def constant(self, number: int) -> int:

@@ -71,8 +71,9 @@ def lower(builder: Builder, statement: Statement, arguments: list[Held]) -> Held
                 if constraint.isdecimal() or pinned or is_overwritten:
                     own = operands[int(constraint)] if constraint.isdecimal() else None
                     own = int(pinned[1]) if pinned else own
-                    target = own if isinstance(own, int) else builder.new(builder.widths[register])
-                    builder.copy(target, register)
+                    width_bytes = max(builder.widths[register], _carrier(value.type).register_bytes)
+                    target = own if isinstance(own, int) else builder.new(width_bytes)
+                    builder.copy(target, register, width_bytes)
                     register = target
                     op.results += [] if target in op.results else [target]
                 operands.append(register)

@@ -49,7 +49,7 @@ class Selector:
         self, function: Function, prefix: str, variables: Mapping[str, Global], side: Side
     ):
         self._variables, self._side = variables, side
-        self._default_results = [ZERO] if function.name == "main" else []
+        self._default_result = Held(I64, (ZERO,)) if function.name == "main" else _NOTHING
         shape = flow.analyse(function)
         reduce_products(shape)
         self._blocks = {block.label: block for block in shape.blocks}
@@ -196,8 +196,7 @@ class Selector:
             case "store", [value, pointer]:
                 self.addresses.store(value, pointer.register, _notes(statement, value.type))
             case "ret", _:
-                results = [each for value in operands for each in value.registers]
-                self.calls.leave(results or self._default_results)
+                self.calls.leave(operands[0] if operands else self._default_result)
             case "unreachable", _:
                 builder.emit("library", "__unreachable", [], []).is_ordered = True
             case "fence", _:

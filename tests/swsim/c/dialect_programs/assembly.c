@@ -57,6 +57,11 @@ void checks() {
         ((float *)&sent)[0] += ((float *)&got)[0];
     }
     CHECK(((float *)&sent)[0] == 160);
+    register doublev4 zeros asm("$10") = v;
+    asm("" : "+r"(zeros));
+    zeros = 0;
+    asm("vaddd %1, %2, %0\n vaddd %0, %3, %0" : "=r"(sum) : "r"(zeros), "r"(v), "r"((doublev4)0));
+    LANES(doublev4, sum, 1, 2, 3, 5);
     CHECK(now() > start);
     REPORT();
 }
