@@ -197,13 +197,16 @@ def _send(agenda: Any, port: Any, free_tick: int) -> None:
 def _offer_next(agenda: Any, port: Any, last_target: int) -> None:
     packet = outgoing_at(port.out_head)
     port.priority = packet.put_cycle * port.port_count + port.number
+    if packet.put_cycle > agenda.now:  # It was put ahead of the clock, as if into an empty buffer.
+        schedule_port(agenda, port, packet.put_cycle)
+        return
     last_place = port.line_length - (2 if port.place == port.line_length - 1 else 1)
-    if packet.target == last_target and packet.put_cycle <= agenda.now and last_place >= 0:
+    if packet.target == last_target and last_place >= 0:
         target = port_at(last_target if last_target else port.line + last_place * port.line_step)
         if incoming_at(target.in_tail).free_cycle > agenda.now:  # Trying would only find that out.
             _await_slot(agenda, port, target)
             return
-    schedule_port(agenda, port, max(port.out_free_tick // TICKS, packet.put_cycle))
+    schedule_port(agenda, port, port.out_free_tick // TICKS)
 
 
 @jit.inlined

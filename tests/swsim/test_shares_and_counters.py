@@ -105,4 +105,5 @@ def test_counters_by_hand():
         "memory_transactions": 2 * (2 + 2 + 1),
         "messages": 1,
         "message_bytes": 100,
+        **dict.fromkeys(("cpe_instructions", "mpe_instructions", "cpe_flops", "ldm_accesses"), 0),
     }

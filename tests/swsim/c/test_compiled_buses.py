@@ -16,7 +16,8 @@ from c_helpers import assembly_program
 from swsim.records.events import Span
 from swsim.records.faults import Deadlock
 
-SEEDS = range(int(os.environ.get("SWSIM_SEEDS", "90")))
+# In the last three, a packet that is put ahead of the clock follows one that has just left.
+SEEDS = sorted({*range(int(os.environ.get("SWSIM_SEEDS", "90"))), 1081, 1494, 2383})
 # Python has other names for these.
 IN_PYTHON = {"dependence": "compute", "branch": "compute", "direct_access": "dma_wait"}
 OF_INSTRUCTIONS = ("cpe_instructions", "cpe_flops", "ldm_accesses")
