@@ -139,8 +139,8 @@ def test_what_cannot_be_done_is_refused_by_name(tool, line, message):
 def test_only_flags_that_might_matter_get_a_note():
     quiet = "-msimd -g -Wall -Werror -OPT:IEEE_arith=1 -allshare -fPIC -Wl,-z,muldefs -cpp -static"
     assert read_flags(quiet.split()).notices == []
-    notes = read_flags(["-fopenmp", "-fzany", "-Wl,--wrap=malloc"]).notices
-    assert all(a in b for a, b in zip(["OpenMP", "-fzany", "--wrap=malloc"], notes, strict=True))
+    notes = read_flags(["-fopenmp", "-fzany", "-Wl,--defsym=a=1"]).notices
+    assert all(a in b for a, b in zip(["OpenMP", "-fzany", "--defsym=a=1"], notes, strict=True))
 
 
 @pytest.mark.parametrize(
