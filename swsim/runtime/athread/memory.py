@@ -5,6 +5,7 @@ pages in use lets the interpreter tell a wild pointer. Nothing of the allocator'
 """
 
 import mmap
+import sys
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
@@ -30,7 +31,8 @@ _LARGE_BYTES: Final = 2**16
 _SLACK_BYTES: Final = 32
 """After each small block. Real programs read a little past their arrays."""
 _TRANSACTION_BYTES: Final = 256
-_NO_RESERVE: Final = getattr(mmap, "MAP_NORESERVE", 0x4000)
+_NO_RESERVE: Final = 0x4000 if sys.platform == "linux" else 0
+"""Linux's MAP_NORESERVE, which Python 3.11 does not name."""
 
 
 def reserve(size_bytes: int) -> Bytes:
