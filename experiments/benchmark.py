@@ -188,7 +188,7 @@ def instructions() -> None:
     counters = call(exchange, ROUNDS=rounds).counters
     assert counters["row_packets"] + counters["col_packets"] == rounds * packets
     plain, *ours = by_turns(
-        7,
+        5,
         lambda: seconds_of(plain_simpy.exchange) * rounds,
         partial(seconds_of, partial(call, exchange, ROUNDS=rounds)),
         partial(whole, "--host", host, "--slave", exchange, "-D", f"ROUNDS={rounds}"),
@@ -205,7 +205,7 @@ def instructions() -> None:
         output = command("swsim", "run", "--host", host, "--slave", sort)[0]
         assert output.startswith(run_native().stdout)
         slow, fast = by_turns(
-            9, *(partial(seconds_of, x) for x in (partial(call, sort), run_native))
+            7, *(partial(seconds_of, x) for x in (partial(call, sort), run_native))
         )
         rate = call(sort).counters["cpe_instructions"] / statistics.median(slow)
         print(

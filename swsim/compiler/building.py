@@ -91,7 +91,12 @@ def library_unit(side: Side, name: str) -> LinkUnit | None:
         text: str | None = f".globl {name}\n{name}: {opcode.name} {sources}, $0\nret"
     else:
         text = _exporting(side, name)
-    return None if text is None else assemble(text, "the library", side, is_library=True)
+    return None if text is None else _assembled(text, side)
+
+
+@cache
+def _assembled(text: str, side: Side) -> LinkUnit:
+    return assemble(text, "the library", side, is_library=True)
 
 
 def _exporting(side: Side, name: str) -> str | None:

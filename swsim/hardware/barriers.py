@@ -19,27 +19,27 @@ class Barrier:
     """
 
     def __init__(self, scope: str, members: Sequence[Core], cost: Cost, masks: str = "") -> None:
-        self._scope, self._members, self._cost, self._masks = scope, members, cost, masks
-        self._arrived: list[Core] = []
-        self._waiting = Wait(BARRIER, "sync", self)
+        self._scope, self.members, self.cost, self._masks = scope, members, cost, masks
+        self.arrived: list[Core] = []
+        self.waiting = Wait(BARRIER, "sync", self)
 
     @coroutine
     def arrive(self, core: Core) -> Operation[None]:
         """Wait for all the other members."""
         core.counters[BARRIER_ARRIVALS] += 1
-        self._arrived.append(core)
-        if len(self._arrived) == len(self._members):
-            origin, basis = latest(self._members).origin(), self._cost.basis
-            for member in self._members:
+        self.arrived.append(core)
+        if len(self.arrived) == len(self.members):
+            origin, basis = latest(self.members).origin(), self.cost.basis
+            for member in self.members:
                 member.follow(origin, basis)
-            core.clock[core.clock.now + self._cost.cycles].cores.extend(self._members)
-            self._arrived = []
-        yield self._waiting
+            core.clock[core.clock.now + self.cost.cycles].cores.extend(self.members)
+            self.arrived = []
+        yield self.waiting
 
     def obstacle(self, core: Core) -> Obstacle:
         """The members that have not arrived."""
-        state = f"{len(self._arrived)} of {len(self._members)} at the {self._scope} barrier"
-        absent = [member for member in self._members if member not in self._arrived]
+        state = f"{len(self.arrived)} of {len(self.members)} at the {self._scope} barrier"
+        absent = [member for member in self.members if member not in self.arrived]
         if not self._masks:
             return Obstacle("barrier", state, absent, {"scope": self._scope})
         return Obstacle("barrier", f"{state} of {self._masks}", absent, {"scope": "mask"})

@@ -18,7 +18,10 @@ def charge_pipeline(
     context: Any, instruction: Any, cause: int, cycles: int, is_assumed: int
 ) -> None:
     """As `charge`, for a stall that is assumed whenever the whole pipeline is."""
-    charge(context, instruction, cause, cycles, is_assumed | context.all_assumed)
+    instruction.cycles[cause] += cycles
+    context.stalls[cause] += cycles
+    if is_assumed > context.all_assumed:
+        context.assumed += cycles
 
 
 @jit.inlined

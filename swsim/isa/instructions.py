@@ -322,6 +322,7 @@ ALIASES: Final = {
     **{f"vlog2x{table:x}": "vlog2x" for table in range(16)},
 }  # fmt: skip
 """Mnemonics that the assembler turns into another, with what it does to their operands."""
+BARRIER_SCOPES: Final = {"synr": "row", "sync": "col", "syna": "array"}
 BROADCAST_LOADS: Final = {"vldr": "putr", "vldc": "putc", "ldder": "putr", "lddec": "putc"}
 
 # The status registers that `rcsr` reads.

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from swsim.isa import state, timing
 from swsim.isa.instructions import (
     ATOMICS,
+    BARRIER_SCOPES,
     NUMBERS,
     PARTIAL_ACCESSES,
     VECTOR_BYTES,
@@ -120,6 +121,9 @@ def _adapt(fields: dict[str, int], instruction: Instruction, number: int, code: 
             fields["c_literal"] += (
                 direction if opcode.kind is Kind.PUT else _DIAGONALS - 1 - direction
             )
+    if opcode.name in BARRIER_SCOPES:
+        fields["flags"] |= state.MEETS
+        fields["c_literal"] = list(BARRIER_SCOPES).index(opcode.name)
     if opcode.kind is Kind.PUT:  # It sends `d`, and waits for `a`.
         if "fused" in notes:
             fields["slots"] = state.SHARED_SLOT

@@ -9,7 +9,7 @@ that must wait runs again later, so it commits nothing first.
 
 from typing import Any, Final
 
-from swsim.isa import buses
+from swsim.isa import barriers, buses
 from swsim.isa.accounts import charge_pipeline
 from swsim.isa.instructions import (
     COLUMN,
@@ -50,6 +50,7 @@ from swsim.isa.state import (
     IN_USER_CODE,
     INSTRUCTION_BYTES,
     MARK_SHIFT,
+    MEETS,
     OVERFULL,
     P1_CLOSED,
     PAGE_SHIFT,
@@ -249,6 +250,8 @@ def _execute_rare(context: Any, instruction: Any, now: int) -> int:
     else:
         context.effects += 1
         stop = Stop.HOST.value
+        if instruction.flags & MEETS and barriers.is_compiled(context, instruction):
+            stop = _FINISHED if barriers.arrive(context, instruction) else Stop.BLOCKED.value
     if stop == _FINISHED:
         poke(context.registers + TIME + instruction.d, 2 * context.cycle + instruction.latency)
         instruction.executed += 1

@@ -11,7 +11,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from swsim.isa.instructions import REGISTERS, WIDE_BYTES
+from swsim.isa.instructions import BARRIER_SCOPES, REGISTERS, WIDE_BYTES
 from swsim.records.ledger import BRANCH, BUSY_PIPE, CAUSES, COMPUTE, DEPENDENCE
 
 CODE_BASE: Final = 2**40
@@ -53,6 +53,9 @@ IN_ORDER, UPDATE, IN_USER_CODE, ASSUMED, ATOMIC, PARTIAL, UPPER = (1 << n for n 
 ADD, SUBTRACT = 4, 6
 """The operations of `updt` that are known."""
 
+MEETS: Final = 1 << 15
+"""The flag of a barrier instruction, whose `c_literal` is its place in `BARRIER_SCOPES`."""
+
 TALLIED: Final = (COMPUTE, DEPENDENCE, BUSY_PIPE, BRANCH)
 """The causes that a traced run follows to lines."""
 
@@ -80,7 +83,7 @@ class Stop(IntEnum):
     """Why the interpreter left a context. From `HOST` on, it is the front end's turn."""
 
     BLOCKED = 0
-    """On a compiled bus, which will wake it."""
+    """On a compiled bus or barrier, which will wake it."""
     WAITING = 1
     """For the others to reach its cycle."""
     DIRECT = 2
@@ -125,10 +128,11 @@ class Context(Struct):
         # The assumed cycles up to a cycle t of its chain of events are `assumed + all_assumed * t`.
         "assumed all_assumed "
         "number is_mpe id row col core_group agenda ports controller direct_accesses "
-        "tally slice_end "
+        "tally slice_end is_released release_cycle release_assumed barrier_arrivals "
         # See `pipeline.note_lap`.
         "effects spin_effects spin_pc spin_digest spin_polls spin_laps spin_is_local spin_polled",
         stalls=len(CAUSES),
+        barriers=len(BARRIER_SCOPES),
     )
 
 
@@ -157,6 +161,14 @@ class IncomingSlot(Struct):
     """A place in a receive buffer. `free_cycle` is `NEVER` until a get has found its packet."""
 
     _fields_ = _integers("free_cycle arrival assumed sender pc", data=4)
+
+
+class CompiledBarrier(Struct):
+    """The counterpart of `hardware.barriers.Barrier`. `rows` and `cols` are the full masks."""
+
+    _fields_ = _integers(
+        "size rows cols cycles assumed_cycles count waiting last_cycle last_assumed"
+    )
 
 
 class CompiledController(Struct):

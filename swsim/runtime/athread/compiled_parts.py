@@ -1,23 +1,28 @@
-"""A core group's buses and memory controller in compiled form, for a run that nothing observes."""
+"""A core group's buses, barriers and memory controller, compiled for an unobserved run."""
 
 import ctypes
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from swsim.hardware.barriers import Barrier
 from swsim.hardware.clock import Server
 from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.regbus import Port, Route
+from swsim.isa.instructions import BARRIER_SCOPES
 from swsim.isa.state import (
     INCOMING_BYTES,
     NEVER,
     OUTGOING_BYTES,
     PORT_BYTES,
+    CompiledBarrier,
     CompiledController,
     CompiledPort,
+    Context,
     IncomingSlot,
     OutgoingSlot,
     Stop,
 )
+from swsim.machine.description import Mesh
 from swsim.machine.pricing import fixed_cost
 from swsim.runtime.athread.engine import CompiledLoop
 from swsim.runtime.athread.memory import reserve
@@ -66,12 +71,24 @@ class CompiledParts:
         self._controller = _controller(group)
         group.controller.server = _SharedServer(self._controller)
         engine.make_room(len(self._originals))
+        self._barriers: dict[Barrier, CompiledBarrier] = {}
         for cpe, thread in enumerate(threads):
+            for place, scope in enumerate(BARRIER_SCOPES.values()):
+                if (meeting := group.barriers.of(cpe, scope)) not in self._barriers:
+                    self._barriers[meeting] = _barrier(meeting, group.machine.mesh)
+                thread.context.barriers[place] = ctypes.addressof(self._barriers[meeting])
             thread.context.ports = self._addresses[lanes[0][cpe]]
             thread.context.controller = ctypes.addressof(self._controller)
 
     def hand_back(self) -> None:
-        """Give the group's own ports the packets and the waiting cores, and count what was sent."""
+        """Give the group's own parts the packets and the waiting cores, and count what was sent."""
+        cores = {thread.address: thread.core for thread in self._threads}
+        for meeting, barrier in self._barriers.items():
+            address, meeting.arrived = barrier.waiting, []
+            while address:
+                meeting.arrived.append(cores[address])
+                cores[address].wait = meeting.waiting
+                address = Context.from_address(address).next
         originals = {address: port for port, address in self._addresses.items()}
         for port, original in self._pairs():
             thread, core = self._threads[original.number], original.core
@@ -123,6 +140,13 @@ class CompiledParts:
         addresses = [self._addresses[each] for each in line[:2]] or [0]
         port.line, port.line_step = addresses[0], addresses[-1] - addresses[0]
         port.line_length, port.broadcast_bit = len(line), broadcast_bit(len(line))
+
+
+def _barrier(original: Barrier, mesh: Mesh) -> CompiledBarrier:
+    barrier = CompiledBarrier(size=len(original.members))
+    barrier.rows, barrier.cols = (1 << mesh.rows) - 1, (1 << mesh.cols) - 1
+    barrier.cycles, barrier.assumed_cycles, _ = original.cost
+    return barrier
 
 
 def _controller(group: CoreGroup[Any]) -> CompiledController:

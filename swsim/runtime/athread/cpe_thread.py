@@ -7,6 +7,7 @@ from typing import Any, Final
 
 from swsim.hardware.core import Core, Obstacle, Operation, Origin, Wait
 from swsim.hardware.core_group import CoreGroup
+from swsim.hardware.ldm import aligned
 from swsim.hardware.memory import Bytes
 from swsim.isa.instructions import STACK_POINTER
 from swsim.isa.state import MARK_SHIFT
@@ -17,6 +18,8 @@ from swsim.runtime.athread.memory import plain_name, reserve
 from swsim.runtime.athread.thread import Environment, Thread
 from swsim.runtime.athread.thread_memory import NULL_BYTES
 
+_HEAP_ALIGNMENT_BYTES: Final = 256
+"""Of the first block from `ldm_malloc`. Programs that align their own blocks count on it."""
 _STACK_RESERVE_BYTES: Final = 256
 """What `ldm_malloc` leaves below the stack pointer, for the library's own calls."""
 
@@ -89,6 +92,7 @@ class CpeThread(Thread):
     def allocate(self, size_bytes: int) -> int:
         """The address of a block between the variables and the stack, or 0 if none fits."""
         self._note_stack()
+        self._align_heap()
         floor, pointer = self.context.stack_floor, self[STACK_POINTER] - _STACK_RESERVE_BYTES
         start = max(floor, pointer)
         stack = self.ldm.reserve(start - self.bias, self._stack_top - start, self._entry_site)
@@ -114,6 +118,7 @@ class CpeThread(Thread):
     @property
     def allocatable_bytes(self) -> int:
         """Between the last block and the stack."""
+        self._align_heap()
         free_bytes = self[STACK_POINTER] - _STACK_RESERVE_BYTES - self.context.stack_floor
         return max(free_bytes & -self.group.machine.cpe.vector_bytes, 0)
 
@@ -151,6 +156,14 @@ class CpeThread(Thread):
         else:
             problem += " before the LDM ends"
         return StackOverflow(problem, "make the local arrays smaller, or the recursion less deep.")
+
+    def _align_heap(self) -> None:
+        """On its first use, so that a program without one has those bytes for its stack."""
+        end = aligned(self.code.image.spaces["ldm"].stop, self.group.machine.cpe.vector_bytes)
+        start = aligned(end, _HEAP_ALIGNMENT_BYTES)
+        if not self.bias and self.context.stack_floor <= end < start <= self[STACK_POINTER]:
+            self.ldm.reserve(end, start - end, None)
+            self._find_stack_floor()
 
     def _find_stack_floor(self) -> None:
         self.context.stack_floor = self.ldm.highest_gap(self._stack_top - self.bias)[0] + self.bias

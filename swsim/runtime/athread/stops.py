@@ -8,7 +8,14 @@ from swsim.hardware.core import Operation, Wait
 from swsim.hardware.regbus import Port
 from swsim.hardware.wiring import DIAGONALS
 from swsim.isa import scheduler, state
-from swsim.isa.instructions import ROW_IS_EMPTY, SEND_IS_FULL, STACK_POINTER, ZERO, Kind
+from swsim.isa.instructions import (
+    BARRIER_SCOPES,
+    ROW_IS_EMPTY,
+    SEND_IS_FULL,
+    STACK_POINTER,
+    ZERO,
+    Kind,
+)
 from swsim.isa.state import Stop
 from swsim.machine.pricing import fixed_cost
 from swsim.records.faults import (
@@ -25,7 +32,6 @@ from swsim.runtime.athread.cpe_thread import CpeThread
 from swsim.runtime.athread.thread import Handler, Step, Thread, broadcast_bit
 
 _DIRECT: Final = Wait(DIRECT_ACCESS, "load"), Wait(DIRECT_ACCESS, "store")
-_SCOPES: Final = {"synr": "row", "sync": "col", "syna": "array"}
 
 
 def _host(thread: Thread) -> Step:
@@ -48,7 +54,7 @@ def _host(thread: Thread) -> Step:
 
 
 def _barrier(thread: CpeThread) -> Step:
-    scope, mask = _SCOPES[thread.instruction.opcode.name], thread.operand(0)
+    scope, mask = BARRIER_SCOPES[thread.instruction.opcode.name], thread.operand(0)
     mesh = thread.group.machine.mesh
     cols, rows = (mask >> 8, mask & 0xFF) if scope == "array" else (mask, mask)
     masks = transfers.full_mask(cols, mesh.cols), transfers.full_mask(rows, mesh.rows)

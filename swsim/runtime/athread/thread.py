@@ -19,7 +19,7 @@ from swsim.isa.linker import RETURN
 from swsim.isa.state import FILE_BYTES, REGISTER_BYTES, TALLIED, TIME, Context
 from swsim.isa.units import Instruction, Side
 from swsim.machine.pricing import ASSUMED, fixed_cost
-from swsim.records.counters import DIRECT_ACCESSES, TRANSACTIONS
+from swsim.records.counters import BARRIER_ARRIVALS, DIRECT_ACCESSES, TRANSACTIONS
 from swsim.records.events import Site, Span
 from swsim.records.ledger import CAUSES, COMPUTE
 from swsim.runtime.athread.code import Code, Warnings
@@ -222,7 +222,8 @@ class Thread(ThreadMemory):
             context.stalls[cause] = 0
         for counter in (DIRECT_ACCESSES, TRANSACTIONS):
             self.core.counters[counter] += context.direct_accesses
-        context.direct_accesses = 0
+        self.core.counters[BARRIER_ARRIVALS] += context.barrier_arrivals
+        context.direct_accesses = context.barrier_arrivals = 0
 
     def _run_to_stop(self) -> Operation[None]:
         context, core = self.context, self.core

@@ -47,3 +47,12 @@ def test_the_gemm_reaches_70_percent_of_peak():
 def test_the_gemm_is_right_on_other_meshes(side, capsys):
     swsim.run(example("gemm", M=32 * side, N=96 * side), set=mesh(side, side))
     assert "The product is right" in capsys.readouterr().out
+
+
+def test_a_trace_of_the_gemm_changes_nothing():
+    """Its buses and array barriers are compiled in the one run, and not in the other."""
+    program, small = example("gemm", M=64, N=64, K=128), mesh(2, 2)
+    plain, traced = (swsim.run(program, set=small, trace=trace) for trace in (False, True))
+    assert traced.critical_path.length == plain.cycles.total
+    for part in ("cycles", "cores", "counters", "profile"):
+        assert getattr(plain, part) == getattr(traced, part)

@@ -45,7 +45,7 @@ ON_EITHER = {
 ON_A_CPE = {
     "past_ldm": (BadAccess, "past the end of the LDM at 0x10000"),
     "big_frame": (StackOverflow, "needs 64,7.. bytes, and has 64,1..: other data takes the rest"),
-    "meets_heap": (StackOverflow, "needs 30,... bytes, and has 24,1..: other data takes the rest"),
+    "meets_heap": (StackOverflow, "needs 30,... bytes, and has 24,000: other data takes the rest"),
     "dma_past_ldm": (BadDma, "65,536 bytes at .* are not in the LDM"),
     "dma_swapped": (BadDma, "which of the two addresses comes first"),
     "dma_null": (BadDma, "this get of 64 bytes is at 0x0, which is a null pointer"),
