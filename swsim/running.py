@@ -103,7 +103,11 @@ def c_program(program: object) -> CProgram | None:
     """A C program, whether it is given as one, as one file of C, or as what `swsim cc` linked."""
     if isinstance(program, str | os.PathLike):
         path = Path(program)
-        return CProgram(program) if is_source(path) or is_stored(path) else None
+        return (
+            CProgram(program)
+            if is_source(path) or (path.suffix != ".py" and is_stored(path))
+            else None
+        )
     return program if isinstance(program, CProgram) else None
 
 

@@ -33,5 +33,18 @@ CYCLES = {
 }
 
 
+C_SPAWN_CYCLES = {2: {"hello": 208, "stencil": 750569, "gemm": 1376611}}
+"""The compiler is part of the timing, so these also move with clang or the back end."""
+
+
+def test_the_version_gives_compiled_code_the_cycles_that_it_always_gave():
+    def cycles(folder):
+        slaves = [folder / "slave.c", *folder.glob("*.S")]
+        return swsim.run(swsim.CProgram(folder / "host.c", slaves, spawns=1)).spawns[0].cycles
+
+    expected = C_SPAWN_CYCLES[MODEL_VERSION]
+    assert {name: cycles(EXAMPLES / "c" / name) for name in expected} == expected
+
+
 def test_the_version_gives_the_cycles_that_it_always_gave():
     assert [run().cycles.total for run in RUNS.values()] == CYCLES[MODEL_VERSION]

@@ -2,6 +2,7 @@
 
 from dataclasses import fields
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -69,6 +70,7 @@ def outcome(run):
     return result.simulated_seconds, result.cycles.by_cause
 
 
+EVERY_COST = Path(__file__).parent / "data" / "c_programs" / "every_cost.c"
 PROGRAMS = (
     lambda machine: swsim.run(main, machine=machine, core_groups=8),
     lambda machine: hpga.run(
@@ -77,6 +79,7 @@ PROGRAMS = (
     lambda machine: hpga.run(
         dim=10, islands=1, generations=1, machine=machine, set={"machine.regbus.diagonal_links": 1}
     ),
+    lambda machine: swsim.run(swsim.CProgram(EVERY_COST, EVERY_COST), machine=machine),
 )
 
 

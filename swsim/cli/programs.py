@@ -70,6 +70,8 @@ def take_program(flags: dict[str, Any]) -> "Path | CProgram":
     given = {name: flags.pop(name) for name in C_OPTIONS if name in flags}
     path: Path | None = flags.pop("program", None)
     if path is None and "host" not in given:
+        if "slave" in given:
+            raise InputError("name a program: --slave needs --host FILE, the file with main")
         if given.keys() != {"arguments"}:
             raise InputError("name a program: a Python file, or for C, --host FILE --slave FILE")
         path = user_path(given["arguments"].pop(0))  # As in `swsim run -- -odd.py`.

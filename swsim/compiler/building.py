@@ -77,10 +77,13 @@ def compile_file(path: Path, side: Side, options: Options) -> Assembly:
     file = str(path.absolute())
     if path.suffix == ".s":
         return Assembly(file, side, path.read_text("utf-8-sig", errors="surrogateescape"))
-    text = clang.preprocess(path, side, options)
-    if path.suffix == ".c":
-        note_ignored(text)
-        text = _cached([text, side, *options.code], lambda: _compiled(text, side, options))
+    try:
+        text = clang.preprocess(path, side, options)
+        if path.suffix == ".c":
+            note_ignored(text)
+            text = _cached([text, side, *options.code], lambda: _compiled(text, side, options))
+    except clang.ClangFailure as failure:
+        raise CompileError(f"{path}: {failure}") from None
     return Assembly(file, side, text)
 
 

@@ -52,10 +52,17 @@ _SMALL_LOCAL: Final = re.compile(
     r"^  (%\S+) = alloca ((?:\[[1-4] x )?(?:\w+|<\d+ x \w+>)\]?), (align \d+).*", re.MULTILINE
 )
 """A scalar, a vector or an array of a few: what mostly ends in registers."""
+_VECTOR_ACCESS: Final = re.compile(
+    r"((?:load|store) (?:volatile )?<\d+ x (\w+)>.*?, align )(?:4|8|16)\b"
+)
 _CPP_HEADER: Final = re.compile(
     r"'(c(?:std\w+|math|string|assert|time|limits|float)|[iof]*s?stream|iomanip|string|vector|array"
     r"|(?:unordered_)?(?:map|set)|list|queue|algorithm|numeric|memory|chrono)' file not found"
 )
+
+
+class ClangFailure(CompileError):
+    """clang crashed or ran out of time, so its message names no file."""
 
 
 @dataclass(frozen=True)
@@ -104,10 +111,15 @@ def intermediate(text: str, options: Options) -> str:
         # On the chip a variable that was never set has one value. The optimiser would give it
         # another at each use.
         zeroed = _SMALL_LOCAL.sub(r"\g<0>\n  store \2 zeroinitializer, ptr \1, \3", ir)
-        ir, error = _clang([*flags, "-x", "ir", "-"], zeroed)
+        ir, error = _clang([*flags, "-x", "ir", "-"], _VECTOR_ACCESS.sub(_aligned, zeroed))
     if error:
         raise CompileError(error)
     return ir
+
+
+def _aligned(access: re.Match[str]) -> str:
+    """The chip's plain vector access needs alignment, even where clang sees an array of scalars."""
+    return access[1] + ("16" if access[2] == "float" else "32")
 
 
 def complaints(text: str, options: Options) -> str:
@@ -133,11 +145,11 @@ def _clang(flags: Sequence[str], text: str = "") -> tuple[str, str]:
             timeout=MAX_COMPILE_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise CompileError(f"clang was stopped after {MAX_COMPILE_SECONDS} seconds") from None
+        raise ClangFailure(f"clang was stopped after {MAX_COMPILE_SECONDS} seconds") from None
     complaint = done.stderr.replace(f"{Path.cwd()}/", "").strip()
     complaint = re.sub(r"\n\d+ errors? generated\.$", "", complaint)
     if done.returncode < 0 or "PLEASE submit a bug report" in complaint:
-        complaint = "clang could not finish this file. It may nest too deeply."
+        raise ClangFailure("clang could not finish this file. It may nest too deeply.")
     return done.stdout, complaint if done.returncode else ""
 
 

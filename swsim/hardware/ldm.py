@@ -96,6 +96,12 @@ class Ldm:
         blocks = (block for block in self._blocks if block.address == address and block.size_bytes)
         return next(blocks, None)
 
+    def block_around(self, address: int) -> LdmBlock | None:
+        """The live block that has the byte at this address."""
+        place = bisect_left(self._blocks, address + 1, key=_ADDRESS)
+        block = self._blocks[place - 1] if place else None
+        return block if block and address < block.address + block.size_bytes else None
+
     def release(self, block: LdmBlock) -> None:
         """Give back a live block."""
         self._blocks.remove(block)

@@ -51,7 +51,9 @@ def run(changes, **options):
 @pytest.mark.parametrize("changes", GRAINS, ids=range(len(GRAINS)))
 def test_engines_agree_ledgers_sum_and_the_ldm_plan_is_what_cpes_take(changes, monkeypatch):
     peaks, clear = [], Ldm.clear
-    monkeypatch.setattr(Ldm, "clear", lambda ldm: (peaks.append(ldm.peak_bytes), clear(ldm)))
+    monkeypatch.setattr(
+        Ldm, "clear", lambda ldm, **how: (peaks.append(ldm.peak_bytes), clear(ldm, **how))
+    )
     fast, packet = run(changes), run(changes, engine="packet")
     varying = {"host": True, "settings": {"engine"}}
     assert packet.model_dump(exclude=varying) == fast.model_dump(exclude=varying)

@@ -33,8 +33,9 @@ typedef double doublev8 __attribute__((ext_vector_type(8), aligned(32)));
        __simd_as((__common)0, op " %1, %2, %3, %0", "r"(__simd_or(__test, (usual)__test)), \
                  "r"((__common)__a), "r"((__common)__b)); })
 
+/* The braces keep clang from taking the alignment of an array that p names. */
 #define __simd_unaligned(v, p) \
-    ((struct __attribute__((packed)) { __typeof__((v) + 0) all; } *)(p))->all
+    ((struct __attribute__((packed)) { __typeof__((v) + 0) all; } *)({ (void *)(p); }))->all
 #define simd_load(v, p) ((v) = *(__typeof__((v) + 0) *)(p))
 #define simd_store(v, p) (*(__typeof__((v) + 0) *)(p) = (v))
 #define simd_loadu(v, p) ((v) = __simd_unaligned(v, p))

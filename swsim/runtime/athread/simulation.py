@@ -34,7 +34,8 @@ _ADVICE: Final = {
     "full buffers": "a {line} holds {slots} packets on their way to one CPE. Get before you put "
     "more, or let neighbours put and get in opposite orders.",
     "held packet": "{holder} must get its packets first: a send buffer empties in order.",
-    "no packet": "match every get on the {line} with a put.",
+    "no packet": "match every get on the {line} with a put. On a line of more than 8 CPEs, a "
+    "broadcast goes to SWSIM_BROADCAST and not to 8.",
     "wrong bus": "a packet from putr needs getr, and one from putc needs getc.",
     "barrier": "every CPE of the mask must reach athread_syn, with the same scope and mask.",
     "unread packet": "match every put with a get.",

@@ -144,6 +144,13 @@ def _check_ldm(thread: CpeThread, descriptor: Descriptor, own: Pending) -> None:
         problem = f"{where} are not in the LDM, which ends at {end:#x}"
         fix = "check the size, which is in bytes, and which of the two addresses comes first."
         raise BadDma(f"out of range: {problem}", fix)
+    block = thread.ldm.block_around(descriptor.ldm_address)
+    if (
+        block
+        and (past := descriptor.ldm_address + most_bytes - block.address - block.size_bytes) > 0
+    ):
+        array = f"its LDM array from {thread.core.resolve(block.location)}"
+        thread.warn("overrun", f"this transfer runs {past:,} bytes past the end of {array}")
     if own.reply and not NULL_BYTES <= own.reply <= end - 4:
         raise BadDma(f"the reply word at {own.reply:#x} is not in the LDM")
     is_strided = descriptor.block_bytes and descriptor.gap_bytes

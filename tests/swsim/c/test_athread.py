@@ -199,3 +199,17 @@ def test_the_peak_has_the_variables_the_heap_and_the_stack():
     assert 256 <= sizes.pop(line_of(SLAVE, "int buffer[WORDS]")) < 320
     assert 8000 <= max(sizes.values()) < 8500
     assert 28_512 <= peaks[3] < 29_200
+
+
+def test_a_transfer_past_its_ldm_array_is_a_warning(tmp_path):
+    (host := tmp_path / "host.c").write_text(
+        "#include <athread.h>\ndouble a[99];\nint main() { athread_spawn(k, a); athread_join(); }\n"
+    )
+    (slave := tmp_path / "slave.c").write_text(
+        "#include <slave.h>\n__thread_local double x[8];\nvoid k(double *a) { volatile int r = 0;\n"
+        "athread_get(PE_MODE, a, x + 1, 64, &r, 0, 0, 0);\nwhile (r != 1); }\n"
+    )
+    (warning,) = swsim.run(swsim.CProgram(host, slave)).warnings
+    assert (warning.line, warning.count) == (4, 64)
+    assert "runs 8 bytes past the end of its LDM array from " in warning.message
+    assert warning.message.endswith("slave.c:2")

@@ -86,3 +86,25 @@ def test_data_above_the_working_folder_is_named_as_the_cause_of_a_null_file(tmp_
     Path("a.c").write_text('#include <stdio.h>\nmain() { return getc(fopen("../data", "r")); }')
     with pytest.raises(BadCall, match=r"'\.\./data' was refused"):
         swsim.run(swsim.CProgram("a.c"))
+
+
+def test_a_vector_of_a_named_array_is_one_access_which_traps_unless_aligned(tmp_path):
+    (source := tmp_path / "pick.c").write_text(
+        "#include <slave.h>\n__thread_local double x[16];\n"
+        "void plain(int i) { doublev4 v; simd_load(v, &x[i]); simd_store(v + v, x + 8); }\n"
+        "void loose(int i) { doublev4 v; simd_loadu(v, &x[i]); simd_store(v + v, x + 8); }\n"
+    )
+    routines = swsim.compile(source)
+
+    async def kernel(cpe):
+        cycles = []
+        for routine in (routines.plain, routines.loose):
+            for first in (4, 5):
+                start = cpe.now
+                await cpe.call(routine, first)
+                cycles.append(cpe.now - start)
+        return cycles
+
+    plain, trapped, *loose = swsim.run(kernel, set={"mesh.rows": 1, "mesh.cols": 1}).value[0]
+    assert trapped == plain + 1000
+    assert plain <= loose[0] == loose[1] <= plain + 1
