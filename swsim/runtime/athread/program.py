@@ -26,6 +26,7 @@ Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _MACRO: Final = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?")
 _HOST_HEADERS: Final = ("/usr/include", "/usr/lib")
+_SYSTEM_HEADERS: Final = ("stdio.h", "stddef.h", "mpi.h", "bits")
 
 
 @dataclass(frozen=True)
@@ -103,11 +104,13 @@ def options_for(machine: Machine, define: Mapping[str, str], include: Paths) -> 
 
 def include_flags(folders: Sequence[str], flag: str = "-I") -> list[str]:
     """For the preprocessor. The host's own headers are left out: swsim has the chip's."""
-    return [
-        f"{flag}{path.absolute()}"
-        for path in map(Path, folders)
-        if not any(map(Path(os.path.realpath(path)).is_relative_to, _HOST_HEADERS))
-    ]
+    return [f"{flag}{path.absolute()}" for path in map(Path, folders) if not _is_the_hosts(path)]
+
+
+def _is_the_hosts(folder: Path) -> bool:
+    """A package's own folder there, such as csmith's, is as good as any."""
+    is_installed = any(map(Path(os.path.realpath(folder)).is_relative_to, _HOST_HEADERS))
+    return is_installed and any((folder / name).exists() for name in _SYSTEM_HEADERS)
 
 
 def build(program: CProgram, machine: Machine, define: Mapping[str, str]) -> Linker:

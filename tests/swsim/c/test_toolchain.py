@@ -14,6 +14,7 @@ from commands import command, finished
 from swsim.cli.toolchain.cc_flags import read_flags
 from swsim.cli.toolchain.launching import launch
 from swsim.cli.toolchain.stand_ins import act_as
+from swsim.runtime.athread import program
 
 MAKEFILE = """
 CC = sw5cc.old
@@ -217,3 +218,10 @@ def test_bsub_says_what_it_does_not_do(capsys):
     notes = [line for line in capsys.readouterr().err.splitlines() if "note" in line]
     flags = ["-odd 3", "-allmaster", "-switch", "-cgsp 8"]
     assert all(f"note: {flag} " in note for flag, note in zip(flags, notes, strict=True))
+
+
+def test_an_installed_packages_headers_are_found_and_the_systems_are_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(program, "_HOST_HEADERS", (tmp_path,))
+    (package := tmp_path / "package").mkdir()
+    (tmp_path / "stdio.h").touch()
+    assert program.include_flags([str(tmp_path), str(package)]) == [f"-I{package}"]
