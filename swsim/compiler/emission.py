@@ -12,6 +12,7 @@ from swsim.compiler.code import CALLER, LOCALS, SPILLS, Op, Run, displacement
 from swsim.compiler.integers import OPPOSITES
 from swsim.compiler.ir import Function, Global, Linkage, Module, Place, Term, Unsupported
 from swsim.compiler.selection import Selector
+from swsim.hardware.ldm import aligned
 from swsim.isa.assembler import COMPILED, SIGNATURE
 from swsim.isa.instructions import FRAME_POINTER, OPCODES, VECTOR_BYTES, Opcode
 from swsim.isa.source import CompileError
@@ -62,9 +63,9 @@ class _Listing:
         if spill_bytes:
             scheduling.schedule(runs)
         spills = selection.calls.outgoing_bytes
-        variables = _aligned(spills + spill_bytes)
+        variables = aligned(spills + spill_bytes, VECTOR_BYTES)
         top = variables + selection.addresses.local_bytes
-        frame_bytes = _aligned(top + (VARIADIC_BYTES if function.is_variadic else 0))
+        frame_bytes = aligned(top + (VARIADIC_BYTES if function.is_variadic else 0), VECTOR_BYTES)
         self._anchors = {SPILLS: spills, LOCALS: variables, CALLER: frame_bytes}
         name, self._place, self._plan = function.name, None, scheduling.IssuePlan()
         self.lines += ["", *_exports(name, function.linkage), f"\t.ent {name}"]
@@ -160,10 +161,6 @@ class _Listing:
         self.lines.append(
             f"\t{directive:40}# {' '.join(remark.split())}" if remark else f"\t{directive}"
         )
-
-
-def _aligned(size_bytes: int) -> int:
-    return size_bytes + -size_bytes % VECTOR_BYTES
 
 
 def _exports(name: str, linkage: Linkage) -> list[str]:

@@ -6,6 +6,7 @@ get stamps the slot with the cycle in which that frees. Only departures happen i
 
 from typing import Any
 
+from swsim.hardware.clock import TICKS_PER_CYCLE
 from swsim.isa.accounts import assumed_at, charge, follow
 from swsim.isa.agenda import schedule_context, schedule_port
 from swsim.isa.raw import (
@@ -20,7 +21,7 @@ from swsim.isa.raw import (
     poke,
     port_at,
 )
-from swsim.isa.state import INCOMING_BYTES, NEVER, OUTGOING_BYTES, TICKS
+from swsim.isa.state import INCOMING_BYTES, NEVER, OUTGOING_BYTES
 from swsim.records.ledger import COMPUTE, RECEIVE_STALL, SEND_STALL
 
 
@@ -135,7 +136,7 @@ def _targets(port: Any) -> tuple[int, int, int]:
 @jit.inlined
 def _try_to_send(agenda: Any, port: Any) -> None:
     now, (first, step, count) = agenda.now, _targets(port)
-    start_tick = max(port.out_free_tick, now * TICKS)
+    start_tick = max(port.out_free_tick, now * TICKS_PER_CYCLE)
     held_by = port.out_cycle, port.out_assumed
     for place in range(count):
         target = port_at(first + place * step)
@@ -146,9 +147,9 @@ def _try_to_send(agenda: Any, port: Any) -> None:
             return
         if target.in_free_tick > start_tick:
             start_tick, held_by = target.in_free_tick, (target.in_cycle, target.in_assumed)
-    if start_tick >= (now + 1) * TICKS:
+    if start_tick >= (now + 1) * TICKS_PER_CYCLE:
         port.held_cycle, port.held_assumed = held_by
-        schedule_port(agenda, port, start_tick // TICKS)
+        schedule_port(agenda, port, start_tick // TICKS_PER_CYCLE)
     else:
         _send(agenda, port, start_tick + port.packet_ticks)
 
@@ -206,7 +207,7 @@ def _offer_next(agenda: Any, port: Any, last_target: int) -> None:
         if incoming_at(target.in_tail).free_cycle > agenda.now:  # Trying would only find that out.
             _await_slot(agenda, port, target)
             return
-    schedule_port(agenda, port, port.out_free_tick // TICKS)
+    schedule_port(agenda, port, port.out_free_tick // TICKS_PER_CYCLE)
 
 
 @jit.inlined

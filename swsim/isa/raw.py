@@ -12,8 +12,8 @@ from numba.extending import intrinsic
 from swkit.compiling import Compiler
 from swsim.isa import state
 
-# The ledger's causes are constants of the compiled code.
-jit: Final = Compiler("records")
+# The ledger's causes and the clock's ticks are constants of the compiled code.
+jit: Final = Compiler("records", "hardware")
 
 
 def _reader(dtype: Any) -> Callable[[int], int]:

@@ -6,6 +6,7 @@ buses see all their requests. These functions are the only ones that Python call
 
 from typing import Any
 
+from swsim.hardware.clock import TICKS_PER_CYCLE
 from swsim.isa import buses, pipeline
 from swsim.isa.accounts import charge
 from swsim.isa.agenda import advance, schedule_context
@@ -21,7 +22,7 @@ from swsim.isa.raw import (
     peek,
     poke,
 )
-from swsim.isa.state import INSTRUCTION_BYTES, TALLIED, TICKS, TIME, WHEEL_CYCLES, Stop
+from swsim.isa.state import INSTRUCTION_BYTES, TALLIED, TIME, WHEEL_CYCLES, Stop
 from swsim.records.ledger import DIRECT_ACCESS
 
 _STORE = int(Kind.STORE)
@@ -145,8 +146,8 @@ def _serve_direct(agenda: Any, context: Any) -> None:
     now, controller = agenda.now, controller_at(context.controller)
     instruction = instruction_at(context.stopped_at)
     kind = int(instruction.op == _STORE)
-    queued = max(0, controller.free_tick // TICKS - now)
-    controller.free_tick = max(controller.free_tick, now * TICKS) + controller.ticks
+    queued = max(0, controller.free_tick // TICKS_PER_CYCLE - now)
+    controller.free_tick = max(controller.free_tick, now * TICKS_PER_CYCLE) + controller.ticks
     pipeline.finish_access(context, instruction, context.main + context.address)
     poke(context.registers + TIME + instruction.d, 0)
     charge(context, instruction, DIRECT_ACCESS, queued, controller.rate)

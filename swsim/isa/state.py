@@ -34,8 +34,6 @@ FILE_BYTES: Final = (REGISTERS + 2) * REGISTER_BYTES
 SPOILED: Final = 2**62
 """The time of a register that was loaded from a buffer under DMA. Only its use is a fault."""
 NEVER: Final = 2**62
-TICKS: Final = 1000
-"""In a cycle, as `hardware.clock` has them."""
 LAST_CYCLE: Final = 2**48
 """So that a time in ticks, and a priority on a bus, fit 64 bits."""
 
