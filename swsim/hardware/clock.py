@@ -38,7 +38,7 @@ class Cycle:
 class Clock(dict[int, Cycle]):
     """The agenda. `clock[n]` is the work due at cycle n, and asking for it schedules it."""
 
-    __slots__ = ("_environment", "extra_passes", "now", "observers", "running")
+    __slots__ = ("_arbiters", "_environment", "extra_passes", "now", "observers", "running")
 
     def __init__(self) -> None:
         self.now = 0
@@ -49,6 +49,7 @@ class Clock(dict[int, Cycle]):
         self.extra_passes = 0
         """How often arbiters have made more work for the cycle in which they ran."""
         self._environment = simpy.Environment()
+        self._arbiters: list[Callable[[], None]] = []
 
     def __missing__(self, cycle: int) -> Cycle:
         work = self[cycle] = Cycle()
@@ -59,6 +60,15 @@ class Clock(dict[int, Cycle]):
     def next_cycle(self) -> float:
         """The first in which work is due that has not begun. It is infinite if there is none."""
         return self._environment.peek()
+
+    def quiet_until(self, arbiter: Callable[[], None]) -> float:
+        """For the arbiter that is running: the first later cycle in which anything else may act.
+
+        It may do its own work of the cycles before that at once.
+        """
+        if self._arbiters[-1] != arbiter:
+            return self.now + 1
+        return max(self._environment.peek(), self.now + 1)
 
     def emit(self, event: Event) -> None:
         """Tell every observer, in the order in which they were added."""
@@ -87,6 +97,7 @@ class Clock(dict[int, Cycle]):
         # What an arbiter schedules for this same cycle gets a further pass.
         del self[now]
         if work.arbiters:
+            self._arbiters = work.arbiters
             for arbitrate in work.arbiters:
                 arbitrate()
             if now in self:
@@ -96,19 +107,15 @@ class Clock(dict[int, Cycle]):
 class Server:
     """A resource that does one thing at a time, at a rate that need not be whole cycles."""
 
-    __slots__ = ("free_tick",)
+    __slots__ = ("busy_ticks", "free_tick")
 
     def __init__(self) -> None:
-        self.free_tick = 0
-
-    @property
-    def free_cycle(self) -> int:
-        """The cycle within which it comes free."""
-        return self.free_tick // TICKS_PER_CYCLE
+        self.free_tick = self.busy_ticks = 0
 
     def occupy(self, now: int, ticks: int) -> int:
         """Queue `ticks` of work. Returns the first cycle at which it is wholly done."""
         self.free_tick = max(self.free_tick, now * TICKS_PER_CYCLE) + ticks
+        self.busy_ticks += ticks
         return -(-self.free_tick // TICKS_PER_CYCLE)
 
 

@@ -6,13 +6,14 @@ from types import coroutine
 from typing import Final, Generic, TypeVar
 
 from swsim.hardware.barriers import Barriers
-from swsim.hardware.clock import Clock
+from swsim.hardware.clock import TICKS_PER_CYCLE, Clock
+from swsim.hardware.controller import MemoryController
 from swsim.hardware.core import Core, Obstacle, Operation, Wait, latest
 from swsim.hardware.dma import DmaEngine
 from swsim.hardware.flags import Flags
 from swsim.hardware.footprint import Footprint
 from swsim.hardware.ldm import Ldm
-from swsim.hardware.memory import MainMemory, MemoryController
+from swsim.hardware.memory import MainMemory
 from swsim.hardware.regbus import RegisterBuses
 from swsim.hardware.wiring import wired_buses
 from swsim.machine.description import Machine
@@ -134,12 +135,22 @@ class CoreGroup(Generic[AnyCore]):
         running = [cpe for cpe in self.cpes if cpe.program is not None]
         return Obstacle("join", f"{len(running)} of {len(self.cpes)} CPEs still run", running)
 
+    def busy_cycles(self) -> dict[str, float]:
+        """So far, of the busiest of each kind of shared resource that has been built."""
+        ticks: dict[str, int] = {}
+        for part in ("dma", "buses"):
+            ticks |= getattr(self, part).busy_ticks() if self.has(part) else {}
+        busy = {name: count / TICKS_PER_CYCLE for name, count in ticks.items()}
+        if self.has("controller"):
+            busy["memory_controller"] = sum(self.controller.busy_by_key.values())
+        return busy
+
     def reset_arbiters(self) -> None:
         """From here on, timing owes nothing to what went before."""
         if self.has("buses"):
             self.buses.reset()
         if self.has("controller"):
-            self.controller.server.free_tick = 0
+            self.controller.reset()
         if self.has("dma"):
             self.dma.reset()
 

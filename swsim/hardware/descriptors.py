@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from struct import Struct
 from typing import Final, Literal, NamedTuple
 
-import numpy as np
-
 from swsim.hardware.ldm import Ldm
 from swsim.hardware.memory import Bytes, Extent, MainMemory
 from swsim.machine.description import Mesh
@@ -97,67 +95,78 @@ class Descriptor(NamedTuple):
         if self.mode != "rank" and not self.row_mask & (1 << mesh.rows) - 1:
             raise BadDma(f"the row mask {self.row_mask:#x} has no row of the mesh")
 
-    def move(self, cpe: int, mesh: Mesh, ldms: Sequence[Ldm], memory: MainMemory) -> None:
-        """Copy the bytes that `cpe` asked for, and raise the reply words. `ldms` are by CPE id.
 
-        Raises `BadDma` if out of range.
-        """
-        if self.mode in ONE_SIDED_MODES:
-            self._move_for_all(cpe, mesh, ldms, memory)
-            return
-        local, extent = _ldm_bytes(ldms[cpe], self.ldm_address, self.size_bytes), self.extent(mesh)
-        if self.mode == "row" and self.size_bytes:
-            data = memory.read(extent)
-            pieces = data.reshape(-1, mesh.cols, self.piece_bytes)[:, cpe % mesh.cols]
-            if self.is_put:
-                pieces[...] = local.reshape(pieces.shape)
-                memory.write(extent, data)
-            else:
-                local[:] = pieces.ravel()
-        elif self.is_put:
-            memory.write(extent, local)
-        else:
-            local[:] = memory.read(extent)
-        self._reply(ldms[cpe])
+def move(
+    cpe: int, mesh: Mesh, ldms: Sequence[Ldm], memory: MainMemory, descriptor: Descriptor
+) -> None:
+    """Copy the bytes that `cpe` asked for, and raise the reply words. `ldms` are by CPE id.
 
-    def _move_for_all(self, cpe: int, mesh: Mesh, ldms: Sequence[Ldm], memory: MainMemory) -> None:
-        reached, extent = self.reaches(cpe, mesh), self.extent(mesh)
-        parts = {
-            each: _ldm_bytes(ldms[each], self.ldm_address, self.ldm_bytes(each, mesh))
-            for each in reached
-        }
-        data = memory.read(extent)
-        if self.mode == "multicast":
-            for part in parts.values():
-                part[:] = data
-        else:
-            self._deal(data, parts, mesh.cols)
-        if self.is_put:
-            memory.write(extent, data)
-        for each in {cpe} if self.mode == "rank" else {cpe, *reached}:
-            self._reply(ldms[each])
+    Raises `BadDma` if out of range.
+    """
+    is_put, address, ldm_address, size_bytes, block_bytes, gap_bytes, mode, _, _, reply = descriptor
+    if mode in ONE_SIDED_MODES:
+        _move_for_all(cpe, mesh, ldms, memory, descriptor)
+        return
+    local = _ldm_bytes(ldms[cpe], ldm_address, size_bytes)
+    if mode == "row" and size_bytes:
+        data = memory.read(descriptor.extent(mesh))
+        pieces = data.reshape(-1, mesh.cols, descriptor.piece_bytes)[:, cpe % mesh.cols]
+        _copy(local.reshape(pieces.shape), pieces, is_put)
+        if is_put:
+            memory.write(descriptor.extent(mesh), data)
+    elif block_bytes and gap_bytes:
+        for blocks in memory.views((address, size_bytes, block_bytes, gap_bytes)):
+            _copy(local[: blocks.size].reshape(blocks.shape), blocks, is_put)
+            local = local[blocks.size :]
+    else:
+        _copy(local, memory.view(address, size_bytes), is_put)
+    if reply is not None:
+        _raise_reply(ldms[cpe], reply)
 
-    def _deal(self, data: Bytes, parts: dict[int, Bytes], cols: int) -> None:
-        """Copy between the run and each CPE's part of it, in the command's direction."""
-        rounds = self.size_bytes // (cols * self.piece_bytes)
-        share = rounds * self.piece_bytes
-        whole, rest = (
-            data[: share * cols].reshape(rounds, cols, self.piece_bytes),
-            data[share * cols :],
-        )
-        for cpe, part in parts.items():
-            col = cpe % cols
-            pairs = (
-                (part[:share].reshape(rounds, self.piece_bytes), whole[:, col]),
-                (part[share:], rest[col * self.piece_bytes :][: self.piece_bytes]),
-            )
-            for local, remote in pairs:
-                np.copyto(*((remote, local) if self.is_put else (local, remote)))
 
-    def _reply(self, ldm: Ldm) -> None:
-        if self.reply_address is not None:
-            word = _ldm_bytes(ldm, self.reply_address, _REPLY.size).data
-            _REPLY.pack_into(word, 0, (_REPLY.unpack(word)[0] + 1) % 2**32)
+def _move_for_all(
+    cpe: int, mesh: Mesh, ldms: Sequence[Ldm], memory: MainMemory, descriptor: Descriptor
+) -> None:
+    reached, extent = descriptor.reaches(cpe, mesh), descriptor.extent(mesh)
+    parts = {
+        each: _ldm_bytes(ldms[each], descriptor.ldm_address, descriptor.ldm_bytes(each, mesh))
+        for each in reached
+    }
+    data = memory.read(extent)
+    if descriptor.mode == "multicast":
+        for part in parts.values():
+            part[:] = data
+    else:
+        _deal(descriptor, data, parts, mesh.cols)
+    if descriptor.is_put:
+        memory.write(extent, data)
+    if descriptor.reply_address is not None:
+        for each in {cpe} if descriptor.mode == "rank" else {cpe, *reached}:
+            _raise_reply(ldms[each], descriptor.reply_address)
+
+
+def _deal(descriptor: Descriptor, data: Bytes, parts: dict[int, Bytes], cols: int) -> None:
+    """Copy between the run and each CPE's part of it, in the command's direction."""
+    piece_bytes, is_put = descriptor.piece_bytes, descriptor.is_put
+    rounds = descriptor.size_bytes // (cols * piece_bytes)
+    share = rounds * piece_bytes
+    whole, rest = data[: share * cols].reshape(rounds, cols, piece_bytes), data[share * cols :]
+    for cpe, part in parts.items():
+        col = cpe % cols
+        _copy(part[:share].reshape(rounds, piece_bytes), whole[:, col], is_put)
+        _copy(part[share:], rest[col * piece_bytes :][:piece_bytes], is_put)
+
+
+def _copy(local: Bytes, remote: Bytes, is_put: bool) -> None:
+    if is_put:
+        remote[...] = local
+    else:
+        local[...] = remote
+
+
+def _raise_reply(ldm: Ldm, address: int) -> None:
+    word = _ldm_bytes(ldm, address, _REPLY.size).data
+    _REPLY.pack_into(word, 0, (_REPLY.unpack(word)[0] + 1) % 2**32)
 
 
 def _ldm_bytes(ldm: Ldm, address: int, size_bytes: int) -> Bytes:

@@ -7,18 +7,20 @@ then until a get takes it. Rivals are served oldest first, then by lowest CPE id
 A packet may leave in the cycle of its put, and its age counts from when it entered the buffer.
 Ports stay busy for `cycles_per_packet`; one that comes free within a cycle serves in that cycle
 and carries the fraction. A get ends when its packet has arrived, and takes at least its issue.
+On a long line it also needs the segments that it crosses, and flies for longer: see `long_lines`.
 """
 
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from operator import attrgetter
 from types import coroutine
 from typing import Final, Literal
 
 from swsim.hardware.clock import TICKS_PER_CYCLE, Clock
 from swsim.hardware.core import Core, Location, Obstacle, Operation, Origin, Wait
+from swsim.hardware.long_lines import LongLine
 from swsim.machine.description import Machine
 from swsim.machine.pricing import Basis, fixed_cost
 from swsim.records.counters import PACKET_COUNTERS
@@ -69,12 +71,16 @@ class Port:
         "last_in",
         "last_out",
         "line",
+        "long_line",
         "number",
         "out_free_tick",
         "outbox",
+        "place",
         "priority",
         "putting",
+        "received",
         "routes",
+        "sent",
         "stall_cycles",
         "stalled_put",
     )
@@ -100,6 +106,10 @@ class Port:
         self.getting = Wait(RECEIVE_STALL, f"get_{axis}", self, buses.issue_cycles)
         self.line: Sequence[Port] = ()
         """The ports that may send to this one. On a bus, it is among them itself."""
+        self.place = -1
+        """Its own among those, on a bus."""
+        self.long_line: LongLine | None = None
+        self.sent = self.received = 0
         self.routes: dict[int, Route] = {}
         self.broadcast: Route
 
@@ -199,6 +209,7 @@ class RegisterBuses(dict[int, list[Port]]):
         "issue_basis",
         "issue_cycles",
         "lanes",
+        "long_lines",
         "port_count",
         "receive_slots",
         "send_slots",
@@ -211,6 +222,7 @@ class RegisterBuses(dict[int, list[Port]]):
         self.issue_cycles, self.issue_basis = issue.cycles, issue.basis
         self.lanes: dict[Lane, list[Port]] = {}
         """The ports of each lane, by CPE id."""
+        self.long_lines: list[LongLine] = []
 
     def __missing__(self, cycle: int) -> list[Port]:
         ports = self[cycle] = []
@@ -228,10 +240,24 @@ class RegisterBuses(dict[int, list[Port]]):
         """Lane by lane, and then by CPE id."""
         return list(chain(*self.lanes.values()))
 
+    def busy_ticks(self) -> dict[str, int]:
+        """So far, of the busiest port in either direction, and of the busiest segment."""
+        ports = (
+            max(port.sent, port.received * (port.axis != "diagonal")) * route.packet_ticks
+            for port in self.ports
+            for route in islice(port.routes.values(), 1)
+        )
+        return {
+            "register_port": max(ports, default=0),
+            "register_line": max((line.busy_ticks for line in self.long_lines), default=0),
+        }
+
     def reset(self) -> None:
         """Forget how recently each port was used."""
         for port in self.ports:
             port.out_free_tick = port.in_free_tick = 0
+        for line in self.long_lines:
+            line.reset()
 
     def _arbitrate(self) -> None:
         """The simulator's innermost loop, which is why it calls so little."""
@@ -243,28 +269,40 @@ class RegisterBuses(dict[int, list[Port]]):
             outbox = port.outbox
             route = outbox[0][0]
             start_tick = port.out_free_tick if port.out_free_tick > now_tick else now_tick
-            busiest = None
+            held_by = port.last_out
             for target in route.targets:
                 if len(target.inbox) >= receive_slots:
                     target.blocked_senders.append(port)
                     break
                 if target.in_free_tick > start_tick:
-                    start_tick, busiest = target.in_free_tick, target
+                    start_tick, held_by = target.in_free_tick, target.last_in
             else:
+                arrival = now + route.latency_cycles
+                if line := port.long_line:
+                    place, first, last = port.place, route.targets[0].place, target.place
+                    arrival += line.extra_cycles[max(place - first, last - place)]
+                    crossed = line.crossed(place, first, last)
+                    for segment in crossed:
+                        if segment.last and segment.free_tick - line.slack_ticks > start_tick:
+                            start_tick, held_by = segment.free_tick - line.slack_ticks, segment.last
                 if start_tick >= next_cycle_tick:
-                    port.held_by = busiest.last_in if busiest else port.last_out
+                    port.held_by = held_by
                     self[start_tick // TICKS_PER_CYCLE].append(port)
                     continue
                 packet = outbox.popleft()
                 origin = (port.core, now, packet[2]) if packet[1] == now else port.held_by
                 port.last_out = port.held_by = origin
-                event = self._report(port, packet) if is_observed else None
-                incoming = (now + route.latency_cycles, origin, packet, port, event)
+                if line:
+                    line.carry(crossed, start_tick, origin)
+                event = self._report(port, packet, arrival) if is_observed else None
+                incoming = (arrival, origin, packet, port, event)
+                port.sent += 1
                 port.core.counters[port.counter] += 1
                 port.out_free_tick = free_tick = start_tick + route.packet_ticks
                 for target in route.targets:
                     target.in_free_tick, target.last_in = free_tick, origin
                     target.inbox.append(incoming)
+                    target.received += 1
                     if target.get_cycle is not None:
                         target.begin_get(target.get_cycle)
                         target.get_cycle = None
@@ -286,10 +324,10 @@ class RegisterBuses(dict[int, list[Port]]):
                         wanted = now
                     port.begin_put(data, its_route, wanted, then_gets)
 
-    def _report(self, port: Port, packet: Outgoing) -> PacketSent:
+    def _report(self, port: Port, packet: Outgoing, arrival: int) -> PacketSent:
         route, put_cycle, _, data, location = packet
         ends = port.core.id, tuple(target.core.id for target in route.targets)
-        times = put_cycle, self.clock.now, self.clock.now + route.latency_cycles
+        times = put_cycle, self.clock.now, arrival
         event = PacketSent(*ends, port.axis, data, *times, port.core.resolve(location))
         self.clock.emit(event)
         return event

@@ -20,8 +20,9 @@ from swsim.isa.raw import (
     peek,
     poke,
     port_at,
+    segment_at,
 )
-from swsim.isa.state import INCOMING_BYTES, NEVER, OUTGOING_BYTES
+from swsim.isa.state import INCOMING_BYTES, NEVER, OUTGOING_BYTES, SEGMENT_BYTES
 from swsim.records.ledger import COMPUTE, RECEIVE_STALL, SEND_STALL
 
 
@@ -93,7 +94,7 @@ def has_packet(port: Any, cycle: int) -> bool:
 
 @jit.lean
 def arbitrate(agenda: Any, first: int) -> None:
-    """Let the list of ports that are due try to send. Only rivals for a target need sorting."""
+    """Let the list of ports that are due try to send. Only rivals need sorting."""
     address = first
     while address:
         port = port_at(address)
@@ -108,7 +109,7 @@ def arbitrate(agenda: Any, first: int) -> None:
     while address:
         port = port_at(address)
         address, target_address = port.next, outgoing_at(port.out_head).target
-        if target_address and port_at(target_address).claims == 1:
+        if target_address and port_at(target_address).claims == 1 and not port.up:
             _try_to_send(agenda, port)
             continue
         place = agenda.scratch + 8 * rivals
@@ -134,6 +135,33 @@ def _targets(port: Any) -> tuple[int, int, int]:
 
 
 @jit.inlined
+def _ends(port: Any) -> tuple[int, int]:
+    """The lowest and the highest place among the oldest packet's sender and its targets."""
+    target = outgoing_at(port.out_head).target
+    if not target:
+        return 0, port.line_length - 1
+    return min(port.place, port_at(target).place), max(port.place, port_at(target).place)
+
+
+@jit.inlined
+def _segment(port: Any, place: int) -> Any:
+    """That from `place` to the next, in the direction away from the port."""
+    return segment_at((port.down if place < port.place else port.up) + place * SEGMENT_BYTES)
+
+
+@jit.lean
+def _cross_long_line(port: Any, start_tick: int) -> int:
+    """The oldest packet leaves. Gives what its distance adds to its latency."""
+    low, high = _ends(port)
+    for place in range(low, high if port.up else low):
+        segment = _segment(port, place)
+        segment.free_tick = max(segment.free_tick, start_tick) + port.share_ticks
+        segment.packets += 1
+        segment.cycle, segment.assumed = port.held_cycle, port.held_assumed
+    return peek(port.extra_cycles + 8 * max(port.place - low, high - port.place))
+
+
+@jit.inlined
 def _try_to_send(agenda: Any, port: Any) -> None:
     now, (first, step, count) = agenda.now, _targets(port)
     start_tick = max(port.out_free_tick, now * TICKS_PER_CYCLE)
@@ -147,6 +175,13 @@ def _try_to_send(agenda: Any, port: Any) -> None:
             return
         if target.in_free_tick > start_tick:
             start_tick, held_by = target.in_free_tick, (target.in_cycle, target.in_assumed)
+    if port.up:
+        low, high = _ends(port)
+        for place in range(low, high):
+            segment = _segment(port, place)
+            if segment.free_tick - port.slack_ticks > start_tick:
+                start_tick = segment.free_tick - port.slack_ticks
+                held_by = segment.cycle, segment.assumed
     if start_tick >= (now + 1) * TICKS_PER_CYCLE:
         port.held_cycle, port.held_assumed = held_by
         schedule_port(agenda, port, start_tick // TICKS_PER_CYCLE)
@@ -161,6 +196,8 @@ def _send(agenda: Any, port: Any, free_tick: int) -> None:
         port.held_cycle, port.held_assumed = now, packet.assumed
     port.out_cycle, port.out_assumed = port.held_cycle, port.held_assumed
     arrival = now + (port.latency if packet.target else port.broadcast_latency)
+    if port.extra_cycles:
+        arrival += _cross_long_line(port, free_tick - port.packet_ticks)
     rate = port.rate if packet.target else port.broadcast_rate
     for place in range(count):
         if first + place * step == address_of(port):
@@ -174,6 +211,7 @@ def _send(agenda: Any, port: Any, free_tick: int) -> None:
             slot.data[lane] = packet.data[lane]
         target.in_tail = _after(target.in_tail, INCOMING_BYTES, target.in_start, target.in_end)
         target.in_free_tick = free_tick
+        target.received += 1
         target.in_cycle, target.in_assumed = port.held_cycle, port.held_assumed
         if target.is_getting:
             target.is_getting = 0

@@ -7,6 +7,7 @@ buses see all their requests. These functions are the only ones that Python call
 from typing import Any
 
 from swsim.hardware.clock import TICKS_PER_CYCLE
+from swsim.hardware.controller import LOAD, PARTIAL_STORE, WHOLE_STORE
 from swsim.isa import buses, pipeline
 from swsim.isa.accounts import charge
 from swsim.isa.agenda import advance, schedule_context
@@ -145,9 +146,12 @@ def _serve_direct(agenda: Any, context: Any) -> None:
     """The rule of `MemoryController.access`."""
     now, controller = agenda.now, controller_at(context.controller)
     instruction = instruction_at(context.stopped_at)
-    kind = int(instruction.op == _STORE)
+    kind = LOAD
+    if instruction.op == _STORE:
+        kind = PARTIAL_STORE if instruction.size < controller.word_bytes else WHOLE_STORE
     queued = max(0, controller.free_tick // TICKS_PER_CYCLE - now)
-    controller.free_tick = max(controller.free_tick, now * TICKS_PER_CYCLE) + controller.ticks
+    controller.free_tick = max(controller.free_tick, now * TICKS_PER_CYCLE) + controller.ticks[kind]
+    controller.accesses[kind] += 1
     pipeline.finish_access(context, instruction, context.main + context.address)
     poke(context.registers + TIME + instruction.d, 0)
     charge(context, instruction, DIRECT_ACCESS, queued, controller.rate)

@@ -145,8 +145,16 @@ class CompiledPort(Struct):
         "port_count out_start out_end out_head out_tail out_count send_slots "
         "in_start in_end in_head in_tail out_free_tick in_free_tick "
         "is_putting is_getting blocked_senders "
-        "held_cycle held_assumed out_cycle out_assumed in_cycle in_assumed"
+        "held_cycle held_assumed out_cycle out_assumed in_cycle in_assumed "
+        # Of a long line, and otherwise 0. Only a crowded one has segments, `up` and `down`.
+        "received extra_cycles up down share_ticks slack_ticks"
     )
+
+
+class CompiledSegment(Struct):
+    """The counterpart of `hardware.long_lines.Segment`."""
+
+    _fields_ = _integers("free_tick packets cycle assumed")
 
 
 class OutgoingSlot(Struct):
@@ -170,9 +178,9 @@ class CompiledBarrier(Struct):
 
 
 class CompiledController(Struct):
-    """What direct accesses need of a memory controller. Each pair is for a load and a store."""
+    """What direct accesses need of a memory controller. Each array is by kind of access."""
 
-    _fields_ = _integers("free_tick ticks rate", cycles=2, is_assumed=2)
+    _fields_ = _integers("free_tick rate word_bytes", accesses=3, ticks=3, cycles=3, is_assumed=3)
 
 
 WHEEL_CYCLES: Final = 1024
@@ -189,5 +197,6 @@ class Agenda(Struct):
 
 
 PORT_BYTES: Final = ctypes.sizeof(CompiledPort)
+SEGMENT_BYTES: Final = ctypes.sizeof(CompiledSegment)
 OUTGOING_BYTES: Final = ctypes.sizeof(OutgoingSlot)
 INCOMING_BYTES: Final = ctypes.sizeof(IncomingSlot)

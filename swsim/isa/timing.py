@@ -6,7 +6,7 @@ from swsim.isa.instructions import Kind, Opcode
 from swsim.isa.state import ANY_SLOT, P0_SLOT, P1_SLOT, SHARED_SLOT
 from swsim.isa.units import Side
 from swsim.machine.description import Machine
-from swsim.machine.pricing import Cost, whole_cycles
+from swsim.machine.pricing import Cost, ldm_distance_cost, whole_cycles
 
 _PIPE_SLOTS: Final = {"P0": P0_SLOT, "P1": P1_SLOT, "either": 0}
 _SHARED_KINDS: Final = (Kind.PUT, Kind.GET, Kind.STATUS, Kind.HOST)
@@ -16,7 +16,9 @@ def latency(machine: Machine, side: Side, opcode: Opcode) -> Cost:
     """The cycles from its issue to that of an instruction which uses its result."""
     key = f"{side}.{opcode.latency}"
     cycles = max(1, whole_cycles(machine[key])) + opcode.extra_cycles
-    return Cost(cycles, cycles if machine.assumes(key) else 0)
+    further = ldm_distance_cost(machine) if key == "cpe.access_cycles" else Cost(0)
+    assumed_cycles = cycles if machine.assumes(key) else 0
+    return Cost(cycles + further.cycles, assumed_cycles + further.assumed_cycles)
 
 
 def slots(opcode: Opcode) -> int:

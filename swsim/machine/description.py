@@ -105,6 +105,10 @@ class CpeSpec(OpCosts):
 
     ldm_bytes: Bytes
     """Local data memory of each CPE."""
+    ldm_span_bytes: Bytes
+    """The largest LDM that a load reaches in access_cycles."""
+    ldm_doubling_cycles: MeanCycles
+    """Added to a load's latency for each doubling of the LDM past that, or part of one."""
     math_table_bytes: Annotated[Size, Field(ge=0, le=2**30), Unit("bytes")]
     """LDM taken by the table of each of exp, log and sin that a kernel calls."""
 
@@ -127,6 +131,14 @@ class RegisterBus(Section):
     """The same, for a broadcast along a row or a column."""
     cycles_per_packet: PacketCycles
     """How long a packet occupies its sender's and receivers' ports. Under 1 acts as 1."""
+    width_bytes: Annotated[Size, Field(ge=1, le=4096), Unit("bytes")]
+    """Of a line. At half a packet's 32 bytes, a packet takes twice cycles_per_packet."""
+    line_channels: Number
+    """Packets that may be passing between two neighbours of a line at once, in each direction."""
+    reach_cpes: Number
+    """The greatest distance that a packet covers within its latency."""
+    hop_cycles: MeanCycles
+    """Added to that latency for each CPE that it goes further."""
     issue_cycles: Latency
     """A put or get instruction that does not stall."""
     send_slots: Number
@@ -156,11 +168,17 @@ class Memory(Section):
     bytes: Bytes
     """Main memory of a core group."""
     gb_per_s: Bandwidth
-    """Sustained rate of the memory controller."""
+    """Rate of the memory controller on whole transactions, before any penalty."""
     transaction_bytes: Bytes
-    """The unit of access. One that is partly used costs in full."""
+    """The unit of access, a line. One that is partly used costs in full."""
     turnaround_cycles: Cycles
-    """Lost to writing while reads wait: once for each put, and once for each dma.burst_bytes."""
+    """Lost by a direct store, and by a put that opens a line while a read waits."""
+    open_lines: Annotated[Count, Field(ge=0, le=1024), Unit("count")]
+    """A put need not open its first line if that is among the last so many that puts opened."""
+    mixed_write_cycles: MeanCycles
+    """Lost for each transaction_bytes that a put writes while a read waits."""
+    row_bytes: Bytes
+    """A DRAM row. Strided blocks at least this far apart each take dma.block_cycles."""
     load_cycles: Cycles
     """A direct load by a CPE, or its reading a flag."""
     store_cycles: Cycles
@@ -184,14 +202,22 @@ class Dma(Section):
     """Rate of one shared data bus."""
     cpes_per_bus: Number
     """Consecutive CPEs that share a data bus. A larger mesh has more buses."""
+    bridge_bytes_per_cycle: BytesPerCycle
+    """Rate of one bridge, which joins data buses to the memory controller."""
+    cpes_per_bridge: Number
+    """Consecutive CPEs that share a bridge. A larger mesh has more bridges."""
     burst_bytes: Annotated[Size, Field(ge=32, le=2**50), Unit("bytes")]
     """The most that one transfer moves before the controller arbitrates again."""
     block_cycles: MeanCycles
-    """Least time at the controller for each block of a strided transfer."""
+    """Least time at the controller for a strided block that has a DRAM row of its own."""
+    revisit_cycles: MeanCycles
+    """If a command makes m transactions for each distinct line, each costs m - 1 times this."""
+    same_line_cycles: Cycles
+    """Least time between the first bursts of two commands that start in the same line."""
     write_word_bytes: Bytes
     """A block that writes only part of a word this long must read it first."""
     partial_write_cycles: MeanCycles
-    """What that read adds to the block."""
+    """What that read adds. A block has such a word at either end, or at both."""
     alignment_bytes: Bytes
     """Addresses, block sizes and strides must be multiples of this."""
 

@@ -65,6 +65,16 @@ def total_cost(machine: Machine, terms: Mapping[str, float]) -> Cost:
     return Cost(total, total - sourced)
 
 
+def ldm_distance_cost(machine: Machine) -> Cost:
+    """What a large LDM adds to the latency of each of its loads."""
+    cpe = machine.cpe
+    doublings = ((cpe.ldm_bytes - 1) // cpe.ldm_span_bytes).bit_length()
+    if not doublings:
+        return Cost(0)
+    cycles = whole_cycles(doublings * cpe.ldm_doubling_cycles)
+    return Cost(cycles, cycles * machine.assumes("cpe.ldm_span_bytes", "cpe.ldm_doubling_cycles"))
+
+
 def price(ops: Ops, machine: Machine, core: CoreKind) -> Cost:
     """The sum of count times cost: the two pipes of a core are taken not to overlap."""
     costs: OpCosts = machine[core]
@@ -86,5 +96,7 @@ def price(ops: Ops, machine: Machine, core: CoreKind) -> Cost:
     terms = {
         f"{core}.{key}": count * getattr(costs, key) for key, count in instructions.items() if count
     }
+    if core == "cpe" and ops.accesses and (further := ldm_distance_cost(machine).cycles):
+        terms["cpe.ldm_doubling_cycles"] = ops.accesses * further
     cycles, assumed_cycles, _ = total_cost(machine, terms)
     return Cost(cycles, assumed_cycles, declared_cycles=cycles)

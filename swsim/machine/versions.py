@@ -4,7 +4,7 @@ from typing import Final
 
 from swsim.machine.description import PARAMETERS
 
-MODEL_VERSION: Final = 2
+MODEL_VERSION: Final = 3
 """Of the timing model. It rises whenever equal input may give other cycles than before."""
 
 _COSTS: Final = (

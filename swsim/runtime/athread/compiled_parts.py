@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from swsim.hardware.barriers import Barrier
-from swsim.hardware.clock import Server
+from swsim.hardware.controller import DIRECT_KEYS
 from swsim.hardware.core_group import CoreGroup
+from swsim.hardware.long_lines import LongLine
 from swsim.hardware.regbus import Port, Route
 from swsim.isa.instructions import BARRIER_SCOPES
 from swsim.isa.state import (
@@ -17,6 +18,7 @@ from swsim.isa.state import (
     CompiledBarrier,
     CompiledController,
     CompiledPort,
+    CompiledSegment,
     Context,
     IncomingSlot,
     OutgoingSlot,
@@ -29,19 +31,10 @@ from swsim.runtime.athread.memory import reserve
 from swsim.runtime.athread.thread import Thread, broadcast_bit
 
 
-class _SharedServer(Server):
-    """DMA's bursts and the compiled direct accesses queue at one controller."""
-
-    def __init__(self, controller: CompiledController) -> None:
-        self._controller = controller
-
-    @property
-    def free_tick(self) -> int:
-        return int(self._controller.free_tick)
-
-    @free_tick.setter
-    def free_tick(self, tick: int) -> None:
-        self._controller.free_tick = tick
+class _CompiledLine:
+    def __init__(self, line: LongLine) -> None:
+        self.extra_cycles = (ctypes.c_int64 * len(line.extra_cycles))(*line.extra_cycles)
+        self.segments = (CompiledSegment * len(line.up + line.down))()
 
 
 class CompiledParts:
@@ -61,6 +54,7 @@ class CompiledParts:
             buses.receive_slots * INCOMING_BYTES,
         )
         self._slots = reserve(len(self._originals) * (out_bytes + in_bytes))
+        self._lines = {line: _CompiledLine(line) for line in buses.long_lines}
         for number, (port, original) in enumerate(self._pairs()):
             port.out_start = port.out_head = port.out_tail = self._slots.ctypes.data + number * (
                 out_bytes + in_bytes
@@ -69,7 +63,7 @@ class CompiledParts:
             port.in_end = port.in_start + in_bytes
             self._wire(port, original)
         self._controller = _controller(group)
-        group.controller.server = _SharedServer(self._controller)
+        group.controller.occupancy = self._controller
         engine.make_room(len(self._originals))
         self._barriers: dict[Barrier, CompiledBarrier] = {}
         for cpe, thread in enumerate(threads):
@@ -89,11 +83,16 @@ class CompiledParts:
                 meeting.arrived.append(cores[address])
                 cores[address].wait = meeting.waiting
                 address = Context.from_address(address).next
+        for line, compiled in self._lines.items():
+            for segment, counted in zip(line.up + line.down, compiled.segments, strict=True):
+                segment.packets = counted.packets
         originals = {address: port for port, address in self._addresses.items()}
         for port, original in self._pairs():
             thread, core = self._threads[original.number], original.core
             core.counters[original.counter] += port.sent
-            port.sent = 0
+            original.sent += port.sent
+            original.received += port.received
+            port.sent = port.received = 0
             original.inbox.clear()
             original.outbox.clear()
             for slot in _outgoing(port):
@@ -127,16 +126,19 @@ class CompiledParts:
         if original.axis == "diagonal":
             line, port.place = direct.targets if direct else (), -1
         else:
-            line, port.place, broadcast = (
-                tuple(original.line),
-                original.line.index(original),
-                original.broadcast,
-            )
+            line, port.place, broadcast = tuple(original.line), original.place, original.broadcast
             port.broadcast_latency, port.packet_ticks = (
                 broadcast.latency_cycles,
                 broadcast.packet_ticks,
             )
             port.broadcast_rate = bool(broadcast.cycle_basis)
+        if long_line := original.long_line:
+            compiled = self._lines[long_line]
+            port.extra_cycles = ctypes.addressof(compiled.extra_cycles)
+            port.share_ticks, port.slack_ticks = long_line.share_ticks, long_line.slack_ticks
+            if long_line.up:
+                port.up = ctypes.addressof(compiled.segments)
+                port.down = ctypes.addressof(compiled.segments[len(long_line.up)])
         addresses = [self._addresses[each] for each in line[:2]] or [0]
         port.line, port.line_step = addresses[0], addresses[-1] - addresses[0]
         port.line_length, port.broadcast_bit = len(line), broadcast_bit(len(line))
@@ -151,10 +153,13 @@ def _barrier(original: Barrier, mesh: Mesh) -> CompiledBarrier:
 
 def _controller(group: CoreGroup[Any]) -> CompiledController:
     controller, machine = CompiledController(), group.machine
-    controller.ticks = group.controller.transaction_ticks
-    controller.rate = machine.assumes("memory.gb_per_s")
-    for kind, key in enumerate(("memory.load_cycles", "memory.store_cycles")):
-        cycles, assumed_cycles, _ = fixed_cost(machine, key)
+    controller.rate, controller.word_bytes = (
+        machine.assumes(*DIRECT_KEYS),
+        machine.dma.write_word_bytes,
+    )
+    for kind, name in enumerate(("load", "store", "store")):
+        cycles, assumed_cycles, _ = fixed_cost(machine, f"memory.{name}_cycles")
+        controller.ticks[kind] = group.controller.direct_ticks(kind)
         controller.cycles[kind], controller.is_assumed[kind] = cycles, bool(assumed_cycles)
     return controller
 

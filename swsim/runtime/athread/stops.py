@@ -123,7 +123,9 @@ def _access(thread: Thread) -> Operation[None]:
     if isinstance(thread, CpeThread):
         thread.environment.engine.move_in_order(context, place)
         controller = thread.group.controller
-        yield from thread.waiting(controller.access(thread.core, is_store, _DIRECT[is_store]))
+        yield from thread.waiting(
+            controller.access(thread.core, size_bytes * is_store, _DIRECT[is_store])
+        )
     else:
         cost = fixed_cost(thread.group.machine, "mpe.flag_cycles")
         yield from thread.waiting(thread.core.spend(cost, _DIRECT[is_store]))

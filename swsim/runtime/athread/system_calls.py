@@ -136,7 +136,7 @@ def _update(
     old = int.from_bytes(thread.read(address, size_bytes), "little")
     thread.write(address, (change(old, operand) % 256**size_bytes).to_bytes(size_bytes, "little"))
     if thread.side == "cpe":
-        yield from thread.group.controller.access(thread.core, False, _UPDATING)
+        yield from thread.group.controller.access(thread.core, 0, _UPDATING)
     return old
 
 

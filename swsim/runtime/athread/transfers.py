@@ -108,13 +108,15 @@ def busy_buffer(thread: CpeThread, address: int, size_bytes: int, writes: bool) 
     )
 
 
-def _land(thread: CpeThread, own: Pending, request: DmaRequest, move: Callable[[], None]) -> None:
-    move()
+def _land(
+    thread: CpeThread, own: Pending, request: DmaRequest, move: Callable[[Descriptor], None]
+) -> None:
+    move(request.descriptor)
     thread.pending.remove(own)
     thread.marks[_words(own.start, own.end)] = thread.marks[own.reply >> MARK_SHIFT] = 0
     for other in thread.pending:
         _mark(thread, other)
-    origin = thread.group.dma.channels[thread.cpe].last_end.origin
+    origin = thread.group.dma.channels[thread.cpe].last_end[1]
     thread.notice(origin)
     if request.descriptor.mode != "single":
         for cpe in request.descriptor.reaches(thread.cpe, thread.group.machine.mesh):

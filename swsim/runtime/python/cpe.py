@@ -217,12 +217,12 @@ class Cpe(Processor):
         # Read with the arbiters, to see all of this cycle's writes whichever core ran first.
         seen: list[NDArray[Any]] = []
         self._core.clock[self.now].arbiters.append(lambda: seen.append(element.copy()))
-        yield from self._group.controller.access(self._core, is_write=False)
+        yield from self._group.controller.access(self._core)
         return seen[0][()]
 
     @coroutine
     def _store(self, element: NDArray[Any], value: Any) -> Operation[None]:
-        yield from self._group.controller.access(self._core, is_write=True)
+        yield from self._group.controller.access(self._core, element.nbytes)
         element[()] = value
 
     def _diagonal_step(self, offset: object) -> tuple[int, int]:

@@ -45,7 +45,7 @@ class Transfer:
         self._as_begun = local.tobytes()
         self._last: DmaRequest
         self._others: OtherBuffers | None = None
-        self._moves: list[Callable[[], None]] = []
+        self._landed: list[Descriptor] = []
         self._is_confirmed = False
         self._polls = self._polled_cycle = 0
 
@@ -66,16 +66,16 @@ class Transfer:
     def __await__(self) -> Generator[Wait, None, None]:
         yield from self._owner.core.issue(self._owner.wait_for(self))  # type: ignore[misc]
 
-    def _land(self, request: DmaRequest, move: Callable[[], None]) -> None:
+    def _land(self, request: DmaRequest, move: Callable[[Descriptor], None]) -> None:
         """No byte moves until the last command ends, so that an early read cannot look right."""
-        self._moves.append(move)
+        self._landed.append(request.descriptor)
         if request is self._last:
             self._check_untouched()
             if self._others:
                 self._others.check_untouched()
                 self._others = None
-            for each in self._moves:
-                each()
+            for each in self._landed:
+                move(each)
 
     def _check_untouched(self) -> None:
         allocation = allocation_of(self._local)

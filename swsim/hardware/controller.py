@@ -1,0 +1,153 @@
+"""A core group's memory controller: what a DMA command or a direct access costs there.
+
+A *line* is an aligned run of `memory.transaction_bytes`, and a *word* one of
+`dma.write_word_bytes`. A block's *pitch* is its size and the gap after it.
+"""
+
+from collections import deque
+from collections.abc import MutableSequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import coroutine
+from typing import Final, NamedTuple, Protocol
+
+import numpy as np
+
+from swsim.hardware.clock import TICKS_PER_CYCLE, Clock, to_ticks
+from swsim.hardware.core import Core, Operation, Wait
+from swsim.hardware.memory import Extent
+from swsim.machine.description import Machine
+from swsim.machine.pricing import cycle_basis, fixed_cost
+from swsim.records.counters import DIRECT_ACCESSES, TRANSACTIONS
+from swsim.records.ledger import DMA_WAIT
+
+LOAD, WHOLE_STORE, PARTIAL_STORE = range(3)
+"""The kinds of direct access. A partial store writes less than a word."""
+DIRECT_KEYS: Final = ("memory.gb_per_s", "memory.turnaround_cycles", "dma.partial_write_cycles")
+"""A direct access holds the controller for as many of these as its kind's number, plus one."""
+
+_LOADING: Final = Wait(DMA_WAIT, "load")
+_STORING: Final = Wait(DMA_WAIT, "store")
+
+
+class CommandCost(NamedTuple):
+    """What a DMA command costs whatever else is going on."""
+
+    transactions: int
+    cycles: dict[str, float]
+    """By the parameter that prices them. None is zero."""
+
+
+class Occupancy(Protocol):
+    """What DMA and direct accesses share. Compiled code has its own record of this shape."""
+
+    free_tick: int
+    accesses: MutableSequence[int]
+    """The direct ones so far, by kind."""
+
+
+@dataclass(slots=True)
+class _Occupancy:
+    free_tick: int = 0
+    accesses: MutableSequence[int] = field(default_factory=lambda: [0, 0, 0])
+
+
+class MemoryController:
+    """Serves one request at a time: direct accesses first, and then the bursts of DMA."""
+
+    def __init__(self, machine: Machine, clock: Clock) -> None:
+        self._machine, self._clock = machine, clock
+        self.occupancy: Occupancy = _Occupancy()
+        self.dma_cycles: dict[str, float] = {}
+        """Spent on DMA so far, by the parameter that prices them."""
+        self._direct: list[tuple[Core, int, int]] = []
+        """This cycle's direct accesses, each with its kind and its latency."""
+        bytes_per_cycle = machine.bytes_per_cycle(machine.memory.gb_per_s)
+        self._transaction_cycles = machine.memory.transaction_bytes / bytes_per_cycle
+
+    @coroutine
+    def access(
+        self, core: Core, stored_bytes: int = 0, doing: Wait | None = None
+    ) -> Operation[None]:
+        """A direct store of so many bytes, or else a load. Either takes a whole transaction."""
+        if not self._direct:
+            # Ahead of the DMA engine's arbiter, whichever of them asked first.
+            self._clock[self._clock.now].arbiters.insert(0, self._serve_direct)
+        machine, start, kind, key = self._machine, self._clock.now, LOAD, "memory.load_cycles"
+        if stored_bytes:
+            kind = PARTIAL_STORE if stored_bytes < machine.dma.write_word_bytes else WHOLE_STORE
+            key = "memory.store_cycles"
+        latency = fixed_cost(machine, key)
+        self._direct.append((core, kind, latency.cycles))
+        core.counters[DIRECT_ACCESSES] += 1
+        core.counters[TRANSACTIONS] += 1
+        yield doing or (_STORING if stored_bytes else _LOADING)
+        queued_cycles = self._clock.now - start - latency.cycles
+        core.basis += latency.basis + queued_cycles * cycle_basis(machine, *DIRECT_KEYS)
+
+    def direct_ticks(self, kind: int) -> int:
+        """How long a direct access holds the controller."""
+        return to_ticks(sum(self._direct_cycles(kind).values()))
+
+    def command_cost(self, extent: Extent, is_put: bool) -> CommandCost:
+        """Only the alignment of the extent's address bears on it."""
+        address, size_bytes, block_bytes, gap_bytes = extent
+        dma, memory = self._machine.dma, self._machine.memory
+        bytes_before = np.arange(0, size_bytes, block_bytes)
+        starts = address + bytes_before + np.arange(len(bytes_before)) * gap_bytes
+        ends = starts + np.minimum(block_bytes, size_bytes - bytes_before)
+        first, last = starts // memory.transaction_bytes, (ends - 1) // memory.transaction_bytes
+        lines = last - first + 1
+        transactions = int(lines.sum())
+        cycles = {"memory.gb_per_s": transactions * self._transaction_cycles}
+        each = 0.0
+        if revisits := int(np.count_nonzero(first[1:] == last[:-1])):
+            each = dma.revisit_cycles * revisits / (transactions - revisits)
+            cycles["dma.revisit_cycles"] = transactions * each
+        if gap_bytes and block_bytes + gap_bytes >= memory.row_bytes:
+            short = dma.block_cycles - lines * (self._transaction_cycles + each)
+            cycles["dma.block_cycles"] = float(short.clip(0).sum())
+        if is_put:
+            word = dma.write_word_bytes
+            ragged_start, ragged_end = starts % word != 0, ends % word != 0
+            is_one_word = starts // word == (ends - 1) // word
+            words = ragged_start.sum() + (ragged_end & ~(ragged_start & is_one_word)).sum()
+            cycles["dma.partial_write_cycles"] = int(words) * dma.partial_write_cycles
+        return CommandCost(transactions, {key: part for key, part in cycles.items() if part})
+
+    def open_for_put(self, line: int) -> bool:
+        """Note the first line of a put. Gives whether it is among those that puts last opened."""
+        if not (is_open := line in self._open_lines):
+            self._open_lines.append(line)
+        return is_open
+
+    @property
+    def busy_by_key(self) -> dict[str, float]:
+        """The cycles for which it has been busy, by the parameter that prices them."""
+        busy = dict(self.dma_cycles)
+        for kind, count in enumerate(self.occupancy.accesses):
+            for key, cycles in self._direct_cycles(kind).items() if count else ():
+                busy[key] = busy.get(key, 0) + count * cycles
+        return busy
+
+    def reset(self) -> None:
+        """Forget what it last did."""
+        self.occupancy.free_tick = 0
+        vars(self).pop("_open_lines", None)
+
+    @cached_property
+    def _open_lines(self) -> deque[int]:
+        return deque(maxlen=self._machine.memory.open_lines)
+
+    def _direct_cycles(self, kind: int) -> dict[str, float]:
+        penalties = {key: self._machine[key] for key in DIRECT_KEYS[1 : kind + 1]}
+        return {DIRECT_KEYS[0]: self._transaction_cycles} | penalties
+
+    def _serve_direct(self) -> None:
+        occupancy, now_tick = self.occupancy, self._clock.now * TICKS_PER_CYCLE
+        for core, kind, latency_cycles in sorted(self._direct, key=lambda request: request[0].id):
+            start_tick = max(now_tick, occupancy.free_tick)
+            occupancy.free_tick = start_tick + self.direct_ticks(kind)
+            occupancy.accesses[kind] += 1
+            core.wake(start_tick // TICKS_PER_CYCLE + latency_cycles)
+        self._direct.clear()

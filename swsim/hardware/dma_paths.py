@@ -1,0 +1,107 @@
+"""The wires between the LDMs and the memory controller, and what a DMA command needs of them.
+
+Each CPE has a *link*. Consecutive CPEs share a data *bus*, and more of them a *bridge*.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Final
+
+from swsim.hardware.clock import Server, to_ticks
+from swsim.hardware.controller import MemoryController
+from swsim.hardware.descriptors import BROADCAST_MODES, Descriptor
+from swsim.machine.description import Machine
+
+ALWAYS_KEYS: Final = (
+    "dma.command_cycles",
+    "dma.startup_cycles",
+    "dma.link_bytes_per_cycle",
+    "dma.bus_bytes_per_cycle",
+    "memory.gb_per_s",
+)
+"""They bear on every command. If one is assumed, so is all of a transfer's time."""
+
+
+class Lane:
+    """The commands that need the same buses and bridges, and so can be passed over together."""
+
+    __slots__ = ("bridges", "buses", "commands", "wires")
+
+    def __init__(self, buses: tuple[Server, ...], bridges: tuple[Server, ...]) -> None:
+        self.buses, self.bridges, self.wires = buses, bridges, buses + bridges
+        self.commands: list[Any] = []
+        """Those that compete, oldest first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What a command needs. Its bursts are equal, and ticks are those of one."""
+
+    main_bytes: int
+    transactions: int
+    bursts: int
+    lane: Lane
+    links: tuple[Server, ...]
+    wire_ticks: tuple[tuple[Server, int], ...]
+    """Of each link, bus and bridge."""
+    memory_ticks: int
+    memory_cycles: tuple[tuple[str, float], ...]
+    """Of the whole command, by the parameter that prices them."""
+    assumed_ticks: int
+    """The part of `memory_ticks` that assumed penalties price."""
+    broadcast_cycles: int
+    """Those that its links spend at the broadcast rate."""
+    cpes: tuple[int, ...]
+    """Those that give it, and then any others that it reaches."""
+
+
+class DmaPaths:
+    """Those of one core group."""
+
+    def __init__(self, machine: Machine, controller: MemoryController) -> None:
+        self._machine, self._controller, size = machine, controller, machine.mesh.size
+        self.links, self.buses, self.bridges = (
+            [Server() for _ in range(math.ceil(size / cpes))]
+            for cpes in (1, machine.dma.cpes_per_bus, machine.dma.cpes_per_bridge)
+        )
+        self._lanes: dict[tuple[tuple[Server, ...], ...], Lane] = {}
+
+    def plan(self, issuers: Sequence[int], descriptor: Descriptor) -> Plan:
+        """For a command that these CPEs give. Only the alignment of its address bears on it."""
+        machine, spec, mesh = self._machine, self._machine.dma, self._machine.mesh
+        extent, is_broadcast = descriptor.extent(mesh), descriptor.mode in BROADCAST_MODES
+        bursts = math.ceil(extent.size_bytes / spec.burst_bytes) or 1
+        rate = spec.broadcast_bytes_per_cycle if is_broadcast else spec.link_bytes_per_cycle
+        link_cycles = {
+            cpe: descriptor.ldm_bytes(cpe, mesh) / rate
+            for issuer in issuers
+            for cpe in descriptor.reaches(issuer, mesh)
+        }
+        buses = tuple(dict.fromkeys(self.buses[n // spec.cpes_per_bus] for n in link_cycles))
+        bridges = tuple(dict.fromkeys(self.bridges[n // spec.cpes_per_bridge] for n in link_cycles))
+        wire_cycles = (
+            {self.links[cpe]: cycles for cpe, cycles in link_cycles.items()}
+            | dict.fromkeys(buses, extent.size_bytes / spec.bus_bytes_per_cycle)
+            | dict.fromkeys(bridges, extent.size_bytes / spec.bridge_bytes_per_cycle)
+        )
+        transactions, cycles = self._controller.command_cost(extent, descriptor.is_put)
+        assumed_cycles = sum(part for key, part in cycles.items() if machine.assumes(key))
+        return Plan(
+            main_bytes=extent.size_bytes,
+            transactions=transactions,
+            bursts=bursts,
+            lane=self._lanes.setdefault((buses, bridges), Lane(buses, bridges)),
+            links=tuple(self.links[cpe] for cpe in link_cycles),
+            wire_ticks=tuple((wire, to_ticks(all / bursts)) for wire, all in wire_cycles.items()),
+            memory_ticks=to_ticks(sum(cycles.values()) / bursts),
+            memory_cycles=tuple(cycles.items()),
+            assumed_ticks=to_ticks(assumed_cycles / bursts),
+            broadcast_cycles=int(max(link_cycles.values())) if is_broadcast else 0,
+            cpes=tuple(dict.fromkeys((*issuers, *link_cycles))),
+        )
+
+    def reset(self) -> None:
+        """Forget how recently each wire was used."""
+        for wire in (*self.links, *self.buses, *self.bridges):
+            wire.free_tick = 0
