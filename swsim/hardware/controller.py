@@ -1,7 +1,8 @@
 """A core group's memory controller: what a DMA command or a direct access costs there.
 
 A *line* is an aligned run of `memory.transaction_bytes`, and a *word* one of
-`dma.write_word_bytes`. A block's *pitch* is its size and the gap after it.
+`dma.write_word_bytes`. A block's *pitch* is its size and the gap after it. A core group's *rivals* are
+the others that share its memory and are running a kernel.
 """
 
 from collections import deque
@@ -89,7 +90,7 @@ class MemoryController:
         """How long a direct access holds the controller."""
         return to_ticks(sum(self._direct_cycles(kind).values()))
 
-    def command_cost(self, extent: Extent, is_put: bool) -> CommandCost:
+    def command_cost(self, extent: Extent, is_put: bool, rivals: int) -> CommandCost:
         """Only the alignment of the extent's address bears on it."""
         address, size_bytes, block_bytes, gap_bytes = extent
         dma, memory = self._machine.dma, self._machine.memory
@@ -104,9 +105,15 @@ class MemoryController:
         if revisits := int(np.count_nonzero(first[1:] == last[:-1])):
             each = dma.revisit_cycles * revisits / (transactions - revisits)
             cycles["dma.revisit_cycles"] = transactions * each
+        least: list[tuple[float, str]] = []
         if gap_bytes and block_bytes + gap_bytes >= memory.row_bytes:
-            short = dma.block_cycles - lines * (self._transaction_cycles + each)
-            cycles["dma.block_cycles"] = float(short.clip(0).sum())
+            least.append((dma.block_cycles, "dma.block_cycles"))
+        if rivals:
+            least.append((rivals * memory.shared_block_cycles, "memory.shared_block_cycles"))
+        if least:
+            block_cycles, key = max(least)
+            shortfalls = block_cycles - lines * (self._transaction_cycles + each)
+            cycles[key] = float(shortfalls.clip(0).sum())
         if is_put:
             word = dma.write_word_bytes
             ragged_start, ragged_end = starts % word != 0, ends % word != 0

@@ -45,6 +45,8 @@ class CoreGroup(Generic[AnyCore]):
         self.machine, self.number, self.footprint = machine, number, footprint
         self._clock, self._core_type = clock, core_type
         self.mpe = core_type(CoreId(number, None), clock)
+        self._sharers: list[CoreGroup[AnyCore]] = []
+        """The others with the same memory."""
         self._running_cpes = 0
         self._awaited: list[AnyCore] = []
         """The CPEs that the MPE waits to join."""
@@ -90,7 +92,13 @@ class CoreGroup(Generic[AnyCore]):
     @cached_property
     def dma(self) -> DmaEngine:
         """The engine that all the CPEs share."""
-        return DmaEngine(self.machine, self._clock, self.ldms, self.memory, self.controller)
+        parts = self.ldms, self.memory, self.controller
+        return DmaEngine(self.machine, self._clock, *parts, self._count_rivals)
+
+    def share_memory_with(self, other: "CoreGroup[AnyCore]") -> None:
+        """While both run kernels, each slows the other's DMA."""
+        self._sharers.append(other)
+        other._sharers.append(self)
 
     def has(self, part: str) -> bool:
         """Whether the part of this name has been built."""
@@ -153,6 +161,9 @@ class CoreGroup(Generic[AnyCore]):
             self.controller.reset()
         if self.has("dma"):
             self.dma.reset()
+
+    def _count_rivals(self) -> int:
+        return sum(each._running_cpes > 0 for each in self._sharers) if self._sharers else 0
 
     def _any_runs(self, cpes: list[AnyCore]) -> bool:
         if len(cpes) == len(self.cpes):

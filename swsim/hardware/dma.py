@@ -126,7 +126,9 @@ class DmaEngine:
         ldms: Sequence[Ldm],
         memory: MainMemory,
         controller: MemoryController,
+        count_rivals: Callable[[], int],
     ) -> None:
+        self._count_rivals = count_rivals
         spec = self.spec = machine.dma
         self.mesh, self._clock, self.queue_depth = machine.mesh, clock, spec.queue_depth
         self._command_ticks = to_ticks(spec.command_cycles)
@@ -226,12 +228,12 @@ class DmaEngine:
         offset = address % SEGMENT_SPAN
         line = address - offset % self._line_bytes if size else None
         offset %= self._period_bytes
-        plan = self._plan(members, is_put, offset, 0, size, block, gap, mode, piece, mask)
+        plan = self._plan(members, 0, is_put, offset, 0, size, block, gap, mode, piece, mask)
         return _Command(is_put, line, members, plan)
 
-    def _work_out_plan(self, members: tuple[DmaChannel, ...], *fields: Any) -> Plan:
+    def _work_out_plan(self, members: tuple[DmaChannel, ...], rivals: int, *fields: Any) -> Plan:
         """`fields` are those of a descriptor, which is slow to make for every look-up."""
-        return self._paths.plan([member.cpe for member in members], Descriptor(*fields))
+        return self._paths.plan([member.cpe for member in members], Descriptor(*fields), rivals)
 
     def _post(self, command: _Command, milestone: Milestone) -> None:
         """One member's request has a place in its queue."""
@@ -245,10 +247,14 @@ class DmaEngine:
 
     def _admit(self) -> None:
         """Pass this cycle's commands through the command server."""
-        new = self._new
+        if not (new := self._new):
+            return
         if len(new) > 1:
             new.sort(key=_Command.rank)
+        rivals = self._count_rivals()
         for command in new:
+            if rivals:
+                command.plan = self._plan(command.members, rivals, *command.plan.descriptor)
             served = self._command_server.occupy(self._clock.now, self._command_ticks)
             command.ready_tick = (served + self._startup_cycles) * TICKS_PER_CYCLE
             command.age_rank = self._admitted = self._admitted + 1

@@ -2,7 +2,8 @@
 
 A burst needs the memory controller and all its wires at once. Of those that could go, the oldest
 command's does. A command's first burst also keeps its distance from that of another command with
-the same first line. While a read is waiting, a put pays for turning the controller around.
+the same first line. While a read is waiting, a put pays for turning the controller around. In a
+memory that rivals share, one always is.
 
 This is where a DMA-heavy run spends the host's time, which is why it calls so little.
 """
@@ -193,7 +194,7 @@ class DmaArbiter:
     def _turning_ticks(self, put: Contender) -> int:
         controller, line = self._controller, put.line
         opens = line is not None and not controller.open_for_put(line)
-        if not self._reads:
+        if not (self._reads or put.plan.rivals):
             return 0
         busy = controller.dma_cycles
         cycles = self._mixed_cycles_per_byte * put.plan.main_bytes / put.plan.bursts

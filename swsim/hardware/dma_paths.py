@@ -38,6 +38,8 @@ class Lane:
 class Plan:
     """What a command needs. Its bursts are equal, and ticks are those of one."""
 
+    descriptor: Descriptor
+    rivals: int
     main_bytes: int
     transactions: int
     bursts: int
@@ -67,7 +69,7 @@ class DmaPaths:
         )
         self._lanes: dict[tuple[tuple[Server, ...], ...], Lane] = {}
 
-    def plan(self, issuers: Sequence[int], descriptor: Descriptor) -> Plan:
+    def plan(self, issuers: Sequence[int], descriptor: Descriptor, rivals: int) -> Plan:
         """For a command that these CPEs give. Only the alignment of its address bears on it."""
         machine, spec, mesh = self._machine, self._machine.dma, self._machine.mesh
         extent, is_broadcast = descriptor.extent(mesh), descriptor.mode in BROADCAST_MODES
@@ -85,9 +87,11 @@ class DmaPaths:
             | dict.fromkeys(buses, extent.size_bytes / spec.bus_bytes_per_cycle)
             | dict.fromkeys(bridges, extent.size_bytes / spec.bridge_bytes_per_cycle)
         )
-        transactions, cycles = self._controller.command_cost(extent, descriptor.is_put)
+        transactions, cycles = self._controller.command_cost(extent, descriptor.is_put, rivals)
         assumed_cycles = sum(part for key, part in cycles.items() if machine.assumes(key))
         return Plan(
+            descriptor=descriptor,
+            rivals=rivals,
             main_bytes=extent.size_bytes,
             transactions=transactions,
             bursts=bursts,

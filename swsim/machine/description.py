@@ -179,6 +179,8 @@ class Memory(Section):
     """Lost for each transaction_bytes that a put writes while a read waits."""
     row_bytes: Bytes
     """A DRAM row. Strided blocks at least this far apart each take dma.block_cycles."""
+    shared_block_cycles: MeanCycles
+    """Least time for a block of DMA, for each other core group whose kernel shares the memory."""
     load_cycles: Cycles
     """A direct load by a CPE, or its reading a flag."""
     store_cycles: Cycles

@@ -260,6 +260,8 @@ class Process:
         if place not in self.hosts:
             group = self.simulation.group(self.group_numbers[place])
             group.memory = self._memory
+            for other in self.hosts.values():
+                group.share_memory_with(other.group)
             self.hosts[place] = MpeHost(self, group)
         return self.hosts[place]
 
