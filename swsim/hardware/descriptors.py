@@ -1,8 +1,9 @@
 """What a CPE tells the DMA engine to do, and how the bytes then move."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from struct import Struct
-from typing import Final, Literal, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 from swsim.hardware.ldm import Ldm
 from swsim.hardware.memory import Bytes, Extent, MainMemory
@@ -94,6 +95,10 @@ class Descriptor(NamedTuple):
             raise BadDma(f"a {self.mode} transfer can only be a get")
         if self.mode != "rank" and not self.row_mask & (1 << mesh.rows) - 1:
             raise BadDma(f"the row mask {self.row_mask:#x} has no row of the mesh")
+
+
+descriptor_of: Final[Callable[[tuple[Any, ...]], Descriptor]] = partial(tuple.__new__, Descriptor)
+"""From all its fields in order, in a third of the time that the class takes."""
 
 
 def move(

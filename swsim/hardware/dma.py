@@ -71,15 +71,18 @@ class DmaChannel:
         """How many it has made in each collective mode, with each mask of rows."""
         self.last_end: Milestone = 0, core.origin()
         self.awaited: DmaRequest | None = None
-        """Its end wakes the core, which must yield `waiting`."""
-        self.waiting = Wait(DMA_WAIT, "dma", self)
+        self._waiting = Wait(DMA_WAIT, "dma", self)
 
     @coroutine
     def wait_for(self, request: DmaRequest) -> Operation[None]:
         """Stall until a request, and so every earlier one, has finished."""
         if not request.is_finished:
-            self.awaited = request
-            yield self.waiting
+            yield self.wait_for_end(request)
+
+    def wait_for_end(self, request: DmaRequest) -> Wait:
+        """What the core must yield to stall until an unfinished request ends."""
+        self.awaited = request
+        return self._waiting
 
     def obstacle(self, core: Core) -> Obstacle:
         """The CPEs that have not reached the shared command at the head of the queue."""

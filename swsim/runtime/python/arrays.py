@@ -1,11 +1,12 @@
 """NumPy arrays as views of the simulated memories."""
 
+import ctypes
 import math
 import operator
 import sys
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Final
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -16,6 +17,10 @@ from swsim.hardware.ldm import Ldm, LdmBlock
 from swsim.hardware.memory import MainMemory, Segment
 from swsim.records.faults import BadCall, quote
 
+_pointer_at: Final = ctypes.c_size_t.from_address
+_SPOILED_WORDS: Final = (0x7FF4DEAD).to_bytes(4, "little"), (0x7FA0DEAD).to_bytes(4, "little")
+"""Signalling NaNs: as either half of a float64, and as a float32."""
+
 
 class Allocation:
     """The bytes under an LDM array. Every view of the array has this at the end of its bases."""
@@ -25,6 +30,7 @@ class Allocation:
         self.block, self._memory = block, ldm.bytes
         own_bytes = self._memory[block.address : block.address + block.size_bytes]
         self.__array_interface__ = own_bytes.__array_interface__
+        self._start, self.ldm_data = host_address(own_bytes), self._memory.data
 
     def is_live_in(self, ldm: Ldm) -> bool:
         """Whether it belongs to this LDM, and has not been freed."""
@@ -32,7 +38,7 @@ class Allocation:
 
     def offset_of(self, view: NDArray[Any]) -> int:
         """The bytes from the start of the allocation to that of a view of it."""
-        return host_address(view) - int(self.__array_interface__["data"][0])
+        return host_address(view) - self._start
 
 
 class LdmArrays:
@@ -93,7 +99,8 @@ class LdmArrays:
         if owner.block.is_static:
             raise BadCall("a static array cannot be freed", "use ldm.alloc for one that can.")
         self._ldm.release(owner.block)
-        spoil(array)
+        start, end = owner.block.address, owner.block.address + array.nbytes
+        owner.ldm_data[start:end] = spoiled_bytes(array.nbytes, array.dtype)
 
     def clear(self) -> None:
         """Free every array that is not static, as the end of a kernel does."""
@@ -145,7 +152,8 @@ def array_size(shape: int | Sequence[int], dtype: DTypeLike) -> tuple[tuple[int,
 
 def host_address(array: NDArray[Any]) -> int:
     """Where the first element lies in the host's own memory."""
-    return int(array.__array_interface__["data"][0])
+    # The first field of NumPy's PyArrayObject. Asking NumPy for it takes ten times as long.
+    return _pointer_at(id(array) + object.__basicsize__).value
 
 
 def allocation_of(array: object) -> Allocation | None:
@@ -157,13 +165,10 @@ def allocation_of(array: object) -> Allocation | None:
     return array if isinstance(array, Allocation) else None
 
 
-def spoil(array: NDArray[Any], read_as: np.dtype[Any] | None = None) -> None:
-    """Fill with NaNs, or with large integers, so that a stale read cannot look right.
+def spoiled_bytes(size_bytes: int, read_as: np.dtype[Any]) -> bytes:
+    """NaNs, or large integers, so that a stale read cannot look right.
 
     The NaNs are signalling ones. Arithmetic changes their bits, so a write can be detected.
-    `read_as` is the type that the program sees, if not the array's own.
     """
-    is_single = (array.dtype if read_as is None else read_as) in (np.float32, np.complex64)
-    word = (0x7FA0DEAD if is_single else 0x7FF4DEAD).to_bytes(4, "little")
-    pattern = word * (array.nbytes // len(word) + 1)
-    array[...] = np.ndarray(array.shape, array.dtype, buffer=pattern)
+    word = _SPOILED_WORDS[read_as.char in "fF"]
+    return (word * -(-size_bytes // len(word)))[:size_bytes]

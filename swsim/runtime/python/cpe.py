@@ -258,6 +258,8 @@ class Cpe(Processor):
         is_put: bool,
     ) -> Transfer:
         self._core.note_call(depth=2)
+        if mode == "single" and rows is None:
+            return self._transfers.start(local, remote, is_put, mode, 1, -1)
         check_mode(mode, is_put, has_rows=rows is not None)
         piece_bytes = whole_number("piece_bytes", piece_bytes, 1) if mode in ("row", "rank") else 1
         row_mask = _mask("rows", rows, self.rows)

@@ -1,12 +1,8 @@
-"""DMA between arrays: which transfers are legal, and the descriptors that each one needs.
-
-A descriptor says one stride, which goes forwards. Any other view takes several commands.
-"""
+"""DMA between arrays: which transfers are legal, and the guard on each one's LDM buffer."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from functools import partial
-from itertools import takewhile
+from collections.abc import Callable, Generator
+from functools import cached_property, lru_cache, partial
 from types import coroutine
 from typing import Any, Final, Literal, get_args
 
@@ -15,14 +11,15 @@ from numpy.typing import NDArray
 
 from swsim.hardware.core import Operation, Wait
 from swsim.hardware.core_group import CoreGroup
-from swsim.hardware.descriptors import BROADCAST_MODES, ONE_SIDED_MODES, Descriptor
+from swsim.hardware.descriptors import BROADCAST_MODES, ONE_SIDED_MODES, Descriptor, descriptor_of
 from swsim.hardware.dma import DmaRequest
 from swsim.hardware.ldm import Ldm
-from swsim.hardware.memory import Extent, Segment
+from swsim.hardware.memory import Segment
 from swsim.machine.description import Mesh
 from swsim.records.faults import BadDma, UnfinishedWork, quote
-from swsim.runtime.python.arrays import Allocation, MainArrays, allocation_of, spoil
+from swsim.runtime.python.arrays import Allocation, MainArrays, allocation_of, spoiled_bytes
 from swsim.runtime.python.core import PythonCore
+from swsim.runtime.python.dma_views import Layout, check_alignment, descriptors_for
 from swsim.runtime.python.one_sided import OtherBuffers
 
 # No program that lets time pass reads one reply word this often in a cycle.
@@ -30,24 +27,35 @@ _MAX_POLLS: Final = 100_000
 
 Mode = Literal["single", "broadcast", "row", "row-broadcast", "multicast", "rank"]
 
-Strides = list[tuple[int, int]]
-"""The count and the step in bytes of each dimension, the outermost first."""
+_USAGE: Final = "the source comes first, as in {}. LDM arrays come from cpe.ldm.alloc."
+_SIDES: Final = (
+    ("target", "source", _USAGE.format("dma_get(main_array, ldm_array)")),
+    ("source", "target", _USAGE.format("dma_put(ldm_array, main_array)")),
+)
+"""For a get and a put: the names of the LDM's side and of main memory's, and how to call it."""
 
 
 class Transfer:
     """A DMA under way. Await it before touching its buffer."""
 
+    _last: DmaRequest
+    _others: OtherBuffers | None = None
+    _is_confirmed = False
+    _polls = _polled_cycle = 0
+
     def __init__(
-        self, owner: "Transfers", local: NDArray[Any], is_put: bool, segment: Segment
+        self,
+        owner: "Transfers",
+        allocation: Allocation,
+        ldm_address: int,
+        as_begun: bytes,
+        is_put: bool,
+        segment: Segment,
     ) -> None:
-        self._owner, self._local, self._is_put = owner, local, is_put
+        self._owner, self._allocation, self._is_put = owner, allocation, is_put
+        self._start, self._end, self._as_begun = ldm_address, ldm_address + len(as_begun), as_begun
         self._segment = segment  # It stays mapped for as long as it is kept.
-        self._as_begun = local.tobytes()
-        self._last: DmaRequest
-        self._others: OtherBuffers | None = None
         self._landed: list[Descriptor] = []
-        self._is_confirmed = False
-        self._polls = self._polled_cycle = 0
 
     @property
     def done(self) -> bool:
@@ -78,9 +86,8 @@ class Transfer:
                 move(each)
 
     def _check_untouched(self) -> None:
-        allocation = allocation_of(self._local)
-        is_live = allocation and allocation.block.is_live
-        if not is_live or self._local.tobytes() != self._as_begun:
+        is_live, data = self._allocation.block.is_live, self._allocation.ldm_data
+        if not is_live or data[self._start : self._end].tobytes() != self._as_begun:
             problem = f"its LDM buffer was {'written' if is_live else 'freed'} before it finished"
             site = self._owner.core.resolve(self._last.location)
             raise BadDma(problem, "await the transfer before touching its buffer.", site)
@@ -94,6 +101,12 @@ class Transfers:
         self._group, self._main_arrays = group, main_arrays
         self._unconfirmed: deque[Transfer] = deque()
 
+    @cached_property
+    def _shape(self) -> tuple[int, int, int]:
+        """All that descriptors depend on in the machine. Only a kernel that uses DMA reads it."""
+        machine = self._group.machine
+        return machine.mesh.rows, machine.mesh.cols, machine.dma.alignment_bytes
+
     def start(
         self,
         local: NDArray[Any],
@@ -104,42 +117,44 @@ class Transfers:
         row_mask: int,
     ) -> Transfer:
         """Raises `BadDma` for what would crash the chip, or silently corrupt its memory."""
-        dma = self._group.dma
+        dma, cpe = self._group.dma, self._cpe
         allocation = _check_sides(local, remote, is_put, self._ldm)
-        whole = Descriptor(is_put, 0, 0, remote.nbytes, 0, 0, mode, piece_bytes, row_mask)
-        if mode == "rank":
-            _check_rank_sizes(local, remote, whole, dma.mesh, dma.spec.alignment_bytes)
-        else:
-            _check_sizes(local, remote, dma.mesh.cols if mode == "row" else 1, piece_bytes)
+        kind = is_put, mode, piece_bytes, row_mask, cpe % dma.mesh.cols if mode == "row" else 0
+        layouts = local.shape, local.dtype, remote.shape, remote.strides, remote.dtype
+        whole, templates = _templates(self._shape, kind, layouts)
         segment, offset = self._main_arrays.place_of(remote)
-        (block_bytes, strides), ldm_offset = _blocks_of(remote), allocation.offset_of(local)
-        _check_alignment(ldm_offset, offset, block_bytes, strides, dma.spec.alignment_bytes)
-        extents = list(_extents(segment.address + offset, block_bytes, strides))
-        whole, others = whole._replace(ldm_address=allocation.block.address + ldm_offset), None
-        descriptors = _commands(whole, extents, self._cpe, dma.mesh.cols)
-        own = local
-        if mode in ONE_SIDED_MODES:
-            others = OtherBuffers(self._group, self._cpe, whole, allocation.block, local.dtype)
-            own = local.reshape(-1).view(np.uint8)[: whole.ldm_bytes(self._cpe, dma.mesh)]
-        self._check_buffer_is_free(own, is_put)
-        if not is_put:
-            spoil(own, local.dtype)
-        transfer = Transfer(self, own, is_put, segment)
-        if others:
-            transfer._others = others
+        ldm_offset, alignment_bytes = allocation.offset_of(local), self._shape[2]
+        if ldm_offset % alignment_bytes or offset % alignment_bytes:
+            offsets = {"the LDM offset": ldm_offset, "the main memory offset": offset}
+            check_alignment(offsets, alignment_bytes)
+        start, address = allocation.block.address + ldm_offset, segment.address + offset
+        is_one_sided = mode in ONE_SIDED_MODES
+        end = start + (whole.ldm_bytes(cpe, dma.mesh) if is_one_sided else local.nbytes)
+        if self._unconfirmed:
+            self._check_buffer_is_free(start, end, is_put)
+        if is_put:
+            as_begun = allocation.ldm_data[start:end].tobytes()
+        else:
+            as_begun = allocation.ldm_data[start:end] = spoiled_bytes(end - start, local.dtype)
+        transfer = Transfer(self, allocation, start, as_begun, is_put, segment)
+        if is_one_sided:
+            whole = whole._replace(ldm_address=start)
+            transfer._others = OtherBuffers(self._group, cpe, whole, allocation.block, local.dtype)
             # With the arbiters, to see this cycle's allocations whichever core ran first.
-            self.core.clock[self.core.clock.now].arbiters.append(others.claim)
-        for descriptor in descriptors:
-            transfer._last = dma.request(self._cpe, descriptor, transfer._land)
+            self.core.clock[self.core.clock.now].arbiters.append(transfer._others.claim)
+        for main_offset, local_offset, rest in templates:
+            fields = (is_put, address + main_offset, start + local_offset, *rest)
+            transfer._last = dma.request(cpe, descriptor_of(fields), transfer._land)
         self._unconfirmed.append(transfer)
-        if len(dma.channels[self._cpe].queue) > dma.spec.queue_depth:
-            self.core.deferred = partial(dma.wait_for_room, self._cpe)
+        if len(dma.channels[cpe].queue) > dma.queue_depth:
+            self.core.deferred = partial(dma.wait_for_room, cpe)
         return transfer
 
     @coroutine
     def wait_for(self, transfer: Transfer) -> Operation[None]:
         """Stall until all its commands have finished."""
-        yield from self._group.dma.channels[self._cpe].wait_for(transfer._last)
+        if not transfer._last.is_finished:
+            yield self._group.dma.channels[self._cpe].wait_for_end(transfer._last)
         self.confirm(transfer)
 
     def confirm(self, transfer: Transfer) -> None:
@@ -155,11 +170,12 @@ class Transfers:
             site = self.core.resolve(self._unconfirmed[0]._last.location)
             raise UnfinishedWork(problem, "await the transfer that the call returns.", site)
 
-    def _check_buffer_is_free(self, local: NDArray[Any], is_put: bool) -> None:
-        newest_first = reversed(self._unconfirmed)
-        for earlier in takewhile(lambda each: not each._last.is_finished, newest_first):
+    def _check_buffer_is_free(self, start: int, end: int, is_put: bool) -> None:
+        for earlier in reversed(self._unconfirmed):
+            if earlier._last.is_finished:
+                return
             both_only_read = is_put and earlier._is_put
-            if not both_only_read and np.may_share_memory(local, earlier._local):
+            if not both_only_read and max(start, earlier._start) < min(end, earlier._end):
                 earlier._check_untouched()
                 problem = "its LDM buffer is still in use by an unfinished transfer"
                 started = [f"which began at {quote(self.core.resolve(earlier._last.location))}"]
@@ -176,83 +192,28 @@ def check_mode(mode: object, is_put: bool, has_rows: bool) -> None:
         raise BadDma(f"mode {mode!r} takes no rows=", "only broadcast and multicast choose rows.")
 
 
-def _blocks_of(view: NDArray[Any]) -> tuple[int, Strides]:
-    """The size of a view's contiguous blocks, and the fewest strides that step through them."""
-    strides = [(view.itemsize, 1)]
-    for count, step in zip(view.shape[::-1], view.strides[::-1], strict=True):
-        inner_count, inner_step = strides[0]
-        if step == inner_count * inner_step:
-            strides[0] = count * inner_count, inner_step
-        elif count != 1:
-            strides.insert(0, (count, step))
-    block_bytes, _ = strides.pop()
-    return block_bytes, strides
+@lru_cache(maxsize=256)
+def _templates(
+    shape: tuple[int, int, int], kind: tuple[Any, ...], layouts: tuple[Any, ...]
+) -> tuple[Descriptor, list[tuple[int, int, tuple[Any, ...]]]]:
+    """The whole transfer, and each descriptor as its two offsets and its later fields.
 
-
-def _extents(address: int, block_bytes: int, strides: Strides) -> Iterator[Extent]:
-    """The main memory of each command, in the order of the view's elements."""
-    if not strides:
-        yield Extent(address, block_bytes, block_bytes, 0)
-        return
-    (count, step), *inner = strides
-    if not inner and step > block_bytes:
-        yield Extent(address, count * block_bytes, block_bytes, step - block_bytes)
-        return
-    for place in range(count):
-        yield from _extents(address + place * step, block_bytes, inner)
-
-
-def _own_pieces(extents: list[Extent], place: int, ways: int, piece_bytes: int) -> list[Extent]:
-    """The contiguous runs of the bytes that row mode deals to the CPE at `place`."""
-    _, size_bytes, block_bytes, gap_bytes = extents[0]
-    within = np.arange(size_bytes) + np.arange(size_bytes) // block_bytes * gap_bytes
-    addresses = np.add.outer([extent.address for extent in extents], within)
-    mine = addresses.reshape(-1, ways, piece_bytes)[:, place].ravel()
-    runs = np.split(mine, np.flatnonzero(np.diff(mine) != 1) + 1)
-    return [Extent(int(run[0]), len(run), len(run), 0) for run in runs]
-
-
-def _commands(whole: Descriptor, extents: list[Extent], cpe: int, cols: int) -> list[Descriptor]:
-    """What `cpe` issues for a transfer. `whole` gives its direction, LDM address and mode."""
-    ways = cols if whole.mode in ("row", "rank") else 1
-    address, size_bytes, block_bytes, gap_bytes = extents[0]
-    is_whole_rounds = size_bytes % (ways * whole.piece_bytes) == 0
-    if is_whole_rounds or (whole.mode == "rank" and len(extents) == 1):
-        return list(_descriptors(whole, extents, ways))
-    if whole.mode == "rank":
-        problem = (
-            f"this view takes {len(extents):,} commands of {size_bytes:,} bytes, and each would "
-            "start dealing at column 0 again"
-        )
-        fix = f"use one stride, or parts of a multiple of {ways * whole.piece_bytes:,} bytes."
-        raise BadDma(problem, fix)
-    # No command can deal out these pieces, so each CPE moves its own. An empty command on either
-    # side keeps the row together.
-    empty = whole._replace(
-        main_address=address, size_bytes=0, block_bytes=block_bytes, gap_bytes=gap_bytes
-    )
-    pieces = _own_pieces(extents, cpe % ways, ways, whole.piece_bytes)
-    return [empty, *_descriptors(whole._replace(mode="single"), pieces, 1), empty]
-
-
-def _descriptors(like: Descriptor, extents: list[Extent], ways: int) -> Iterator[Descriptor]:
-    """One for each extent. Their parts of the LDM follow each other."""
-    ldm_address = like.ldm_address
-    for address, main_bytes, block_bytes, gap_bytes in extents:
-        size_bytes = main_bytes if like.mode == "rank" else main_bytes // ways
-        places = address, ldm_address, size_bytes, block_bytes, gap_bytes
-        yield Descriptor(like.is_put, *places, like.mode, like.piece_bytes, like.row_mask)
-        ldm_address += main_bytes // ways
+    A loop has few kinds of transfer, and plain tuples are the quickest to look up.
+    """
+    (rows, cols, alignment_bytes), (is_put, mode, piece_bytes, row_mask, col) = shape, kind
+    local, remote = Layout(layouts[0], (), layouts[1]), Layout(*layouts[2:])
+    whole = Descriptor(is_put, 0, 0, remote.nbytes, 0, 0, mode, piece_bytes, row_mask)
+    mesh = Mesh(rows=rows, cols=cols)
+    descriptors = descriptors_for(whole, local, remote, col, mesh, alignment_bytes)
+    return whole, [(each.main_address, each.ldm_address, each[3:]) for each in descriptors]
 
 
 def _check_sides(local: NDArray[Any], remote: NDArray[Any], is_put: bool, ldm: Ldm) -> Allocation:
-    for side in (local, remote):
-        if not isinstance(side, np.ndarray):
-            problem = f"DMA moves NumPy arrays, not a {type(side).__name__}"
-            raise BadDma(problem, "for one element, take a slice such as a[i : i + 1].")
-    call = "dma_put(ldm_array, main_array)" if is_put else "dma_get(main_array, ldm_array)"
-    usage = f"the source comes first, as in {call}. LDM arrays come from cpe.ldm.alloc."
-    near, far = ("source", "target") if is_put else ("target", "source")
+    if not (isinstance(local, np.ndarray) and isinstance(remote, np.ndarray)):
+        side = remote if isinstance(local, np.ndarray) else local
+        problem = f"DMA moves NumPy arrays, not a {type(side).__name__}"
+        raise BadDma(problem, "for one element, take a slice such as a[i : i + 1].")
+    near, far, usage = _SIDES[is_put]
     if (allocation := allocation_of(local)) is None:
         raise BadDma(f"the {near} is not in the LDM", usage)
     if not allocation.is_live_in(ldm):
@@ -270,53 +231,3 @@ def _check_sides(local: NDArray[Any], remote: NDArray[Any], is_put: bool, ldm: L
     if remote.dtype.hasobject:
         raise BadDma(f"the {far} holds Python objects", "use an array of numbers.")
     return allocation
-
-
-def _check_sizes(local: NDArray[Any], remote: NDArray[Any], ways: int, piece_bytes: int) -> None:
-    if local.nbytes * ways != remote.nbytes or not local.nbytes:
-        each = f" in each of {ways} CPEs" if ways > 1 else ""
-        problem = (
-            f"out of range: {local.nbytes:,} bytes of LDM{each}, shape {local.shape}, against "
-            f"{remote.nbytes:,} bytes of main memory, shape {remote.shape}"
-        )
-        fix = "both sides need the same, non-zero size. NumPy cuts a slice short at the end."
-        raise BadDma(problem, fix)
-    _check_types(local, remote)
-    if local.nbytes % piece_bytes:
-        problem = f"{local.nbytes:,} bytes are not whole pieces of {piece_bytes}"
-        raise BadDma(problem, "choose a piece_bytes that divides the LDM array.")
-
-
-def _check_rank_sizes(
-    local: NDArray[Any], remote: NDArray[Any], whole: Descriptor, mesh: Mesh, alignment_bytes: int
-) -> None:
-    if whole.piece_bytes % alignment_bytes:
-        problem = f"misaligned: piece_bytes is {whole.piece_bytes:,}"
-        raise BadDma(problem, f"make it a multiple of {alignment_bytes} bytes.")
-    if local.nbytes != (share := whole.ldm_bytes(0, mesh)) or not share:
-        problem = (
-            f"out of range: {local.nbytes:,} bytes of LDM, shape {local.shape}, but column 0 is "
-            f"dealt {share:,} of the {remote.nbytes:,} bytes of main memory, shape {remote.shape}"
-        )
-        raise BadDma(problem, "give the LDM array the size of that share, which may not be zero.")
-    _check_types(local, remote)
-
-
-def _check_types(local: NDArray[Any], remote: NDArray[Any]) -> None:
-    if local.dtype != remote.dtype and np.uint8 not in (local.dtype, remote.dtype):
-        problem = f"DMA does not convert between {local.dtype} and {remote.dtype}"
-        raise BadDma(problem, "give both arrays one type, or view one as np.uint8.")
-
-
-def _check_alignment(
-    ldm_offset: int, main_offset: int, block_bytes: int, strides: Strides, alignment_bytes: int
-) -> None:
-    quantities = {
-        "the LDM offset": ldm_offset,
-        "the main memory offset": main_offset,
-        "the block size" if strides else "the size": block_bytes,
-    } | {f"stride {n + 1}": step for n, (_, step) in enumerate(strides)}
-    for name, size_bytes in quantities.items():
-        if size_bytes % alignment_bytes:
-            problem = f"misaligned: {name} is {size_bytes:,} bytes"
-            raise BadDma(problem, f"make it a multiple of {alignment_bytes} bytes.")

@@ -8,7 +8,7 @@ from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.descriptors import Descriptor
 from swsim.hardware.ldm import Ldm, LdmBlock
 from swsim.records.faults import BadDma
-from swsim.runtime.python.arrays import spoil
+from swsim.runtime.python.arrays import spoiled_bytes
 from swsim.runtime.python.core import PythonCore
 
 
@@ -47,7 +47,7 @@ class OtherBuffers:
                     "have every CPE allocate the same arrays in the same order, and then sync.",
                 )
             if not whole.is_put:
-                spoil(ldm.bytes[span], self._dtype)
+                ldm.bytes.data[span] = spoiled_bytes(stop - span.start, self._dtype)
             self._claimed.append((ldm, block, span, ldm.bytes[span].tobytes()))
 
     def check_untouched(self) -> None:
