@@ -5,7 +5,7 @@ A *line* is an aligned run of `memory.transaction_bytes`, and a *word* one of
 the others that share its memory and are running a kernel.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import MutableSequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -59,7 +59,7 @@ class MemoryController:
     def __init__(self, machine: Machine, clock: Clock) -> None:
         self._machine, self._clock = machine, clock
         self.occupancy: Occupancy = _Occupancy()
-        self.dma_cycles: dict[str, float] = {}
+        self.dma_cycles: defaultdict[str, float] = defaultdict(float)
         """Spent on DMA so far, by the parameter that prices them."""
         self._direct: list[tuple[Core, int, int]] = []
         """This cycle's direct accesses, each with its kind and its latency."""

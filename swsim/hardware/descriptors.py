@@ -123,8 +123,10 @@ def move(
         for blocks in memory.views((address, size_bytes, block_bytes, gap_bytes)):
             _copy(local[: blocks.size].reshape(blocks.shape), blocks, is_put)
             local = local[blocks.size :]
+    elif is_put:
+        memory.view(address, size_bytes)[...] = local
     else:
-        _copy(local, memory.view(address, size_bytes), is_put)
+        local[...] = memory.view(address, size_bytes)
     if reply is not None:
         _raise_reply(ldms[cpe], reply)
 
@@ -170,7 +172,7 @@ def _copy(local: Bytes, remote: Bytes, is_put: bool) -> None:
 
 
 def _raise_reply(ldm: Ldm, address: int) -> None:
-    word = _ldm_bytes(ldm, address, _REPLY.size).data
+    word = _ldm_bytes(ldm, address, _REPLY.size)
     _REPLY.pack_into(word, 0, (_REPLY.unpack(word)[0] + 1) % 2**32)
 
 

@@ -31,6 +31,7 @@ _MAX_PLANS: Final = 2**14
 
 Milestone = tuple[int, Origin]
 """The cycle in which a command was posted or ended, and the chain of events up to then."""
+_UNPOSTED: Final[Any] = None
 
 
 def _lateness(milestone: Milestone) -> tuple[int, int]:
@@ -106,8 +107,8 @@ class _Command(Contender):
         self, is_put: bool, line: int | None, members: tuple[DmaChannel, ...], plan: Plan
     ) -> None:
         self.is_put, self.line, self.members, self.plan = is_put, line, members, plan
-        self.bursts_left, self.unposted = plan.bursts, len(members)
-        self.posted: Milestone
+        self.link, self.bursts_left, self.unposted = plan.link, plan.bursts, len(members)
+        self.posted: Milestone = _UNPOSTED
         self.site: Site | None = None
         self.conditions_left = 1
         """Before it can compete: its admission, and reaching the head of each member's queue."""
@@ -240,8 +241,7 @@ class DmaEngine:
 
     def _post(self, command: _Command, milestone: Milestone) -> None:
         """One member's request has a place in its queue."""
-        is_first = command.unposted == len(command.members)
-        if is_first or _lateness(milestone) > _lateness(command.posted):
+        if command.posted is _UNPOSTED or _lateness(milestone) > _lateness(command.posted):
             command.posted = milestone
         command.unposted -= 1
         if not command.unposted:

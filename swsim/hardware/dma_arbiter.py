@@ -16,7 +16,7 @@ from typing import Any, Final
 
 from swsim.hardware.clock import TICKS_PER_CYCLE, Clock, Server, to_ticks
 from swsim.hardware.controller import MemoryController
-from swsim.hardware.dma_paths import Lane, Plan
+from swsim.hardware.dma_paths import Lane, Plan, Wires
 from swsim.machine.description import Machine
 
 _AGE_RANK: Final = attrgetter("age_rank")
@@ -28,9 +28,20 @@ _REMEMBERED_LINES: Final = 256
 class Contender:
     """What the arbiter knows of a command."""
 
-    __slots__ = ("age_rank", "assumed_ticks", "bursts_left", "is_put", "line", "plan", "ready_tick")
+    __slots__ = (
+        "age_rank",
+        "assumed_ticks",
+        "bursts_left",
+        "is_put",
+        "line",
+        "link",
+        "plan",
+        "ready_tick",
+    )
 
     plan: Plan
+    link: Wires
+    """The plan's."""
     is_put: bool
     line: int | None
     """The first of main memory, until the first burst has gone."""
@@ -65,7 +76,9 @@ class DmaArbiter:
         )
         self._lanes: list[Lane] = []
         """Those that have commands."""
-        self._reads = 0
+        self._next: Contender | None = None
+        """The command whose burst goes next, in the cycle that starts at `_next_tick`, if known."""
+        self._next_tick = self._reads = 0
         self._line_free_ticks: dict[int | None, int] = {}
         self._due: set[int] = set()
         self._ending: list[int] = []
@@ -85,6 +98,8 @@ class DmaArbiter:
             insort(commands, command, key=_AGE_RANK)
         else:
             commands.append(command)
+        if command.ready_tick <= self._next_tick:
+            self._next = None
         command.assumed_ticks = -self.assumed_ticks
         if not command.is_put:
             self._reads += 1
@@ -101,95 +116,106 @@ class DmaArbiter:
 
     def _arbitrate(self) -> None:
         """Start this cycle's bursts, and later ones too for as long as nothing else can happen."""
-        clock, lanes, ending = self._clock, self._lanes, self._ending
+        clock, ending, occupancy = self._clock, self._ending, self._controller.occupancy
         now = clock.now
         self._due.remove(now)
         self._admit()
         while ending and ending[0] <= now:
             del ending[0]
-        occupancy, line_free_ticks = self._controller.occupancy, self._line_free_ticks
         horizon = clock.quiet_until(self._arbitrate)
-        while lanes:
-            floor = occupancy.free_tick
-            if floor < now * TICKS_PER_CYCLE:
-                floor = now * TICKS_PER_CYCLE
-            winner: Any = None
-            start = _NEVER
-            for lane in lanes:
-                lane_tick = floor
-                for wire in lane.wires:
-                    if wire.free_tick > lane_tick:
-                        lane_tick = wire.free_tick
-                lane_cycle = lane_tick // TICKS_PER_CYCLE
-                if lane_cycle > start:
-                    continue
-                for command in lane.commands:
-                    tick = command.ready_tick
-                    if tick > lane_tick:
-                        # Younger commands are ready later still.
-                        if tick // TICKS_PER_CYCLE > start:
-                            break
-                    else:
-                        tick = lane_tick
-                    for wire in command.plan.links:
-                        if wire.free_tick > tick:
-                            tick = wire.free_tick
-                    if command.line in line_free_ticks and line_free_ticks[command.line] > tick:
-                        tick = line_free_ticks[command.line]
-                    cycle = tick // TICKS_PER_CYCLE
-                    if cycle < start or (cycle == start and command.age_rank < winner.age_rank):
-                        winner, start = command, cycle
-                    if cycle == lane_cycle:
-                        break
-            if start >= horizon:
-                if not ending or ending[0] > start:
-                    self.arbitrate_at(start)
+        while self._lanes:
+            free_tick, now_tick = occupancy.free_tick, now * TICKS_PER_CYCLE
+            # A direct access may have taken the controller since the choice.
+            if self._next is None or free_tick >= self._next_tick + TICKS_PER_CYCLE:
+                self._choose(free_tick if free_tick > now_tick else now_tick)
+            now = self._next_tick // TICKS_PER_CYCLE
+            if now >= horizon:
+                if not ending or ending[0] > now:
+                    self.arbitrate_at(now)
                 return
-            now = start
-            if end := self._move_burst(winner, now):
+            command, self._next = self._next, None
+            if end := self._move_burst(command, self._next_tick, free_tick):
                 insort(ending, end)
-                clock[end].arrivals.append(partial(self._finish, winner))
-                self.arbitrate_at(end)
+                work = clock[end]
+                work.arrivals.append(partial(self._finish, command))
+                if end not in self._due:
+                    self._due.add(end)
+                    work.arbiters.append(self._arbitrate)
                 if end < horizon:
                     horizon = end
 
-    def _move_burst(self, command: Contender, now: int) -> int:
+    def _choose(self, floor: int) -> None:
+        """Find the burst that can go first, from the tick `floor` on, and its cycle."""
+        held_lines = self._line_free_ticks
+        winner: Any = None
+        first_tick = last_tick = _NEVER  # Of the winner's cycle.
+        for lane in self._lanes:
+            lane_tick, tick = lane.bus.free_tick, lane.bridge.free_tick
+            if tick > lane_tick:
+                lane_tick = tick
+            if lane_tick > last_tick:
+                continue
+            if floor > lane_tick:
+                lane_tick = floor
+            for command in lane.commands:
+                ready_tick = command.ready_tick
+                if ready_tick > last_tick or (
+                    lane_tick >= first_tick and command.age_rank > winner.age_rank
+                ):
+                    break  # Nor can any younger one win.
+                tick = command.link.free_tick
+                if ready_tick > tick:
+                    tick = ready_tick
+                if command.line in held_lines and held_lines[command.line] > tick:
+                    tick = held_lines[command.line]
+                is_held = tick > lane_tick
+                if not is_held:
+                    tick = lane_tick
+                if tick < first_tick or (tick <= last_tick and command.age_rank < winner.age_rank):
+                    winner, first_tick = command, tick - tick % TICKS_PER_CYCLE
+                    last_tick = first_tick + TICKS_PER_CYCLE - 1
+                if not is_held:
+                    break
+        self._next, self._next_tick = winner, first_tick
+
+    def _move_burst(self, command: Any, now_tick: int, free_tick: int) -> int:
         """Gives the cycle in which the command ends if this is its last burst, and otherwise 0."""
-        plan, occupancy, now_tick = command.plan, self._controller.occupancy, now * TICKS_PER_CYCLE
-        end, memory_ticks = occupancy.free_tick, plan.memory_ticks
-        if end < now_tick:
-            if command.ready_tick < now_tick:
-                self._explain_idleness(command, now_tick)
-            end = now_tick
+        plan: Plan = command.plan
+        if free_tick < now_tick:
+            if command.ready_tick < now_tick and command.link.free_tick < now_tick:
+                self._explain_idleness(command, now_tick, free_tick)
+            free_tick = now_tick
+        end = free_tick + plan.memory_ticks
         if command.is_put:
-            memory_ticks += self._turning_ticks(command)
+            end += self._turning_ticks(command)
+        self._controller.occupancy.free_tick = end
         if command.line is not None:
             lines = self._line_free_ticks
             if len(lines) > _REMEMBERED_LINES:
-                for line in [line for line, tick in lines.items() if tick <= now_tick]:
-                    del lines[line]
+                lines = {line: tick for line, tick in lines.items() if tick > now_tick}
+                self._line_free_ticks = lines
             lines[command.line], command.line = now_tick + self._same_line_ticks, None
-        self.assumed_ticks += plan.assumed_ticks
-        end = occupancy.free_tick = end + memory_ticks
         for wire, ticks in plan.wire_ticks:
             free_tick = wire.free_tick
             free_tick = wire.free_tick = (free_tick if free_tick > now_tick else now_tick) + ticks
             wire.busy_ticks += ticks
             if free_tick > end:
                 end = free_tick
+        if plan.assumed_ticks:
+            self.assumed_ticks += plan.assumed_ticks
         command.bursts_left -= 1
         if command.bursts_left:
             return 0
-        lane, busy = plan.lane, self._controller.dma_cycles
         command.assumed_ticks += self.assumed_ticks
+        lane, busy = plan.lane, self._controller.dma_cycles
         lane.commands.remove(command)
         if not lane.commands:
             self._lanes.remove(lane)
         if not command.is_put:
             self._reads -= 1
         for key, cycles in plan.memory_cycles:
-            busy[key] = busy.get(key, 0) + cycles
-        return max(-(-end // TICKS_PER_CYCLE), now + 1)
+            busy[key] += cycles
+        return -(-end // TICKS_PER_CYCLE) if end > now_tick else now_tick // TICKS_PER_CYCLE + 1
 
     def _turning_ticks(self, put: Contender) -> int:
         controller, line = self._controller, put.line
@@ -198,31 +224,23 @@ class DmaArbiter:
             return 0
         busy = controller.dma_cycles
         cycles = self._mixed_cycles_per_byte * put.plan.main_bytes / put.plan.bursts
-        busy["memory.mixed_write_cycles"] = busy.get("memory.mixed_write_cycles", 0) + cycles
+        busy["memory.mixed_write_cycles"] += cycles
         if opens:
             cycles += self._turnaround_cycles
-            key = "memory.turnaround_cycles"
-            busy[key] = busy.get(key, 0) + self._turnaround_cycles
+            busy["memory.turnaround_cycles"] += self._turnaround_cycles
         ticks = round(cycles * TICKS_PER_CYCLE)
         if self._assumes_turns:
             self.assumed_ticks += ticks
         return ticks
 
-    def _explain_idleness(self, command: Contender, now_tick: int) -> None:
+    def _explain_idleness(self, command: Contender, now_tick: int, free_tick: int) -> None:
         """The controller has waited for this burst. Note if a bridge or the line was why."""
-        plan, other = command.plan, self._controller.occupancy.free_tick
-        if command.ready_tick > other:
-            other = command.ready_tick
-        for wire in plan.links + plan.lane.buses:
-            if wire.free_tick > other:
-                other = wire.free_tick
+        lane = command.plan.lane
+        other = max(free_tick, command.ready_tick, command.link.free_tick, lane.bus.free_tick)
         if other >= now_tick:
             return
         if self._line_free_ticks.get(command.line, 0) >= now_tick:
             self.same_line.busy_ticks += self._same_line_ticks
             self.assumed_ticks += (now_tick - other) * self._assumes_same_line
-        elif self._assumes_bridges:
-            for wire in plan.lane.bridges:
-                if wire.free_tick >= now_tick:
-                    self.assumed_ticks += now_tick - other
-                    return
+        elif lane.bridge.free_tick >= now_tick:
+            self.assumed_ticks += (now_tick - other) * self._assumes_bridges

@@ -23,13 +23,31 @@ ALWAYS_KEYS: Final = (
 """They bear on every command. If one is assumed, so is all of a transfer's time."""
 
 
+class _Several:
+    """Wires that are needed together, and so are free when the last of them is."""
+
+    def __init__(self, wires: Sequence[Server]) -> None:
+        self._wires = wires
+
+    @property
+    def free_tick(self) -> int:
+        return max(wire.free_tick for wire in self._wires)
+
+
+Wires = Server | _Several
+
+
+def _together(wires: Sequence[Server]) -> Wires:
+    return wires[0] if len(wires) == 1 else _Several(wires)
+
+
 class Lane:
     """The commands that need the same buses and bridges, and so can be passed over together."""
 
-    __slots__ = ("bridges", "buses", "commands", "wires")
+    __slots__ = ("bridge", "bus", "commands")
 
     def __init__(self, buses: tuple[Server, ...], bridges: tuple[Server, ...]) -> None:
-        self.buses, self.bridges, self.wires = buses, bridges, buses + bridges
+        self.bus, self.bridge = _together(buses), _together(bridges)
         self.commands: list[Any] = []
         """Those that compete, oldest first."""
 
@@ -44,7 +62,7 @@ class Plan:
     transactions: int
     bursts: int
     lane: Lane
-    links: tuple[Server, ...]
+    link: Wires
     wire_ticks: tuple[tuple[Server, int], ...]
     """Of each link, bus and bridge."""
     memory_ticks: int
@@ -78,7 +96,7 @@ class DmaPaths:
         link_cycles = {
             cpe: descriptor.ldm_bytes(cpe, mesh) / rate
             for issuer in issuers
-            for cpe in descriptor.reaches(issuer, mesh)
+            for cpe in descriptor.reaches(issuer, mesh) or [issuer]
         }
         buses = tuple(dict.fromkeys(self.buses[n // spec.cpes_per_bus] for n in link_cycles))
         bridges = tuple(dict.fromkeys(self.bridges[n // spec.cpes_per_bridge] for n in link_cycles))
@@ -96,7 +114,7 @@ class DmaPaths:
             transactions=transactions,
             bursts=bursts,
             lane=self._lanes.setdefault((buses, bridges), Lane(buses, bridges)),
-            links=tuple(self.links[cpe] for cpe in link_cycles),
+            link=_together([self.links[cpe] for cpe in link_cycles]),
             wire_ticks=tuple((wire, to_ticks(all / bursts)) for wire, all in wire_cycles.items()),
             memory_ticks=to_ticks(sum(cycles.values()) / bursts),
             memory_cycles=tuple(cycles.items()),
