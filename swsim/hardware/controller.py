@@ -8,7 +8,7 @@ the others that share its memory and are running a kernel.
 from collections import defaultdict, deque
 from collections.abc import MutableSequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import coroutine
 from typing import Final, NamedTuple, Protocol
 
@@ -35,7 +35,7 @@ class CommandCost(NamedTuple):
     """What a DMA command costs whatever else is going on."""
 
     transactions: int
-    cycles: dict[str, float]
+    ticks: dict[str, int]
     """By the parameter that prices them. None is zero."""
 
 
@@ -43,6 +43,7 @@ class Occupancy(Protocol):
     """What DMA and direct accesses share. Compiled code has its own record of this shape."""
 
     free_tick: int
+    rivals: int
     accesses: MutableSequence[int]
     """The direct ones so far, by kind."""
 
@@ -50,6 +51,7 @@ class Occupancy(Protocol):
 @dataclass(slots=True)
 class _Occupancy:
     free_tick: int = 0
+    rivals: int = 0
     accesses: MutableSequence[int] = field(default_factory=lambda: [0, 0, 0])
 
 
@@ -59,10 +61,11 @@ class MemoryController:
     def __init__(self, machine: Machine, clock: Clock) -> None:
         self._machine, self._clock = machine, clock
         self.occupancy: Occupancy = _Occupancy()
-        self.dma_cycles: defaultdict[str, float] = defaultdict(float)
+        self.dma_ticks: defaultdict[str, int] = defaultdict(int)
         """Spent on DMA so far, by the parameter that prices them."""
         self._direct: list[tuple[Core, int, int]] = []
         """This cycle's direct accesses, each with its kind and its latency."""
+        self.command_cost = lru_cache(maxsize=4096)(self._command_cost)
         bytes_per_cycle = machine.bytes_per_cycle(machine.memory.gb_per_s)
         self._transaction_cycles = machine.memory.transaction_bytes / bytes_per_cycle
 
@@ -90,7 +93,7 @@ class MemoryController:
         """How long a direct access holds the controller."""
         return to_ticks(sum(self._direct_cycles(kind).values()))
 
-    def command_cost(self, extent: Extent, is_put: bool, rivals: int) -> CommandCost:
+    def _command_cost(self, extent: Extent, is_put: bool, rivals: int) -> CommandCost:
         """Only the alignment of the extent's address bears on it."""
         address, size_bytes, block_bytes, gap_bytes = extent
         dma, memory = self._machine.dma, self._machine.memory
@@ -120,7 +123,9 @@ class MemoryController:
             is_one_word = starts // word == (ends - 1) // word
             words = ragged_start.sum() + (ragged_end & ~(ragged_start & is_one_word)).sum()
             cycles["dma.partial_write_cycles"] = int(words) * dma.partial_write_cycles
-        return CommandCost(transactions, {key: part for key, part in cycles.items() if part})
+        return CommandCost(
+            transactions, {key: to_ticks(part) for key, part in cycles.items() if part}
+        )
 
     def open_for_put(self, line: int) -> bool:
         """Note the first line of a put. Gives whether it is among those that puts last opened."""
@@ -131,7 +136,9 @@ class MemoryController:
     @property
     def busy_by_key(self) -> dict[str, float]:
         """The cycles for which it has been busy, by the parameter that prices them."""
-        busy = dict(self.dma_cycles)
+        busy = {
+            key: ticks / TICKS_PER_CYCLE for key, ticks in sorted(self.dma_ticks.items()) if ticks
+        }
         for kind, count in enumerate(self.occupancy.accesses):
             for key, cycles in self._direct_cycles(kind).items() if count else ():
                 busy[key] = busy.get(key, 0) + count * cycles

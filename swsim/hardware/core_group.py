@@ -92,8 +92,7 @@ class CoreGroup(Generic[AnyCore]):
     @cached_property
     def dma(self) -> DmaEngine:
         """The engine that all the CPEs share."""
-        parts = self.ldms, self.memory, self.controller
-        return DmaEngine(self.machine, self._clock, *parts, self._count_rivals)
+        return DmaEngine(self.machine, self._clock, self.ldms, self.memory, self.controller)
 
     def share_memory_with(self, other: "CoreGroup[AnyCore]") -> None:
         """While both run kernels, each slows the other's DMA."""
@@ -118,10 +117,13 @@ class CoreGroup(Generic[AnyCore]):
                 self._running_cpes += 1
                 cpe.follow(self.mpe.origin())
                 start_cpe(number)
+        self._tell_sharers()
 
     def finish_cpe(self) -> None:
         """To be called as each of those programs ends."""
         self._running_cpes -= 1
+        if not self._running_cpes:
+            self._tell_sharers()
         if self._awaited and not self._any_runs(self._awaited):
             self.mpe.follow(latest(self._awaited).origin())
             self._awaited = []
@@ -162,8 +164,17 @@ class CoreGroup(Generic[AnyCore]):
         if self.has("dma"):
             self.dma.reset()
 
-    def _count_rivals(self) -> int:
-        return sum(each._running_cpes > 0 for each in self._sharers) if self._sharers else 0
+    def _tell_sharers(self) -> None:
+        """From the next cycle on, so that it does not matter which core ran first in this one."""
+
+        def count_rivals() -> None:
+            for group in (self, *self._sharers):
+                if group._running_cpes:
+                    running = sum(each._running_cpes > 0 for each in group._sharers)
+                    group.controller.occupancy.rivals = running
+
+        if self._sharers:
+            self._clock[self._clock.now + 1].arrivals.append(count_rivals)
 
     def _any_runs(self, cpes: list[AnyCore]) -> bool:
         if len(cpes) == len(self.cpes):

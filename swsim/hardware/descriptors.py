@@ -87,6 +87,12 @@ class Descriptor(NamedTuple):
         last_piece = min(max(rest - col * self.piece_bytes, 0), self.piece_bytes)
         return rounds * self.piece_bytes + last_piece
 
+    def most_ldm_bytes(self, mesh: Mesh) -> int:
+        """The most that it moves in any one LDM."""
+        if "rank" not in self.mode:
+            return self.size_bytes
+        return self._replace(mode="rank").ldm_bytes(0, mesh)
+
     def check_one_sided(self, mesh: Mesh) -> None:
         """Raises `BadDma` unless the engine can carry out this one-sided command."""
         if self.mode != "multicast" and self.piece_bytes < 1:
@@ -113,7 +119,9 @@ def move(
         _move_for_all(cpe, mesh, ldms, memory, descriptor)
         return
     local = _ldm_bytes(ldms[cpe], ldm_address, size_bytes)
-    if mode == "row" and size_bytes:
+    if not size_bytes:
+        pass  # Its address in main memory may be any.
+    elif mode == "row":
         data = memory.read(descriptor.extent(mesh))
         pieces = data.reshape(-1, mesh.cols, descriptor.piece_bytes)[:, cpe % mesh.cols]
         _copy(local.reshape(pieces.shape), pieces, is_put)

@@ -21,7 +21,7 @@ from swsim.hardware.dma_paths import ALWAYS_KEYS, DmaPaths, Plan
 from swsim.hardware.ldm import Ldm
 from swsim.hardware.memory import SEGMENT_SPAN, MainMemory
 from swsim.machine.description import Machine
-from swsim.machine.pricing import ASSUMED, cycle_basis
+from swsim.machine.pricing import ASSUMED
 from swsim.records.counters import DMA_COMMANDS, DMA_GET_BYTES, DMA_PUT_BYTES, TRANSACTIONS
 from swsim.records.events import CoreId, DmaFinished, Site
 from swsim.records.faults import BadDma, CoreFault
@@ -103,10 +103,8 @@ class _Command(Contender):
 
     __slots__ = ("conditions_left", "members", "posted", "site", "unposted")
 
-    def __init__(
-        self, is_put: bool, line: int | None, members: tuple[DmaChannel, ...], plan: Plan
-    ) -> None:
-        self.is_put, self.line, self.members, self.plan = is_put, line, members, plan
+    def __init__(self, line: int | None, members: tuple[DmaChannel, ...], plan: Plan) -> None:
+        self.is_put, self.line, self.members, self.plan = plan.is_put, line, members, plan
         self.link, self.bursts_left, self.unposted = plan.link, plan.bursts, len(members)
         self.posted: Milestone = _UNPOSTED
         self.site: Site | None = None
@@ -130,29 +128,27 @@ class DmaEngine:
         ldms: Sequence[Ldm],
         memory: MainMemory,
         controller: MemoryController,
-        count_rivals: Callable[[], int],
     ) -> None:
-        self._count_rivals = count_rivals
+        self._controller = controller
         spec = self.spec = machine.dma
         self.mesh, self._clock, self.queue_depth = machine.mesh, clock, spec.queue_depth
-        self._command_ticks = to_ticks(spec.command_cycles)
+        self.command_ticks = to_ticks(spec.command_cycles)
         self._startup_cycles = spec.startup_cycles
-        self._line_bytes = machine.memory.transaction_bytes
-        self._period_bytes = min(math.lcm(self._line_bytes, spec.write_word_bytes), SEGMENT_SPAN)
-        self._is_assumed = machine.assumes(*ALWAYS_KEYS)
-        self._broadcast_basis = cycle_basis(machine, "dma.broadcast_bytes_per_cycle")
+        self.line_bytes = machine.memory.transaction_bytes
+        self.period_bytes = min(math.lcm(self.line_bytes, spec.write_word_bytes), SEGMENT_SPAN)
+        self.is_assumed = machine.assumes(*ALWAYS_KEYS)
         self.channels = [
             DmaChannel(cpe, ldm.core, partial(move, cpe, self.mesh, ldms, memory))
             for cpe, ldm in enumerate(ldms)
         ]
-        self._paths, self._command_server = DmaPaths(machine, controller), Server()
-        self._arbiter = DmaArbiter(machine, clock, controller, self._admit, self._finish)
+        self.paths, self._command_server = DmaPaths(machine, controller), Server()
+        self.arbiter = DmaArbiter(machine, clock, controller, self._admit, self._finish)
         self._members = lru_cache(maxsize=1024)(self._find_members)
         self._plan = lru_cache(maxsize=_MAX_PLANS)(self._work_out_plan)
         self._forming: dict[tuple[str, int, int], tuple[_Command, Descriptor, int]] = {}
         """Collective commands, each with its first request and the number still to come."""
         self._new: list[_Command] = []
-        self._admitted = 0
+        self._admitted = self._ended = 0
 
     def request(self, cpe: int, descriptor: Descriptor, land: Landing = _at_once) -> DmaRequest:
         """Queue a descriptor. Past `queue_depth`, the CPE must then `wait_for_room`.
@@ -186,22 +182,44 @@ class DmaEngine:
         if (excess := len(channel.queue) - self.queue_depth) > 0:
             yield from channel.wait_for(channel.queue[excess - 1])
 
+    def plan(self, descriptor: Descriptor, members: tuple[DmaChannel, ...]) -> Plan:
+        """For a command that these CPEs give now."""
+        # Only an address's alignment bears on the plan, so a loop over an array needs few.
+        is_put, address, _, size, block, gap, mode, piece, mask, _ = descriptor
+        offset, rivals = (
+            address % SEGMENT_SPAN % self.period_bytes,
+            self._controller.occupancy.rivals,
+        )
+        return self._plan(members, rivals, is_put, offset, 0, size, block, gap, mode, piece, mask)
+
+    def count(self, plan: Plan, times: int) -> None:
+        """Book commands that have ended: to their first CPE, and to the parts that they held."""
+        counters, busy = self.channels[plan.cpes[0]].core.counters, self._controller.dma_ticks
+        counters[DMA_COMMANDS] += times
+        counters[DMA_PUT_BYTES if plan.is_put else DMA_GET_BYTES] += times * plan.main_bytes
+        counters[TRANSACTIONS] += times * plan.transactions
+        self._ended += times
+        for key, ticks in plan.ticks_by_key:
+            busy[key] += times * ticks
+        times *= plan.bursts
+        for wire, ticks in plan.wire_ticks:
+            wire.busy_ticks += times * ticks
+
     def busy_ticks(self) -> dict[str, int]:
         """So far, of the busiest of each kind of part."""
-        parts = {
-            "dma_command_server": [self._command_server],
-            "dma_bridge": self._paths.bridges,
-            "dma_bus": self._paths.buses,
-            "dma_link": self._paths.links,
-            "dma_same_line": [self._arbiter.same_line],
+        return {
+            "dma_command_server": self._ended * self.command_ticks,
+            "dma_bridge": max(wire.busy_ticks for wire in self.paths.bridges),
+            "dma_bus": max(wire.busy_ticks for wire in self.paths.buses),
+            "dma_link": max(wire.busy_ticks for wire in self.paths.links),
+            "dma_same_line": self.arbiter.same_line_holds * self.arbiter.same_line_ticks,
         }
-        return {name: max(each.busy_ticks for each in kind) for name, kind in parts.items()}
 
     def reset(self) -> None:
         """Forget how recently each part was used."""
         self._command_server.free_tick = 0
-        self._paths.reset()
-        self._arbiter.reset()
+        self.paths.reset()
+        self.arbiter.reset()
 
     def _join(self, cpe: int, descriptor: Descriptor) -> _Command:
         """The collective command of which this is one CPE's part."""
@@ -227,17 +245,13 @@ class DmaEngine:
         return tuple(each for each in self.channels if rows >> each.cpe // cols & 1)
 
     def _command(self, descriptor: Descriptor, members: tuple[DmaChannel, ...]) -> _Command:
-        # Only an address's alignment bears on the plan, so a loop over an array needs few.
-        is_put, address, _, size, block, gap, mode, piece, mask, _ = descriptor
-        offset = address % SEGMENT_SPAN
-        line = address - offset % self._line_bytes if size else None
-        offset %= self._period_bytes
-        plan = self._plan(members, 0, is_put, offset, 0, size, block, gap, mode, piece, mask)
-        return _Command(is_put, line, members, plan)
+        address, plan = descriptor.main_address, self.plan(descriptor, members)
+        line = address - address % SEGMENT_SPAN % self.line_bytes if plan.main_bytes else None
+        return _Command(line, members, plan)
 
     def _work_out_plan(self, members: tuple[DmaChannel, ...], rivals: int, *fields: Any) -> Plan:
         """`fields` are those of a descriptor, which is slow to make for every look-up."""
-        return self._paths.plan([member.cpe for member in members], Descriptor(*fields), rivals)
+        return self.paths.plan([member.cpe for member in members], Descriptor(*fields), rivals)
 
     def _post(self, command: _Command, milestone: Milestone) -> None:
         """One member's request has a place in its queue."""
@@ -246,7 +260,7 @@ class DmaEngine:
         command.unposted -= 1
         if not command.unposted:
             self._new.append(command)
-            self._arbiter.arbitrate_at(milestone[0])
+            self.arbiter.arbitrate_at(milestone[0])
 
     def _admit(self) -> None:
         """Pass this cycle's commands through the command server."""
@@ -254,16 +268,13 @@ class DmaEngine:
             return
         if len(new) > 1:
             new.sort(key=_Command.rank)
-        rivals = self._count_rivals()
         for command in new:
-            if rivals:
-                command.plan = self._plan(command.members, rivals, *command.plan.descriptor)
-            served = self._command_server.occupy(self._clock.now, self._command_ticks)
+            served = self._command_server.occupy(self._clock.now, self.command_ticks)
             command.ready_tick = (served + self._startup_cycles) * TICKS_PER_CYCLE
             command.age_rank = self._admitted = self._admitted + 1
             command.conditions_left -= 1
             if not command.conditions_left:
-                self._arbiter.enter(command)
+                self.arbiter.enter(command)
         new.clear()
 
     def _finish(self, command: _Command) -> None:
@@ -273,21 +284,14 @@ class DmaEngine:
             ahead = max((member.last_end for member in members), key=_lateness)
         was_held = ahead[0] * TICKS_PER_CYCLE > command.ready_tick
         start, (core, cycle, basis) = ahead if was_held else command.posted
-        if self._is_assumed:
+        if self.is_assumed:
             basis += (now - start) * ASSUMED
-        else:
-            assumed_cycles = command.assumed_ticks // TICKS_PER_CYCLE
-            if plan.broadcast_cycles and self._broadcast_basis:
-                assumed_cycles += plan.broadcast_cycles
-            if assumed_cycles:
-                basis += min(now - start, assumed_cycles) * ASSUMED
+        elif part := command.assumed_ticks // TICKS_PER_CYCLE + plan.assumed_cycles:
+            basis += min(now - start, part) * ASSUMED
         end = now, (core, cycle, basis)
         for member in members:
             self._finish_oldest(member, end)
-        counters = members[0].core.counters
-        counters[DMA_COMMANDS] += 1
-        counters[DMA_PUT_BYTES if command.is_put else DMA_GET_BYTES] += plan.main_bytes
-        counters[TRANSACTIONS] += plan.transactions
+        self.count(plan, 1)
         if self._clock.observers:
             cores = tuple(self.channels[cpe].core.id for cpe in plan.cpes)
             direction, times = "put" if command.is_put else "get", (command.posted[0], now)
@@ -312,7 +316,7 @@ class DmaEngine:
             following = queue[0].command
             following.conditions_left -= 1
             if not following.conditions_left:
-                self._arbiter.enter(following)
+                self.arbiter.enter(following)
 
 
 def _shared_part(descriptor: Descriptor) -> Descriptor:

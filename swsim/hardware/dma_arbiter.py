@@ -14,7 +14,7 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, Final
 
-from swsim.hardware.clock import TICKS_PER_CYCLE, Clock, Server, to_ticks
+from swsim.hardware.clock import TICKS_PER_CYCLE, Clock, to_ticks
 from swsim.hardware.controller import MemoryController
 from swsim.hardware.dma_paths import Lane, Plan, Wires
 from swsim.machine.description import Machine
@@ -65,13 +65,11 @@ class DmaArbiter:
         finish: Callable[[Any], None],
     ) -> None:
         self._clock, self._controller, self._admit, self._finish = clock, controller, admit, finish
-        memory = machine.memory
-        self._same_line_ticks = to_ticks(machine.dma.same_line_cycles)
-        self._turnaround_cycles = memory.turnaround_cycles
-        self._mixed_cycles_per_byte = memory.mixed_write_cycles / memory.transaction_bytes
-        self._assumes_bridges = machine.assumes("dma.bridge_bytes_per_cycle", "dma.cpes_per_bridge")
-        self._assumes_same_line = machine.assumes("dma.same_line_cycles")
-        self._assumes_turns = machine.assumes(
+        self.same_line_ticks = to_ticks(machine.dma.same_line_cycles)
+        self.turnaround_ticks = to_ticks(machine.memory.turnaround_cycles)
+        self.assumes_bridges = machine.assumes("dma.bridge_bytes_per_cycle", "dma.cpes_per_bridge")
+        self.assumes_same_line = machine.assumes("dma.same_line_cycles")
+        self.assumes_turns = machine.assumes(
             "memory.turnaround_cycles", "memory.mixed_write_cycles", "memory.open_lines"
         )
         self._lanes: list[Lane] = []
@@ -85,8 +83,8 @@ class DmaArbiter:
         """The cycles in which commands will end, in order. It arbitrates in those anyway."""
         self.assumed_ticks = 0
         """Of the controller so far: spent on assumed penalties, or idle for an assumed limit."""
-        self.same_line = Server()
-        """Its `busy_ticks` are those from a first burst to the next one that it held back."""
+        self.same_line_holds = 0
+        """How often only that has kept a first burst back."""
 
     def enter(self, command: Contender) -> None:
         """Let a command compete."""
@@ -109,6 +107,13 @@ class DmaArbiter:
         if cycle not in self._due:
             self._due.add(cycle)
             self._clock[cycle].arbiters.append(self._arbitrate)
+
+    def count_turns(self, mixed_ticks: int, turnarounds: int) -> int:
+        """Book what puts lost to waiting reads, and give its ticks."""
+        busy, turnaround_ticks = self._controller.dma_ticks, turnarounds * self.turnaround_ticks
+        busy["memory.mixed_write_cycles"] += mixed_ticks
+        busy["memory.turnaround_cycles"] += turnaround_ticks
+        return mixed_ticks + turnaround_ticks
 
     def reset(self) -> None:
         """Forget the lines of earlier commands."""
@@ -194,11 +199,10 @@ class DmaArbiter:
             if len(lines) > _REMEMBERED_LINES:
                 lines = {line: tick for line, tick in lines.items() if tick > now_tick}
                 self._line_free_ticks = lines
-            lines[command.line], command.line = now_tick + self._same_line_ticks, None
+            lines[command.line], command.line = now_tick + self.same_line_ticks, None
         for wire, ticks in plan.wire_ticks:
             free_tick = wire.free_tick
             free_tick = wire.free_tick = (free_tick if free_tick > now_tick else now_tick) + ticks
-            wire.busy_ticks += ticks
             if free_tick > end:
                 end = free_tick
         if plan.assumed_ticks:
@@ -207,29 +211,20 @@ class DmaArbiter:
         if command.bursts_left:
             return 0
         command.assumed_ticks += self.assumed_ticks
-        lane, busy = plan.lane, self._controller.dma_cycles
+        lane = plan.lane
         lane.commands.remove(command)
         if not lane.commands:
             self._lanes.remove(lane)
         if not command.is_put:
             self._reads -= 1
-        for key, cycles in plan.memory_cycles:
-            busy[key] += cycles
         return -(-end // TICKS_PER_CYCLE) if end > now_tick else now_tick // TICKS_PER_CYCLE + 1
 
     def _turning_ticks(self, put: Contender) -> int:
-        controller, line = self._controller, put.line
-        opens = line is not None and not controller.open_for_put(line)
+        opens = put.line is not None and not self._controller.open_for_put(put.line)
         if not (self._reads or put.plan.rivals):
             return 0
-        busy = controller.dma_cycles
-        cycles = self._mixed_cycles_per_byte * put.plan.main_bytes / put.plan.bursts
-        busy["memory.mixed_write_cycles"] += cycles
-        if opens:
-            cycles += self._turnaround_cycles
-            busy["memory.turnaround_cycles"] += self._turnaround_cycles
-        ticks = round(cycles * TICKS_PER_CYCLE)
-        if self._assumes_turns:
+        ticks = self.count_turns(put.plan.mixed_ticks, opens)
+        if self.assumes_turns:
             self.assumed_ticks += ticks
         return ticks
 
@@ -240,7 +235,7 @@ class DmaArbiter:
         if other >= now_tick:
             return
         if self._line_free_ticks.get(command.line, 0) >= now_tick:
-            self.same_line.busy_ticks += self._same_line_ticks
-            self.assumed_ticks += (now_tick - other) * self._assumes_same_line
+            self.same_line_holds += 1
+            self.assumed_ticks += (now_tick - other) * self.assumes_same_line
         elif lane.bridge.free_tick >= now_tick:
-            self.assumed_ticks += (now_tick - other) * self._assumes_bridges
+            self.assumed_ticks += (now_tick - other) * self.assumes_bridges

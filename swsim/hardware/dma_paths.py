@@ -52,11 +52,11 @@ class Lane:
         """Those that compete, oldest first."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, frozen=True, slots=True)
 class Plan:
     """What a command needs. Its bursts are equal, and ticks are those of one."""
 
-    descriptor: Descriptor
+    is_put: bool
     rivals: int
     main_bytes: int
     transactions: int
@@ -66,12 +66,14 @@ class Plan:
     wire_ticks: tuple[tuple[Server, int], ...]
     """Of each link, bus and bridge."""
     memory_ticks: int
-    memory_cycles: tuple[tuple[str, float], ...]
-    """Of the whole command, by the parameter that prices them."""
+    ticks_by_key: tuple[tuple[str, int], ...]
+    """The controller's for the whole command, by the parameter that prices them."""
+    mixed_ticks: int
+    """What a put adds to `memory_ticks` while a read waits."""
     assumed_ticks: int
     """The part of `memory_ticks` that assumed penalties price."""
-    broadcast_cycles: int
-    """Those that its links spend at the broadcast rate."""
+    assumed_cycles: int
+    """Those that its links spend at an assumed broadcast rate."""
     cpes: tuple[int, ...]
     """Those that give it, and then any others that it reaches."""
 
@@ -105,21 +107,26 @@ class DmaPaths:
             | dict.fromkeys(buses, extent.size_bytes / spec.bus_bytes_per_cycle)
             | dict.fromkeys(bridges, extent.size_bytes / spec.bridge_bytes_per_cycle)
         )
-        transactions, cycles = self._controller.command_cost(extent, descriptor.is_put, rivals)
-        assumed_cycles = sum(part for key, part in cycles.items() if machine.assumes(key))
+        transactions, ticks = self._controller.command_cost(extent, descriptor.is_put, rivals)
+        assumed_ticks = sum(part for key, part in ticks.items() if machine.assumes(key))
+        lines = extent.size_bytes / machine.memory.transaction_bytes if descriptor.is_put else 0
+        is_assumed = is_broadcast and machine.assumes("dma.broadcast_bytes_per_cycle")
         return Plan(
-            descriptor=descriptor,
+            is_put=descriptor.is_put,
             rivals=rivals,
             main_bytes=extent.size_bytes,
             transactions=transactions,
             bursts=bursts,
             lane=self._lanes.setdefault((buses, bridges), Lane(buses, bridges)),
             link=_together([self.links[cpe] for cpe in link_cycles]),
-            wire_ticks=tuple((wire, to_ticks(all / bursts)) for wire, all in wire_cycles.items()),
-            memory_ticks=to_ticks(sum(cycles.values()) / bursts),
-            memory_cycles=tuple(cycles.items()),
-            assumed_ticks=to_ticks(assumed_cycles / bursts),
-            broadcast_cycles=int(max(link_cycles.values())) if is_broadcast else 0,
+            wire_ticks=tuple((wire, to_ticks(n / bursts)) for wire, n in wire_cycles.items()),
+            memory_ticks=round(sum(ticks.values()) / bursts),
+            ticks_by_key=tuple(ticks.items()),
+            mixed_ticks=to_ticks(machine.memory.mixed_write_cycles * lines / bursts)
+            if lines
+            else 0,
+            assumed_ticks=round(assumed_ticks / bursts),
+            assumed_cycles=int(max(link_cycles.values())) if is_assumed else 0,
             cpes=tuple(dict.fromkeys((*issuers, *link_cycles))),
         )
 

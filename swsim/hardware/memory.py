@@ -25,6 +25,11 @@ class Extent(NamedTuple):
     block_bytes: int
     gap_bytes: int
 
+    @property
+    def span_bytes(self) -> int:
+        """From its first byte to its last, with the gaps."""
+        return self.size_bytes + max(self.size_bytes - 1, 0) // self.block_bytes * self.gap_bytes
+
 
 @dataclass(frozen=True, eq=False)
 class Segment:

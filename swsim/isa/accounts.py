@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from swsim.isa.raw import jit
+from swsim.isa.raw import instruction_at, jit
 
 
 @jit.inlined
@@ -22,6 +22,12 @@ def charge_pipeline(
     context.stalls[cause] += cycles
     if is_assumed > context.all_assumed:
         context.assumed += cycles
+
+
+@jit.inlined
+def waiter(context: Any, instruction: Any) -> Any:
+    """Who is charged with an instruction's wait: within the library, the user's call of it."""
+    return instruction if instruction.line or not context.caller else instruction_at(context.caller)
 
 
 @jit.inlined

@@ -1,4 +1,4 @@
-"""When compiled contexts and ports are next due. Each is in at most one list, by its `next`."""
+"""When each compiled party is next due. Each is in at most one list, by its `next`."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ from swsim.isa.raw import address_of, jit, peek, poke
 from swsim.isa.state import WHEEL_CYCLES
 
 _ENTRY_BYTES = 16
-"""Of the heap: a cycle, and an address that is odd for a port."""
+"""Of the heap: a cycle, and an address plus its kind."""
+_PORT, _CHANNEL, _KINDS = 1, 2, 3
 
 
 @jit.inlined
@@ -18,7 +19,21 @@ def schedule_context(agenda: Any, context: Any, cycle: int) -> None:
 @jit.inlined
 def schedule_port(agenda: Any, port: Any, cycle: int) -> None:
     """Have a port try to send at `cycle`, which is not in the past."""
-    _schedule(agenda, address_of(port) + 1, cycle)
+    _schedule(agenda, address_of(port) + _PORT, cycle)
+
+
+@jit.inlined
+def schedule_channel(agenda: Any, channel: Any, cycle: int) -> None:
+    """Have a DMA channel seen to as `cycle` begins, which is in the future."""
+    _schedule(agenda, address_of(channel) + _CHANNEL, cycle)
+
+
+@jit.inlined
+def schedule_engine(agenda: Any, engine: Any) -> None:
+    """Have a DMA engine arbitrate in the present cycle."""
+    if not engine.is_due:
+        engine.is_due, engine.next, agenda.engines = 1, agenda.engines, address_of(engine)
+        agenda.near += 1
 
 
 @jit.inlined
@@ -26,9 +41,12 @@ def _schedule(agenda: Any, entry: int, cycle: int) -> None:
     if cycle - agenda.now >= WHEEL_CYCLES:
         _push(agenda, entry, cycle)
         return
-    heads, slot = agenda.ports if entry & 1 else agenda.contexts, cycle & (WHEEL_CYCLES - 1)
-    poke(entry & ~1, heads[slot])
-    heads[slot] = entry & ~1
+    heads = (
+        agenda.ports if entry & _PORT else agenda.channels if entry & _CHANNEL else agenda.contexts
+    )
+    slot = cycle & (WHEEL_CYCLES - 1)
+    poke(entry & ~_KINDS, heads[slot])
+    heads[slot] = entry & ~_KINDS
     agenda.near += 1
 
 

@@ -5,9 +5,9 @@ Their end follows from the cycles of the arrivals, so the members may arrive in 
 
 from typing import Any, Final
 
-from swsim.isa.accounts import assumed_at, charge, follow
+from swsim.isa.accounts import assumed_at, charge, follow, waiter
 from swsim.isa.agenda import schedule_context
-from swsim.isa.raw import address_of, agenda_at, barrier_at, context_at, instruction_at, jit, peek
+from swsim.isa.raw import address_of, agenda_at, barrier_at, context_at, jit, peek
 from swsim.records.ledger import BARRIER
 
 _ROW, _ARRAY = 0, 2
@@ -46,11 +46,7 @@ def arrive(context: Any, instruction: Any) -> bool:
         if barrier.count < barrier.size:
             return False
         _release(agenda_at(context.agenda), barrier, context)
-    # A wait within the library belongs to the line that called it.
-    owner = (
-        instruction if instruction.line or not context.caller else instruction_at(context.caller)
-    )
-    charge(context, owner, BARRIER, context.release_cycle - context.cycle, 0)
+    charge(context, waiter(context, instruction), BARRIER, context.release_cycle - context.cycle, 0)
     if context.release_cycle > context.cycle:
         context.cycle, context.slots = context.release_cycle, context.free_slots
     follow(context, context.cycle, context.release_assumed)

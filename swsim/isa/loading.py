@@ -121,6 +121,8 @@ def _adapt(fields: dict[str, int], instruction: Instruction, number: int, code: 
             fields["c_literal"] += (
                 direction if opcode.kind is Kind.PUT else _DIAGONALS - 1 - direction
             )
+    if opcode.name == "dma":
+        fields["flags"] |= state.TRANSFERS
     if opcode.name in BARRIER_SCOPES:
         fields["flags"] |= state.MEETS
         fields["c_literal"] = list(BARRIER_SCOPES).index(opcode.name)

@@ -7,10 +7,11 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from swkit.compiling import Compiler
-from swsim.isa import state
+from swsim.isa import dma_state, state
 
 # The ledger's causes and the clock's ticks are constants of the compiled code.
 jit: Final = Compiler("records", "hardware")
@@ -66,6 +67,22 @@ def _typed_call_at(context: Any, function: Any, first: Any, second: Any) -> Any:
     return types.int64(types.int64, types.int64, types.int64), generate
 
 
+def _typed_copy(context: Any, target: Any, source: Any, size_bytes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        target, source = (builder.inttoptr(each, cgutils.voidptr_t) for each in arguments[:2])
+        cgutils.raw_memcpy(builder, target, source, arguments[2], 1)
+
+    return types.none(types.int64, types.int64, types.int64), generate
+
+
+def _typed_fill(context: Any, target: Any, byte: Any, size_bytes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        target = builder.inttoptr(arguments[0], cgutils.voidptr_t)
+        cgutils.memset(builder, target, arguments[2], builder.trunc(arguments[1], cgutils.int8_t))
+
+    return types.none(types.int64, types.int64, types.int64), generate
+
+
 def entry_of(function: Any) -> int:
     """The address of a compiled function of two integers, for `call_at`.
 
@@ -78,6 +95,8 @@ def entry_of(function: Any) -> int:
 
 
 call_at: Callable[[int, int, int], int] = intrinsic(_typed_call_at)
+copy_bytes: Callable[[int, int, int], None] = intrinsic(_typed_copy)
+fill_bytes: Callable[[int, int, int], None] = intrinsic(_typed_fill)
 peek, poke = _reader(types.int64), _writer(types.int64)
 peek_word, poke_word = _reader(types.int32), _writer(types.int32)
 peek_byte, poke_byte = _reader(types.uint8), _writer(types.uint8)
@@ -92,3 +111,10 @@ incoming_at = _viewer(state.IncomingSlot)
 barrier_at = _viewer(state.CompiledBarrier)
 controller_at = _viewer(state.CompiledController)
 agenda_at = _viewer(state.Agenda)
+engine_at = _viewer(dma_state.CompiledEngine)
+channel_at = _viewer(dma_state.CompiledChannel)
+command_at = _viewer(dma_state.CompiledCommand)
+plan_at = _viewer(dma_state.CompiledPlan)
+wire_use_at = _viewer(dma_state.WireUse)
+target_at = _viewer(dma_state.Target)
+ranges_at = _viewer(dma_state.Ranges)

@@ -1,29 +1,32 @@
-"""The compiled run loop: every context, bus and direct access, in the order of their cycles.
+"""The compiled run loop: every context, bus, transfer and direct access, in the order of cycles.
 
-A cycle has the stages of `hardware.clock`: contexts run, and then the memory controllers and the
-buses see all their requests. These functions are the only ones that Python calls.
+A cycle has the stages of `hardware.clock`: transfers land, contexts run, and then the memory
+controllers, the DMA engines and the buses see all their requests.
 """
 
 from typing import Any
 
 from swsim.hardware.clock import TICKS_PER_CYCLE
 from swsim.hardware.controller import LOAD, PARTIAL_STORE, WHOLE_STORE
-from swsim.isa import buses, pipeline
+from swsim.isa import bursts, buses, pipeline, transfers
 from swsim.isa.accounts import charge
-from swsim.isa.agenda import advance, schedule_context
+from swsim.isa.agenda import advance, schedule_context, schedule_engine
+from swsim.isa.dma_state import FOR_REPLY, UNCHECKED
 from swsim.isa.instructions import Kind
 from swsim.isa.raw import (
     address_of,
     agenda_at,
     call_at,
+    channel_at,
     context_at,
     controller_at,
+    engine_at,
     instruction_at,
     jit,
     peek,
     poke,
 )
-from swsim.isa.state import INSTRUCTION_BYTES, TALLIED, TIME, WHEEL_CYCLES, Stop
+from swsim.isa.state import INSTRUCTION_BYTES, TALLIED, TIME, TRANSFERS, WHEEL_CYCLES, Stop
 from swsim.records.ledger import DIRECT_ACCESS
 
 _STORE = int(Kind.STORE)
@@ -51,7 +54,7 @@ def run_until(address: int, horizon: int) -> int:
     """Do an agenda's work of the cycles before `horizon`, or before a context stops for the host.
 
     Gives the first of the list of such contexts. The agenda's `now` is then the first cycle that
-    it has not finished.
+    it has not finished. That cycle's transfers have landed, before any of the host's cores runs.
     """
     agenda = agenda_at(address)
     agenda.horizon, agenda.stopped = horizon, 0
@@ -59,6 +62,8 @@ def run_until(address: int, horizon: int) -> int:
         _run_cycle(agenda)
         if agenda.now < agenda.horizon:
             advance(agenda)
+            if agenda.channels[agenda.now & (WHEEL_CYCLES - 1)]:
+                _land_transfers(agenda)
     return agenda.stopped  # type: ignore[no-any-return]
 
 
@@ -81,7 +86,10 @@ def finish_access(address: int, host: int) -> None:
 @jit.lean
 def _run_cycle(agenda: Any) -> None:
     slot = agenda.now & (WHEEL_CYCLES - 1)
-    while agenda.contexts[slot] or agenda.ports[slot]:
+    agenda.awaits_host = 0
+    while (
+        agenda.contexts[slot] or agenda.ports[slot] or (agenda.engines and not agenda.awaits_host)
+    ):
         agenda.last_busy, requests = max(agenda.last_busy, agenda.now), 0
         while agenda.contexts[slot]:
             context = context_at(agenda.contexts[slot])
@@ -98,14 +106,74 @@ def _run_cycle(agenda: Any) -> None:
                 requests += 1
         for request in range(requests):
             _serve_direct(agenda, context_at(peek(agenda.scratch + 8 * request)))
+        while agenda.engines and not agenda.awaits_host:
+            engine = engine_at(agenda.engines)
+            agenda.engines, engine.is_due = engine.next, 0
+            agenda.near -= 1
+            bursts.arbitrate(agenda, engine)
         first, agenda.ports[slot] = agenda.ports[slot], 0
         if first:
             buses.arbitrate(agenda, first)
 
 
+@jit.lean
+def _land_transfers(agenda: Any) -> None:
+    """In the order of their last bursts. The other channels that are due are due for a burst."""
+    slot, count = agenda.now & (WHEEL_CYCLES - 1), 0
+    address, agenda.channels[slot] = agenda.channels[slot], 0
+    while address:
+        channel = channel_at(address)
+        address, channel.is_due = channel.next, 0
+        agenda.near -= 1
+        schedule_engine(agenda, engine_at(channel.engine))
+        if channel.landing_cycle == agenda.now:
+            place = agenda.scratch + 8 * count
+            while (
+                place > agenda.scratch
+                and channel_at(peek(place - 8)).landing_order > channel.landing_order
+            ):
+                poke(place, peek(place - 8))
+                place -= 8
+            poke(place, address_of(channel))
+            count += 1
+    for number in range(count):
+        transfers.land(channel_at(peek(agenda.scratch + 8 * number)), agenda.now)
+
+
+@jit.inlined
+def _interpret(context: Any, now: int) -> int:
+    """Run the interpreter. With a compiled DMA queue, serve its plain transfers and its spins."""
+    agenda = agenda_at(context.agenda)
+    while True:
+        if context.transfer:
+            if context.cycle > now:
+                return Stop.WAITING.value
+            plan, context.transfer = context.transfer, 0
+            plan = transfers.plan_if_plain(context) if plan == UNCHECKED else plan
+            if not plan:
+                agenda.awaits_host = 1
+                return Stop.HOST.value
+            if not transfers.request(context, plan):
+                return Stop.BLOCKED.value
+        stop = call_at(agenda.interpreter, address_of(context), now)
+        if stop < Stop.HOST.value or not context.channel:
+            return stop
+        if stop == Stop.SPINNING.value:
+            context.pc, context.slots = context.stopped_at, context.free_slots
+            context.awaits = FOR_REPLY
+            return Stop.BLOCKED.value
+        is_dma = stop == Stop.HOST.value and instruction_at(context.stopped_at).flags & TRANSFERS
+        if not is_dma:
+            return stop
+        if not transfers.plan_if_plain(context):
+            agenda.awaits_host |= context.cycle == agenda.now
+            return stop
+        context.transfer = UNCHECKED  # Much may change before its cycle comes.
+
+
 @jit.inlined
 def _run(context: Any, now: int) -> int:
-    stop = call_at(agenda_at(context.agenda).interpreter, address_of(context), now)
+    stop = _interpret(context, now)
     if context.tally:
         _tally(context)
     if stop == Stop.WAITING.value and context.cycle > context.slice_end:

@@ -51,6 +51,8 @@ IN_ORDER, UPDATE, IN_USER_CODE, ASSUMED, ATOMIC, PARTIAL, UPPER = (1 << n for n 
 ADD, SUBTRACT = 4, 6
 """The operations of `updt` that are known."""
 
+TRANSFERS: Final = 1 << 14
+"""The flag of `dma`."""
 MEETS: Final = 1 << 15
 """The flag of a barrier instruction, whose `c_literal` is its place in `BARRIER_SCOPES`."""
 
@@ -105,7 +107,8 @@ class Struct(ctypes.Structure):
         raise AttributeError(name)
 
 
-def _integers(names: str, **arrays: int) -> Sequence[tuple[str, Any]]:
+def integers(names: str, **arrays: int) -> Sequence[tuple[str, Any]]:
+    """The `_fields_` of a `Struct`: these words, and then arrays of these lengths."""
     fields: list[tuple[str, Any]] = [(name, ctypes.c_int64) for name in names.split()]
     return [*fields, *((name, ctypes.c_int64 * length) for name, length in arrays.items())]
 
@@ -113,7 +116,7 @@ def _integers(names: str, **arrays: int) -> Sequence[tuple[str, Any]]:
 class Context(Struct):
     """A thread of instructions on a core, with its scoreboard and what it may reach."""
 
-    _fields_ = _integers(
+    _fields_ = integers(
         # `cycle` is that of the latest issue, and `slots` are that cycle's.
         "next pc cycle slots free_slots registers divider_free "
         # The latest stop, with its instruction and address; and the user's latest call.
@@ -127,6 +130,8 @@ class Context(Struct):
         "assumed all_assumed "
         "number is_mpe id row col core_group agenda ports controller direct_accesses "
         "tally slice_end is_released release_cycle release_assumed barrier_arrivals "
+        # Its compiled DMA queue, if it has one. See `dma_state` for the other two.
+        "channel transfer awaits "
         # See `pipeline.note_lap`.
         "effects spin_effects spin_pc spin_digest spin_polls spin_laps spin_is_local spin_polled",
         stalls=len(CAUSES),
@@ -137,7 +142,7 @@ class Context(Struct):
 class CompiledPort(Struct):
     """The counterpart of `hardware.regbus.Port`. An origin is a cycle and its assumed cycles."""
 
-    _fields_ = _integers(
+    _fields_ = integers(
         "next context number priority claimed_cycle claims sent "
         # Its line: the first port, the step to the next, how many there are, and its own place.
         "line line_step line_length place broadcast_bit "
@@ -154,25 +159,25 @@ class CompiledPort(Struct):
 class CompiledSegment(Struct):
     """The counterpart of `hardware.long_lines.Segment`."""
 
-    _fields_ = _integers("free_tick packets cycle assumed")
+    _fields_ = integers("free_tick packets cycle assumed")
 
 
 class OutgoingSlot(Struct):
     """A packet in a send buffer. `target` is 0 for a broadcast."""
 
-    _fields_ = _integers("put_cycle assumed target pc", data=4)
+    _fields_ = integers("put_cycle assumed target pc", data=4)
 
 
 class IncomingSlot(Struct):
     """A place in a receive buffer. `free_cycle` is `NEVER` until a get has found its packet."""
 
-    _fields_ = _integers("free_cycle arrival assumed sender pc", data=4)
+    _fields_ = integers("free_cycle arrival assumed sender pc", data=4)
 
 
 class CompiledBarrier(Struct):
     """The counterpart of `hardware.barriers.Barrier`. `rows` and `cols` are the full masks."""
 
-    _fields_ = _integers(
+    _fields_ = integers(
         "size rows cols cycles assumed_cycles count waiting last_cycle last_assumed"
     )
 
@@ -180,7 +185,9 @@ class CompiledBarrier(Struct):
 class CompiledController(Struct):
     """What direct accesses need of a memory controller. Each array is by kind of access."""
 
-    _fields_ = _integers("free_tick rate word_bytes", accesses=3, ticks=3, cycles=3, is_assumed=3)
+    _fields_ = integers(
+        "free_tick rivals rate word_bytes", accesses=3, ticks=3, cycles=3, is_assumed=3
+    )
 
 
 WHEEL_CYCLES: Final = 1024
@@ -189,8 +196,11 @@ WHEEL_CYCLES: Final = 1024
 class Agenda(Struct):
     """The work that is due: a list for each of the next cycles, and a heap of what comes later."""
 
-    _fields_ = _integers(
-        "now last_busy near far_count far scratch stopped horizon interpreter",
+    _fields_ = integers(
+        "now last_busy near far_count far scratch stopped horizon interpreter "
+        # The DMA engines that arbitrate in this cycle, and whether the host must add to them first.
+        "engines awaits_host",
+        channels=WHEEL_CYCLES,
         contexts=WHEEL_CYCLES,
         ports=WHEEL_CYCLES,
     )

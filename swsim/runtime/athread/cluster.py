@@ -36,7 +36,7 @@ class KernelRun:
 
 
 class Cluster:
-    """Unless the run is observed, their buses, barriers and direct accesses are compiled."""
+    """Unless the run is observed, their buses, barriers, direct accesses and DMA are compiled."""
 
     def __init__(self, environment: Environment, group: CoreGroup[Any]) -> None:
         self.group = group

@@ -1,4 +1,4 @@
-"""A core group's buses, barriers and memory controller, compiled for an unobserved run."""
+"""A core group's buses, barriers, memory controller and DMA, compiled for an unobserved run."""
 
 import ctypes
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ from swsim.hardware.controller import DIRECT_KEYS
 from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.long_lines import LongLine
 from swsim.hardware.regbus import Port, Route
+from swsim.isa.dma_state import FOR_REPLY
 from swsim.isa.instructions import BARRIER_SCOPES
 from swsim.isa.state import (
     INCOMING_BYTES,
@@ -26,9 +27,11 @@ from swsim.isa.state import (
 )
 from swsim.machine.description import Mesh
 from swsim.machine.pricing import fixed_cost
+from swsim.runtime.athread.compiled_dma import CompiledDma, can_compile
+from swsim.runtime.athread.cpe_thread import CpeThread
 from swsim.runtime.athread.engine import CompiledLoop
 from swsim.runtime.athread.memory import reserve
-from swsim.runtime.athread.thread import Thread, broadcast_bit
+from swsim.runtime.athread.thread import broadcast_bit
 
 
 class _CompiledLine:
@@ -41,7 +44,7 @@ class CompiledParts:
     """They are copies of the group's own, which get their state back when a report needs it."""
 
     def __init__(
-        self, group: CoreGroup[Any], threads: Sequence[Thread], engine: CompiledLoop
+        self, group: CoreGroup[Any], threads: Sequence[CpeThread], engine: CompiledLoop
     ) -> None:
         self._threads, buses = threads, group.buses
         lanes = list(buses.lanes.values())
@@ -73,9 +76,15 @@ class CompiledParts:
                 thread.context.barriers[place] = ctypes.addressof(self._barriers[meeting])
             thread.context.ports = self._addresses[lanes[0][cpe]]
             thread.context.controller = ctypes.addressof(self._controller)
+        self._dma = CompiledDma(group, threads, engine) if can_compile(group.machine) else None
 
     def hand_back(self) -> None:
         """Give the group's own parts the packets and the waiting cores, and count what was sent."""
+        if self._dma:
+            self._dma.hand_back()
+        for thread in self._threads:
+            if thread.context.awaits == FOR_REPLY and thread.core.program is not None:
+                thread.core.wait = thread.spinning
         cores = {thread.address: thread.core for thread in self._threads}
         for meeting, barrier in self._barriers.items():
             address, meeting.arrived = barrier.waiting, []

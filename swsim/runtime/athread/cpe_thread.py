@@ -2,19 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from types import coroutine
-from typing import Any, Final
+from typing import Any, Final, Protocol
 
 from swsim.hardware.core import Core, Obstacle, Operation, Origin, Wait
 from swsim.hardware.core_group import CoreGroup
+from swsim.hardware.descriptors import Descriptor
 from swsim.hardware.ldm import aligned
 from swsim.hardware.memory import Bytes
 from swsim.isa.instructions import STACK_POINTER
 from swsim.isa.state import MARK_SHIFT
+from swsim.machine.pricing import ASSUMED
 from swsim.records.events import Site
 from swsim.records.faults import BadAccess, BadDma, LdmOverflow, StackOverflow, quote
 from swsim.records.ledger import DMA_WAIT
 from swsim.runtime.athread.memory import plain_name, reserve
+from swsim.runtime.athread.ranges import KnownRanges
 from swsim.runtime.athread.thread import Environment, Thread
 from swsim.runtime.athread.thread_memory import NULL_BYTES
 
@@ -22,6 +26,32 @@ _HEAP_ALIGNMENT_BYTES: Final = 256
 """Of the first block from `ldm_malloc`. Programs that align their own blocks count on it."""
 _STACK_RESERVE_BYTES: Final = 256
 """What `ldm_malloc` leaves below the stack pointer, for the library's own calls."""
+
+
+@dataclass(eq=False, slots=True)
+class Pending:
+    """A transfer under way, by the addresses that its thread has for it."""
+
+    is_put: bool
+    start: int
+    end: int
+    reply: int
+    site: Site | None
+    is_fenced: bool = False
+    """A DMA barrier has ordered it before those that follow."""
+
+
+class CompiledQueues(Protocol):
+    """A DMA engine that holds its CPEs' transfers in compiled code."""
+
+    def request(self, thread: "CpeThread", descriptor: Descriptor) -> None:
+        """Queue a legal command."""
+
+    def pending(self, thread: "CpeThread") -> list[Pending]:
+        """Those that have not finished."""
+
+    def fence(self, thread: "CpeThread") -> None:
+        """Order them before those that follow."""
 
 
 class CpeThread(Thread):
@@ -42,12 +72,30 @@ class CpeThread(Thread):
         context.marks = self.marks.ctypes.data
         self.peers: Mapping[int, Sequence[CpeThread]] = {}
         """The threads of its core group, by CPE id."""
-        self.pending: list[Any] = []
-        """Its transfers that have not finished."""
+        self.compiled_dma: CompiledQueues | None = None
+        self.under_way: list[Pending] = []
+        """Its transfers that have not finished, unless `compiled_dma` has them."""
+        self.fit_for_dma = KnownRanges()
+        """Its arrays, and runs of free LDM, that a transfer has been found fit to use."""
+        self.reply_mask = (1 << (context.ldm_end - 1).bit_length()) - 1 & 0xFFFFFF
+        """The bits of a descriptor that are the address of its reply."""
         self.spinning = Wait(DMA_WAIT, "dma_wait", self)
         self._stack_top = 0
         self._entry_site: Site | None = None
         """The line that the stack has in a map of the LDM."""
+
+    @property
+    def pending(self) -> list[Pending]:
+        """Its transfers that have not finished."""
+        return self.compiled_dma.pending(self) if self.compiled_dma else self.under_way
+
+    def settle(self) -> None:
+        """As a thread's, with any wait for the compiled DMA engine that a run's end cuts short."""
+        context, now = self.context, self.core.clock.now
+        if context.awaits and now > context.cycle:
+            context.stalls[DMA_WAIT] += now - context.cycle
+            context.cycle = now
+        super().settle()
 
     def place_variables(self) -> None:
         """Give the program's LDM variables their room and first values. Raises `LdmOverflow`."""
@@ -102,6 +150,7 @@ class CpeThread(Thread):
             return 0
         finally:
             self.ldm.release(stack)
+            self.fit_for_dma.clear()
             self._find_stack_floor()
         return block.address + self.bias
 
@@ -112,6 +161,7 @@ class CpeThread(Thread):
             return False
         self._note_stack()
         self.ldm.release(block)
+        self.fit_for_dma.clear()
         self._find_stack_floor()
         return True
 
@@ -125,7 +175,9 @@ class CpeThread(Thread):
     def notice(self, origin: Origin) -> None:
         """Something else has written to its LDM, which may end a spin."""
         self.context.effects += 1
-        if self.core.wait is self.spinning:
+        if self.context.awaits:
+            self.environment.engine.notice(self.address, origin[2] // ASSUMED)
+        elif self.core.wait is self.spinning:
             self.core.wait = Wait(DMA_WAIT, "dma_wait")  # It is woken only once.
             self.core.follow(origin)
             self.core.wake(self.core.clock.now)
@@ -163,6 +215,7 @@ class CpeThread(Thread):
         start = aligned(end, _HEAP_ALIGNMENT_BYTES)
         if not self.bias and self.context.stack_floor <= end < start <= self[STACK_POINTER]:
             self.ldm.reserve(end, start - end, None)
+            self.fit_for_dma.clear()
             self._find_stack_floor()
 
     def _find_stack_floor(self) -> None:

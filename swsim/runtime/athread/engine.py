@@ -13,7 +13,7 @@ import numpy as np
 from swsim.hardware.clock import Clock, Cycle
 from swsim.hardware.core import Core
 from swsim.hardware.memory import Bytes
-from swsim.isa import pipeline, scheduler
+from swsim.isa import pipeline, scheduler, transfers
 from swsim.isa.raw import entry_of
 from swsim.isa.state import Agenda, Context
 
@@ -40,7 +40,7 @@ class CompiledLoop:
         self.make_room(1)
 
     def make_room(self, parties: int) -> None:
-        """Let the agenda hold so many more contexts or ports."""
+        """Let the agenda hold so many more contexts, ports or DMA channels."""
         self._parties += parties
         if self._parties > self._lists.shape[1]:
             heap = self._lists.ravel()[: 2 * self.agenda.far_count]
@@ -54,6 +54,13 @@ class CompiledLoop:
         if not stop or self._is_busy:  # It may have put packets on its way to a stop.
             self._wait_on(self._clock.now)
         return stop
+
+    def notice(self, address: int, assumed_cycles: int) -> None:
+        """End the spin of a context that waits in compiled code, and give it a new chain of events."""
+        if not self._is_busy:
+            self.agenda.now = self._clock.now
+        transfers.notice(address, self._clock.now, assumed_cycles)
+        self._wait_on(self._clock.now)
 
     def move_in_order(self, context: Context, place: Bytes) -> None:
         """Carry out the direct access at which a context stopped, among those of this cycle."""

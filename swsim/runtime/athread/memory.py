@@ -21,6 +21,7 @@ from swsim.hardware.memory import Bytes, MainMemory
 from swsim.isa.linker import Image
 from swsim.isa.state import PAGE_SHIFT, READABLE, WRITABLE
 from swsim.records.events import Site
+from swsim.runtime.athread.ranges import KnownRanges
 
 PAGE_BYTES: Final = 2**PAGE_SHIFT
 FIRST_OFFSET: Final = 16 * PAGE_BYTES
@@ -79,6 +80,8 @@ class AddressSpace:
         self.bytes, self.start = self.segment.bytes, self.segment.address
         self.pages = reserve(span_bytes >> PAGE_SHIFT)
         self.free_bytes = capacity_bytes
+        self.fit_for_dma = KnownRanges(), KnownRanges()
+        """Live blocks that a get, and that a put, has been found fit to use."""
         self._blocks: list[MainBlock] = []  # by address
         self._unused: defaultdict[int, list[MainBlock]] = defaultdict(list)
         self._end = self.start
@@ -138,6 +141,8 @@ class AddressSpace:
     def release(self, block: MainBlock) -> None:
         """Give back a live block of the heap."""
         block.is_live = False
+        for ranges in self.fit_for_dma:
+            ranges.discard(block.address)
         self.free_bytes += block.size_bytes
         self._unused[block.room_bytes].append(block)
         if block.room_bytes >= _LARGE_BYTES:

@@ -140,9 +140,10 @@ class Thread(ThreadMemory):
         register, (number, _) = self.instruction.sources[role]
         return int(self[register] + number)
 
-    def site_at(self, pc: int) -> Site | None:
-        """The line of an instruction. For one of the library, that of the user's latest call."""
-        sites, number_at, caller = self.code.sites, self.code.number_at, self.context.caller
+    def site_at(self, pc: int, caller: int | None = None) -> Site | None:
+        """The line of an instruction. For one of the library, that of the user's (latest) call."""
+        sites, number_at = self.code.sites, self.code.number_at
+        caller = self.context.caller if caller is None else caller
         return sites[number_at(pc)] or (sites[number_at(caller)] if caller else None)
 
     def warn(self, kind: str, message: str, site: Site | None = None) -> None:

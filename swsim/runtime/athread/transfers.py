@@ -6,16 +6,14 @@ interpreter stops at any access to those, so a use too early is found however fa
 
 import struct
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Final
 
 from swsim.hardware.descriptors import Descriptor, Mode
 from swsim.hardware.dma import DmaRequest
 from swsim.isa.state import DRAINING, FILLING, MARK_SHIFT, REPLY
-from swsim.records.events import Site
 from swsim.records.faults import BadDma, quote
-from swsim.runtime.athread.cpe_thread import CpeThread
+from swsim.runtime.athread.cpe_thread import CpeThread, Pending
 from swsim.runtime.athread.thread import Step
 from swsim.runtime.athread.thread_memory import NULL_BYTES
 
@@ -33,19 +31,6 @@ _RANK_MODE: Final = 4
 _WAIT: Final = "wait for the transfer's reply word before touching its buffer."
 
 
-@dataclass(eq=False, slots=True)
-class Pending:
-    """A transfer under way, by the addresses that its thread has for it."""
-
-    is_put: bool
-    start: int
-    end: int
-    reply: int
-    site: Site | None
-    is_fenced: bool = False
-    """A DMA barrier has ordered it before those that follow."""
-
-
 def full_mask(mask: int, length: int) -> int:
     """A mask of eight ones means all, on a mesh of any size."""
     return -1 if mask == 0xFF or mask < 0 else mask & (1 << length) - 1
@@ -58,14 +43,16 @@ def start(thread: CpeThread) -> Step:
     )
     operation, mode_number, block_bytes = second >> 24 & 0xF, second >> 28, second & 0xFFFFF
     if operation == _BARRIER:  # A CPE's transfers end in order anyway.
-        for each in thread.pending:
+        if thread.compiled_dma:
+            thread.compiled_dma.fence(thread)
+        for each in thread.under_way:
             each.is_fenced = True
         return None
     if operation not in (_PUT, _GET) or mode_number not in _MODES:
         problem = f"the descriptor has operation {operation} and mode {mode_number}"
         raise BadDma(problem, "set both: DMA_GET or DMA_PUT, and a mode such as PE_MODE.")
     main, local, size_bytes = thread.operand(1), thread.operand(2), first & 0xFFFFFF
-    reply = third & (1 << (thread.context.ldm_end - 1).bit_length()) - 1 & 0xFFFFFF
+    reply = third & thread.reply_mask
     mode, mesh = _MODES[mode_number], thread.group.machine.mesh
     rows = full_mask(third >> 24, mesh.rows) if mode_number in (1, 3) else -1
     piece_bytes = block_bytes if mode_number == _RANK_MODE else _ROW_PIECE_BYTES
@@ -84,7 +71,10 @@ def start(thread: CpeThread) -> Step:
     )
     _check_ldm(thread, descriptor, own)
     _check_main_memory(thread, descriptor)
-    thread.pending.append(own)
+    if thread.compiled_dma:
+        thread.compiled_dma.request(thread, descriptor)
+        return None
+    thread.under_way.append(own)
     _mark(thread, own)
     dma = thread.group.dma
     dma.request(thread.cpe, descriptor, partial(_land, thread, own))
@@ -112,9 +102,9 @@ def _land(
     thread: CpeThread, own: Pending, request: DmaRequest, move: Callable[[Descriptor], None]
 ) -> None:
     move(request.descriptor)
-    thread.pending.remove(own)
+    thread.under_way.remove(own)
     thread.marks[_words(own.start, own.end)] = thread.marks[own.reply >> MARK_SHIFT] = 0
-    for other in thread.pending:
+    for other in thread.under_way:
         _mark(thread, other)
     origin = thread.group.dma.channels[thread.cpe].last_end[1]
     thread.notice(origin)
@@ -136,11 +126,7 @@ def _words(start: int, end: int) -> slice:
 
 def _check_ldm(thread: CpeThread, descriptor: Descriptor, own: Pending) -> None:
     end, machine = thread.context.ldm_end, thread.group.machine
-    most_bytes = (
-        descriptor.size_bytes
-        if "rank" not in descriptor.mode
-        else descriptor.ldm_bytes(0, machine.mesh)
-    )
+    most_bytes = descriptor.most_ldm_bytes(machine.mesh)
     if not NULL_BYTES <= own.start <= end - most_bytes:
         where = f"{most_bytes:,} bytes at {own.start % 2**64:#x}"
         problem = f"{where} are not in the LDM, which ends at {end:#x}"
@@ -153,6 +139,10 @@ def _check_ldm(thread: CpeThread, descriptor: Descriptor, own: Pending) -> None:
     ):
         array = f"its LDM array from {thread.core.resolve(block.location)}"
         thread.warn("overrun", f"this transfer runs {past:,} bytes past the end of {array}")
+    if block:
+        thread.fit_for_dma.add(block.address, min(block.address + block.size_bytes, end))
+    elif own.start >= (floor := thread.context.stack_floor) >= NULL_BYTES:
+        thread.fit_for_dma.add(floor, end)
     if own.reply and not NULL_BYTES <= own.reply <= end - 4:
         raise BadDma(f"the reply word at {own.reply:#x} is not in the LDM")
     is_strided = descriptor.block_bytes and descriptor.gap_bytes
@@ -180,17 +170,16 @@ def _check_ldm(thread: CpeThread, descriptor: Descriptor, own: Pending) -> None:
 
 
 def _check_main_memory(thread: CpeThread, descriptor: Descriptor) -> None:
-    address, size_bytes, block_bytes, gap_bytes = descriptor.extent(thread.group.machine.mesh)
+    address, size_bytes, _, gap_bytes = extent = descriptor.extent(thread.group.machine.mesh)
     if gap_bytes < 0:
         raise BadDma(f"the gap between blocks is {gap_bytes:,} bytes", "make it 0 or more.")
-    space, span_bytes = thread.space, size_bytes + (size_bytes - 1) // block_bytes * gap_bytes
+    space, span_bytes = thread.space, extent.span_bytes
     block = space.block_at(address)
-    if not size_bytes or (
-        block
-        and block.is_live
-        and address + span_bytes <= block.address + block.size_bytes
-        and not descriptor.is_put
-    ):
+    is_within = block and address + span_bytes <= block.address + block.size_bytes
+    if not size_bytes:
+        return
+    if is_within and block and block.is_live and space.permits(address, 1, descriptor.is_put):
+        space.fit_for_dma[descriptor.is_put].add(block.address, block.address + block.size_bytes)
         return
     if thread.bias and not space.holds(address):
         thread.view(address, span_bytes, descriptor.is_put)  # An array of the Python program.
@@ -200,9 +189,6 @@ def _check_main_memory(thread: CpeThread, descriptor: Descriptor) -> None:
         where = "a null pointer" if abs(address) < NULL_BYTES else "not in main memory"
         fix = "check the pointer, and which of the two addresses comes first."
         raise BadDma(f"out of range: {what} is at {address % 2**64:#x}, which is {where}", fix)
-    is_within = block and address + span_bytes <= block.address + block.size_bytes
-    if is_within and block and block.is_live and space.permits(address, 1, writes=True):
-        return
     if block and address < block.address + block.size_bytes and not is_within:
         past = address + span_bytes - block.address - block.size_bytes
         problem = f"{what} runs {past:,} bytes past the end of {block}"
