@@ -35,8 +35,10 @@ from hpga.algorithms.steps import Stage
 from hpga.engines.island import SimulatedIsland
 
 CELLS = 64
-C_FOLDER = Path(__file__).parent / "c"
-HELLO = C_FOLDER.parent.parent / "examples" / "c" / "hello"
+ROOT = Path(__file__).resolve().parent.parent
+C_FOLDER = ROOT / "experiments" / "c"
+FIRST_RELEASE = "cc92481"
+HELLO = ROOT / "examples" / "c" / "hello"
 SCRIPTS = sysconfig.get_path("scripts")
 
 
@@ -241,6 +243,24 @@ def sweeping() -> None:
         )
 
 
+def dma() -> None:
+    """The host's time for a DMA command, against the first release's. It needs a git clone."""
+
+    def microseconds(source: Path, language: str, chunk_bytes: int) -> float:
+        line = [sys.executable, ROOT / "experiments" / "dma_loop.py", language, str(chunk_bytes)]
+        return float(subprocess.check_output(line, env=os.environ | {"PYTHONPATH": str(source)}))
+
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "-C", ROOT, "archive", FIRST_RELEASE])
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        rivals = (Path(folder), "python"), (ROOT, "python"), (ROOT, "c")
+        for size in (128, 2048, 8192, 32768):
+            then, python, c = by_turns(7, *(partial(microseconds, *each, size) for each in rivals))
+            print(f"{size:,} bytes: {statistics.median(then):.0f} µs in the first release")
+            for name, now in {"Python": python, "C": c}.items():
+                print(f"  {name}: {statistics.median(now):.1f} µs, {speedup(then, now)} (target 3)")
+
+
 def largest() -> None:
     """The paper's largest run, which took 633 s on 2,048 chips."""
     run = hpga_run(8192, 2000, "--problem", "cec2013:1", "--set", "crossover.rate=0.9")
@@ -252,7 +272,7 @@ def largest() -> None:
 
 
 def main() -> None:
-    every = evolution, parallel, growth, packet, instructions, startup, sweeping, largest
+    every = evolution, parallel, growth, packet, instructions, dma, startup, sweeping, largest
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter

@@ -1,8 +1,8 @@
 """A core group's memory controller: what a DMA command or a direct access costs there.
 
 A *line* is an aligned run of `memory.transaction_bytes`, and a *word* one of
-`dma.write_word_bytes`. A block's *pitch* is its size and the gap after it. A core group's *rivals* are
-the others that share its memory and are running a kernel.
+`dma.write_word_bytes`. A block's *pitch* is its size and the gap after it. A core group's
+*rivals* are the others that share its memory and are running a kernel.
 """
 
 from collections import defaultdict, deque

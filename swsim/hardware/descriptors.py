@@ -180,7 +180,7 @@ def _copy(local: Bytes, remote: Bytes, is_put: bool) -> None:
 
 
 def _raise_reply(ldm: Ldm, address: int) -> None:
-    word = _ldm_bytes(ldm, address, _REPLY.size)
+    word = _ldm_bytes(ldm, address, _REPLY.size).data
     _REPLY.pack_into(word, 0, (_REPLY.unpack(word)[0] + 1) % 2**32)
 
 

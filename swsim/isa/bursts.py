@@ -140,7 +140,7 @@ def _move_burst(engine: Any, command: Any, now: int) -> int:
     command.is_competing = 0
     command.assumed_ticks += engine.assumed_ticks
     engine.reads -= not plan.is_put
-    return max(-(-end // TICKS_PER_CYCLE), now + 1)  # type: ignore[no-any-return]
+    return max(-(-end // TICKS_PER_CYCLE), now + 1)
 
 
 @jit.inlined

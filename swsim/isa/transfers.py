@@ -1,7 +1,7 @@
 """The `dma` instruction without the host: a command's way from its queue to its landing.
 
-It takes only what the front end has already found to be legal: a descriptor that has a plan, between
-ranges of addresses that it knows. For anything else the context stops, and the front end checks it.
+It takes only what the front end has already found to be legal: a descriptor that has a plan,
+between known ranges of addresses. For anything else the context stops, and the front end checks it.
 """
 
 from typing import Any
@@ -39,7 +39,7 @@ _REPLY_BITS = 0xFFFFFF
 
 @jit.inlined
 def _operands(context: Any) -> tuple[int, int, int]:
-    """Of the `dma` at which it stopped: the addresses in main memory, in the LDM, and of the reply."""
+    """Of the `dma` at which it stopped: the addresses in main memory, the LDM and the reply's."""
     instruction, registers = instruction_at(context.stopped_at), context.registers
     main = peek(registers + instruction.b) + instruction.b_literal
     local = peek(registers + instruction.c) + instruction.c_literal

@@ -31,6 +31,8 @@ def random_case(seed):
         "send_slots": rng.choice([1, 2, 4]),
         "receive_slots": rng.choice([1, 2, 6]),
     }
+    if seed % 2:
+        regbus |= {"line_channels": 1, "reach_cpes": rng.choice([1, 2]), "hop_cycles": 3}
     programs = [[] for _ in range(rows * cols)]
     for number in range(40):
         sender = rng.randrange(rows * cols)
@@ -52,7 +54,7 @@ def random_case(seed):
     return small_machine(rows, cols, {"regbus": regbus}), programs
 
 
-def tick_model(spec, programs):
+def tick_model(spec, cols, programs):
     """For each CPE, the end cycle of each operation and the data received. None if stuck."""
     outbox, inbox = defaultdict(list), defaultdict(list)
     out_free, in_free = defaultdict(int), defaultdict(int)
@@ -87,13 +89,21 @@ def tick_model(spec, programs):
         for _, port in sorted((queue[0][0], port) for port, queue in outbox.items() if queue):
             op = outbox[port][0][1]
             targets = [(target, op.axis) for target in op.targets]
-            start = max(now, out_free[port], *(in_free[target] for target in targets))
+            # With one channel, each hop from a CPE to its neighbour is one more port to hold.
+            step, hops, distance = 1 if op.axis == "row" else cols, set(), 0
+            for target in op.targets:
+                way = step if target > port[0] else -step
+                hops |= {(cpe, way, op.axis) for cpe in range(port[0], target, way)}
+                distance = max(distance, (target - port[0]) // way)
+            held = [*targets, *(hops if spec.line_channels == 1 else ())]
+            start = max(now, out_free[port], *(in_free[each] for each in held))
             if start < now + 1 and all(len(inbox[to]) < spec.receive_slots for to in targets):
                 outbox[port].pop(0)
                 out_free[port] = start + rate
                 latency = spec.latency_cycles if op.kind == "put" else spec.broadcast_latency_cycles
+                latency += max(0, distance - spec.reach_cpes) * spec.hop_cycles
+                in_free |= dict.fromkeys(held, start + rate)
                 for target in targets:
-                    in_free[target] = start + rate
                     inbox[target].append((now + latency, op.data))
         admit_puts(now)
     return None
@@ -117,7 +127,7 @@ async def follow(cpe, programs):
 def test_every_operation_ends_when_the_tick_model_says(seed):
     machine, programs = random_case(seed)
     logs = swsim.run(follow, programs, machine=machine).value
-    assert logs == tick_model(machine.regbus, programs)
+    assert logs == tick_model(machine.regbus, machine.mesh.cols, programs)
     for cpe, log in enumerate(logs):
         sent = [op.data for program in programs for op in program if cpe in op.targets]
         received = [data for _, data in log if data]

@@ -8,7 +8,7 @@ import ctypes
 from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
-from swsim.hardware.clock import TICKS_PER_CYCLE
+from swsim.hardware.clock import TICKS_PER_CYCLE, Server
 from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.descriptors import Descriptor
 from swsim.hardware.dma_paths import Plan
@@ -143,7 +143,7 @@ class CompiledDma:
         plan, mesh = dma.plan(descriptor, dma.channels[cpe].alone), dma.mesh
         extent, bridges = descriptor.extent(mesh), dma.paths.bridges
         uses = [
-            (ctypes.addressof(self._free_ticks[wire]), min(ticks, _MOST_TICKS), wire in bridges)
+            WireUse(self._free_tick_at(wire), min(ticks, _MOST_TICKS), wire in bridges)
             for wire, ticks in plan.wire_ticks
         ]
         parts = [self._target(cpe, each, descriptor) for each in plan.cpes]
@@ -168,6 +168,9 @@ class CompiledDma:
         )
         self._plans[ctypes.addressof(compiled)] = compiled, plan, (wires, targets)
         return ctypes.addressof(compiled)
+
+    def _free_tick_at(self, wire: Server) -> int:
+        return ctypes.addressof(self._free_ticks[wire])
 
     def _target(self, issuer: int, cpe: int, descriptor: Descriptor) -> Target:
         mesh, piece_bytes = self._group.machine.mesh, descriptor.piece_bytes

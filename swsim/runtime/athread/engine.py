@@ -56,7 +56,7 @@ class CompiledLoop:
         return stop
 
     def notice(self, address: int, assumed_cycles: int) -> None:
-        """End the spin of a context that waits in compiled code, and give it a new chain of events."""
+        """End a spin that waits in compiled code, by a chain of events with so many assumed."""
         if not self._is_busy:
             self.agenda.now = self._clock.now
         transfers.notice(address, self._clock.now, assumed_cycles)
