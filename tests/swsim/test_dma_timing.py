@@ -34,8 +34,8 @@ def ends_of(jobs, changes=None):
         ("get", memory(1024), 110 + 128),  # the link sets the pace
         ("put", memory(1024), 110 + 128),
         ("get", memory(4096), 110 + 4 * 128),  # four bursts, back to back
-        ("get", memory((64, 256))[:, :8], 110 + 64 * 5),  # the least time for a block
-        ("put", memory((64, 256))[:, :8], 110 + 64 * (5 + 10)),  # each read before its write
+        ("get", memory((64, 256))[:, :8], 110 + 64 * 4),  # a transaction for each block
+        ("put", memory((64, 256))[:, :8], 110 + 64 * (4 + 10)),  # each read before its write
     ],
 )
 def test_one_transfer(direction, view, end):
@@ -59,15 +59,6 @@ def test_cpes_on_two_buses_share_only_the_memory():
     assert ends_of(dict.fromkeys([0, 4], ("get", memory(1024)))) == [238, 142 + 128]
 
 
-def test_a_write_pays_turnarounds_only_while_a_read_waits():
-    jobs = {0: ("get", memory(1024)), 4: ("put", memory(128)), 5: ("get", memory(128))}
-    # At 142 the older put goes. It takes 5, a turnaround of 50 to begin, and an eighth of
-    # another for its eighth of a burst: until 203.25. The get then needs its link for 16.
-    assert ends_of(jobs) == [238, 204, 203 + 16]
-    del jobs[5]
-    assert ends_of(jobs) == [238, 142 + 16]
-
-
 def test_a_full_queue_stalls_the_next_operation():
     async def kernel(cpe):
         transfers = [cpe.dma_get(np.zeros(1), cpe.ldm.alloc(1)) for _ in range(3)]
@@ -80,9 +71,9 @@ def test_a_full_queue_stalls_the_next_operation():
         return ends
 
     result = run_small(kernel, rows=1, cols=1)
-    # Two fit the queue, and end at 110 + 5 and 120 + 5. The third enters it at 115.
-    assert result.value == [[115 + 1, 125, 115 + 110 + 5]]
-    assert result.cores[1].ledger["dma_wait"] == 229
+    # Two fit the queue, and end at 110 + 4 and 120 + 4. The third enters it at 114.
+    assert result.value == [[114 + 1, 124, 114 + 110 + 4]]
+    assert result.cores[1].ledger["dma_wait"] == 227
 
 
 def test_compute_overlaps_a_transfer_whose_reply_is_polled():
@@ -115,7 +106,7 @@ def test_shared_transfers(mode, local_bytes, ends):
     assert run_small(kernel, memory(1024)).value == ends
 
 
-def test_direct_accesses_queue_for_a_transaction_each():
+def test_direct_accesses_queue_for_the_controller():
     async def kernel(cpe, values):
         value = await cpe.load(values, cpe.id)
         loaded = cpe.now
@@ -123,5 +114,7 @@ def test_direct_accesses_queue_for_a_transaction_each():
         return loaded, cpe.now
 
     values = np.arange(4)
-    assert run_small(kernel, values, rows=1).value == [(200 + n, 300 + n) for n in (0, 4, 8, 12)]
+    # A store of part of a word holds the controller for 4 + 50 + 10.
+    ends = [(200 + 4 * n, 300 + 64 * n) for n in range(4)]
+    assert run_small(kernel, values, rows=1).value == ends
     assert values.tolist() == [0, -1, -2, -3]

@@ -187,3 +187,23 @@ def test_kernels_that_share_a_memory_slow_each_others_blocks(is_put, turning, tm
     alone = cycles(0)
     # Each of the 8 blocks takes 7 cycles for each rival, and not 4.
     assert [cycles(n) - alone for n in (1, 3)] == [8 * (7 * n - 4) + turning for n in (1, 3)]
+
+
+def test_an_array_keeps_its_lines_while_others_are_used():
+    """So the second put finds its line open, though nothing but the array has been kept."""
+    target, source = np.zeros(16), np.zeros(16)
+
+    async def kernel(cpe):
+        taken = []
+        for _ in range(2):
+            start = cpe.now
+            if cpe.id:
+                await cpe.dma_get(source, cpe.ldm.alloc(16))
+            else:
+                await cpe.dma_put(cpe.ldm.alloc(16), target)
+            taken.append(cpe.now - start)
+            await cpe.sync()
+        return taken
+
+    result = run_small(kernel, rows=1, cols=2, changes=FAST_WIRES)
+    assert result.value[0] == [110 + 4 + 3 + 50, 110 + 4 + 3]

@@ -5,9 +5,10 @@ import math
 import operator
 import sys
 from collections.abc import Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, Final
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
@@ -116,30 +117,33 @@ class LdmArrays:
 
 
 class MainArrays:
-    """Any array outside an LDM is main memory. It gets addresses when DMA first needs them."""
+    """Any array outside an LDM is main memory. It gets addresses when DMA first needs them.
+
+    It keeps them for as long as it lives, since the controller's timing remembers addresses.
+    """
 
     def __init__(self, memory: MainMemory) -> None:
         self._memory = memory
-        self._segments: WeakValueDictionary[tuple[int, int], Segment] = WeakValueDictionary()
-        self._latest: tuple[Any, ...] = (None,)
+        self._by_bounds: WeakValueDictionary[tuple[int, int], Segment] = WeakValueDictionary()
+        self._by_id: dict[int, tuple[int, int, Segment, object]] = {}
 
-    def place_of(self, view: NDArray[Any]) -> tuple[Segment, int]:
-        """The segment of the whole array, to be kept while in use; and the view's offset in it."""
+    def place_of(self, view: NDArray[Any]) -> tuple[int, int]:
+        """The address of the whole array, and the view's offset in it."""
         whole = view
-        while isinstance(whole.base, np.ndarray):
-            whole = whole.base
-        if self._latest[0] is not whole:
-            self._latest = whole, *self._map(whole)
-        _, segment, start = self._latest
-        return segment, host_address(view) - start
+        while isinstance(base := whole.base, np.ndarray):
+            whole = base
+        address, start, _, _ = self._by_id.get(id(whole)) or self._map(whole)
+        return address, host_address(view) - start
 
-    def _map(self, whole: NDArray[Any]) -> tuple[Segment, int]:
+    def _map(self, whole: NDArray[Any]) -> tuple[int, int, Segment, object]:
         bounds = start, end = byte_bounds(whole)
-        if (segment := self._segments.get(bounds)) is None:
+        if (segment := self._by_bounds.get(bounds)) is None:
             raw = {"data": (start, False), "shape": (end - start,), "typestr": "|u1", "version": 3}
-            contents = np.asarray(SimpleNamespace(__array_interface__=raw, keeps_alive=whole))
-            segment = self._segments[bounds] = self._memory.map(contents)
-        return segment, start
+            contents = np.asarray(SimpleNamespace(__array_interface__=raw))
+            segment = self._by_bounds[bounds] = self._memory.map(contents)
+        unmapper = ref(whole, partial(self._by_id.pop, id(whole)))
+        self._by_id[id(whole)] = segment.address, start, segment, unmapper
+        return self._by_id[id(whole)]
 
 
 def array_size(shape: int | Sequence[int], dtype: DTypeLike) -> tuple[tuple[int, ...], int]:
@@ -160,9 +164,9 @@ def allocation_of(array: object) -> Allocation | None:
     """The LDM allocation that `array` is a view of. Every other array is in main memory."""
     while isinstance(array, np.ndarray):
         array = array.base
-    if isinstance(array, memoryview):
-        return allocation_of(array.obj)
-    return array if isinstance(array, Allocation) else None
+    if array is None or isinstance(array, Allocation):
+        return array
+    return allocation_of(array.obj) if isinstance(array, memoryview) else None
 
 
 def spoiled_bytes(size_bytes: int, read_as: np.dtype[Any]) -> bytes:

@@ -12,7 +12,6 @@ from swkit.errors import shortened
 from swkit.inputs.units import counted
 from swsim.hardware.core import Operation
 from swsim.hardware.core_group import CoreGroup
-from swsim.hardware.memory import Segment
 from swsim.isa.instructions import ARGUMENTS
 from swsim.records.faults import BadCall, CoreFault, quote
 from swsim.runtime.athread.library import as_int
@@ -33,7 +32,8 @@ class RoutineCalls:
         self, callees: "Callees", group: CoreGroup[PythonCore], cpe: int, main_arrays: MainArrays
     ) -> None:
         self._callees, self._group, self._cpe, self._main_arrays = callees, group, cpe, main_arrays
-        self._segments: dict[int, Segment] = {}
+        self._kept: dict[int, object] = {}
+        """What keeps each array mapped, since a routine may remember its address."""
 
     @coroutine
     def call(
@@ -102,11 +102,13 @@ class RoutineCalls:
                 raise BadCall(f"{what} has been freed, or is in another CPE's LDM")
             return NULL_BYTES + allocation.block.address + allocation.offset_of(array)
         if array.flags.writeable:
-            segment, offset = self._main_arrays.place_of(array)
-        else:  # Its own segment, which the routine cannot write.
-            segment, offset = self._group.memory.map(array.reshape(-1).view(np.uint8)), 0
-        self._segments[segment.address] = segment
-        return segment.address + offset
+            address, offset = self._main_arrays.place_of(array)
+            self._kept[address] = array
+            return address + offset
+        # Its own segment, which the routine cannot write.
+        segment = self._group.memory.map(array.reshape(-1).view(np.uint8))
+        self._kept[segment.address] = segment
+        return segment.address
 
 
 def _is_alike(given: np.dtype[Any], wanted: np.dtype[Any]) -> bool:

@@ -71,7 +71,8 @@ class PythonCore(Core):
 
     def note_call(self, depth: int) -> None:
         """As `issue`, for a call `depth` frames up that takes effect without being awaited."""
-        self._check_call(None)
+        if self.wait is _CALLING or self.clock.running is not self:
+            self._check_call(None)
         frame = sys._getframe(depth + 1)
         self.location = (frame.f_code, frame.f_lasti)
 

@@ -14,7 +14,6 @@ from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.descriptors import BROADCAST_MODES, ONE_SIDED_MODES, Descriptor, descriptor_of
 from swsim.hardware.dma import DmaRequest
 from swsim.hardware.ldm import Ldm
-from swsim.hardware.memory import Segment
 from swsim.machine.description import Mesh
 from swsim.records.faults import BadDma, UnfinishedWork, quote
 from swsim.runtime.python.arrays import Allocation, MainArrays, allocation_of, spoiled_bytes
@@ -40,6 +39,8 @@ class Transfer:
 
     _last: DmaRequest
     _others: OtherBuffers | None = None
+    _earlier: list[Descriptor] | None = None
+    """Its commands that have ended, if it has several."""
     _is_confirmed = False
     _polls = _polled_cycle = 0
 
@@ -50,12 +51,11 @@ class Transfer:
         ldm_address: int,
         as_begun: bytes,
         is_put: bool,
-        segment: Segment,
+        remote: NDArray[Any],
     ) -> None:
         self._owner, self._allocation, self._is_put = owner, allocation, is_put
         self._start, self._end, self._as_begun = ldm_address, ldm_address + len(as_begun), as_begun
-        self._segment = segment  # It stays mapped for as long as it is kept.
-        self._landed: list[Descriptor] = []
+        self._remote = remote  # It stays mapped for as long as it is kept.
 
     @property
     def done(self) -> bool:
@@ -72,18 +72,22 @@ class Transfer:
         return False
 
     def __await__(self) -> Generator[Wait, None, None]:
-        yield from self._owner.core.issue(self._owner.wait_for(self))  # type: ignore[misc]
+        owner = self._owner
+        yield from owner.core.issue(owner.wait_for(self))  # type: ignore[misc]
 
     def _land(self, request: DmaRequest, move: Callable[[Descriptor], None]) -> None:
         """No byte moves until the last command ends, so that an early read cannot look right."""
-        self._landed.append(request.descriptor)
-        if request is self._last:
-            self._check_untouched()
-            if self._others:
-                self._others.check_untouched()
-                self._others = None
-            for each in self._landed:
-                move(each)
+        if request is not self._last:
+            self._earlier = self._earlier or []
+            self._earlier.append(request.descriptor)
+            return
+        self._check_untouched()
+        if self._others:
+            self._others.check_untouched()
+            self._others = None
+        for each in self._earlier or ():
+            move(each)
+        move(request.descriptor)
 
     def _check_untouched(self) -> None:
         is_live, data = self._allocation.block.is_live, self._allocation.ldm_data
@@ -122,12 +126,12 @@ class Transfers:
         kind = is_put, mode, piece_bytes, row_mask, cpe % dma.mesh.cols if mode == "row" else 0
         layouts = local.shape, local.dtype, remote.shape, remote.strides, remote.dtype
         whole, templates = _templates(self._shape, kind, layouts)
-        segment, offset = self._main_arrays.place_of(remote)
+        array_address, offset = self._main_arrays.place_of(remote)
         ldm_offset, alignment_bytes = allocation.offset_of(local), self._shape[2]
         if ldm_offset % alignment_bytes or offset % alignment_bytes:
             offsets = {"the LDM offset": ldm_offset, "the main memory offset": offset}
             check_alignment(offsets, alignment_bytes)
-        start, address = allocation.block.address + ldm_offset, segment.address + offset
+        start, address = allocation.block.address + ldm_offset, array_address + offset
         is_one_sided = mode in ONE_SIDED_MODES
         end = start + (whole.ldm_bytes(cpe, dma.mesh) if is_one_sided else local.nbytes)
         if self._unconfirmed:
@@ -136,7 +140,7 @@ class Transfers:
             as_begun = allocation.ldm_data[start:end].tobytes()
         else:
             as_begun = allocation.ldm_data[start:end] = spoiled_bytes(end - start, local.dtype)
-        transfer = Transfer(self, allocation, start, as_begun, is_put, segment)
+        transfer = Transfer(self, allocation, start, as_begun, is_put, remote)
         if is_one_sided:
             whole = whole._replace(ldm_address=start)
             transfer._others = OtherBuffers(self._group, cpe, whole, allocation.block, local.dtype)
