@@ -1,29 +1,32 @@
-"""Benchmarks of one core group's path to main memory."""
+"""Benchmarks of one core group's path to main memory.
+
+Those with DMA simulate two short runs, and extend the line through them. One alone would
+mislead: STREAM's first turn, in which all CPEs get and none puts, is up to a quarter quicker.
+"""
 
 import math
-from typing import Final, Literal
-
-import numpy as np
+from collections.abc import Sequence
+from typing import Final, Literal, get_args
 
 from swkit.errors import InputError
-from swsim.benchmarks.timing import gb_per_s, kernel_cycles
+from swsim.benchmarks.native import work_cycles
+from swsim.benchmarks.timing import gb_per_s
 from swsim.machine.description import Machine
 from swsim.machine.limits import MAX_BENCH_TRANSFER_BYTES
-from swsim.machine.ops import Ops
-from swsim.runtime.python.cpe import Cpe
 
 StreamKernel = Literal["copy", "scale", "add", "triad"]
-Overlap = Literal["dma_only", "free_running", "with_sync", "with_regcomm"]
+STREAM_KERNELS: Final[tuple[StreamKernel, ...]] = get_args(StreamKernel)
+"""In the order of programs/stream/job.h."""
 
-# Each CPE repeats until it has given this many commands or moved this many bytes, so that
-# filling and draining the queues is a few percent of the time at most.
-_ENOUGH_COMMANDS: Final = 16
-_ENOUGH_BYTES: Final = 48 * 1024
-# swCandle times a spawn and a join with every 200 chunks. Fewer are simulated, and scaled up.
-_STREAM_CHUNKS: Final = 200
-_SIMULATED_CHUNKS: Final = 8
-_OVERLAP_ROUNDS: Final = 12
-_DIRECT_ELEMENTS: Final = 32
+_FEW_TURNS: Final = (1, 3)
+_STREAM_TURNS: Final = (4, 8)
+"""Small chunks take longer to settle."""
+_STRIDED_STREAM_BYTES: Final = 24 * 1024
+_STRIDED_STREAM_TURNS: Final = 64
+_TILE_BLOCKS: Final = 10
+_DIRECT_TURNS: Final = 64
+_DOUBLE_BYTES: Final = 8
+_VECTOR_BYTES: Final = 32
 
 
 def dma_gb_per_s(
@@ -32,92 +35,136 @@ def dma_gb_per_s(
     size_bytes: int,
     cpes: int,
     block_bytes: int | None = None,
-    gap_blocks: int = 1,
+    gap_bytes: int | None = None,
 ) -> float:
-    """The total rate when the first `cpes` CPEs each repeat a blocking transfer."""
+    """The steady total rate when the first `cpes` CPEs repeat a blocking transfer on one buffer.
+
+    The gaps are as long as the blocks, unless they are given. Raises `InputError`.
+    """
+    job = _transfers(machine, op, size_bytes, cpes, block_bytes, gap_bytes)
+    return gb_per_s(machine, job[1] * cpes, _line(machine, "transfers", job, job[1])[1])
+
+
+def tile_gb_per_s(machine: Machine, block_bytes: int, tiles_across: int) -> float:
+    """The steady rate when each CPE gets its own tile of a matrix, 10 blocks tall, over and over.
+
+    Raises `InputError`.
+    """
+    size_bytes, cpes = _TILE_BLOCKS * block_bytes, machine.mesh.size
+    gap_bytes = (tiles_across - 1) * block_bytes
+    job = _transfers(machine, "get", size_bytes, cpes, block_bytes, gap_bytes, tiles_across)
+    return gb_per_s(machine, size_bytes * cpes, _line(machine, "transfers", job, size_bytes)[1])
+
+
+def shared_read_gb_per_s(
+    machine: Machine, block_bytes: int, gap_bytes: int, blocks: int, turns: int
+) -> float:
+    """The rate when every CPE gets the same blocks `turns` times, with the spawn and the join.
+
+    Raises `InputError`.
+    """
+    size_bytes, cpes = blocks * block_bytes, machine.mesh.size
+    job = _transfers(machine, "get", size_bytes, cpes, block_bytes, gap_bytes)
+    line = _line(machine, "transfers", job, size_bytes)
+    return _with_spawn(machine, line, size_bytes * cpes, turns)
+
+
+def stream_gb_per_s(machine: Machine, name: StreamKernel, chunk_bytes: int) -> float:
+    """STREAM's own count of bytes, when the CPEs take consecutive chunks in each turn.
+
+    One spawn and join covers 2,000 turns, or 200 with chunks above 1 KB. Raises `InputError`.
+    """
+    most_bytes = machine.cpe.ldm_bytes // _operands(name)
+    _check_size(machine, "chunk", chunk_bytes, most_bytes, unit_bytes=_DOUBLE_BYTES)
+    layout = chunk_bytes, 0, chunk_bytes, chunk_bytes * machine.mesh.size
+    turns = 2000 if chunk_bytes <= 1024 else 200
+    return _stream(machine, name, chunk_bytes, layout, _STREAM_TURNS, turns)
+
+
+def strided_stream_gb_per_s(
+    machine: Machine, name: StreamKernel, block_bytes: int, gap_bytes: int
+) -> float:
+    """STREAM's count of the bytes in blocks, when each CPE walks its own part of each array.
+
+    One spawn and join covers 64 turns, of 24 KB an array. Raises `InputError`.
+    """
+    most_bytes = machine.cpe.ldm_bytes // _operands(name)
+    _check_size(machine, "command", _STRIDED_STREAM_BYTES, most_bytes)
+    _check_size(machine, "block", block_bytes, _STRIDED_STREAM_BYTES, unit_bytes=_DOUBLE_BYTES)
+    _check_gap(machine, gap_bytes, unit_bytes=_DOUBLE_BYTES)
+    blocks = _STRIDED_STREAM_BYTES // block_bytes
+    turn_bytes = blocks * (block_bytes + gap_bytes)
+    layout = block_bytes, gap_bytes, _STRIDED_STREAM_TURNS * turn_bytes, turn_bytes
+    return _stream(machine, name, blocks * block_bytes, layout, _FEW_TURNS, _STRIDED_STREAM_TURNS)
+
+
+def direct_triad_gb_per_s(machine: Machine) -> float:
+    """STREAM Triad by direct loads and stores of vectors, each CPE in its own part."""
+    (cycles,) = work_cycles(machine, "direct", (), [_DIRECT_TURNS])
+    return gb_per_s(machine, 3 * _VECTOR_BYTES * _DIRECT_TURNS * machine.mesh.size, cycles)
+
+
+def _transfers(
+    machine: Machine,
+    op: Literal["get", "put"],
+    size_bytes: int,
+    cpes: int,
+    block_bytes: int | None,
+    gap_bytes: int | None,
+    tiles_across: int = 0,
+) -> tuple[int, ...]:
+    """The job of programs/transfers, in whole blocks. Raises `InputError`."""
     if not 1 <= cpes <= machine.mesh.size:
         raise InputError(f"cpes = {cpes}: {machine.name} has from 1 to {machine.mesh.size}")
     _check_size(machine, "bytes", size_bytes, max_bytes=machine.cpe.ldm_bytes)
     block = size_bytes if block_bytes is None else block_bytes
     _check_size(machine, "block", block, max_bytes=size_bytes)
+    gap = block if gap_bytes is None else gap_bytes
+    _check_gap(machine, gap)
     blocks = size_bytes // block
-    # Every command starts on a transaction, as an array of its own does.
-    memory = np.zeros((blocks, block * (1 + gap_blocks)), np.uint8)[:, :block]
-    repeats = max(2, min(_ENOUGH_COMMANDS, _ENOUGH_BYTES // size_bytes))
-
-    async def kernel(cpe: Cpe) -> None:
-        buffer = cpe.ldm.alloc((blocks, block), np.uint8)
-        for _ in range(repeats if cpe.id < cpes else 0):
-            await (cpe.dma_get(memory, buffer) if op == "get" else cpe.dma_put(buffer, memory))
-
-    return gb_per_s(machine, memory.nbytes * cpes * repeats, kernel_cycles(machine, kernel))
+    return int(op == "put"), blocks * block, block, gap if blocks > 1 else 0, cpes, tiles_across
 
 
-def stream_gb_per_s(machine: Machine, name: StreamKernel, chunk_bytes: int) -> float:
-    """STREAM's own count of bytes, when every CPE gets, computes and puts chunk after chunk."""
-    inputs = 1 if name in ("copy", "scale") else 2
-    _check_size(machine, "chunk", chunk_bytes, machine.cpe.ldm_bytes // inputs, unit_bytes=8)
-    length = chunk_bytes // 8
-    arrays = np.ones((inputs + 1, _SIMULATED_CHUNKS, machine.mesh.size, length))
-    flops = 0 if name == "copy" else length
-    work = Ops(vector_flops=flops, vector_bytes=(inputs + 1) * chunk_bytes)
-
-    async def kernel(cpe: Cpe) -> None:
-        chunks = cpe.ldm.alloc((inputs, length))
-        for turn in range(_SIMULATED_CHUNKS):
-            for chunk, array in zip(chunks, arrays, strict=False):
-                await cpe.dma_get(array[turn, cpe.id], chunk)
-            await cpe.compute(ops=work)
-            await cpe.dma_put(chunks[0], arrays[-1, turn, cpe.id])
-
-    scale = _STREAM_CHUNKS / _SIMULATED_CHUNKS
-    cycles = kernel_cycles(machine, kernel) * scale + machine.mpe.spawn_join_cycles
-    return gb_per_s(machine, arrays.nbytes * scale, cycles)
-
-
-def overlap_cycles(
-    machine: Machine, mode: Overlap, array_bytes: int, compute_cycles: float
+def _stream(
+    machine: Machine,
+    name: StreamKernel,
+    size_bytes: int,
+    layout: Sequence[int],
+    simulated_turns: tuple[int, int],
+    turns: int,
 ) -> float:
-    """One round of C = A * B: every CPE gets its A and B, computes, and puts its C."""
-    arrays = np.ones((3, machine.mesh.size, array_bytes // 8))
-
-    async def kernel(cpe: Cpe) -> None:
-        a, b = cpe.ldm.alloc((2, array_bytes // 8))
-        for _ in range(_OVERLAP_ROUNDS):
-            await cpe.dma_get(arrays[0, cpe.id], a)
-            await cpe.dma_get(arrays[1, cpe.id], b)
-            if mode == "with_sync":
-                await cpe.sync()
-            elif mode == "with_regcomm":
-                await _hear_from_everyone(cpe)
-            if mode != "dma_only":
-                await cpe.compute(compute_cycles)
-            await cpe.dma_put(a, arrays[2, cpe.id])
-
-    return kernel_cycles(machine, kernel) / _OVERLAP_ROUNDS
+    """`layout` is the rest of the job of programs/stream."""
+    job, operands = (STREAM_KERNELS.index(name), size_bytes, *layout), _operands(name)
+    line = _line(machine, "stream", job, operands * size_bytes, simulated_turns)
+    return _with_spawn(machine, line, (operands + 1) * size_bytes * machine.mesh.size, turns)
 
 
-def direct_triad_gb_per_s(machine: Machine) -> float:
-    """STREAM Triad with no DMA at all."""
-    a, b, c = arrays = np.ones((3, machine.mesh.size, _DIRECT_ELEMENTS))
-
-    async def kernel(cpe: Cpe) -> None:
-        for index in ((cpe.id, n) for n in range(_DIRECT_ELEMENTS)):
-            value = await cpe.load(b, index) + 3 * await cpe.load(c, index)
-            await cpe.compute(ops=Ops(chained_flops=1, int_ops=2))
-            await cpe.store(a, index, value)
-
-    return gb_per_s(machine, arrays.nbytes, kernel_cycles(machine, kernel))
+def _operands(name: StreamKernel) -> int:
+    return 1 if name in ("copy", "scale") else 2
 
 
-async def _hear_from_everyone(cpe: Cpe) -> None:
-    packet = np.zeros(4)
-    await cpe.broadcast_row(packet)
-    for _ in range(cpe.cols - 1):
-        await cpe.get_row()
-    await cpe.broadcast_col(packet)
-    for _ in range(cpe.rows - 1):
-        await cpe.get_col()
+def _line(
+    machine: Machine,
+    program: str,
+    job: Sequence[int],
+    buffer_bytes: int,
+    turns: tuple[int, int] = _FEW_TURNS,
+) -> tuple[float, float]:
+    """A kernel's fixed cycles, and those of each turn, from runs of two lengths."""
+    short, long = work_cycles(machine, program, job, turns, buffer_bytes)
+    each = (long - short) / (turns[1] - turns[0])
+    return short - turns[0] * each, each
+
+
+def _with_spawn(machine: Machine, line: tuple[float, float], turn_bytes: int, turns: int) -> float:
+    fixed, each = line
+    cycles = machine.mpe.spawn_join_cycles + fixed + turns * each
+    return gb_per_s(machine, turns * turn_bytes, cycles)
+
+
+def _check_gap(machine: Machine, gap_bytes: int, unit_bytes: int = 1) -> None:
+    if gap_bytes:
+        _check_size(machine, "gap", gap_bytes, MAX_BENCH_TRANSFER_BYTES, unit_bytes)
 
 
 def _check_size(

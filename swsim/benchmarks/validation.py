@@ -50,6 +50,7 @@ def compare(machine: Machine, series: Series) -> SeriesErrors:
         worst_error=max(value.error for value in values),
         fitted=series.is_fitted,
         target=series.target,
+        worst_target=series.worst_target,
         unit=series.unit,
         bytes_of=series.size,
         values=values,

@@ -8,6 +8,7 @@ import typer
 
 from swkit.cli.app import Json, make_app
 from swkit.cli.flags import with_options
+from swkit.errors import InputError
 from swsim.cli.options import MACHINE_OPTIONS, chosen_machine
 
 app = make_app("Run a micro-benchmark on the simulator.", example="swsim bench regbus")
@@ -37,11 +38,14 @@ def dma(
         typer.Option(metavar="K", help="The first K CPEs take part.", show_default="all"),
     ] = None,
     block: Annotated[
-        str | None, typer.Option(metavar="B", help="Stride: blocks of B bytes, with equal gaps.")
+        str | None, typer.Option(metavar="B", help="Stride: blocks of B bytes, with gaps.")
+    ] = None,
+    gap: Annotated[
+        str | None, typer.Option(metavar="G", help="Bytes between blocks.", show_default="B")
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """The total rate when CPEs repeat a blocking transfer."""
+    """The total rate when CPEs repeat a blocking transfer on one buffer."""
     from swkit.inputs.units import size_in_bytes, whole_number
     from swsim.benchmarks.memory import dma_gb_per_s
 
@@ -49,7 +53,10 @@ def dma(
     count = chosen.mesh.size if cpes is None else whole_number("cpes", cpes)
     size_bytes = size_in_bytes("bytes", size)
     block_bytes = None if block is None else size_in_bytes("block", block)
-    _print(as_json, gb_per_s=dma_gb_per_s(chosen, op, size_bytes, count, block_bytes))
+    if gap is not None and block is None:
+        raise InputError("--gap is the space between blocks: give --block too")
+    gap_bytes = None if gap is None else size_in_bytes("gap", gap)
+    _print(as_json, gb_per_s=dma_gb_per_s(chosen, op, size_bytes, count, block_bytes, gap_bytes))
 
 
 @app.command(epilog="Example: swsim bench stream --kernel triad --chunk 8KB")

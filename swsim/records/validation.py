@@ -30,11 +30,19 @@ class SeriesErrors(Record):
     """Of |simulated / measured - 1|."""
     worst_error: float
     fitted: bool
-    """Whether any parameter was fitted to this series, or derived from it."""
+    """Whether any parameter was fitted to this series or derived from it, or it shaped a rule."""
     target: float | None
+    """For the mean error."""
+    worst_target: float | None = None
     unit: str
     bytes_of: str
     values: list[SeriesPoint] = Field(repr=False)
+
+    @property
+    def meets_targets(self) -> bool:
+        """Whether no error is above its target. It is true of a series that has none."""
+        pairs = (self.mean_error, self.target), (self.worst_error, self.worst_target)
+        return all(target is None or error <= target for error, target in pairs)
 
 
 class Validation(Versioned):

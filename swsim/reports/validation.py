@@ -24,9 +24,11 @@ def validation_table(validation: Validation) -> RenderableType:
         target = verdict = ""
         if series.target is not None:
             target = f"{series.target:.0%}"
-            verdict = "met" if series.mean_error <= series.target else "MISSED"
+            verdict = "met" if series.meets_targets else "MISSED"
+        if series.worst_target is not None:
+            target += f", {series.worst_target:.0%}"
         errors = f"{series.mean_error:.1%}", f"{series.worst_error:.1%}"
-        role = "set parameters" if series.fitted else "predicted"
+        role = "fitted" if series.fitted else "predicted"
         table.add_row(series.name, str(series.points), *errors, target, verdict, role)
     return table
 
