@@ -108,6 +108,14 @@ class MemoryController:
         if revisits := int(np.count_nonzero(first[1:] == last[:-1])):
             each = dma.revisit_cycles * revisits / (transactions - revisits)
             cycles["dma.revisit_cycles"] = transactions * each
+        each_block = lines * (self._transaction_cycles + each)
+        if is_put:
+            word = dma.write_word_bytes
+            ragged_start, ragged_end = starts % word != 0, ends % word != 0
+            is_one_word = starts // word == (ends - 1) // word
+            words = ragged_start.astype(int) + (ragged_end & ~(ragged_start & is_one_word))
+            cycles["dma.partial_write_cycles"] = int(words.sum()) * dma.partial_write_cycles
+            each_block += words * dma.partial_write_cycles
         least: list[tuple[float, str]] = []
         if gap_bytes and block_bytes + gap_bytes >= memory.row_bytes:
             least.append((dma.block_cycles, "dma.block_cycles"))
@@ -115,14 +123,7 @@ class MemoryController:
             least.append((rivals * memory.shared_block_cycles, "memory.shared_block_cycles"))
         if least:
             block_cycles, key = max(least)
-            shortfalls = block_cycles - lines * (self._transaction_cycles + each)
-            cycles[key] = float(shortfalls.clip(0).sum())
-        if is_put:
-            word = dma.write_word_bytes
-            ragged_start, ragged_end = starts % word != 0, ends % word != 0
-            is_one_word = starts // word == (ends - 1) // word
-            words = ragged_start.sum() + (ragged_end & ~(ragged_start & is_one_word)).sum()
-            cycles["dma.partial_write_cycles"] = int(words) * dma.partial_write_cycles
+            cycles[key] = float((block_cycles - each_block).clip(0).sum())
         return CommandCost(
             transactions, {key: to_ticks(part) for key, part in cycles.items() if part}
         )

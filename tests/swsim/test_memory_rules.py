@@ -53,6 +53,7 @@ def ends_of(jobs, changes=FAST_WIRES):
         ("get", blocks(8, 8, 2048), 8 * 5),
         ("get", blocks(8, 8, 2048 - 128), 8 * 4),
         ("get", blocks(2, 256, 2048), 2 * 2 * 4),  # the least time is not an extra
+        ("put", blocks(8, 8, 2048), 8 * (4 + 10)),  # not even beside a partial word
         ("put", blocks(8, 64, 256), 8 * 4),
         ("put", blocks(8, 8, 256, offset=8), 8 * (4 + 10)),  # both ends in one word
         ("put", blocks(8, 72, 256), 8 * (4 + 10)),
@@ -71,10 +72,11 @@ def test_any_pattern_costs_what_its_bytes_say(seed):
     touched = [range(offset + n * pitch, offset + n * pitch + block) for n in range(count)]
     lines = [{byte // 128 for byte in each} for each in touched]
     each_cycles = 4 + 2 * (sum(map(len, lines)) / len(set().union(*lines)) - 1)
-    cycles = sum(max(len(own) * each_cycles, 5 * (pitch >= 2048)) for own in lines)
-    for each in touched if direction == "put" else ():
-        words = {byte // 64 for byte in each}
-        cycles += 10 * sum(not (64 * word in each and 64 * word + 63 in each) for word in words)
+    cycles = 0
+    for each, own in zip(touched, lines, strict=True):
+        words = {byte // 64 for byte in each} if direction == "put" else ()
+        partial = sum(not (64 * word in each and 64 * word + 63 in each) for word in words)
+        cycles += max(len(own) * each_cycles + 10 * partial, 5 * (pitch >= 2048))
     (end,) = ends_of({0: (direction, blocks(count, block, pitch, offset))})
     assert end - 110 == pytest.approx(cycles, abs=1)
 
