@@ -1,9 +1,12 @@
-"""Fit the continuous parameters that models/sw26010.toml labels "fitted". Needs SciPy.
+"""Fit continuous parameters of models/sw26010.toml to the published series. Needs SciPy.
 
-    python experiments/fit_machine.py               some minutes; prints a machine file
-    python experiments/fit_machine.py --hold-out    fits every other size, and tests on the rest
+    python experiments/fit_machine.py --only network    under a minute; prints a machine file
+    python experiments/fit_machine.py --only memory     some hours
+    python experiments/fit_machine.py --hold-out        fits every other size, and tests on the rest
 
-Each group starts from round guesses, and minimises a smoothed mean relative error.
+Each group starts from round guesses, and minimises a smoothed mean relative error, in which each
+of its points counts alike. The network's shipped values are this script's. The memory's come from
+another fit to the same series, which this script has not been run to repeat.
 """
 
 import argparse
@@ -20,18 +23,30 @@ from swsim.benchmarks.series import SERIES, Measurement
 
 # The series to fit, and a first guess for each parameter. A whole guess asks for a whole value.
 GROUPS: dict[str, tuple[list[str], dict[str, float]]] = {
-    "dma": (
-        ["dma_contiguous", "dma_strided"],
+    "memory": (
+        [
+            "dma_contiguous",
+            "dma_strided",
+            "dma_sawtooth",
+            "stream",
+            "stream_small_chunks",
+            "stream_strided",
+        ],
         {
-            "dma.command_cycles": 100,
-            "dma.startup_cycles": 400,
+            "memory.gb_per_s": 28.0,
+            "memory.mixed_write_cycles": 5.0,
+            "memory.turnaround_cycles": 50,
+            "dma.partial_write_cycles": 20.0,
+            "dma.revisit_cycles": 2.0,
+            "dma.block_cycles": 15.0,
+            "dma.same_line_cycles": 100,
+            "dma.command_cycles": 30,
+            "dma.startup_cycles": 500,
             "dma.link_bytes_per_cycle": 8.0,
             "dma.bus_bytes_per_cycle": 10.0,
-            "dma.block_cycles": 10.0,
-            "dma.partial_write_cycles": 10.0,
+            "dma.bridge_bytes_per_cycle": 12.0,
         },
     ),
-    "stream": (["stream"], {"memory.turnaround_cycles": 100, "dma.burst_bytes": 3000}),
     "network": (
         ["mpi_bandwidth", "mpi_latency"],
         {

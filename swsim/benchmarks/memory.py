@@ -21,6 +21,8 @@ STREAM_KERNELS: Final[tuple[StreamKernel, ...]] = get_args(StreamKernel)
 _FEW_TURNS: Final = (1, 3)
 _STREAM_TURNS: Final = (4, 8)
 """Small chunks take longer to settle."""
+_STREAM_OFFSET_BYTES: Final = 112
+"""Past a line, where the arrays of swCandle's binary start. So puts have ragged ends."""
 _STRIDED_STREAM_BYTES: Final = 24 * 1024
 _STRIDED_STREAM_TURNS: Final = 64
 _TILE_BLOCKS: Final = 10
@@ -88,8 +90,8 @@ def strided_stream_gb_per_s(
 
     One spawn and join covers 64 turns, of 24 KB an array. Raises `InputError`.
     """
-    most_bytes = machine.cpe.ldm_bytes // _operands(name)
-    _check_size(machine, "command", _STRIDED_STREAM_BYTES, most_bytes)
+    if (buffer_bytes := _operands(name) * _STRIDED_STREAM_BYTES) > machine.cpe.ldm_bytes:
+        raise InputError(f"the buffers take {buffer_bytes:,} bytes, which is more than the LDM")
     _check_size(machine, "block", block_bytes, _STRIDED_STREAM_BYTES, unit_bytes=_DOUBLE_BYTES)
     _check_gap(machine, gap_bytes, unit_bytes=_DOUBLE_BYTES)
     blocks = _STRIDED_STREAM_BYTES // block_bytes
@@ -133,8 +135,9 @@ def _stream(
     simulated_turns: tuple[int, int],
     turns: int,
 ) -> float:
-    """`layout` is the rest of the job of programs/stream."""
-    job, operands = (STREAM_KERNELS.index(name), size_bytes, *layout), _operands(name)
+    """`layout` is the block, the gap, and the steps from CPE to CPE and from turn to turn."""
+    offset = _STREAM_OFFSET_BYTES - _STREAM_OFFSET_BYTES % machine.dma.alignment_bytes
+    job, operands = (STREAM_KERNELS.index(name), size_bytes, *layout, offset), _operands(name)
     line = _line(machine, "stream", job, operands * size_bytes, simulated_turns)
     return _with_spawn(machine, line, (operands + 1) * size_bytes * machine.mesh.size, turns)
 

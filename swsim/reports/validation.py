@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SIZES_FOR_A_LINEAR_AXIS = 20
+_COLOURS = 10
 
 
 def validation_table(validation: Validation) -> RenderableType:
@@ -50,13 +51,18 @@ def save_validation_plot(validation: Validation, path: Path) -> None:
 def _draw(axes: "Axes", series: SeriesErrors) -> None:
     curves = list(dict.fromkeys(value.curve for value in series.values))
     has_sizes = len(curves) < len(series.values)
-    for place, curve in enumerate(curves):
+    # Where the colours would repeat, curves that differ only before their first comma share one.
+    labels = [curve.split(", ", 1)[-1] if len(curves) > _COLOURS else curve for curve in curves]
+    legend = list(dict.fromkeys(labels))
+    for place, (curve, label) in enumerate(zip(curves, labels, strict=True)):
         values = [value for value in series.values if value.curve == curve]
         sizes = [value.bytes for value in values] if has_sizes else [place]
         style: dict[str, Any] = {} if has_sizes else {"marker": "_", "markersize": 40}
-        (line,) = axes.plot(sizes, [value.simulated for value in values], label=curve, **style)
-        measured = [value.measured for value in values]
-        axes.plot(sizes, measured, "o", ms=4, mfc="none", color=line.get_color())
+        if labels.index(label) == place:
+            style["label"] = label
+        colour = f"C{legend.index(label)}"
+        axes.plot(sizes, [value.simulated for value in values], color=colour, **style)
+        axes.plot(sizes, [value.measured for value in values], "o", ms=4, mfc="none", color=colour)
     measured = [value.measured for value in series.values]
     if max(measured) > 10 * min(measured):
         axes.set_yscale("log")
@@ -65,7 +71,7 @@ def _draw(axes: "Axes", series: SeriesErrors) -> None:
     if has_sizes:
         _scale_sizes(axes, [value.bytes for value in series.values])
         axes.set_xlabel(f"{series.bytes_of} size (bytes)")
-        axes.legend(fontsize="x-small", ncols=2 if len(curves) > 5 else 1)
+        axes.legend(fontsize="x-small", ncols=2 if len(legend) > 5 else 1)
     else:
         axes.set_xticks(range(len(curves)), curves)
         axes.set_xlim(-0.7, len(curves) - 0.3)
@@ -78,7 +84,10 @@ def _scale_sizes(axes: "Axes", sizes: list[int]) -> None:
     if len(set(sizes)) < _SIZES_FOR_A_LINEAR_AXIS:
         axes.set_xscale("symlog", base=2, linthresh=1)  # A message may have no bytes.
         axes.set_xlim(0.8 * min(sizes) - 0.3, 1.25 * max(sizes))
-        axes.set_xticks([4**n for n in range(16) if min(sizes) <= 4**n <= max(sizes)])
+        ticks = [4**n for n in range(16) if min(sizes) <= 4**n <= max(sizes)]
+        axes.set_xticks(
+            ticks if len(ticks) > 1 else sorted(set(sizes))[:: len(set(sizes)) // 6 + 1]
+        )
         axes.xaxis.set_major_formatter(lambda size, _: _short(size))
 
 

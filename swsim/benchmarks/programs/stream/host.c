@@ -1,9 +1,6 @@
 #include "../host.h"
 #include "job.h"
 
-/* As in swCandle's binary, whatever alignment its source asks for. So puts have ragged ends. */
-enum { PAST_A_LINE = 112 };
-
 static Job job;
 
 static double *at(char *array, long offset) { return (double *)(array + offset); }
@@ -32,15 +29,15 @@ static void at_the_ends(void visit(long), long turns, long last) {
 int main(int argc, char **argv) {
     job = (Job){atol(argv[1]), atol(argv[2]), atol(argv[3]), atol(argv[4]), atol(argv[5]),
                 atol(argv[6])};
-    long turns = largest(argv + 7);
+    long past_a_line = atol(argv[7]), turns = largest(argv + 8);
     long span = job.bytes + (job.bytes / job.block_bytes - 1) * job.gap_bytes;
     long bytes = (SWSIM_CPES - 1) * job.cpe_bytes + (turns - 1) * job.turn_bytes + span;
-    job.x = array(bytes, PAST_A_LINE);
-    job.y = array(bytes, PAST_A_LINE);
-    job.result = array(bytes, PAST_A_LINE);
+    job.x = array(bytes, past_a_line);
+    job.y = array(bytes, past_a_line);
+    job.result = array(bytes, past_a_line);
 
     at_the_ends(fill, turns, span - sizeof(double));
-    measure(&job, argv + 7);
+    measure(&job, argv + 8);
     at_the_ends(check, turns, span - sizeof(double));
     return RIGHT;
 }
