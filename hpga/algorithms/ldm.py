@@ -19,6 +19,8 @@ from swsim import Cpe, InputError, Machine, Mpe, Ops
 from swsim.internal import CoreKind, Cost, aligned, price, spend, whole_cycles
 
 FLOAT_BYTES: Final = 8
+# The same on every machine, so that a wider vector adds no bytes to a transfer or a message.
+_STORED_UNIT_BYTES: Final = 32
 
 # A matrix may stay only if the others can still stream in about this many tiles. Each further
 # tile costs a DMA start-up, which would soon eat the gain.
@@ -38,6 +40,7 @@ class LdmPlan:
     tile_rows: int
     """The others stream through two tiles of this many rows. Zero if there are none."""
     tile_bytes: int
+    """Of one tile. Like `constant_bytes`, it is without the LDM's padding."""
 
 
 NO_LDM: Final = LdmPlan({}, 0, frozenset(), 0, 0)
@@ -53,10 +56,11 @@ def plan_ldm(machine: Machine, objective: Objective, own_sizes: Mapping[str, int
     ops = cost.ops
     tables = sum(map(bool, (ops.exps + ops.pows, ops.logs + ops.pows, ops.sins)))
     constants = {
-        "problem constants": padded(cost.constant_bytes),
-        "maths tables": padded(tables * machine.cpe.math_table_bytes),
+        "problem constants": cost.constant_bytes,
+        "maths tables": tables * machine.cpe.math_table_bytes if tables else 0,
     }
-    sizes = {**own_sizes, "work vectors": padded(cost.scratch_bytes), **constants}
+    sizes = {**own_sizes, "work vectors": padded(cost.scratch_bytes)}
+    sizes |= {purpose: padded(size) for purpose, size in constants.items()}
     room = machine.cpe.ldm_bytes - sum(sizes.values())
     by_use = [matrix for matrix, _ in Counter(cost.matrix_products).most_common()]
     row_bytes, matrix_bytes = dim * FLOAT_BYTES, padded(dim * dim * FLOAT_BYTES)
@@ -68,19 +72,24 @@ def plan_ldm(machine: Machine, objective: Objective, own_sizes: Mapping[str, int
         half = (room - residents * matrix_bytes) // 2
         fitting = (rows for rows in range(dim, 0, -1) if padded(rows * row_bytes) <= half)
         tile_rows = next(fitting, 1)
-    tile_bytes = padded(tile_rows * row_bytes)
-    sizes |= {"resident matrices": residents * matrix_bytes, "matrix tiles": 2 * tile_bytes}
+    tile_bytes = stored_bytes(tile_rows * row_bytes, machine)
+    sizes |= {"resident matrices": residents * matrix_bytes, "matrix tiles": 2 * padded(tile_bytes)}
     sizes = {purpose: size for purpose, size in sizes.items() if size}
     if sum(sizes.values()) > machine.cpe.ldm_bytes:
         raise _too_large(machine, objective, sizes)
-    constant_bytes = sum(constants.values()) + residents * matrix_bytes
+    loaded = *constants.values(), *[dim * row_bytes] * residents
+    constant_bytes = sum(stored_bytes(size, machine) for size in loaded)
     return LdmPlan(sizes, constant_bytes, frozenset(by_use[:residents]), tile_rows, tile_bytes)
 
 
+def stored_bytes(size_bytes: int, machine: Machine) -> int:
+    """The size of an array in main memory, and so in a transfer or a message."""
+    return aligned(size_bytes, math.lcm(_STORED_UNIT_BYTES, machine.dma.alignment_bytes))
+
+
 def padding(machine: Machine) -> Callable[[int], int]:
-    """A function that rounds bytes up to a size that both the LDM and DMA take whole."""
-    unit = math.lcm(machine.cpe.vector_bytes, machine.dma.alignment_bytes)
-    return lambda size_bytes: aligned(size_bytes, unit)
+    """A function that gives the room which an array takes in the LDM: whole vectors."""
+    return lambda size_bytes: aligned(stored_bytes(size_bytes, machine), machine.cpe.vector_bytes)
 
 
 def _too_large(machine: Machine, objective: Objective, sizes: Mapping[str, int]) -> InputError:
@@ -114,7 +123,7 @@ class ProblemData:
     """The problem's constants in main memory, and the order in which CPEs fetch them."""
 
     def __init__(self, mpe: Mpe, objective: Objective, plan: LdmPlan) -> None:
-        dim, products, padded = objective.dim, objective.cost.matrix_products, padding(mpe.machine)
+        dim, products, machine = objective.dim, objective.cost.matrix_products, mpe.machine
         self.objective, self.plan = objective, plan
         self.constants = mpe.alloc(plan.constant_bytes, np.uint8)
         resident_products = sum(matrix in plan.resident for matrix in products)
@@ -126,7 +135,7 @@ class ProblemData:
             tile_rows = [min(plan.tile_rows, dim - row) for row in range(0, dim, plan.tile_rows)]
             matrix = mpe.alloc((len(tile_rows), plan.tile_bytes), np.uint8)
             one_product = [
-                (tile[: padded(rows * dim * FLOAT_BYTES)], _product_ops(rows, dim))
+                (tile[: stored_bytes(rows * dim * FLOAT_BYTES, machine)], _product_ops(rows, dim))
                 for tile, rows in zip(matrix, tile_rows, strict=True)
             ]
             self.tiles = one_product * (len(products) - resident_products)
@@ -138,7 +147,7 @@ class Evaluator:
     def __init__(self, cpe: Cpe, data: ProblemData) -> None:
         self._cpe, self._data = cpe, data
         self._constants = cpe.ldm.alloc(data.plan.constant_bytes, np.uint8)
-        self._tiles = cpe.ldm.alloc((2, data.plan.tile_bytes), np.uint8)
+        self._tiles = [cpe.ldm.alloc(data.plan.tile_bytes, np.uint8) for _ in range(2)]
         cpe.ldm.alloc(data.plan.sizes.get("work vectors", 0), np.uint8)
 
     async def load_constants(self) -> None:
@@ -172,4 +181,4 @@ class Evaluator:
 
     def _fetch(self, number: int) -> Awaitable[None]:
         source, _ = self._data.tiles[number]
-        return self._cpe.dma_get(source, self._tiles[number % 2, : source.size], mode="broadcast")
+        return self._cpe.dma_get(source, self._tiles[number % 2][: source.size], mode="broadcast")

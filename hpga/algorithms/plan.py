@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpga.algorithms.costs import operator_costs
-from hpga.algorithms.ldm import FLOAT_BYTES, LdmPlan, padding
+from hpga.algorithms.ldm import FLOAT_BYTES, LdmPlan, padding, stored_bytes
 from hpga.algorithms.state import Snapshot
 from hpga.evolution.rules import CHOICES, CROSSOVERS, MUTATION_UNITS, Floats, Grid, Rules, levels
 from hpga.evolution.wire import Wire
@@ -49,7 +49,7 @@ class Plan:
         self.settings = settings.model_copy(update={"own_problem": None})
         self.objective, self.machine = objective, settings.machine
         self.placement, self.cells = settings.placement, settings.individuals
-        self.best_bytes = padding(self.machine)((1 + objective.dim) * FLOAT_BYTES)
+        self.best_bytes = stored_bytes((1 + objective.dim) * FLOAT_BYTES, self.machine)
         """The size of a best-ever record: a value, then its point."""
         floor = objective.floor if settings.selection.weights == "reciprocal" else None
         self.rules = Rules(

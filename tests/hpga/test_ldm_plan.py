@@ -40,6 +40,18 @@ def test_more_ldm_makes_a_rotated_function_cheaper():
     assert evaluation_cycles("40KB") > evaluation_cycles("64KB") > evaluation_cycles("128KB")
 
 
+@pytest.mark.parametrize("algorithm", ["cellular", "master-slave", "tlbo"])
+def test_a_wider_vector_adds_no_bytes_to_transfers_or_messages(algorithm):
+    small = {"machine.mesh.rows": 2, "machine.mesh.cols": 2, "algorithm": algorithm}
+    vary = {"machine.cpe.vector_bytes": [8, 32, 256, 1024]}
+    sweep = hpga.sweep(problem="cec2013:12", dim=10, islands=2, generations=1, set=small, vary=vary)
+    first, *others = (point.result for point in sweep.points)
+    assert all(each.counters == first.counters for each in others)
+    assert all(each.population_sha256 == first.population_sha256 for each in others)
+    cycles = [point.value for point in sweep.points]
+    assert cycles == sorted(cycles, reverse=True)
+
+
 @pytest.mark.parametrize(("function", "dim"), [(1, 2), (3, 10), (28, 20)])
 @pytest.mark.parametrize("exchange", ["registers", "memory"])
 def test_the_least_ldm_that_the_planner_accepts_is_enough(function, dim, exchange):

@@ -61,7 +61,7 @@ class CellularPlan(BinaryPlan):
             "own individual and child": 2 * record_bytes,
             "neighbours": len(self.shifts) * record_bytes,
             "a row of the mesh": padded(mesh.cols * self.record_bytes) if uses_memory else 0,
-            "point and best point": padded(objective.dim * FLOAT_BYTES) + self.best_bytes,
+            "point and best point": padded(objective.dim * FLOAT_BYTES) + padded(self.best_bytes),
             "reductions": ranking_bytes(machine),
         }
         self.ldm = plan_ldm(machine, objective, own_sizes)

@@ -45,7 +45,7 @@ class TlboJayaPlan(Plan):
             "teacher and mean" if is_tlbo else "best and worst": 2 * point_bytes,
             "partner": record_bytes if is_tlbo else 0,
             "bounds": 2 * point_bytes,
-            "best point": self.best_bytes,
+            "best point": padded(self.best_bytes),
             # The mean takes a partial sum and an incoming one.
             "reductions": ranking_bytes(machine) + (2 * point_bytes if is_tlbo else 0),
         }
