@@ -102,12 +102,13 @@ class CpeThread(Thread):
         image, ldm, context = self.code.image, self.ldm, self.context
         if image.spaces["ldm"].stop > context.ldm_end:
             raise self._variables_do_not_fit()
-        if not self.bias:
-            ldm.reserve(0, NULL_BYTES, None)
+        # From the top down, so that no block's padding to a whole vector covers the next.
         variables = [each for each in image.variables["ldm"] if each.section.size_bytes]
         for _, address, section in reversed(variables):
             ldm.reserve(address - self.bias, section.size_bytes, section.site)
             self.view(address, section.size_bytes)[:] = 0
+        if not self.bias:
+            ldm.reserve(0, NULL_BYTES, None)
         for address, data in image.chunks["ldm"]:
             self.write(address, data)
         own = {"_MYID": self.cpe, "_PEN": self.cpe, "_ROW": context.row, "_COL": context.col}
