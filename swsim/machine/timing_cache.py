@@ -6,13 +6,14 @@ agrees on those would take the same path through the same code, so it gets the s
 
 from collections.abc import Callable, Hashable
 from functools import cached_property, lru_cache
-from types import FunctionType, MethodType
-from typing import Any, Final, TypeVar, cast
+from typing import Final, TypeVar, cast
 
-from swkit.inputs.settings import Section
 from swsim.machine.description import PARAMETERS, Machine
+from swsim.machine.recording import Reads, note_used, plain, recording
 
 Measured = TypeVar("Measured")
+_Known = tuple[object, frozenset[str]]
+"""A cost, and the parameters that the work used."""
 
 _MAX_PIECES: Final = 8192
 _MAX_MACHINES_PER_PIECE: Final = 256
@@ -23,12 +24,12 @@ class TimingCache:
 
     The work must take all that it knows of the machine from `machine`. What is built from that may
     serve several pieces, since each piece depends on all that has been read so far.
+    If the cache's own machine is a recording, it is told what each piece used, timed or recalled.
     """
 
     def __init__(self, machine: Machine) -> None:
-        self._real = machine
-        self._reads: set[str] = set()
-        self.machine = cast(Machine, _Recorder(machine, "", self._reads))
+        self._given, self._real, self._reads = machine, plain(machine), Reads()
+        self.machine = recording(machine, self._reads)
 
     @staticmethod
     def has_timed(piece: Hashable) -> bool:
@@ -37,16 +38,22 @@ class TimingCache:
 
     def once(self, piece: Hashable, measure: Callable[[], Measured]) -> Measured:
         """What `measure` gives, or once gave. `piece` must name all else that it depends on."""
+        measured, used = self._find(piece, measure)
+        note_used(self._given, used)
+        return cast(Measured, measured)
+
+    def _find(self, piece: Hashable, measure: Callable[[], object]) -> _Known:
         known = known_costs(piece)
         for keys, by_values in list(known.items()):
             if (found := by_values.get(self._values(keys))) is not None:
-                return cast(Measured, found)
-        measured, keys = measure(), tuple(sorted(self._reads))
+                return found
+        found = measure(), frozenset(self._reads.used)
+        keys = tuple(sorted(self._reads.seen))
         by_values = known.setdefault(keys, {})
         if len(by_values) >= _MAX_MACHINES_PER_PIECE:
             by_values.clear()
-        by_values[self._values(keys)] = measured
-        return measured
+        by_values[self._values(keys)] = found
+        return found
 
     def _values(self, keys: tuple[str, ...]) -> Hashable:
         return tuple(map(self._value_of.__getitem__, keys))
@@ -57,37 +64,6 @@ class TimingCache:
 
 
 @lru_cache(maxsize=_MAX_PIECES)
-def known_costs(piece: Hashable) -> dict[tuple[str, ...], dict[Hashable, object]]:
+def known_costs(piece: Hashable) -> dict[tuple[str, ...], dict[Hashable, _Known]]:
     """By the parameters that were read, and then by their values and whether they are assumed."""
     return {}
-
-
-class _Recorder:
-    """Stands in for a machine, or for a section of one, and notes each parameter that is read."""
-
-    def __init__(self, section: Section, prefix: str, reads: set[str]) -> None:
-        self._section, self._prefix, self._reads = section, prefix, reads
-
-    __class__ = property(lambda self: type(self._section))
-    __getitem__ = Machine.__getitem__
-
-    def __getattr__(self, name: str) -> Any:
-        member, key = getattr(type(self._section), name, None), self._prefix + name
-        # The machine's own methods must read through this object too.
-        if isinstance(member, property):
-            return member.__get__(self)
-        value = (
-            MethodType(member, self)
-            if isinstance(member, FunctionType)
-            else getattr(self._section, name)
-        )
-        if isinstance(value, Section):
-            value = _Recorder(value, f"{key}.", self._reads)
-        elif key in PARAMETERS:
-            self._reads.add(key)
-        setattr(self, name, value)  # Once is enough.
-        return value
-
-    def assumes(self, *keys: str) -> bool:
-        self._reads.update(keys)
-        return cast(Machine, self._section).assumes(*keys)
