@@ -78,7 +78,9 @@ def ldm_distance_cost(machine: Machine) -> Cost:
 def price(ops: Ops, machine: Machine, core: CoreKind) -> Cost:
     """The sum of count times cost: the two pipes of a core are taken not to overlap."""
     costs: OpCosts = machine[core]
-    lanes = costs.vector_bytes / _FLOAT64_BYTES
+    # Scalar work must not read the width, or a study would take it to depend on that.
+    width_bytes = costs.vector_bytes if ops.vector_flops or ops.vector_bytes else _FLOAT64_BYTES
+    lanes = width_bytes / _FLOAT64_BYTES
     instructions = {
         "int_op_cycles": ops.int_ops,
         "int_multiply_cycles": ops.int_multiplies,
@@ -87,7 +89,7 @@ def price(ops: Ops, machine: Machine, core: CoreKind) -> Cost:
         "divide_cycles": ops.divides,
         "sqrt_cycles": ops.sqrts,
         "access_cycles": ops.accesses,
-        "vector_access_cycles": ops.vector_bytes / costs.vector_bytes,
+        "vector_access_cycles": ops.vector_bytes / width_bytes,
         "exp_cycles": ops.exps,
         "log_cycles": ops.logs,
         "sin_cycles": ops.sins,
