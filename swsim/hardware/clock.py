@@ -112,6 +112,10 @@ class Server:
     def __init__(self) -> None:
         self.free_tick = self.busy_ticks = 0
 
+    def reset(self) -> None:
+        """Forget its work."""
+        self.free_tick = self.busy_ticks = 0
+
     def occupy(self, now: int, ticks: int) -> int:
         """Queue `ticks` of work. Returns the first cycle at which it is wholly done."""
         self.free_tick = max(self.free_tick, now * TICKS_PER_CYCLE) + ticks

@@ -146,8 +146,10 @@ class MemoryController:
         return busy
 
     def reset(self) -> None:
-        """Forget what it last did."""
+        """Forget what it has done."""
         self.occupancy.free_tick = 0
+        self.occupancy.accesses[:] = [0] * len(self.occupancy.accesses)
+        self.dma_ticks.clear()
         vars(self).pop("_open_lines", None)
 
     @cached_property

@@ -146,7 +146,7 @@ class CoreGroup(Generic[AnyCore]):
         return Obstacle("join", f"{len(running)} of {len(self.cpes)} CPEs still run", running)
 
     def busy_cycles(self) -> dict[str, float]:
-        """So far, of the busiest of each kind of shared resource that has been built."""
+        """Since any reset, of the busiest of each kind of shared resource that has been built."""
         ticks: dict[str, int] = {}
         for part in ("dma", "buses"):
             ticks |= getattr(self, part).busy_ticks() if self.has(part) else {}

@@ -73,6 +73,8 @@ class DmaChannel:
         self.last_end: Milestone = 0, core.origin()
         self.awaited: DmaRequest | None = None
         self._waiting = Wait(DMA_WAIT, "dma", self)
+        self.startups = 0
+        """The requests that found the queue empty, so that no transfer hid their start-up."""
 
     @coroutine
     def wait_for(self, request: DmaRequest) -> Operation[None]:
@@ -149,6 +151,8 @@ class DmaEngine:
         """Collective commands, each with its first request and the number still to come."""
         self._new: list[_Command] = []
         self._admitted = self._ended = 0
+        self._broadcast_cycles: Counter[int] = Counter()
+        """By CPE id."""
 
     def request(self, cpe: int, descriptor: Descriptor, land: Landing = _at_once) -> DmaRequest:
         """Queue a descriptor. Past `queue_depth`, the CPE must then `wait_for_room`.
@@ -169,6 +173,8 @@ class DmaEngine:
             command.site = core.site
         if queue:
             command.conditions_left += 1
+        else:
+            channel.startups += 1
         request = DmaRequest(descriptor, core.location, land, command)
         queue.append(request)
         if len(queue) <= self.queue_depth:
@@ -201,6 +207,8 @@ class DmaEngine:
         self._ended += times
         for key, ticks in plan.ticks_by_key:
             busy[key] += times * ticks
+        if plan.broadcast_cycles:
+            self._broadcast_cycles.update(dict.fromkeys(plan.cpes, times * plan.broadcast_cycles))
         times *= plan.bursts
         for wire, ticks in plan.wire_ticks:
             wire.busy_ticks += times * ticks
@@ -215,9 +223,19 @@ class DmaEngine:
             "dma_same_line": self.arbiter.same_line_holds * self.arbiter.same_line_ticks,
         }
 
+    @property
+    def broadcast_cycles(self) -> int:
+        """The part of the busiest link's time that it spent at the broadcast rate."""
+        busy = [link.busy_ticks for link in self.paths.links]
+        return self._broadcast_cycles[busy.index(max(busy))]
+
     def reset(self) -> None:
-        """Forget how recently each part was used."""
-        self._command_server.free_tick = 0
+        """Forget how recently, and how much, each part was used."""
+        self._command_server.reset()
+        self._ended = 0
+        self._broadcast_cycles.clear()
+        for channel in self.channels:
+            channel.startups = 0
         self.paths.reset()
         self.arbiter.reset()
 

@@ -118,6 +118,7 @@ class DmaArbiter:
     def reset(self) -> None:
         """Forget the lines of earlier commands."""
         self._line_free_ticks.clear()
+        self.same_line_holds = 0
 
     def _arbitrate(self) -> None:
         """Start this cycle's bursts, and later ones too for as long as nothing else can happen."""

@@ -72,8 +72,10 @@ class Plan:
     """What a put adds to `memory_ticks` while a read waits."""
     assumed_ticks: int
     """The part of `memory_ticks` that assumed penalties price."""
+    broadcast_cycles: int
+    """Those that its links spend at the broadcast rate."""
     assumed_cycles: int
-    """Those that its links spend at an assumed broadcast rate."""
+    """The same, if that rate is assumed."""
     cpes: tuple[int, ...]
     """Those that give it, and then any others that it reaches."""
 
@@ -110,6 +112,7 @@ class DmaPaths:
         transactions, ticks = self._controller.command_cost(extent, descriptor.is_put, rivals)
         assumed_ticks = sum(part for key, part in ticks.items() if machine.assumes(key))
         lines = extent.size_bytes / machine.memory.transaction_bytes if descriptor.is_put else 0
+        broadcast_cycles = int(max(link_cycles.values())) if is_broadcast else 0
         is_assumed = is_broadcast and machine.assumes("dma.broadcast_bytes_per_cycle")
         return Plan(
             is_put=descriptor.is_put,
@@ -126,11 +129,12 @@ class DmaPaths:
             if lines
             else 0,
             assumed_ticks=round(assumed_ticks / bursts),
-            assumed_cycles=int(max(link_cycles.values())) if is_assumed else 0,
+            broadcast_cycles=broadcast_cycles,
+            assumed_cycles=broadcast_cycles if is_assumed else 0,
             cpes=tuple(dict.fromkeys((*issuers, *link_cycles))),
         )
 
     def reset(self) -> None:
-        """Forget how recently each wire was used."""
+        """Forget how recently, and how much, each wire was used."""
         for wire in (*self.links, *self.buses, *self.bridges):
-            wire.free_tick = 0
+            wire.reset()

@@ -66,6 +66,6 @@ class LongLine:
         return max((each.packets for each in self.up + self.down), default=0) * self.share_ticks
 
     def reset(self) -> None:
-        """Forget how recently each segment was used."""
+        """Forget how recently, and how much, each segment was used."""
         for segment in self.up + self.down:
-            segment.free_tick = 0
+            segment.free_tick = segment.packets = 0

@@ -253,9 +253,9 @@ class RegisterBuses(dict[int, list[Port]]):
         }
 
     def reset(self) -> None:
-        """Forget how recently each port was used."""
+        """Forget how recently, and how much, each port was used."""
         for port in self.ports:
-            port.out_free_tick = port.in_free_tick = 0
+            port.out_free_tick = port.in_free_tick = port.sent = port.received = 0
         for line in self.long_lines:
             line.reset()
 

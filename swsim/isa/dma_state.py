@@ -39,7 +39,7 @@ class CompiledChannel(Struct):
     """One CPE's queue: a ring of `queue_depth` + 1 commands, from number `head` on."""
 
     _fields_ = integers(
-        "next is_due engine context commands head count ldm_ranges "
+        "next is_due engine context commands head count startups ldm_ranges "
         # Once its oldest command has had its last burst, and otherwise 0.
         "landing_cycle landing_order "
         "last_end_cycle last_end_assumed",

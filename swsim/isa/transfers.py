@@ -130,6 +130,8 @@ def request(context: Any, plan_address: int) -> bool:
     channel, plan = channel_at(context.channel), plan_at(plan_address)
     engine = engine_at(channel.engine)
     command = queued(engine, channel, channel.count)
+    if not channel.count:
+        channel.startups += 1
     channel.count += 1
     command.main, command.ldm, command.reply = _operands(context)
     command.plan, command.pc, command.caller = plan_address, context.stopped_at, context.caller

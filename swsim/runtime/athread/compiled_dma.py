@@ -123,6 +123,8 @@ class CompiledDma:
         dma.arbiter.count_turns(0, engine.turnarounds)
         dma.arbiter.same_line_holds += engine.same_line_holds
         engine.turnarounds = engine.same_line_holds = 0
+        for original, channel in zip(dma.channels, self._channels, strict=True):
+            original.startups = channel.startups
 
     def _queue(self, cpe: int) -> Iterator[CompiledCommand]:
         channel, length = self._channels[cpe], self._engine.queue_depth + 1
