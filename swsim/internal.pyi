@@ -12,6 +12,7 @@ from .cli.studies import study_commands as study_commands
 from .hardware.footprint import BYTES_PER_SIMULATED_CPE as BYTES_PER_SIMULATED_CPE
 from .hardware.ldm import aligned as aligned
 from .hardware.message_costs import LINKS as LINKS
+from .hardware.network_load import LOADS as LOADS
 from .hardware.regbus import PACKET_BYTES as PACKET_BYTES, Lane as Lane
 from .hardware.timeline import LAST_CYCLE as LAST_CYCLE, Round as Round, Timeline as Timeline
 from .hardware.wiring import DIAGONALS as DIAGONALS
@@ -30,6 +31,7 @@ from .machine.pricing import (
     price as price,
     whole_cycles as whole_cycles,
 )
+from .machine.recording import Reads as Reads, recording as recording
 from .machine.stored import (
     changed_parameters as changed_parameters,
     digest_exclusions as digest_exclusions,
@@ -50,10 +52,16 @@ from .records.ledger import (
     IDLE as IDLE,
     NETWORK as NETWORK,
 )
+from .records.resources import (
+    TALLIES as TALLIES,
+    limit_of as limit_of,
+    utilisation_of as utilisation_of,
+)
 from .records.results import (
     CriticalPath as CriticalPath,
     Cycles as Cycles,
     CyclesByCause as CyclesByCause,
+    Limit as Limit,
     Versioned as Versioned,
 )
 from .records.storage import restore_record as restore_record
@@ -68,6 +76,7 @@ from .reports.profiles.document import Report as Report
 from .reports.profiles.machine_recipe import machine_recipe as machine_recipe
 from .reports.profiles.profile import LdmUse as LdmUse, Profile as Profile
 from .reports.summary import result_summary as result_summary
+from .runtime.holdups import kernel_cycles as kernel_cycles
 from .runtime.offload.calls import submit_routine as submit_routine
 from .runtime.offload.layout import Layout as Layout
 from .runtime.offload.plan import TilePlan as TilePlan

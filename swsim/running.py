@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +20,19 @@ from swsim.hardware.footprint import refusing_what_does_not_fit
 from swsim.machine.description import Machine
 from swsim.machine.limits import MAX_CORE_GROUPS
 from swsim.machine.loading import DEFAULT_MACHINE, MachineLike, load_machine
+from swsim.machine.recording import plain
 from swsim.records.events import Observer
 from swsim.records.results import ProgramSettings, Result
 from swsim.runtime.athread.code import Code, Warnings
 from swsim.runtime.athread.profile import count_instructions, profile_of
 from swsim.runtime.athread.program import CProgram, build, macros
+from swsim.runtime.athread.uses import idle_instruction_keys, idle_vector_keys
 from swsim.runtime.python.await_checks import catching_dropped_calls
 from swsim.runtime.python.mpe import PythonSimulation
 from swsim.runtime.python.programs import ARGUMENT_PREFIX, Program, ProgramLike
 from swsim.runtime.simulation import Simulation
-from swsim.runtime.totals import core_ledgers, counters_of, cycles_of, ldm_peak
+from swsim.runtime.totals import core_ledgers, counters_of, cycles_of, ldm_peak, limits_of
+from swsim.runtime.uses import confirm_uses
 
 
 @refusing_what_does_not_fit()
@@ -86,15 +89,18 @@ def run(
             simulation.clock.observers.insert(0, tracer.observe)
         job.run()
         critical_path = summarise(tracer.path_to(simulation.last_stop)) if tracer else None
+    confirm_uses(simulation, job.idle_keys())
+    cycles = cycles_of(simulation)
     return Result(
         settings=ProgramSettings(
-            program=job.name, core_groups=core_groups, machine=machine, **job.settings
+            program=job.name, core_groups=core_groups, machine=plain(machine), **job.settings
         ),
-        cycles=cycles_of(simulation),
+        cycles=cycles,
         simulated_seconds=simulation.clock.now / machine.clock_hz,
         cores=core_ledgers(simulation),
         ldm_peak=ldm_peak(simulation),
         critical_path=critical_path,
+        **limits_of(simulation, cycles),
         **job.outcome(),
     )
 
@@ -156,6 +162,12 @@ class _PythonJob:
             simulation.advance()
         simulation.close()
 
+    def idle_keys(self) -> Iterator[str]:
+        if callees := self._simulation.callees:
+            yield from idle_instruction_keys(callees.codes)
+        elif not (fullest := ldm_peak(self._simulation)) or not fullest.regions:
+            yield "cpe.vector_bytes"  # No array was aligned to it.
+
     def outcome(self) -> dict[str, Any]:
         simulation = self._simulation
         outcome = {"counters": counters_of(simulation), "value": simulation.returned(0)}
@@ -176,7 +188,9 @@ class _CJob:
     def prepare(self, machine: Machine, **limits: Any) -> Simulation[Any]:
         from swsim.runtime.athread.simulation import CSimulation  # Numba is slow to load.
 
-        linker, most_joins = build(self._program, machine, self._macros), self._program.spawns
+        # Every build is given the machine's macros. Only its sources tell whether it uses them.
+        linker = build(self._program, plain(machine), self._macros)
+        most_joins = self._program.spawns
         self._simulation = CSimulation(machine, linker, float(most_joins or math.inf), **limits)
         return self._simulation
 
@@ -184,6 +198,10 @@ class _CJob:
         made_of = self._made_of
         self._simulation.start([made_of.host[0], *made_of.arguments], made_of.ranks_per_chip)
         self._simulation.advance()
+
+    def idle_keys(self) -> Iterator[str]:
+        yield from idle_instruction_keys([self._simulation.code])
+        yield from idle_vector_keys(self._simulation.code)
 
     def outcome(self) -> dict[str, Any]:
         simulation = self._simulation
@@ -198,7 +216,7 @@ def _of_instructions(
 ) -> dict[str, Any]:
     return {
         "counters": count_instructions(codes, counters_of(simulation)),
-        "profile": profile_of(codes, simulation.machine) if codes else None,
+        "profile": profile_of(codes, plain(simulation.machine)) if codes else None,
         "warnings": warnings.records(),
     }
 

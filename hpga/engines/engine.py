@@ -7,10 +7,12 @@ import numpy as np
 
 from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
 from hpga.algorithms.steps import PHASES, Superstep
-from swsim.internal import CAUSES, COUNTERS, Cost
+from swsim.internal import CAUSES, COUNTERS, TALLIES, Cost
 
 COUNTED: Final = (*COUNTERS, "exchange_packets")
 """The machine's counters, and then the packets that a CPE got from its neighbours."""
+TALLIED: Final = tuple(map(" ".join, TALLIES))
+"""The machine's `TALLIES`, as labels."""
 
 
 @dataclass
@@ -25,6 +27,8 @@ class Charges:
     """By phase, core (the MPE first) and cause, summed over the islands."""
     counters: Integers
     """By core and name in `COUNTED`, summed over the islands."""
+    tallies: Integers
+    """By name in `TALLIED`, summed over the islands."""
 
     @classmethod
     def blank(cls, supersteps: int, islands: int, cpes: int) -> "Charges":
@@ -34,6 +38,7 @@ class Charges:
             np.zeros((len(PHASES), islands), np.int64),
             np.zeros((len(PHASES), 1 + cpes, len(CAUSES)), np.int64),
             np.zeros((1 + cpes, len(COUNTED)), np.int64),
+            np.zeros(len(TALLIED), np.int64),
         )
 
 

@@ -91,6 +91,7 @@ class PacketEngine:
             self._charges.by_phase[phase, place] += cost.elapsed.cycles
             self._charges.ledger[phase] += cost.ledger
             self._charges.counters += cost.counters
+            self._charges.tallies += cost.tallies
 
     def _time(self, step: Step, place: int, generation: int, turn: int) -> StepCost:
         return self._islands[place].run(step, generation, turn)

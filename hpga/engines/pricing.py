@@ -109,7 +109,7 @@ def _price_keys(
     pays: NDArray[np.bool_],
     charges: Charges,
 ) -> Integers:
-    """By field of a `Cost`, superstep and island. Adds the ledger and counters to `charges`."""
+    """By field of a `Cost`, superstep and island. Adds the other sums to `charges`."""
     if step.only_if:
         pays = pays & (work.facts[step.only_if][rows] != 0)
     keys = np.atleast_3d(work.facts[step.key])[rows, :, turn] if step.key else 0
@@ -122,4 +122,5 @@ def _price_keys(
         table[:, 1 + key] = cost.elapsed
         charges.ledger[PHASES.index(step.phase)] += cost.ledger * times
         charges.counters += cost.counters * times
+        charges.tallies += cost.tallies * times
     return table.take(columns, axis=1)

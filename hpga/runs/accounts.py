@@ -24,9 +24,14 @@ from swsim.internal import (
     MESSAGES,
     NETWORK,
     PACKET_COUNTERS,
+    TALLIES,
     Cycles,
+    Limit,
     Round,
     Timeline,
+    kernel_cycles,
+    limit_of,
+    utilisation_of,
 )
 
 # Core group 0 starts a run by broadcasting its settings, as eight 64-bit words.
@@ -53,11 +58,12 @@ class Accounts:
         self._phases = {name: n for n, name in enumerate(PHASES) if name not in unused}
         blank = Charges.blank(0, placement.homes, plan.machine.mesh.size)
         self._by_phase, self._ledger = blank.by_phase, blank.ledger
-        self._counters = blank.counters
+        self._counters, self._tallies = blank.counters, blank.tallies
 
     def arrays(self) -> dict[str, Integers]:
         """All that has been added up so far. Writing to these restores a checkpoint."""
         sums = {"by_phase": self._by_phase, "ledger": self._ledger, "counters": self._counters}
+        sums |= {"tallies": self._tallies, "network_load": self._timeline.load}
         return self._timeline.clocks._asdict() | sums
 
     def counters(self) -> dict[str, int]:
@@ -81,6 +87,7 @@ class Accounts:
         for charges in by_rank:
             self._ledger += charges.ledger
             self._counters += charges.counters
+            self._tallies += charges.tallies
         supersteps = self._by_home([charges.supersteps for charges in by_rank])
         is_master = self._plan.settings.migration.mode == "master"
         is_sent = np.zeros((len(supersteps), len(self._migration.sources)), np.bool_)
@@ -113,9 +120,18 @@ class Accounts:
             busiest_compute=workers[..., COMPUTE].sum(axis=0).max() / core_groups,
             assumed_share=int(clocks.assumed_cycles[last]) / max(total, 1),
             declared_share=int(clocks.declared_cycles[last]) / max(total, 1),
+            in_kernels=kernel_cycles(ledger[:, 1:].sum(axis=0)) / core_groups,
         )
         packets_sent = {bus: self._counters[1:, n].tolist() for bus, n in PACKET_COUNTERS.items()}
         return cycles, Ledgers(mpe=mpe, cpes=cpes, packets_sent=packets_sent)
+
+    def limits(self, cycles: Cycles) -> tuple[dict[str, float], Limit | None]:
+        """A result's `utilisation` and `limit`: the mean home's steps, and all the migrations."""
+        total, in_kernels = cycles.total, cycles.in_kernels or 0
+        tallies = dict(zip(TALLIES, (self._tallies / self._placement.homes).tolist(), strict=True))
+        for tally, more in self._timeline.close(total - in_kernels).items():
+            tallies[tally] += more
+        return utilisation_of(tallies, total), limit_of(tallies, total, in_kernels)
 
     def _by_home(self, by_rank: Sequence[Integers]) -> Integers:
         """Join arrays whose last axis is the islands, and add up those that take turns."""

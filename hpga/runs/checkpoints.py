@@ -26,7 +26,7 @@ from pydantic import Field
 
 from hpga.algorithms.state import Integers, Snapshot
 from hpga.algorithms.steps import PHASES
-from hpga.engines.engine import COUNTED
+from hpga.engines.engine import COUNTED, TALLIED
 from hpga.problems.own.probing import Sample
 from hpga.runs.result import HISTORY_COLUMNS, ModelChange
 from hpga.settings.model import Settings
@@ -34,9 +34,16 @@ from swkit.host.ranks import Ranks
 from swkit.storage.files import replacing
 from swkit.storage.formats import Content, Format
 from swsim import InputError
-from swsim.internal import CAUSES, LINKS, Versioned, restore_record
+from swsim.internal import CAUSES, LINKS, LOADS, Versioned, restore_record
 
-_LABELS: Final = {"phase": PHASES, "cause": CAUSES, "counter": COUNTED, "link": LINKS}
+_LABELS: Final = {
+    "phase": PHASES,
+    "cause": CAUSES,
+    "counter": COUNTED,
+    "link": LINKS,
+    "tally": TALLIED,
+    "load": LOADS,
+}
 _AXES: Final = {
     "genes": ("island", "cell", "gene"),
     "fitness": ("island", "cell"),
@@ -45,8 +52,10 @@ _AXES: Final = {
     "ledger": ("phase", "core", "cause"),
     "counters": ("core", "counter"),
     "link_free_cycle": ("core_group", "link"),
+    "tallies": ("tally",),
+    "network_load": ("core_group", "load"),
 }
-"""Of each array of the state that has several."""
+"""Of each array of the state that has several, or labels."""
 
 _HEADER: Final = "header.json"
 _CHECKSUM_BYTES: Final = 8
@@ -159,6 +168,8 @@ def read_header(path: Path) -> Header:
                 "Upgrade swsim to open it."
             )
     newer = [name for name in COUNTED if name not in header.labels["counter"]]
+    if any(set(_LABELS[axis]) - set(header.labels.get(axis, ())) for axis in ("tally", "load")):
+        newer.append("tallies")
     return header.model_copy(update={"incomplete_sums": (*header.incomplete_sums, *newer)})
 
 

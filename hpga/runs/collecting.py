@@ -35,6 +35,9 @@ def collect(
         (cycles, ledgers), history = accounts.close(), evolution.history(variant)
         if "declared_cycles" in incomplete:
             cycles = cycles.model_copy(update={"declared_share": None})
+        utilisation, limit = accounts.limits(cycles)
+        if "tallies" in incomplete:
+            utilisation, limit = {}, None
         counters = accounts.counters()
         counts = Counts(
             evaluations=history["evaluations"][-1],
@@ -53,6 +56,8 @@ def collect(
             simulated_seconds=cycles.total / plan.machine.clock_hz,
             counts=counts,
             counters={name: count for name, count in counters.items() if name not in incomplete},
+            utilisation=utilisation,
+            limit=limit,
             host=host,
             ldm_bytes=plan.ldm.sizes,
             ledgers=ledgers,

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Pl
 from hpga.settings.model import Settings
 from swkit.host.stopping import Reason
 from swkit.storage.results import Record
-from swsim.internal import PACKET_COUNTERS, CriticalPath, Cycles, CyclesByCause, Versioned
+from swsim.internal import PACKET_COUNTERS, CriticalPath, Cycles, CyclesByCause, Limit, Versioned
 
 # JSON has null for a number that is not finite.
 Value = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
@@ -151,6 +151,11 @@ class Result(Versioned, arbitrary_types_allowed=True):
     counts: Counts
     counters: Mapping[str, int] = Field(default={}, repr=False)
     """What happened on the machine. A counter that is newer than the run's start is absent."""
+    utilisation: Mapping[str, float] = Field(default={}, repr=False)
+    """For each kind of shared resource that was used: the share of the total for which the busiest
+    in each step was busy, on the mean island. Empty if an older release began the run."""
+    limit: Limit | None = Field(default=None, repr=False)
+    """None if no part of the hardware held the run up for long, or if `utilisation` is empty."""
     host: Host
     ldm_bytes: Mapping[str, int] = Field(repr=False)
     """What each CPE keeps in its LDM."""

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Final
 
 import numpy as np
 
+from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.plan import Plan
 from hpga.problems.own.probing import Sample, first_difference, probe_points
 from hpga.runs.consistency import check_same_run, declared_cost
@@ -20,7 +21,16 @@ from swkit.host.ranks import Ranks
 from swkit.host.stopping import Stopper
 from swkit.inputs.settings import Section, validate
 from swkit.inputs.units import Real
-from swsim.internal import Case, Metric, Reading, choose_metric, digest_exclusions
+from swsim.internal import (
+    PARAMETERS,
+    Case,
+    Metric,
+    Reading,
+    Reads,
+    choose_metric,
+    digest_exclusions,
+    recording,
+)
 
 # The settings that change how long a run takes, and cannot change how it evolves.
 _TIMING_ONLY: Final[dict[str, Any]] = {
@@ -124,10 +134,12 @@ class HpgaWorkload:
         from hpga.runs.execution import Execution  # Numba is slow to load.
 
         alone, plans = Ranks(), [case.subject for case in cases]
+        reads = [Reads() for _ in plans]
+        recorded = list(map(_recorded, plans, reads))
         execution = Execution(
-            plans, HostOptions(threads=threads), alone, Stopper(alone), lambda _: None
+            recorded, HostOptions(threads=threads), alone, Stopper(alone), lambda _: None
         )
-        readings = [read_result(result, result.settings.target) for result in execution.run()]
+        readings = list(map(_reading, execution.run(), plans, reads))
         if not (objective := plans[0].objective).is_foreign:
             return readings
         values = objective(probe_points(objective)).tolist()
@@ -153,3 +165,18 @@ class HpgaWorkload:
     def check_same_on(self, ranks: Ranks) -> None:
         """Compare the ranks' settings, machines and objectives."""
         check_same_run(self.base, ranks)
+
+
+def _recorded(plan: Plan, reads: Reads) -> Plan:
+    """The same plan, on a machine that notes what the run uses."""
+    settings = plan.settings.model_copy(update={"machine": recording(plan.machine, reads)})
+    # The check that the islands fit the machine has read these.
+    reads.used.update(("network.supernodes", "network.chips_per_supernode"))
+    if plan.objective.cost.cycles_per_value is not None:
+        reads.used.update(PARAMETERS)  # Such an objective runs programs on a machine of its own.
+    return make_plan(settings, plan.objective)
+
+
+def _reading(result: Result, plan: Plan, reads: Reads) -> Reading:
+    result = result.model_copy(update={"settings": plan.settings})
+    return replace(read_result(result, plan.settings.target), unread=reads.unused)

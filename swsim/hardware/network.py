@@ -4,17 +4,20 @@ A message costs both MPEs some work, and queues for each link on its way. Links 
 in the order they were sent, then by lowest source. A send never waits for its receive.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from types import coroutine
 from typing import Any, Final
 
+import numpy as np
+
 from swsim.hardware.clock import Clock
 from swsim.hardware.core import Core, Location, Obstacle, Operation, Origin, Wait
 from swsim.hardware.mailbox import Mailbox
-from swsim.hardware.message_costs import NO_LINK, MessageCosts, message_costs
+from swsim.hardware.message_costs import NO_LINK, Integers, MessageCosts, message_costs
+from swsim.hardware.network_load import add_messages, blank_load
 from swsim.machine.description import Machine
 from swsim.machine.pricing import ASSUMED, Basis
 from swsim.records.counters import MESSAGE_BYTES, MESSAGES
@@ -23,6 +26,7 @@ from swsim.records.ledger import NETWORK
 
 _SENDING: Final = Wait(NETWORK, "send")
 _RECEIVING: Final = Wait(NETWORK, "receive")
+_MAX_UNBOOKED: Final = 50_000
 
 
 @dataclass
@@ -50,13 +54,16 @@ class Network:
     """The event-driven model, for programs that send and receive. See also `Timeline`."""
 
     def __init__(self, machine: Machine, clock: Clock) -> None:
-        self._clock = clock
+        self._machine, self._clock = machine, clock
         self._mpes: list[Core] = []
         self._mpe_of: dict[int, Core] = {}
         self._priced = lru_cache(maxsize=4096)(partial(message_costs, machine))
         self._per_chip = machine.network.core_groups_per_chip
         self._link_free_cycle: defaultdict[int, int] = defaultdict(int)
         self._leaving: list[Message] = []
+        self._load = blank_load(0)
+        self._unbooked: Counter[tuple[int, int, int]] = Counter()
+        """Messages by size, source and target. Adding them to the load is quicker in bulk."""
         self.mailboxes: defaultdict[int, Mailbox[Message]] = defaultdict(Mailbox)
         self._listeners: dict[int, tuple[Core, int | None, object]] = {}
         self._listening = Wait(NETWORK, "receive", self)
@@ -70,6 +77,17 @@ class Network:
         self._mpes.append(mpe)
         self._mpe_of[mpe.id.core_group] = mpe
 
+    @property
+    def load(self) -> Integers:
+        """Of all the messages sent, or of those since `forget_load`. See `network_load`."""
+        self._book()
+        return self._load
+
+    def forget_load(self) -> None:
+        """Count the load from here on."""
+        self._load = blank_load(0)
+        self._unbooked.clear()
+
     @coroutine
     def send(
         self, core: Core, target: int, tag: object, content: Any, size_bytes: int
@@ -80,6 +98,9 @@ class Network:
         yield from core.spend(costs.send, _SENDING)
         core.counters[MESSAGES] += 1
         core.counters[MESSAGE_BYTES] += size_bytes
+        self._unbooked[size_bytes, source, target] += 1
+        if len(self._unbooked) >= _MAX_UNBOOKED:
+            self._book()
         self.under_way += 1
         if not self._leaving:
             self._clock[self._clock.now].arbiters.append(self._route)
@@ -135,6 +156,18 @@ class Network:
         if not 0 <= target - source < self._per_chip:
             target -= target % self._per_chip
         return self._priced((source,), (target,), size_bytes)
+
+    def _book(self) -> None:
+        by_size = defaultdict(list)
+        for (size_bytes, *ends), times in self._unbooked.items():
+            by_size[size_bytes].append((*ends, times))
+        self._unbooked.clear()
+        for size_bytes, rows in by_size.items():
+            sources, targets, counts = np.array(rows, np.int64).T
+            if (missing := 1 + max(sources.max(), targets.max()) - len(self._load)) > 0:
+                self._load = np.vstack([self._load, blank_load(missing)])
+            costs = message_costs(self._machine, sources, targets, size_bytes)
+            add_messages(self._load, self._machine, (sources, targets), size_bytes, costs, counts)
 
     def _route(self) -> None:
         leaving, self._leaving = self._leaving, []

@@ -17,7 +17,10 @@ from numpy.typing import NDArray
 
 from swkit.compiling import Compiler
 from swsim.hardware.message_costs import LINK_KINDS, NO_LINK, Integers, MessageCosts, message_costs
+from swsim.hardware.network_load import add_messages, blank_load, idle_network_keys, network_tallies
 from swsim.machine.description import Machine
+from swsim.machine.recording import confirm, plain, read_ahead
+from swsim.records.resources import Tally
 
 LAST_CYCLE: Final = 2**62
 """A clock that gets this far stays there, so that it cannot wrap round unseen."""
@@ -36,7 +39,7 @@ class Round(NamedTuple):
 
 
 class Clocks(NamedTuple):
-    """The whole state of a timeline. The first three are by node, as the fields of a `Cost`."""
+    """What later times depend on. The first three are by node, as the fields of a `Cost`."""
 
     cycles: Integers
     assumed_cycles: Integers
@@ -58,9 +61,11 @@ class Timeline:
     """The clocks of so many nodes. Node n is core group n * `spacing`."""
 
     def __init__(self, machine: Machine, nodes: int, spacing: int = 1) -> None:
-        self._machine, self._spacing = machine, spacing
+        self._machine, self._spacing = read_ahead(machine), spacing
         shapes = nodes, nodes, nodes, (nodes * spacing, LINK_KINDS)
         self.clocks = Clocks(*(np.zeros(shape, np.int64) for shape in shapes))
+        self.load = blank_load(nodes * spacing)
+        """Of all the messages so far. See `network_load`."""
 
     def round(self, edges: Integers, size_bytes: int, stages: Integers | None = None) -> Round:
         """Price a message along each (source, target) of `edges`, by default in one stage."""
@@ -84,7 +89,15 @@ class Timeline:
         like = self.clocks.cycles, self.clocks.cycles, messages.sources
         spent = Messaging(*map(np.zeros_like, like))
         _advance(self.clocks, work, messages, is_sent, latest, spent)
+        ends = messages.sources * self._spacing, messages.targets * self._spacing
+        times = is_sent.sum(axis=0)
+        add_messages(self.load, self._machine, ends, messages.size_bytes, messages.costs, times)
         return latest, spent
+
+    def close(self, most_cycles: float) -> dict[Tally, float]:
+        """The `network_tallies` of the load. A recording machine is told what the messages used."""
+        confirm(self._machine, idle_network_keys(self.load))
+        return network_tallies(self.load, plain(self._machine), most_cycles)
 
 
 @_compiled

@@ -23,6 +23,11 @@ class Reads:
     used: set[str] = field(default_factory=set)
     """A machine that agrees on these gives the same cycles."""
 
+    @property
+    def unused(self) -> list[str]:
+        """All the other parameters."""
+        return [key for key in PARAMETERS if key not in self.used]
+
 
 def recording(machine: Machine, reads: Reads) -> Machine:
     """A stand-in for `machine` that adds to `reads`."""
@@ -38,7 +43,9 @@ def read_ahead(machine: Machine) -> Machine:
     """A stand-in whose reads count as uses only once they are confirmed."""
     if not isinstance(machine, _Recorder):
         return machine
-    return cast(Machine, _Recorder(machine._section, "", machine._reads, set(), in_earnest(machine)))
+    return cast(
+        Machine, _Recorder(machine._section, "", machine._reads, set(), in_earnest(machine))
+    )
 
 
 def in_earnest(machine: Machine) -> Machine:
@@ -79,9 +86,9 @@ class _Recorder:
     def __init__(
         self, section: Section, prefix: str, reads: Reads, noted: set[str], earnest: Machine | None
     ) -> None:
-        vars(self).update(
-            _section=section, _prefix=prefix, _reads=reads, _noted=noted, _earnest=earnest
-        )
+        given = section, prefix, reads, noted, earnest
+        for name, value in zip(_Recorder.__annotations__, given, strict=True):
+            object.__setattr__(self, name, value)
 
     __class__ = property(lambda self: type(self._section))
     __getitem__ = Machine.__getitem__
@@ -101,7 +108,7 @@ class _Recorder:
             value = _Recorder(value, f"{key}.", self._reads, self._noted, None)
         elif key in PARAMETERS:
             self._note([key])
-        vars(self)[name] = value  # Once is enough.
+        object.__setattr__(self, name, value)  # Once is enough.
         return value
 
     def assumes(self, *keys: str) -> bool:
@@ -109,6 +116,8 @@ class _Recorder:
         return cast(Machine, self._section).assumes(*keys)
 
     # A user's program must not be able to tell this from a machine.
+    __dict__ = property(lambda self: vars(self._whole()))
+
     def __setattr__(self, name: str, value: object) -> None:
         setattr(self._section, name, value)
 

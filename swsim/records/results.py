@@ -63,6 +63,18 @@ class Cycles(Record):
 
     None if a release that did not record it timed any of the run.
     """
+    in_kernels: float | None = Field(default=None, repr=False)
+    """The most that a CPE spends neither idle nor held by messages. None in an older result."""
+
+
+class Limit(Record):
+    """The part of the hardware that held a run up longest, and the parameter that would lift it."""
+
+    name: str
+    """Of a shared resource, as in `utilisation`, or of a latency, such as `dma_startup`."""
+    key: str
+    cycles: int
+    """An estimate of how long it held the run up. Lifting it gains less if another is near."""
 
 
 class PathLine(Record):
@@ -219,6 +231,8 @@ class TimedResult(Protocol):
     cycles: Cycles
     simulated_seconds: float
     counters: Mapping[str, int]
+    utilisation: Mapping[str, float]
+    limit: Limit | None
     critical_path: CriticalPath | None
 
     def model_dump(self, *, mode: str) -> dict[str, Any]:
@@ -237,6 +251,11 @@ class Result(Versioned):
     """`cycles.total` at the machine's clock."""
     counters: Mapping[str, int] = Field(default={}, repr=False)
     """What happened, summed over the cores. A counter that is newer than the result is absent."""
+    utilisation: Mapping[str, float] = Field(default={}, repr=False)
+    """For each kind of shared resource that was used: the share of the total for which the busiest
+    was busy."""
+    limit: Limit | None = Field(default=None, repr=False)
+    """None if no part of the hardware held the run up for long, or if the result is older."""
     cores: list[CoreLedger] = Field(repr=False)
     """Each MPE, and each CPE of a core group that spawned."""
     ldm_peak: LdmPeak | None = Field(repr=False)

@@ -47,6 +47,8 @@ class Point(Record):
     """Of the metric. None if the target was never reached."""
     work_differs: str | None = None
     """How its work differs from that of the first point, if it does."""
+    unread: list[str] = Field(default=[])
+    """The keys in `set` of machine parameters that this run never read."""
     result: Any = Field(default=None, repr=False)
     error: str | None = None
     is_fault: bool = Field(default=False, exclude=True, repr=False)
@@ -54,7 +56,8 @@ class Point(Record):
 
     @model_serializer(mode="wrap")
     def _one_or_the_other(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        absent = ("error",) if self.error is None else ("result", "value", "work_differs")
+        of_a_run = "result", "value", "work_differs", "unread"
+        absent = ("error",) if self.error is None else of_a_run
         return {key: value for key, value in serialize(self).items() if key not in absent}
 
 
@@ -67,6 +70,10 @@ class Sweep(Study):
     """How many consecutive points differ only in their seed."""
     flat: bool
     """Whether the metric moves by under 1% over the whole grid."""
+    unread: list[str] = Field(default=[])
+    """The varied keys that no point read."""
+    no_effect: list[str] = Field(default=[])
+    """The other axes along which neither the metric nor any cycle changed."""
     points: list[Point] = Field(repr=False)
     """In the grid's order, in which the last axis moves fastest."""
 
@@ -92,6 +99,8 @@ class Effect(Record):
     """The larger of the two relative changes, without its sign."""
     halved: Perturbation
     doubled: Perturbation
+    unread: bool = False
+    """Whether the run never read the parameter, so that no value of it would have an effect."""
 
     @property
     def work_differs(self) -> bool:

@@ -7,7 +7,7 @@ from statistics import stdev
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from swkit.inputs.grid import axis_value
+from swkit.inputs.grid import axis_value, keys_of
 from swkit.inputs.units import counted
 from swkit.output.tables import Cell, Column, Format, Table
 from swsim.records.ledger import listed_causes
@@ -31,7 +31,8 @@ def study_tables(study: Study) -> list[Table]:
     if isinstance(study, Sweep):
         return [_sweep_table(study)]
     if isinstance(study, Sensitivity):
-        moving = [effect for effect in study.parameters if effect.effect or _note_of(effect)]
+        read = [effect for effect in study.parameters if not effect.unread]
+        moving = [effect for effect in read if effect.effect or _note_of(effect)]
         return [sensitivity_table(study, moving)]
     assert isinstance(study, Comparison)
     return _comparison_tables(study)
@@ -63,6 +64,8 @@ def sweep_runs_table(sweep: Sweep) -> Table:
         getattr(point.result, "exit_status", None) is not None for point in sweep.points
     )
     figures += ["exit_status"] if has_status else []
+    resources = used_resources(sweep)
+    figures += [f"utilisation:{name}" for name in resources] + ["limit", "unread"]
     rows = []
     for point in sweep.points:
         numbers: list[Cell] = [None] * len(figures)
@@ -73,9 +76,18 @@ def sweep_runs_table(sweep: Sweep) -> Table:
             numbers += [cycles.by_phase.get(name, 0) for name in phases]
             numbers += [cycles.by_cause[name] for name in causes]
             numbers += [point.result.exit_status] if has_status else []
+            numbers += [point.result.utilisation.get(name, 0) for name in resources]
+            numbers += [point.result.limit and point.result.limit.key, " ".join(point.unread)]
         rows.append([*point.set.values(), *numbers, point.work_differs, point.error])
     names = [*keys, *figures, "work_differs", "error"]
     return Table(sweep.title, [Column(name) for name in names], rows)
+
+
+def used_resources(sweep: Sweep) -> list[str]:
+    """Those that any point used, the busiest first."""
+    ran = [point.result.utilisation for point in sweep.points if point.error is None]
+    names = dict.fromkeys(name for each in ran for name in each)
+    return sorted(names, key=lambda name: -max(each.get(name, 0) for each in ran))
 
 
 def sensitivity_table(study: Sensitivity, effects: Sequence[Effect]) -> Table:
@@ -84,6 +96,8 @@ def sensitivity_table(study: Sensitivity, effects: Sequence[Effect]) -> Table:
     title = f"{study.title}: {study.value:{metric.number_format}} {metric.label}"
     if unlisted := len(study.parameters) - len(effects):
         title += f"; {counted(unlisted, 'more parameter')} with no effect"
+        if unread := sum(effect.unread for effect in study.parameters):
+            title += f", {unread} of them never read"
     columns = [Column("parameter"), Column("setting", ".6g"), Column("status")]
     columns += [Column("halved", "+.2%"), Column("doubled", "+.2%"), Column("note")]
     rows = [
@@ -99,17 +113,36 @@ def _sweep_table(sweep: Sweep) -> Table:
     columns.append(Column(metric.label, metric.number_format))
     if sweep.repeats > 1:
         columns.append(Column(f"s.d. of {sweep.repeats}", metric.number_format))
-    columns += _CHANGE_AND_NOTE
+    limits = [_limit_key(group[0]) for group in groups]
+    change, note = _CHANGE_AND_NOTE
+    columns += [change, Column("hardware limit"), note] if any(limits) else [change, note]
     first = next(filter(None, map(mean_of, groups)), None)
     rows = []
-    for group in groups:
+    for group, limit in zip(groups, limits, strict=True):
         mean = mean_of(group)
         row: list[Cell] = [axis_value(group[0].set, name) for name in sweep.vary]
         row.append(mean)
         if sweep.repeats > 1:
             row.append(None if mean is None else stdev(point.value or 0 for point in group))
-        rows.append([*row, None if mean is None or not first else mean / first - 1, _note(group)])
+        row.append(None if mean is None or not first else mean / first - 1)
+        notes = [_note(group), *([] if group[0].error else _idle_notes(sweep, group))]
+        rows.append([*row, *([limit] if any(limits) else []), "; ".join(filter(None, notes))])
     return Table(sweep.title, columns, rows)
+
+
+def _limit_key(point: Point) -> str:
+    return point.result.limit.key if point.error is None and point.result.limit else ""
+
+
+def _idle_notes(sweep: Sweep, repeats: Sequence[Point]) -> list[str]:
+    """A sweep of one key need not name it again."""
+    unread = [key for key in repeats[0].unread if all(key in run.unread for run in repeats)]
+    is_plain = len(keys_of(sweep.vary)) == 1
+    return [
+        words if is_plain else f"{words}: {', '.join(names).replace('machine.', '')}"
+        for words, names in (("never read", unread), ("no effect", sweep.no_effect))
+        if names
+    ]
 
 
 def _comparison_tables(study: Comparison) -> list[Table]:
@@ -141,6 +174,8 @@ def _note_of(effect: Effect) -> str:
         for way, run in runs.items()
         if run.value is None
     ]
+    if effect.unread:
+        notes.append("never read")
     if effect.work_differs:
         notes.append("work differs")
     if isinstance(effect.setting, bool) and effect.effect > 0:

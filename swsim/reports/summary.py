@@ -9,7 +9,9 @@ from rich.text import Text
 
 from swkit.inputs.units import counted, format_seconds
 from swkit.output.terminal import facts_table, plain_table
+from swsim.records.bottleneck import hardware_limit, share_in_play
 from swsim.records.ledger import listed_causes
+from swsim.records.resources import RESOURCES
 from swsim.records.results import CriticalPath, Result, TimedResult
 from swsim.reports.c_summary import instruction_tables
 from swsim.reports.c_wording import ending
@@ -27,7 +29,7 @@ def result_summary(
     phases_of: str,
     causes_of: str,
 ) -> RenderableType:
-    """A run in the terminal: its facts, its cycles by phase and by cause, and any critical path.
+    """A run in the terminal: its facts, its cycles, its use of the hardware, any critical path.
 
     The facts are `outcome`, then the simulated time and what it rests on, then `details`.
     `phases_of` and `causes_of` say whose cycles the two tables divide up, as in "mean CPE".
@@ -46,7 +48,7 @@ def result_summary(
     by_cause = {cause: cycles.by_cause[cause] for cause in listed_causes(cycles.by_cause)}
     causes = _shares(f"Cause ({causes_of})", by_cause, cycles.total)
     path = _critical_path_tables(result.critical_path) if result.critical_path else []
-    return Group(heading, "", facts, "", phases, "", causes, *path)
+    return Group(heading, "", facts, "", phases, "", causes, *_resources(result), *path)
 
 
 def program_summary(result: Result) -> RenderableType:
@@ -62,6 +64,21 @@ def program_summary(result: Result) -> RenderableType:
     common = result_summary(result, heading, outcome, facts, phases_of=whose, causes_of=whose)
     # What a C program printed last may not have ended its line.
     return Group(*([""] if settings.c else []), common, *instruction_tables(result))
+
+
+def _resources(result: TimedResult) -> list[RenderableType]:
+    table = plain_table(
+        "Resource (busiest)", "cycles", "share", "of kernels", "", numbers=(1, 2, 3)
+    )
+    total = result.cycles.total
+    table.columns[0].min_width, table.columns[1].min_width = 22, len(f"{total:,}")
+    for name, share in result.utilisation.items():
+        in_play = share_in_play(result, name)
+        is_network = name in RESOURCES and RESOURCES[name].family == "network"
+        figures = f"{share * total:,.0f}", f"{share:.1%}", "" if is_network else f"{in_play:.1%}"
+        table.add_row(Text(name), *figures, Text("#" * round(in_play * _BAR_WIDTH), style="cyan"))
+    parts: list[RenderableType] = ["", table] if table.rows else []
+    return [*parts, "", Text(sentences)] if (sentences := hardware_limit(result)) else parts
 
 
 def _critical_path_tables(path: CriticalPath) -> list[RenderableType]:

@@ -13,6 +13,7 @@ from swsim.hardware.network import Network
 from swsim.hardware.regbus import Port
 from swsim.machine.description import Machine
 from swsim.machine.pricing import Cost
+from swsim.machine.recording import read_ahead
 from swsim.records.events import CoreId, Moment
 from swsim.records.ledger import IDLE
 from swsim.runtime.diagnosis import check_nothing_left, deadlock, over_budget
@@ -37,9 +38,11 @@ class Simulation(Generic[AnyCore]):
         free_host_bytes: float = math.inf,
     ) -> None:
         self.machine, self.core_groups, self.max_cycles = machine, core_groups, max_cycles
+        self.parts_machine = read_ahead(machine)
+        """For whatever reads its prices before it is used. See `uses`."""
         self.clock = Clock()
         self.groups: dict[int, CoreGroup[AnyCore]] = {}
-        self.network = Network(machine, self.clock)
+        self.network = Network(self.parts_machine, self.clock)
         self.footprint = Footprint(machine.mesh.size, free_host_bytes)
         self.footprint.add_groups(core_groups)
         self.elapsed = Cost(0)
@@ -54,7 +57,8 @@ class Simulation(Generic[AnyCore]):
         if number not in self.groups:
             if number >= self.core_groups:  # It only serves another.
                 self.footprint.add_groups(1)
-            group = CoreGroup(self.machine, self.clock, number, self._core_type, self.footprint)
+            machine = self.parts_machine
+            group = CoreGroup(machine, self.clock, number, self._core_type, self.footprint)
             self.groups[number] = group
             self.network.connect(group.mpe)
         return self.groups[number]
@@ -99,6 +103,7 @@ class Simulation(Generic[AnyCore]):
         self._resumed_with, basis = value, self.elapsed.basis
         for group in self.groups.values():
             group.reset_arbiters()
+        self.network.forget_load()
         for core in self.cores:
             core.basis = basis
             if core.wait is _PAUSED:

@@ -3,10 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from swsim.hardware.core import Core
+from swsim.hardware.network_load import network_tallies
+from swsim.machine.recording import plain
 from swsim.records.counters import COUNTERS, PACKET_COUNTERS
 from swsim.records.ledger import CAUSES, Ledger, computing_cycles
+from swsim.records.resources import limit_of, utilisation_of
 from swsim.records.results import CoreLedger, Cycles, LdmPeak, LdmRegion
+from swsim.runtime.holdups import Integers, busiest, group_tallies, kernel_cycles
 from swsim.runtime.simulation import Simulation
 
 
@@ -31,7 +37,25 @@ def cycles_of(simulation: Simulation[Any]) -> Cycles:
         busiest_compute=max(computing_cycles(_by_cause(core)) for core in workers),
         assumed_share=assumed_cycles / max(total, 1),
         declared_share=declared_cycles / max(total, 1),
+        in_kernels=kernel_cycles(_ledgers(workers)) if workers is not cores else 0,
     )
+
+
+def limits_of(simulation: Simulation[Any], cycles: Cycles) -> dict[str, Any]:
+    """A result's `utilisation` and `limit`, each from the core group in which it is largest."""
+    total, in_kernels = cycles.total, cycles.in_kernels or 0
+    tallies = busiest(
+        group_tallies(group, _ledgers(group.cpes), np.array([cpe.counters for cpe in group.cpes]))
+        for group in simulation.groups.values()
+        if group.has("cpes")
+    )
+    waits = (_by_cause(group.mpe)["network"] for group in simulation.groups.values())
+    most_cycles = min(max(waits), total - in_kernels)
+    tallies |= network_tallies(simulation.network.load, plain(simulation.machine), most_cycles)
+    return {
+        "utilisation": utilisation_of(tallies, total),
+        "limit": limit_of(tallies, total, in_kernels),
+    }
 
 
 def counters_of(simulation: Simulation[Any]) -> dict[str, int]:
@@ -70,6 +94,10 @@ def ldm_peak(simulation: Simulation[Any]) -> LdmPeak | None:
         if site
     ]
     return LdmPeak(**fullest.core.id._asdict(), regions=regions)
+
+
+def _ledgers(cores: Sequence[Core]) -> Integers:
+    return np.array([core.ledger.by_cause() or [0] * len(CAUSES) for core in cores], np.int64)
 
 
 def _by_cause(core: Core) -> dict[str, int]:

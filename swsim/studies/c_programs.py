@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Final
@@ -26,6 +26,7 @@ from swsim.studies.workload import Case, Changes, Reading
 
 # Numba and the interpreter, as measured and rounded up.
 _INTERPRETER_BYTES: Final = 200_000_000
+_MAX_SOURCE_BYTES: Final = 2**26
 _SEEDS: Final = ("SEED", "seed")
 
 
@@ -68,8 +69,11 @@ class CWorkload(ProgramWorkload):
         """Simulate the one case with no input, dropping what the program prints."""
         # A worker process may be left from a study in another folder.
         with chdir(self._folder), _without_input():
-            evidence = self._digests(cases[0].subject)
-            return [replace(each, evidence=evidence) for each in super().run(cases, threads)]
+            evidence = self._digests(settings := cases[0].subject)
+            asked = _asked_by_macros(evidence, settings)
+            (reading,) = super().run(cases, threads)
+        unread = [key for key in reading.unread if key not in asked]
+        return [replace(reading, evidence=evidence, unread=unread)]
 
     def still_holds(self, case: Case[ProgramSettings], reading: Reading) -> bool:
         """Whether the files that it was made from are unchanged."""
@@ -105,6 +109,19 @@ class CWorkload(ProgramWorkload):
         paths += map(Path, filter(os.path.isfile, self.program.record(self.args).arguments))
         # Relative to the working folder, a copy of it is judged by its own files.
         return {name: _file_digest(name) for name in map(os.path.relpath, paths)}
+
+
+def _asked_by_macros(files: Iterable[str], settings: ProgramSettings) -> set[str]:
+    """The parameters whose macros the program's own files, or its own macros, mention."""
+    asked, texts = set(), [str(settings.arguments).encode()]
+    for name in files:
+        # An argument may name a file of data that is too large to read whole.
+        with suppress(OSError), Path(name).open("rb") as file:
+            texts.append(file.read(_MAX_SOURCE_BYTES))
+    for key in ("ldm_bytes", "vector_bytes"):
+        if any(f"SWSIM_{key.upper()}".encode() in text for text in texts):
+            asked.add(f"cpe.{key}")
+    return asked
 
 
 def _file_digest(name: str) -> str:

@@ -46,8 +46,8 @@ class Journal:
                 if case := wanted.get(point := entry["point"]):
                     stored = RESULT_FORMAT.upgrade(entry["result"], "a point")
                     result = restore_record(workload.result_type, stored, "a point")
-                    evidence = entry.get("evidence", {})
-                    reading = Reading(result, entry["metrics"], entry["work"], evidence)
+                    later = entry.get("evidence", {}), entry.get("unread", ())
+                    reading = Reading(result, entry["metrics"], entry["work"], *later)
                     if result.model_version == MODEL_VERSION and (
                         point in self._added or workload.still_holds(case, reading)
                     ):

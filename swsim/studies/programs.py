@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Number
 from pathlib import Path
 from pickle import PicklingError
@@ -25,6 +25,7 @@ from swkit.storage.files import read_text
 from swsim.hardware.footprint import BYTES_PER_SIMULATED_CPE
 from swsim.machine.description import SETTABLE_KEYS
 from swsim.machine.loading import MachineLike, load_machine
+from swsim.machine.recording import Reads, recording
 from swsim.machine.stored import digest_exclusions
 from swsim.records.results import ProgramSettings, Result
 from swsim.records.studies import Metric
@@ -115,17 +116,19 @@ class ProgramWorkload:
     def run(self, cases: Sequence[Case[ProgramSettings]], threads: int) -> list[Reading]:
         """Simulate the one case, dropping what the program prints and returns."""
         (settings,) = (case.subject for case in cases)
+        reads = Reads()
         with redirect_stdout(io.StringIO()):  # What it prints would come once for every point.
             result = run(
                 self.program,
                 *self.args,
-                machine=settings.machine,
+                machine=recording(settings.machine, reads),
                 set={ARGUMENT_PREFIX + name: value for name, value in settings.arguments.items()},
                 core_groups=settings.core_groups,
                 max_cycles=self.max_cycles,
             )
         # What the program returned may be large, or may not pickle.
-        return [read_result(result.model_copy(update={"value": None}))]
+        reading = read_result(result.model_copy(update={"value": None}))
+        return [replace(reading, unread=reads.unused)]
 
     def still_holds(self, case: Case[ProgramSettings], reading: Reading) -> bool:
         """Always true, since the fingerprint covers the program's files."""

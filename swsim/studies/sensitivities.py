@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import Final
 
 from swkit.errors import InputError, ProgramFault
+from swkit.inputs.units import counted
 from swsim.machine.description import PARAMETERS, Machine
 from swsim.records.bottleneck import bottleneck
-from swsim.records.studies import Effect, Metric, Perturbation, Sensitivity
+from swsim.records.studies import Effect, Metric, Perturbation, Point, Sensitivity
 from swsim.studies.runner import Runner
+from swsim.studies.unread import listed_keys
+from swsim.studies.wider_vectors import WIDTHS, slower_with_wider_vectors
 from swsim.studies.workload import (
     Changes,
     Failure,
@@ -39,13 +42,26 @@ def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
         for (_, setting), outcome in zip(tried, outcomes, strict=True)
     ]
     effects = [
-        _effect(machine, key, *perturbations[2 * place : 2 * place + 2])
+        _effect(machine, key, base, *perturbations[2 * place : 2 * place + 2])
         for place, key in enumerate(PARAMETERS)
     ]
     effects.sort(key=lambda effect: -effect.effect)
     ends = _run_like(base, runner, [_assumed_end(effects, direction) for direction in (-1, 1)])
     low, high = (end.metrics[metric.name] if isinstance(end, Reading) else None for end in ends)
-    findings = [bottleneck(base.result.cycles), *_leader(effects)]
+    findings = [bottleneck(base.result), *_leader(effects), *_without_effect(effects)]
+    for key in WIDTHS:
+        runs = {machine[key]: base} | {
+            setting: outcome
+            for (each, setting), outcome in zip(tried, outcomes, strict=True)
+            if each == key
+        }
+        points = [
+            Point(set={key: setting}, result=run.result)
+            if isinstance(run, Reading)
+            else Point(set={key: setting}, error=run.message)
+            for setting, run in runs.items()
+        ]
+        findings += slower_with_wider_vectors(points, [key])
     if status := failing_status(base.result):
         findings.insert(0, f"The program exits with status {status} on the unchanged machine.")
     if low is not None and high is not None:
@@ -99,7 +115,9 @@ def _perturbation(setting: float, outcome: Outcome, base: Reading, metric: Metri
     )
 
 
-def _effect(machine: Machine, key: str, halved: Perturbation, doubled: Perturbation) -> Effect:
+def _effect(
+    machine: Machine, key: str, base: Reading, halved: Perturbation, doubled: Perturbation
+) -> Effect:
     return Effect(
         key=key,
         setting=machine[key],
@@ -107,6 +125,7 @@ def _effect(machine: Machine, key: str, halved: Perturbation, doubled: Perturbat
         effect=max(abs(each.change or 0) for each in (halved, doubled)),
         halved=halved,
         doubled=doubled,
+        unread=key in base.unread and halved.change == doubled.change == 0,
     )
 
 
@@ -121,6 +140,22 @@ def _assumed_end(effects: Sequence[Effect], direction: int) -> dict[str, float]:
             furthest = max(helpful, key=lambda each: abs(each.change or 0))
             changes[f"machine.{effect.key}"] = furthest.setting
     return changes
+
+
+def _without_effect(effects: Sequence[Effect]) -> list[str]:
+    sentences = []
+    if unread := [effect.key for effect in effects if effect.unread]:
+        sentences.append(
+            f"The run never read {counted(len(unread), 'parameter')}, so it says nothing of what "
+            f"they are worth: {listed_keys(unread)}."
+        )
+    if inert := [
+        effect.key
+        for effect in effects
+        if not effect.unread and effect.halved.change == effect.doubled.change == 0
+    ]:
+        sentences.append(f"Halving or doubling these others changed nothing: {listed_keys(inert)}.")
+    return sentences
 
 
 def _leader(effects: Sequence[Effect]) -> list[str]:

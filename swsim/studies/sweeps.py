@@ -1,6 +1,5 @@
 """A grid of runs, and what it shows."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Final
@@ -9,9 +8,13 @@ from swkit.errors import InputError
 from swkit.inputs.grid import Axes, axis_value, keys_of, points_of
 from swkit.inputs.units import counted
 from swkit.limits import MAX_POINTS
-from swsim.records.bottleneck import bottleneck
+from swsim.records.bottleneck import bottleneck, longest_part
+from swsim.records.resources import HOLDUPS
 from swsim.records.studies import Metric, Point, Sweep
+from swsim.studies.lines import lines_along, parameter_of
 from swsim.studies.runner import Runner
+from swsim.studies.unread import idle_findings, no_effect_axes, unread_everywhere, with_unread
+from swsim.studies.wider_vectors import slower_with_wider_vectors
 from swsim.studies.workload import Changes, Reading, Workload, failing_status, work_difference
 
 FLAT_SPREAD: Final = 0.01
@@ -49,6 +52,9 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
         else Point(set=changes, error=outcome.message, is_fault=outcome.is_fault)
         for changes, outcome in zip(plan, outcomes, strict=True)
     ]
+    points = with_unread(points, outcomes, axes)
+    unread = unread_everywhere(points, axes)
+    no_effect = no_effect_axes(points, axes, unread)
     groups = repeat_groups(points, repeats)
     # A program that fails may have stopped early, and would seem the best.
     sound = [group for group in groups if not any(failing_status(run.result) for run in group)]
@@ -57,7 +63,13 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
     values = [mean for _, mean in measured]
     unreached = sum(point.value is None and point.error is None for point in points)
     flat = len(values) > 1 and not unreached and _spread(values) < FLAT_SPREAD
-    findings = _shape(measured, axes, metric, flat) + _caveats(points, unreached)
+    moving = [name for name in axes if name not in no_effect and {*keys_of([name])} - {*unread}]
+    findings = [
+        *idle_findings(points, axes, unread, no_effect),
+        *_shape(measured, axes, moving, metric, flat),
+        *slower_with_wider_vectors(points, axes),
+        *_caveats(points, unreached),
+    ]
     return Sweep(
         title=runner.workload.title,
         metric=metric.name,
@@ -66,6 +78,8 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
         vary=axes,
         repeats=repeats,
         flat=flat,
+        unread=unread,
+        no_effect=no_effect,
         points=points,
     )
 
@@ -86,32 +100,63 @@ def _spread(values: Sequence[float]) -> float:
 
 
 def _shape(
-    measured: Sequence[tuple[Point, float]], axes: Axes, metric: Metric, flat: bool
+    measured: Sequence[tuple[Point, float]],
+    axes: Axes,
+    moving: Sequence[str],
+    metric: Metric,
+    flat: bool,
 ) -> list[str]:
+    """The `moving` axes are those that have any effect."""
     if not measured:
         return []
     values = [value for _, value in measured]
     best, value = (max if metric.higher_is_better else min)(measured, key=lambda pair: pair[1])
     if len(values) == 1:
-        return [bottleneck(best.result.cycles)]
+        return [bottleneck(best.result)]
     if flat:
         moved = f"{metric.label} differ by {_spread(values):.2%} at most"
-        return [f"The sweep is flat: {moved}.", bottleneck(best.result.cycles)]
+        return [f"The sweep is flat: {moved}.", bottleneck(best.result)]
     where = ", ".join(f"{name} = {axis_value(best.set, name)}" for name in axes)
     findings = [
         f"Best: {where}, with {value:{metric.number_format}} {metric.label} "
         f"({value / (values[0] or 1) - 1:+.1%} against the first point with a value).",
-        f"There: {bottleneck(best.result.cycles)}".replace("There: T", "There, t"),
+        f"There: {bottleneck(best.result)}".replace("There: T", "There, t"),
     ]
-    for name in axes:
-        others = keys_of(other for other in axes if other != name)
-        lines = defaultdict(list)
-        for point, mean in measured:
-            lines[tuple(point.set[key] for key in others)].append(mean)
-        spreads = [_spread(line) for line in lines.values() if len(line) > 1]
-        if others and spreads and max(spreads) < FLAT_SPREAD:
+    means = [point.model_copy(update={"value": mean}) for point, mean in measured]
+    for name in moving:
+        lines = lines_along(name, means)
+        spreads = [_spread([each.value or 0 for each in line]) for line in lines if len(line) > 1]
+        if len(axes) > 1 and spreads and max(spreads) < FLAT_SPREAD:
             findings.append(f"The sweep is flat in {name}: it moves {max(spreads):.2%} at most.")
+        else:
+            line = next(line for line in lines if any(each.set == best.set for each in line))
+            findings += _plateau(name, line, value)
     return findings
+
+
+def _plateau(axis: str, line: Sequence[Point], best_value: float) -> list[str]:
+    """Where the gain ends along the line through the best point, and what limits from there on."""
+    if any(isinstance(axis_value(point.set, axis), str | bool) for point in line):
+        return []
+    rising = sorted(line, key=lambda point: axis_value(point.set, axis))
+    for way, ordered in (("up", rising), ("down", rising[::-1])):
+        is_near = [_spread([point.value or 0, best_value]) < FLAT_SPREAD for point in ordered]
+        if not is_near[0] and is_near[-2:] == [True, True]:
+            start = ordered[len(ordered) - is_near[::-1].index(False)]
+            reason = _limit_beyond(ordered[-1], axis)
+            return [
+                f"From {axis} = {axis_value(start.set, axis)} {way}, the sweep gains under "
+                f"{FLAT_SPREAD:.0%} more: {reason}."
+            ]
+    return []
+
+
+def _limit_beyond(point: Point, axis: str) -> str:
+    limit, cycles = point.result.limit, point.result.cycles
+    is_another = limit and limit.key not in map(parameter_of, keys_of([axis]))
+    if is_another and limit.cycles >= cycles.busiest_compute:
+        return f"the limit is then {HOLDUPS[limit.name].words}, and {limit.key} would lift it"
+    return longest_part(cycles).replace("The bottleneck is", "the bottleneck is then").rstrip(".")
 
 
 def _caveats(points: Sequence[Point], unreached: int) -> list[str]:

@@ -31,6 +31,8 @@ class Reading:
     """The size of the job, such as its number of CPEs. Times compare only where it is equal."""
     evidence: Mapping[str, Any] = field(default_factory=dict)
     """Whatever lets its workload see, in a later process, that the user's code has changed."""
+    unread: Sequence[str] = ()
+    """The machine's parameters on which the run is known not to have depended."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import swsim
 from helpers import run_small
 from swsim.hardware.core import Wait
 from swsim.machine.pricing import Cost
-from swsim.records.bottleneck import bottleneck
+from swsim.records.bottleneck import longest_part
 from swsim.records.ledger import CAUSES, INSTRUCTION_CAUSES
 from swsim.reports.summary import program_summary
 
@@ -48,8 +48,8 @@ def test_stalls_of_the_pipeline_count_as_load_and_direct_accesses_do_not(cause):
     cycles = stalled(cause, cpes=[3]).cycles
     is_computing = cause != "direct_access"
     assert cycles.busiest_compute == (100_010 if is_computing else 10)
-    assert ("uneven load" in bottleneck(cycles)) == is_computing
-    assert "the program's own code" in bottleneck(stalled(cause).cycles)
+    assert ("uneven load" in longest_part(cycles)) == is_computing
+    assert "the program's own code" in longest_part(stalled(cause).cycles)
 
 
 def test_each_cause_has_its_own_colour_in_the_report_and_the_viewer():

@@ -108,16 +108,16 @@ def test_the_bottleneck_names_the_cause_within_its_phase():
         with cpe.phase("meet"):
             await cpe.sync("row")
 
-    sentence = bottleneck(run_small(kernel, changes={"barrier.cycles": 40_000}).cycles)
+    sentence = bottleneck(run_small(kernel, changes={"barrier.cycles": 40_000}))
     assert "'meet'" in sentence
-    assert sentence.endswith("100% waiting at barriers.")
+    assert "100% waiting at barriers." in sentence
 
 
 def test_one_busy_cpe_is_not_blamed_on_the_spawn():
     async def kernel(cpe):
         await cpe.compute(cycles=10**6 * (cpe.id == 3))
 
-    assert "uneven load" in bottleneck(run_small(kernel).cycles)
+    assert "uneven load" in bottleneck(run_small(kernel))
 
 
 @pytest.mark.parametrize("cycles", [0, 500])

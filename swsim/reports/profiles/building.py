@@ -9,7 +9,7 @@ from swsim.records.counters import COUNTERS
 from swsim.reports.profiles.critical_path import critical_path_section
 from swsim.reports.profiles.cycles import cycles_section
 from swsim.reports.profiles.document import Report
-from swsim.reports.profiles.hardware import ldm_section, mesh_section
+from swsim.reports.profiles.hardware import ldm_section, mesh_section, resources_section
 from swsim.reports.profiles.profile import Profile
 from swsim.reports.profiles.settings import assumed_section, machine_section, settings_section
 
@@ -22,6 +22,7 @@ def build_report(profile: Profile, *own_sections: ReportSection) -> Report:
         cycles_section(profile),
         *profile.code_sections,
         *([critical_path_section(result.critical_path)] if result.critical_path else []),
+        *([resources_section(result)] if result.utilisation else []),
         mesh_section(profile),
         *([_counters(result.counters)] if result.counters else []),
         *([ldm_section(profile)] if profile.cpes else []),
@@ -30,7 +31,7 @@ def build_report(profile: Profile, *own_sections: ReportSection) -> Report:
         settings_section(profile),
         machine_section(result.settings.machine),
     ]
-    findings = [profile.headline, bottleneck(result.cycles), *profile.findings]
+    findings = [profile.headline, bottleneck(result), *profile.findings]
     return Report(profile.title, findings, profile.command.text, profile.machine_file, sections)
 
 

@@ -1,16 +1,39 @@
-"""How the hardware was used: the mesh's stalls and buses, and the LDM."""
+"""How the hardware was used: the shared resources, the mesh's stalls and buses, and the LDM."""
 
 from collections.abc import Sequence
 from typing import Final
 
 from swkit.output.blocks import Bar, Bars, BarSegment, Block, HeatMaps, ReportSection
 from swkit.output.tables import Column, Table
+from swsim.records.bottleneck import share_in_play
 from swsim.records.ledger import INSTRUCTION_CAUSES, listed_causes
+from swsim.records.resources import RESOURCES
+from swsim.records.results import TimedResult
 from swsim.reports.profiles.cycles import cause_label
 from swsim.reports.profiles.profile import Profile
 
 _STALLS: Final = ("send_stall", "receive_stall", "dma_wait", "barrier", *INSTRUCTION_CAUSES)
 _LDM_COLORS: Final = 8
+
+
+def resources_section(result: TimedResult) -> ReportSection:
+    """How busy each shared resource was, and the parameters that price it."""
+    note = (
+        "Each of these serves one request at a time. A row is the busiest of its kind. The run "
+        "includes spawn, join and the MPE's own work, so a resource that is full in the kernels "
+        "limits them however small its share of the run."
+    )
+    rows = []
+    for name, share in result.utilisation.items():
+        known = RESOURCES.get(name)  # A later release may have stored it.
+        in_kernels = known and known.family != "network" and 100 * share_in_play(result, name)
+        is_limit = result.limit and result.limit.name == name
+        label, keys = name + (" (the limit)" if is_limit else ""), known.keys if known else ()
+        cycles = share * result.cycles.total
+        rows.append((label, cycles, 100 * share, in_kernels or None, ", ".join(keys)))
+    columns = [Column("resource"), Column("busy cycles", ",.0f"), Column("% of run", ".1f")]
+    columns += [Column("% of kernels", ".1f"), Column("priced by", width=0.4)]
+    return ReportSection("Shared resources", [note, Table("Utilisation", columns, rows)])
 
 
 def mesh_section(profile: Profile) -> ReportSection:

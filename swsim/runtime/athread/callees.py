@@ -31,7 +31,7 @@ class Callees:
     """The routines' LDM variables lie at the top of each LDM, and their stack below those."""
 
     def __init__(self, simulation: Simulation[Any]) -> None:
-        self._machine = simulation.machine
+        self._machine = simulation.parts_machine
         self._engine = CompiledLoop(simulation.clock, int(min(simulation.max_cycles, LAST_CYCLE)))
         self.warnings = Warnings()
         self._codes: dict[tuple[Routines, int], Code] = {}

@@ -15,6 +15,7 @@ from swsim.hardware.memory import SEGMENT_SPAN
 from swsim.isa.linker import Linker
 from swsim.isa.state import LAST_CYCLE
 from swsim.machine.description import Machine
+from swsim.machine.recording import plain
 from swsim.records.faults import UnfinishedWork, quote
 from swsim.runtime.athread.cluster import Cluster, KernelRun
 from swsim.runtime.athread.code import Code, Warnings
@@ -72,7 +73,7 @@ class CSimulation(Simulation[CCore]):
         super().__init__(machine, CCore, **limits)
         self.max_cycles = min(self.max_cycles, LAST_CYCLE)
         self._free_host_bytes = limits.get("free_host_bytes", math.inf)
-        self.code = Code(linker.image(SEGMENT_SPAN + FIRST_OFFSET, NULL_BYTES), machine)
+        self.code = Code(linker.image(SEGMENT_SPAN + FIRST_OFFSET, NULL_BYTES), self.parts_machine)
         self.engine, self.warnings = CompiledLoop(self.clock, int(self.max_cycles)), Warnings()
         self.processes: list[Process] = []
         self.launches: list[KernelRun] = []
@@ -178,7 +179,7 @@ class CSimulation(Simulation[CCore]):
                     cluster.parts.hand_back()
 
     def _run_watched(self, last_cycle: float) -> bool:
-        clock, watchdog, machine = self.clock, ProgressWatch(), self.machine
+        clock, watchdog, machine = self.clock, ProgressWatch(), plain(self.machine)
         # Longer than anything that a core may wait for without the watchdog seeing it.
         delays = machine.regbus.model_dump().values(), machine.barrier.cycles * machine.mesh.size
         interval = 2 * STRIDE_CYCLES + sum(delays[0]) * machine.mesh.size + delays[1]

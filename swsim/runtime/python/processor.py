@@ -13,6 +13,7 @@ from swsim.hardware.core_group import CoreGroup
 from swsim.machine.description import Machine
 from swsim.machine.ops import Ops
 from swsim.machine.pricing import Cost, fixed_cost, whole_cycles
+from swsim.machine.recording import in_earnest
 from swsim.records.faults import BadCall
 from swsim.runtime.python.core import PythonCore
 
@@ -31,7 +32,7 @@ class Processor:
     @property
     def machine(self) -> Machine:
         """The machine that the program runs on."""
-        return self._group.machine
+        return in_earnest(self._group.machine)
 
     @property
     def now(self) -> int:

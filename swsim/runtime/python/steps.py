@@ -10,11 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from swsim.hardware.network_load import network_tallies
 from swsim.machine.description import Machine
 from swsim.machine.pricing import Cost
+from swsim.machine.recording import plain
 from swsim.records.events import Moment, Observer
+from swsim.records.ledger import NETWORK
+from swsim.records.resources import TALLIES
+from swsim.runtime.holdups import busiest, group_tallies
 from swsim.runtime.python.mpe import Kernel, PythonSimulation
 from swsim.runtime.python.processor import Processor
+from swsim.runtime.uses import confirm_uses
 
 
 class StepCost(NamedTuple):
@@ -25,6 +31,8 @@ class StepCost(NamedTuple):
     """By core and cause. Each core group adds all the elapsed cycles to each row."""
     counters: NDArray[np.int64]
     """By core and counter."""
+    tallies: NDArray[np.int64]
+    """Whole cycles in the order of `TALLIES`, each from the core group in which it is largest."""
 
 
 class Stepper:
@@ -33,8 +41,8 @@ class Stepper:
     def __init__(self, machine: Machine, core_groups: range) -> None:
         self._simulation = PythonSimulation(machine)
         self.mpe = self._simulation.mpe(core_groups.start)
-        groups = map(self._simulation.group, core_groups)
-        self._cores = [[group.mpe, *group.cpes] for group in groups]
+        self._groups = [self._simulation.group(number) for number in core_groups]
+        self._cores = [[group.mpe, *group.cpes] for group in self._groups]
         self._ledger, self._counters = self._totals()
 
     @property
@@ -61,7 +69,10 @@ class Stepper:
         elapsed = Cost(
             *(end - start for start, end in zip(before, simulation.elapsed, strict=True))
         )
-        return StepCost(elapsed, self._ledger - ledger, self._counters - counters)
+        ledger, counters = self._ledger - ledger, self._counters - counters
+        confirm_uses(simulation)
+        tallies = self._tallies(ledger, counters)
+        return StepCost(elapsed, ledger.sum(axis=0), counters.sum(axis=0), tallies)
 
     def skip_to(self, cycle: int) -> None:
         """Let time pass that belongs to no step."""
@@ -72,7 +83,15 @@ class Stepper:
         """Abandon the programs."""
         self._simulation.close()
 
+    def _tallies(self, ledger: NDArray[np.int64], counters: NDArray[np.int64]) -> NDArray[np.int64]:
+        simulation = self._simulation
+        tallies = busiest(map(group_tallies, self._groups, ledger[:, 1:], counters[:, 1:]))
+        most_cycles = int(ledger[:, 0, NETWORK].max())
+        tallies |= network_tallies(simulation.network.load, plain(simulation.machine), most_cycles)
+        return np.array([round(tallies.get(tally, 0)) for tally in TALLIES], np.int64)
+
     def _totals(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """By core group and core."""
         ledgers = [[core.ledger.by_cause() for core in cores] for cores in self._cores]
         counters = [[core.counters for core in cores] for cores in self._cores]
-        return np.sum(ledgers, axis=0, dtype=np.int64), np.sum(counters, axis=0, dtype=np.int64)
+        return np.array(ledgers, np.int64), np.array(counters, np.int64)
