@@ -55,7 +55,16 @@ def both_ways(seed, capfd):
     for options in ({}, {"observer": lambda event: None}):
         result = swsim.run(program, machine=machine, **options)
         assert result.counters["dma_commands"] > 50
-        fields = "cycles", "cores", "counters", "spawns", "profile", "warnings"
+        fields = (
+            "cycles",
+            "cores",
+            "counters",
+            "spawns",
+            "profile",
+            "warnings",
+            "utilisation",
+            "limit",
+        )
         yield {field: getattr(result, field) for field in fields} | {"output": capfd.readouterr()}
 
 
