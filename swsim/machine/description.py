@@ -40,6 +40,7 @@ Bandwidth = Annotated[Real, Field(ge=1e-3, le=1e9), Unit("GB/s")]
 Number = Annotated[Count, Field(ge=1, le=10**6), Unit("count")]
 MeshSide = Annotated[Count, Field(ge=1, le=MAX_MESH_SIDE), Unit("count")]
 PacketCycles = Annotated[Real, Field(ge=1e-3, le=1e6), Unit("cycles")]
+CacheBytes = Annotated[Size, Field(ge=1, le=2**26), Unit("bytes")]
 Switch = Annotated[bool, Unit("switch")]
 
 
@@ -114,12 +115,28 @@ class CpeSpec(OpCosts):
 
 
 class MpeSpec(OpCosts):
-    """A management processing element (MPE): its operations, and its control of the CPEs."""
+    """A management processing element (MPE): its operations, caches and control of the CPEs."""
 
     spawn_join_cycles: Cycles
     """A spawn and its join together. Each takes half."""
     flag_cycles: Cycles
     """Raising or reading a flag that the CPEs share."""
+    window_instructions: Annotated[Count, Field(ge=1, le=1024), Unit("count")]
+    """Instructions of C or assembly that may be under way at once, and run out of order."""
+    l1_bytes: CacheBytes
+    """The first data cache. A hit takes access_cycles."""
+    l2_bytes: CacheBytes
+    """The second. A miss adds memory.load_cycles, unless a line next to it is in the L1."""
+    cache_line_bytes: Annotated[Size, Field(ge=32, le=1024), Unit("bytes")]
+    """A line of either cache."""
+    cache_ways: Annotated[Count, Field(ge=1, le=64), Unit("count")]
+    """Lines in a set of either cache."""
+    l2_cycles: Cycles
+    """What a miss in the L1 adds."""
+    fetch_gb_per_s: Bandwidth
+    """Rate at which the caches fetch lines, up to memory.gb_per_s. A copy fetches both sides."""
+    ownership_cycles: Cycles
+    """What the first store to a line adds, if a load fetched it. These waits do not overlap."""
 
 
 class RegisterBus(Section):
@@ -182,7 +199,7 @@ class Memory(Section):
     shared_block_cycles: MeanCycles
     """Least time for a block of DMA, for each other core group whose kernel shares the memory."""
     load_cycles: Cycles
-    """A direct load by a CPE, or its reading a flag."""
+    """A direct load by a CPE, or its reading a flag; and what a miss in an MPE's L2 adds."""
     store_cycles: Cycles
     """A direct store by a CPE, or its raising a flag."""
 
