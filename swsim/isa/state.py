@@ -12,7 +12,7 @@ from typing import Any, Final
 import numpy as np
 
 from swsim.isa.instructions import BARRIER_SCOPES, REGISTERS, WIDE_BYTES
-from swsim.records.ledger import BRANCH, BUSY_PIPE, CAUSES, COMPUTE, DEPENDENCE
+from swsim.records.ledger import BRANCH, BUSY_PIPE, CAUSES, COMPUTE, DEPENDENCE, DIRECT_ACCESS
 
 CODE_BASE: Final = 2**40
 """The simulated address of instruction n is this plus 4n."""
@@ -56,7 +56,7 @@ TRANSFERS: Final = 1 << 14
 MEETS: Final = 1 << 15
 """The flag of a barrier instruction, whose `c_literal` is its place in `BARRIER_SCOPES`."""
 
-TALLIED: Final = (COMPUTE, DEPENDENCE, BUSY_PIPE, BRANCH)
+TALLIED: Final = (COMPUTE, DEPENDENCE, BUSY_PIPE, BRANCH, DIRECT_ACCESS)
 """The causes that a traced run follows to lines."""
 
 INSTRUCTION: Final = np.dtype(
@@ -132,11 +132,54 @@ class Context(Struct):
         "tally slice_end is_released release_cycle release_assumed barrier_arrivals "
         # Its compiled DMA queue, if it has one. See `dma_state` for the other two.
         "channel transfer awaits "
+        # Only an MPE has these.
+        "window caches "
         # See `pipeline.note_lap`.
         "effects spin_effects spin_pc spin_digest spin_polls spin_laps spin_is_local spin_polled",
         stalls=len(CAUSES),
         barriers=len(BARRIER_SCOPES),
     )
+
+
+RECENT_STORES: Final = 64
+
+
+class Window(Struct):
+    """An MPE's ring of `WindowPlace`s, and its latest stores, each with the cycle of its data."""
+
+    _fields_ = _integers(
+        "first last oldest", store_addresses=RECENT_STORES, store_cycles=RECENT_STORES
+    )
+
+
+class WindowPlace(Struct):
+    """An instruction in the window: the cycle in which it ends, and the cause of a wait for it."""
+
+    _fields_ = _integers("end pc cause")
+
+
+class Caches(Struct):
+    """An MPE's two `Cache`s and their costs, and when it has fetched and owned its latest lines."""
+
+    _fields_ = _integers(
+        "l1 l2 line_bytes l2_cycles memory_cycles ownership_cycles line_ticks free_tick last_owned"
+    )
+
+
+class Cache(Struct):
+    """Sets of `CachedLine`s. In each, the one that was used last comes first."""
+
+    _fields_ = _integers("lines sets set_bytes misses")
+
+
+class CachedLine(Struct):
+    """`number` is its address over the line size, or 0 for none. An owned line may be written."""
+
+    _fields_ = _integers("number arrival is_owned")
+
+
+PLACE_BYTES: Final = ctypes.sizeof(WindowPlace)
+LINE_BYTES: Final = ctypes.sizeof(CachedLine)
 
 
 class CompiledPort(Struct):
