@@ -1,7 +1,8 @@
 """The interpreter: two in-order pipes with a scoreboard.
 
 An instruction issues in the first cycle, from that of the one before, in which its operands are
-ready and a slot of its pipe is free. A cycle in which nothing issues is a stall with a cause.
+ready and a slot of its pipe is free. A cycle in which nothing issues is a stall with a cause. On an
+MPE, it waits for a place in the `window` instead of for its operands.
 
 A context runs ahead of the clock until it needs what another core may yet change. An instruction
 that must wait runs again later, so it commits nothing first.
@@ -9,7 +10,7 @@ that must wait runs again later, so it commits nothing first.
 
 from typing import Any, Final
 
-from swsim.isa import barriers, buses
+from swsim.isa import barriers, buses, window
 from swsim.isa.accounts import charge_pipeline
 from swsim.isa.instructions import (
     COLUMN,
@@ -51,6 +52,7 @@ from swsim.isa.state import (
     INSTRUCTION_BYTES,
     MARK_SHIFT,
     MEETS,
+    NEVER,
     OVERFULL,
     P1_CLOSED,
     PAGE_SHIFT,
@@ -86,6 +88,13 @@ def run(address: int, now: int) -> int:
     After `BLOCKED` and `WAITING` the instruction is still to run. After any other, it has issued.
     """
     context = context_at(address)
+    # Each kind of core gets its own copy of the loop, so that the window costs a CPE nothing.
+    # For a plain True or False, Numba would compile one more.
+    return _run(context, now, bool(1)) if context.is_mpe else _run(context, now, bool(0))
+
+
+@jit.inlined
+def _run(context: Any, now: int, is_mpe: bool) -> int:
     pc, cycle, slots, registers = context.pc, context.cycle, context.slots, context.registers
     while True:
         instruction = instruction_at(pc)
@@ -94,6 +103,9 @@ def run(address: int, now: int) -> int:
             peek(registers + TIME + instruction.b),
             peek(registers + TIME + instruction.c),
         )
+        if is_mpe:
+            free = window.wait_for_place(context, cycle)
+            cycle, time = max(cycle, free - 1), 2 * free
         slots += instruction.slots
         if time >> 1 > cycle:
             if time >= SPOILED:
@@ -111,18 +123,25 @@ def run(address: int, now: int) -> int:
         op, target = instruction.op, 0
         outcome = compute(op, pc, registers, 0)
         if outcome == DONE:
-            poke(registers + TIME + instruction.d, 2 * cycle + instruction.latency)
+            if is_mpe:
+                window.enter(context, instruction, cycle)
+            else:
+                poke(registers + TIME + instruction.d, 2 * cycle + instruction.latency)
             instruction.executed += 1
             pc += INSTRUCTION_BYTES
             continue
         if outcome == TAKEN:
             target = instruction.c_literal
         elif op == _LOAD or op == _STORE:
-            host = _plain_place(context, instruction, op)
+            host = _plain_place(context, instruction, op, is_mpe)
             if host:
                 move(instruction.number, pc, registers, host)
                 context.effects += op == _STORE
-                poke(registers + TIME + instruction.d, 2 * cycle + instruction.latency)
+                if is_mpe:
+                    place = host - context.main
+                    window.enter_access(context, instruction, cycle, place, op == _STORE)
+                else:
+                    poke(registers + TIME + instruction.d, 2 * cycle + instruction.latency)
                 instruction.executed += 1
                 pc += INSTRUCTION_BYTES
                 continue
@@ -144,6 +163,8 @@ def run(address: int, now: int) -> int:
                 break
 
         if target:
+            if is_mpe:
+                window.enter(context, instruction, cycle)
             instruction.executed += 1
             charge_pipeline(
                 context, instruction, BRANCH, context.taken_cycles, context.taken_is_assumed
@@ -172,16 +193,16 @@ def run(address: int, now: int) -> int:
 
 
 @jit.inlined
-def _plain_place(context: Any, instruction: Any, op: int) -> int:
+def _plain_place(context: Any, instruction: Any, op: int, is_mpe: bool) -> int:
     """The host's address of an access with nothing special about it, and otherwise 0."""
     address = peek(context.registers + instruction.b) + instruction.b_literal
     if instruction.flags & IN_ORDER or address & instruction.alignment_mask:
         return 0
+    if is_mpe:
+        return context.main + address if _is_mapped(context, address, op == _STORE) else 0
     if context.ldm_start <= address <= context.ldm_end - instruction.size:
         marks = _marks(context, address, instruction.size)
         return 0 if marks & ~(DRAINING if op == _LOAD else 0) else context.ldm + address
-    if context.is_mpe and _is_mapped(context, address, op == _STORE):
-        return context.main + address  # type: ignore[no-any-return]
     return 0
 
 
@@ -241,21 +262,35 @@ def _execute_rare(context: Any, instruction: Any, now: int) -> int:
         context.stack_low = min(context.stack_low, pointer)
         is_within = context.stack_floor <= pointer <= context.stack_top
         return _FINISHED if is_within else Stop.STACK_OVERFLOW.value
-    if op == _LOAD or op == _STORE:
+    is_access = op == _LOAD or op == _STORE
+    if is_access:
         stop = _access(context, instruction, now)
     elif op == _DIVIDE or op == _ROUTINE:
+        if context.is_mpe:
+            window.hold(context, instruction, window.operands_cycle(context, instruction))
         stop = _compute_slowly(context, instruction)
     elif op == _STATUS:
+        if context.is_mpe:
+            window.hold(context, instruction, NEVER)
         stop = _read_status(context, instruction, now)
     else:
         context.effects += 1
         stop = Stop.HOST.value
         if instruction.flags & MEETS and barriers.is_compiled(context, instruction):
             stop = _FINISHED if barriers.arrive(context, instruction) else Stop.BLOCKED.value
-    if stop == _FINISHED:
+    if stop != _FINISHED:
+        if context.is_mpe and stop >= Stop.HOST.value:
+            window.hold(context, instruction, NEVER)
+        return stop
+    if not context.is_mpe:
         poke(context.registers + TIME + instruction.d, 2 * context.cycle + instruction.latency)
-        instruction.executed += 1
-    return stop
+    elif is_access:
+        writes = _writes(instruction)
+        window.enter_access(context, instruction, context.cycle, context.address, writes)
+    else:
+        window.enter(context, instruction, context.cycle)
+    instruction.executed += 1
+    return _FINISHED
 
 
 @jit.inlined
@@ -315,6 +350,11 @@ def _read_status(context: Any, instruction: Any, now: int) -> int:
 
 
 @jit.inlined
+def _writes(instruction: Any) -> bool:
+    return bool(instruction.op == _STORE or instruction.flags & ATOMIC)
+
+
+@jit.inlined
 def _access(context: Any, instruction: Any, now: int) -> int:
     address = context.address = peek(context.registers + instruction.b) + instruction.b_literal
     size_bytes = instruction.size
@@ -322,7 +362,7 @@ def _access(context: Any, instruction: Any, now: int) -> int:
         address = context.address = address & -VECTOR_BYTES
     if instruction.flags & UPDATE and not _update_sign(context, instruction):
         return Stop.HOST.value
-    writes = instruction.op == _STORE or instruction.flags & ATOMIC != 0
+    writes = _writes(instruction)
     is_local = context.ldm_start <= address <= context.ldm_end - size_bytes
     is_mapped = _is_mapped(context, address, writes)
     marks = _marks(context, address, size_bytes) if is_local else 0

@@ -32,6 +32,8 @@ INSTRUCTIONS: Final = _counter("cpe_instructions", "Of C and assembly, executed 
 MPE_INSTRUCTIONS: Final = _counter("mpe_instructions", "Of C and assembly, executed by MPEs.")
 FLOPS: Final = _counter("cpe_flops", "Of those CPE instructions. A multiply-add is 2 in each lane.")
 LDM_ACCESSES: Final = _counter("ldm_accesses", "Loads and stores among those CPE instructions.")
+L1_MISSES: Final = _counter("mpe_l1_misses", "Lines that an MPE's C or assembly missed in the L1.")
+L2_MISSES: Final = _counter("mpe_l2_misses", "Those among them that came from main memory.")
 
 PACKET_COUNTERS: Final = {"row": ROW_PACKETS, "col": COL_PACKETS, "diagonal": DIAGONAL_PACKETS}
 """By kind of register bus. Only some machines have diagonal links."""

@@ -106,4 +106,5 @@ def test_counters_by_hand():
         "messages": 1,
         "message_bytes": 100,
         **dict.fromkeys(("cpe_instructions", "mpe_instructions", "cpe_flops", "ldm_accesses"), 0),
+        **dict.fromkeys(("mpe_l1_misses", "mpe_l2_misses"), 0),
     }

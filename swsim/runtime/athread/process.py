@@ -21,6 +21,7 @@ from swsim.records.ledger import IDLE
 from swsim.runtime.athread.cluster import Cluster
 from swsim.runtime.athread.cpe_thread import CpeThread
 from swsim.runtime.athread.memory import AddressSpace
+from swsim.runtime.athread.mpe_parts import MpeParts
 from swsim.runtime.athread.stops import HANDLERS
 from swsim.runtime.athread.thread import Environment, Thread
 from swsim.runtime.athread.thread_memory import NULL_BYTES
@@ -45,6 +46,7 @@ class MpeThread(Thread):
     def __init__(self, process: "Process", host: "MpeHost", stack_bytes: int) -> None:
         super().__init__(process.environment, host.group, host.group.mpe)
         self.process, self.host = process, host
+        host.parts.attach(self.context)
         self.stack = self.space.allocate(stack_bytes, "a stack")
         if not self.stack:
             raise BadCall("main memory has no room for another thread's stack")
@@ -103,6 +105,11 @@ class MpeThread(Thread):
             work = self.core.clock[cycle]
             work.arrivals.append(lambda: work.cores.sort(key=lambda core: places.get(id(core), -1)))
 
+    def settle(self) -> None:
+        """As a thread's, with the misses of its MPE's caches."""
+        super().settle()
+        self.host.parts.move_misses_to(self.core.counters)
+
     def _run_to_stop(self) -> Operation[None]:
         # The interpreter checks the slice only in a long run, which a loop of calls never has.
         if self.core.clock.now > self.context.slice_end:
@@ -122,6 +129,7 @@ class MpeHost:
 
     def __init__(self, process: "Process", group: CoreGroup[Any]) -> None:
         self._process, self.group = process, group
+        self.parts = MpeParts(group.machine)
         self.threads: list[MpeThread] = []
         """Those that have not finished."""
         self.ready: deque[MpeThread] = deque()

@@ -19,7 +19,11 @@ void work(void) {
 #ifdef __sw_host__
 #include <athread.h>
 
+/* Its rows are one more than a set of the L1 holds. */
+static volatile char rows[9][4096];
+
 int main(void) {
+    for (int i = 0; i < 18; i++) rows[i % 9][0]++, rows[i % 9][64]++;
     athread_spawn(work, 0);
     athread_join();
     work();
