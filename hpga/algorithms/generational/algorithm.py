@@ -17,6 +17,7 @@ import swsim
 from hpga.algorithms.arrays import Islands
 from hpga.algorithms.costs import COMPARE_VALUES, comparison_ops, scoring_ops
 from hpga.algorithms.generational.loops import GenerationalBatch
+from hpga.algorithms.generational.misses import breeding_misses, objective_misses, record_misses
 from hpga.algorithms.generational.plan import FLIPS, TIMED_CYCLES, GenerationalPlan, reserved_bytes
 from hpga.algorithms.ldm import Evaluator, ProblemData, computing_cost, evaluation_ops
 from hpga.algorithms.state import MpeState, Snapshot
@@ -102,6 +103,7 @@ async def initialise(master: Master) -> None:
     """Draw a random population."""
     master.batch.randomise()
     await master.mpe.compute(ops=master.costs.initialise * master.size)
+    await spend(master.mpe, record_misses(master.plan))
 
 
 async def breed(master: Master) -> None:
@@ -110,6 +112,7 @@ async def breed(master: Master) -> None:
     search = COMPARE_VALUES * math.ceil(math.log2(master.size))
     each = master.costs.weigh_neighbor + search + master.costs.breed
     await master.mpe.compute(ops=each * master.size)
+    await spend(master.mpe, breeding_misses(master.plan))
 
 
 async def mutate(master: Master) -> int:
@@ -120,21 +123,22 @@ async def mutate(master: Master) -> int:
 
 
 async def evaluate_alone(master: Master) -> None:
-    """Decode and evaluate on the MPE. The matrices are taken to be in its cache."""
+    """Decode and evaluate on the MPE."""
     if not master.is_only_timed:
         master.batch.evaluate()
     objective = master.plan.objective
     ops = evaluation_ops(objective, len(objective.cost.matrix_products))
     each = computing_cost(objective, ops, master.mpe.machine, "mpe")
-    await master.mpe.compute(ops=master.costs.decode * master.size)
+    await _decode(master)
     await spend(master.mpe, each.times(master.size))
+    await spend(master.mpe, objective_misses(master.plan))
 
 
 async def time_programs(master: Master) -> int:
     """Evaluate where a value is a program's time. Returns the cycles of all those programs."""
     if not master.is_only_timed:
         master.batch.time_programs()
-    await master.mpe.compute(ops=master.costs.decode * master.size)
+    await _decode(master)
     return int(master.arrays.facts[TIMED_CYCLES][0])
 
 
@@ -202,6 +206,11 @@ async def get_immigrant(master: Master) -> None:
     state.genes[0, cell] = wire.read_genes(master.immigrant)
     state.fitness[0, cell] = wire.read_fitness(master.immigrant)
     await master.mpe.compute(ops=master.costs.copy_record)
+
+
+async def _decode(master: Master) -> None:
+    await master.mpe.compute(ops=master.costs.decode * master.size)
+    await spend(master.mpe, record_misses(master.plan))
 
 
 def _scan(master: Master, choice: int) -> Ops:

@@ -32,6 +32,7 @@ class GenerationalPlan(BinaryPlan):
 
     def __init__(self, settings: Settings, objective: Objective) -> None:
         super().__init__(settings, objective)
+        self.best_bytes = (1 + objective.dim) * FLOAT_BYTES  # No LDM holds it, so none pads it.
         self.is_timing_a_program = objective.cost.cycles_per_value is not None
         offloads = ALGORITHMS[settings.algorithm].offloads
         self.uses_cpes = offloads and not self.is_timing_a_program
