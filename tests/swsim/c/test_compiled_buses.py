@@ -73,7 +73,8 @@ def check_same_kernel(whole, mixed, in_python):
         renamed = IN_PYTHON if ours.cpe in in_python else {}
         assert busy_cycles(ours, renamed) == busy_cycles(theirs, renamed)
         assert ours.packets_sent == theirs.packets_sent
-    left_out = dict.fromkeys(("mpe_instructions", *(OF_INSTRUCTIONS if in_python else ())))
+    of_mpe = "mpe_instructions", "mpe_l1_misses", "mpe_l2_misses"
+    left_out = dict.fromkeys((*of_mpe, *(OF_INSTRUCTIONS if in_python else ())))
     assert {**mixed.counters, **left_out} == {**whole.counters, **left_out}
 
 

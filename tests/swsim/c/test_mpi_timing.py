@@ -10,7 +10,8 @@ SIZES = [0, 8, 1000, 100_000]
 PING_PONG = """
     static char data[100000];
     int far = size - 1, sizes[] = {0, 8, 1000, 100000};
-    EACH(i, 4) {
+    EACH(turn, 8) {
+        int i = turn % 4; /* The first round fills the caches. */
         work(rank ? 0 : 100000); /* So that the other rank already waits. */
         long start = now();
         if (rank == 0) MPI_Send(data, sizes[i], MPI_CHAR, far, 0, WORLD);
