@@ -30,10 +30,14 @@ RUNS = {
 CYCLES = {
     1: [145150, 165684, 417492, 86135, 62642, 692494],
     2: [145150, 165684, 417492, 86135, 62642, 692494, 94863],
+    3: [139262, 159795, 376854, 81765, 50596, 683498, 53475],
 }
 
 
-C_SPAWN_CYCLES = {2: {"hello": 208, "stencil": 750569, "gemm": 1376611}}
+C_SPAWN_CYCLES = {
+    2: {"hello": 208, "stencil": 750569, "gemm": 1376611},
+    3: {"hello": 660, "stencil": 698132, "gemm": 1345330},
+}
 """The compiler is part of the timing, so these also move with clang or the back end."""
 
 

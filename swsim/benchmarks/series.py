@@ -150,8 +150,9 @@ def _gemm() -> Iterator[Measurement]:
     for (m, n), k in product(_GEMM_FACES, _GEMM_DEPTHS):
         terms = {"": 1, "_per_n": n, "_per_mn": m * n, "_per_mnk": m * n * k}
         seconds = sum(float(fit[f"seconds{term}"]) * count for term, count in terms.items())
-        tiles = {"m": m // _GEMM_SIDE, "n": n // _GEMM_SIDE, "k": k // _GEMM_SIDE}
-        simulate = partial(gemm.gemm_gflops, **tiles)
+        simulate = partial(
+            gemm.gemm_gflops, m=m // _GEMM_SIDE, n=n // _GEMM_SIDE, k=k // _GEMM_SIDE
+        )
         yield Measurement(f"C of {m} x {n}", 8 * k, 2 * m * n * k / seconds / 1e9, simulate)
 
 

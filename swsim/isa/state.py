@@ -147,7 +147,7 @@ RECENT_STORES: Final = 64
 class Window(Struct):
     """An MPE's ring of `WindowPlace`s, and its latest stores, each with the cycle of its data."""
 
-    _fields_ = _integers(
+    _fields_ = integers(
         "first last oldest", store_addresses=RECENT_STORES, store_cycles=RECENT_STORES
     )
 
@@ -155,13 +155,13 @@ class Window(Struct):
 class WindowPlace(Struct):
     """An instruction in the window: the cycle in which it ends, and the cause of a wait for it."""
 
-    _fields_ = _integers("end pc cause")
+    _fields_ = integers("end pc cause")
 
 
 class Caches(Struct):
     """An MPE's two `Cache`s and their costs, and when it has fetched and owned its latest lines."""
 
-    _fields_ = _integers(
+    _fields_ = integers(
         "l1 l2 line_bytes l2_cycles memory_cycles ownership_cycles line_ticks free_tick last_owned"
     )
 
@@ -169,13 +169,13 @@ class Caches(Struct):
 class Cache(Struct):
     """Sets of `CachedLine`s. In each, the one that was used last comes first."""
 
-    _fields_ = _integers("lines sets set_bytes misses")
+    _fields_ = integers("lines sets set_bytes misses")
 
 
 class CachedLine(Struct):
     """`number` is its address over the line size, or 0 for none. An owned line may be written."""
 
-    _fields_ = _integers("number arrival is_owned")
+    _fields_ = integers("number arrival is_owned")
 
 
 PLACE_BYTES: Final = ctypes.sizeof(WindowPlace)

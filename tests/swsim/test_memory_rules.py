@@ -32,9 +32,10 @@ def run_jobs(jobs, machine):
     """`jobs` gives some CPEs a direction and a view."""
 
     async def kernel(cpe):
-        if cpe.id in jobs:
-            await transfer(cpe, *jobs[cpe.id])
-            return cpe.now
+        if cpe.id not in jobs:
+            return None
+        await transfer(cpe, *jobs[cpe.id])
+        return cpe.now
 
     return swsim.run(kernel, machine=machine)
 
@@ -148,7 +149,10 @@ SHARING_HOST = """
 #include <stdlib.h>
 extern SLAVE_FUN(kernel)();
 char memory[4096];
-void *drive(void *is_put) { athread_init(); athread_spawn(kernel, is_put); athread_join(); return 0; }
+void *drive(void *is_put) {
+    athread_init(); athread_spawn(kernel, is_put); athread_join();
+    return 0;
+}
 int main(int count, char **words) {
     pthread_t threads[3];
     int others = atoi(words[1]);
