@@ -17,7 +17,7 @@ from swsim.hardware.controller import MemoryController
 from swsim.hardware.core import Core, Location, Obstacle, Operation, Origin, Wait
 from swsim.hardware.descriptors import ONE_SIDED_MODES, Descriptor, move
 from swsim.hardware.dma_arbiter import Contender, DmaArbiter
-from swsim.hardware.dma_paths import ALWAYS_KEYS, DmaPaths, Plan
+from swsim.hardware.dma_paths import ALWAYS_KEYS, CommandPlan, DmaPaths
 from swsim.hardware.ldm import Ldm
 from swsim.hardware.memory import SEGMENT_SPAN, MainMemory
 from swsim.machine.description import Machine
@@ -105,7 +105,9 @@ class _Command(Contender):
 
     __slots__ = ("conditions_left", "members", "posted", "site", "unposted")
 
-    def __init__(self, line: int | None, members: tuple[DmaChannel, ...], plan: Plan) -> None:
+    def __init__(
+        self, line: int | None, members: tuple[DmaChannel, ...], plan: CommandPlan
+    ) -> None:
         self.is_put, self.line, self.members, self.plan = plan.is_put, line, members, plan
         self.link, self.bursts_left, self.unposted = plan.link, plan.bursts, len(members)
         self.posted: Milestone = _UNPOSTED
@@ -188,7 +190,7 @@ class DmaEngine:
         if (excess := len(channel.queue) - self.queue_depth) > 0:
             yield from channel.wait_for(channel.queue[excess - 1])
 
-    def plan(self, descriptor: Descriptor, members: tuple[DmaChannel, ...]) -> Plan:
+    def plan(self, descriptor: Descriptor, members: tuple[DmaChannel, ...]) -> CommandPlan:
         """For a command that these CPEs give now."""
         # Only an address's alignment bears on the plan, so a loop over an array needs few.
         is_put, address, _, size, block, gap, mode, piece, mask, _ = descriptor
@@ -198,7 +200,7 @@ class DmaEngine:
         )
         return self._plan(members, rivals, is_put, offset, 0, size, block, gap, mode, piece, mask)
 
-    def count(self, plan: Plan, times: int) -> None:
+    def count(self, plan: CommandPlan, times: int) -> None:
         """Book commands that have ended: to their first CPE, and to the parts that they held."""
         counters, busy = self.channels[plan.cpes[0]].core.counters, self._controller.dma_ticks
         counters[DMA_COMMANDS] += times
@@ -267,7 +269,9 @@ class DmaEngine:
         line = address - address % SEGMENT_SPAN % self.line_bytes if plan.main_bytes else None
         return _Command(line, members, plan)
 
-    def _work_out_plan(self, members: tuple[DmaChannel, ...], rivals: int, *fields: Any) -> Plan:
+    def _work_out_plan(
+        self, members: tuple[DmaChannel, ...], rivals: int, *fields: Any
+    ) -> CommandPlan:
         """`fields` are those of a descriptor, which is slow to make for every look-up."""
         return self.paths.plan([member.cpe for member in members], Descriptor(*fields), rivals)
 

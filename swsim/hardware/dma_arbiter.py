@@ -16,7 +16,7 @@ from typing import Any, Final
 
 from swsim.hardware.clock import TICKS_PER_CYCLE, Clock, to_ticks
 from swsim.hardware.controller import MemoryController
-from swsim.hardware.dma_paths import Lane, Plan, Wires
+from swsim.hardware.dma_paths import CommandPlan, Lane, Wires
 from swsim.machine.description import Machine
 
 _AGE_RANK: Final = attrgetter("age_rank")
@@ -39,7 +39,7 @@ class Contender:
         "ready_tick",
     )
 
-    plan: Plan
+    plan: CommandPlan
     link: Wires
     """The plan's."""
     is_put: bool
@@ -186,7 +186,7 @@ class DmaArbiter:
 
     def _move_burst(self, command: Any, now_tick: int, free_tick: int) -> int:
         """Gives the cycle in which the command ends if this is its last burst, and otherwise 0."""
-        plan: Plan = command.plan
+        plan: CommandPlan = command.plan
         if free_tick < now_tick:
             if command.ready_tick < now_tick and command.link.free_tick < now_tick:
                 self._explain_idleness(command, now_tick, free_tick)

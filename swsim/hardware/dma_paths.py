@@ -53,7 +53,7 @@ class Lane:
 
 
 @dataclass(eq=False, frozen=True, slots=True)
-class Plan:
+class CommandPlan:
     """What a command needs. Its bursts are equal, and ticks are those of one."""
 
     is_put: bool
@@ -91,7 +91,7 @@ class DmaPaths:
         )
         self._lanes: dict[tuple[tuple[Server, ...], ...], Lane] = {}
 
-    def plan(self, issuers: Sequence[int], descriptor: Descriptor, rivals: int) -> Plan:
+    def plan(self, issuers: Sequence[int], descriptor: Descriptor, rivals: int) -> CommandPlan:
         """For a command that these CPEs give. Only the alignment of its address bears on it."""
         machine, spec, mesh = self._machine, self._machine.dma, self._machine.mesh
         extent, is_broadcast = descriptor.extent(mesh), descriptor.mode in BROADCAST_MODES
@@ -114,7 +114,7 @@ class DmaPaths:
         lines = extent.size_bytes / machine.memory.transaction_bytes if descriptor.is_put else 0
         broadcast_cycles = int(max(link_cycles.values())) if is_broadcast else 0
         is_assumed = is_broadcast and machine.assumes("dma.broadcast_bytes_per_cycle")
-        return Plan(
+        return CommandPlan(
             is_put=descriptor.is_put,
             rivals=rivals,
             main_bytes=extent.size_bytes,

@@ -13,7 +13,7 @@ from swsim.machine.pricing import whole_cycles
 
 
 @dataclass(slots=True)
-class Segment:
+class LineSegment:
     """The wires between two neighbours, in one direction."""
 
     free_tick: int = 0
@@ -46,14 +46,14 @@ class LongLine:
         self.slack_ticks = self.share_ticks * (spec.line_channels - 1)
         """A packet may start this long before a segment's `free_tick`."""
         count = length - 1 if is_crowded(spec, length) else 0
-        self.up, self.down = ([Segment() for _ in range(count)] for _ in range(2))
+        self.up, self.down = ([LineSegment() for _ in range(count)] for _ in range(2))
         """Segment n joins places n and n + 1."""
 
-    def crossed(self, place: int, first: int, last: int) -> list[Segment]:
+    def crossed(self, place: int, first: int, last: int) -> list[LineSegment]:
         """From a sender to targets at the places from `first` to `last`."""
         return self.down[first:place] + self.up[place:last]
 
-    def carry(self, segments: list[Segment], start_tick: int, origin: Origin) -> None:
+    def carry(self, segments: list[LineSegment], start_tick: int, origin: Origin) -> None:
         """A packet leaves."""
         for segment in segments:
             segment.free_tick = max(segment.free_tick, start_tick) + self.share_ticks

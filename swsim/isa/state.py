@@ -144,7 +144,7 @@ class Context(Struct):
 RECENT_STORES: Final = 64
 
 
-class Window(Struct):
+class InstructionWindow(Struct):
     """An MPE's ring of `WindowPlace`s, and its latest stores, each with the cycle of its data."""
 
     _fields_ = integers(
@@ -200,7 +200,7 @@ class CompiledPort(Struct):
 
 
 class CompiledSegment(Struct):
-    """The counterpart of `hardware.long_lines.Segment`."""
+    """The counterpart of `hardware.long_lines.LineSegment`."""
 
     _fields_ = integers("free_tick packets cycle assumed")
 

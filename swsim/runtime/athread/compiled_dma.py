@@ -11,7 +11,7 @@ from typing import Any, Final
 from swsim.hardware.clock import TICKS_PER_CYCLE, Server
 from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.descriptors import Descriptor
-from swsim.hardware.dma_paths import Plan
+from swsim.hardware.dma_paths import CommandPlan
 from swsim.isa import transfers
 from swsim.isa.dma_state import (
     COMMAND_BYTES,
@@ -79,7 +79,7 @@ class CompiledDma:
             open_capacity=len(self._open_lines),
             main_ranges=tuple(each.address for each in first.space.fit_for_dma),
         )
-        self._plans: dict[int, tuple[CompiledPlan, Plan, object]] = {}
+        self._plans: dict[int, tuple[CompiledPlan, CommandPlan, object]] = {}
         """By address, each with what it points to."""
         for thread, channel in zip(threads, self._channels, strict=True):
             channel.engine, channel.context = ctypes.addressof(self._engine), thread.address

@@ -12,7 +12,7 @@ from swsim.isa.state import (
     CachedLine,
     Caches,
     Context,
-    Window,
+    InstructionWindow,
     WindowPlace,
 )
 from swsim.machine.description import Machine
@@ -27,7 +27,7 @@ class MpeParts:
         self._places = (WindowPlace * mpe.window_instructions)()
         first = ctypes.addressof(self._places)
         last = first + (mpe.window_instructions - 1) * PLACE_BYTES
-        self._window = Window(first=first, last=last, oldest=first)
+        self._window = InstructionWindow(first=first, last=last, oldest=first)
         self._lines: list[np.ndarray] = []
         self._l1, self._l2 = (self._cache(machine, size) for size in (mpe.l1_bytes, mpe.l2_bytes))
         rate = machine.bytes_per_cycle(min(mpe.fetch_gb_per_s, machine.memory.gb_per_s))

@@ -18,7 +18,7 @@ from swsim.machine.description import Mesh
 from swsim.records.faults import BadDma, UnfinishedWork, quote
 from swsim.runtime.python.arrays import Allocation, MainArrays, allocation_of, spoiled_bytes
 from swsim.runtime.python.core import PythonCore
-from swsim.runtime.python.dma_views import Layout, check_alignment, descriptors_for
+from swsim.runtime.python.dma_views import ViewLayout, check_alignment, descriptors_for
 from swsim.runtime.python.one_sided import OtherBuffers
 
 # No program that lets time pass reads one reply word this often in a cycle.
@@ -205,7 +205,7 @@ def _templates(
     A loop has few kinds of transfer, and plain tuples are the quickest to look up.
     """
     (rows, cols, alignment_bytes), (is_put, mode, piece_bytes, row_mask, col) = shape, kind
-    local, remote = Layout(layouts[0], (), layouts[1]), Layout(*layouts[2:])
+    local, remote = ViewLayout(layouts[0], (), layouts[1]), ViewLayout(*layouts[2:])
     whole = Descriptor(is_put, 0, 0, remote.nbytes, 0, 0, mode, piece_bytes, row_mask)
     mesh = Mesh(rows=rows, cols=cols)
     descriptors = descriptors_for(whole, local, remote, col, mesh, alignment_bytes)

@@ -18,7 +18,7 @@ Strides = list[tuple[int, int]]
 """The count and the step in bytes of each dimension, the outermost first."""
 
 
-class Layout(NamedTuple):
+class ViewLayout(NamedTuple):
     """All of an array but its address."""
 
     shape: tuple[int, ...]
@@ -32,7 +32,12 @@ class Layout(NamedTuple):
 
 
 def descriptors_for(
-    whole: Descriptor, local: Layout, remote: Layout, col: int, mesh: Mesh, alignment_bytes: int
+    whole: Descriptor,
+    local: ViewLayout,
+    remote: ViewLayout,
+    col: int,
+    mesh: Mesh,
+    alignment_bytes: int,
 ) -> list[Descriptor]:
     """Those of a CPE in column `col`, with addresses that count from each array's first element.
 
@@ -57,7 +62,7 @@ def check_alignment(quantities: Mapping[str, int], alignment_bytes: int) -> None
             raise BadDma(problem, f"make it a multiple of {alignment_bytes} bytes.")
 
 
-def _blocks_of(view: Layout) -> tuple[int, Strides]:
+def _blocks_of(view: ViewLayout) -> tuple[int, Strides]:
     """The size of a view's contiguous blocks, and the fewest strides that step through them."""
     strides = [(view.dtype.itemsize, 1)]
     for count, step in zip(view.shape[::-1], view.strides[::-1], strict=True):
@@ -126,7 +131,7 @@ def _descriptors(like: Descriptor, extents: list[Extent], ways: int) -> Iterator
         ldm_address += main_bytes // ways
 
 
-def _check_sizes(local: Layout, remote: Layout, ways: int, piece_bytes: int) -> None:
+def _check_sizes(local: ViewLayout, remote: ViewLayout, ways: int, piece_bytes: int) -> None:
     if local.nbytes * ways != remote.nbytes or not local.nbytes:
         each = f" in each of {ways} CPEs" if ways > 1 else ""
         problem = (
@@ -142,7 +147,7 @@ def _check_sizes(local: Layout, remote: Layout, ways: int, piece_bytes: int) -> 
 
 
 def _check_rank_sizes(
-    local: Layout, remote: Layout, whole: Descriptor, mesh: Mesh, alignment_bytes: int
+    local: ViewLayout, remote: ViewLayout, whole: Descriptor, mesh: Mesh, alignment_bytes: int
 ) -> None:
     if whole.piece_bytes % alignment_bytes:
         problem = f"misaligned: piece_bytes is {whole.piece_bytes:,}"
@@ -156,7 +161,7 @@ def _check_rank_sizes(
     _check_types(local, remote)
 
 
-def _check_types(local: Layout, remote: Layout) -> None:
+def _check_types(local: ViewLayout, remote: ViewLayout) -> None:
     if local.dtype != remote.dtype and np.uint8 not in (local.dtype, remote.dtype):
         problem = f"DMA does not convert between {local.dtype} and {remote.dtype}"
         raise BadDma(problem, "give both arrays one type, or view one as np.uint8.")
