@@ -96,3 +96,14 @@ def test_a_journal_is_known_again(words, tmp_path):
     shutil.copy(studies / f"{name}_sweep" / "sweep.points.jsonl", tmp_path)
     said = command(*words.split(), "--out", tmp_path, cwd=studies).stderr
     assert ("Continued from 2 points" if MODEL_VERSION == 1 else "Ran 2 points") in said
+
+
+def test_only_the_points_of_a_journal_are_said_to_run_again(tmp_path):
+    """Though `sw26010` has been recalibrated since, and so no fingerprint is the same."""
+    studies = RELEASE.with_name("release_1_studies")
+    shutil.copy(studies / "swsim_sweep" / "sweep.points.jsonl", tmp_path)
+    words = "swsim sweep program.py --machine ../release_1/machine.toml --vary program.cycles=5,7"
+    assert "Ran 1 point " in command(*words.split(), "--out", tmp_path, cwd=studies).stderr
+    again = command(*words.split(), "--out", tmp_path, "--resume", cwd=studies).stderr
+    assert "Continued from 2 points" in again
+    assert "Ran " not in again

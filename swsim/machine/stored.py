@@ -83,6 +83,15 @@ def changed_parameters(old: Machine, new: Machine, old_model_version: int) -> li
     return changes
 
 
+def chosen_parameters(machine: Machine) -> dict[str, Any]:
+    """What is left of a machine's identity when a later timing model recalibrates it."""
+    return {"name": machine.name} | {
+        key: machine[key]
+        for key in PARAMETERS
+        if key in _NEVER_RECALIBRATED or machine.provenance[key] == SET_BY_USER
+    }
+
+
 def _most_like(name: str, values: Mapping[str, Any]) -> Machine:
     def likeness(base: Machine) -> tuple[bool, int]:
         return base.name == name, sum(base[key] == values.get(key) for key in FIRST_PARAMETERS)

@@ -8,9 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final
 
+from swkit.errors import InputError
 from swkit.storage.folders import remove_result
 from swkit.storage.formats import Format
 from swkit.storage.results import RESULT_FORMAT
+from swsim.machine.stored import chosen_parameters
 from swsim.machine.versions import MODEL_VERSION
 from swsim.records.storage import restore_record
 from swsim.studies.workload import Case, Outcome, Reading, Workload
@@ -29,6 +31,8 @@ class Journal:
     def __init__(self, path: Path | None, replaces: Sequence[str] = ()) -> None:
         self._path, self._replaces = path, replaces
         self._added: set[str] = set()
+        self._of_other_models: set[str] = set()
+        """The `_request_of` each point that another timing model gave."""
         self._has_failed = False
         self.recalled = 0
         """How many points came from an earlier process."""
@@ -42,10 +46,9 @@ class Journal:
         """
         found: dict[str, Outcome] = {}
         for entry in self._entries():
-            with suppress(KeyError, TypeError, ValueError):
+            with suppress(AttributeError, KeyError, TypeError, ValueError):
                 if case := wanted.get(point := entry["point"]):
-                    stored = RESULT_FORMAT.upgrade(entry["result"], "a point")
-                    result = restore_record(workload.result_type, stored, "a point")
+                    result = _result_of(entry, workload)
                     later = entry.get("evidence", {}), entry.get("unread", ())
                     reading = Reading(result, entry["metrics"], entry["work"], *later)
                     if result.model_version == MODEL_VERSION and (
@@ -54,6 +57,10 @@ class Journal:
                         found[point] = reading
                     else:
                         self.outdated.add(point)
+                elif entry["result"].get("model_version") != MODEL_VERSION:
+                    # Its machine may have been recalibrated, which changes the fingerprint.
+                    with suppress(InputError):
+                        self._of_other_models.add(_request_of(_result_of(entry, workload)))
         self.outdated -= found.keys() - self._added
         self.recalled += len(found.keys() - self._added)
         return found
@@ -67,6 +74,10 @@ class Journal:
         if not (self._path and readings):
             return
         self._added |= readings.keys()
+        if earlier := self._of_other_models:
+            self.outdated |= {
+                point for point, each in readings.items() if _request_of(each.result) in earlier
+            }
         try:
             remove_result(self._path.parent, self._replaces)
             self._replaces = ()
@@ -93,3 +104,14 @@ class Journal:
                     entry = json.loads(line)
                 if isinstance(entry, dict):
                     yield JOURNAL_FORMAT.upgrade(entry, self._path)
+
+
+def _result_of(entry: Mapping[str, Any], workload: Workload) -> Any:
+    stored = RESULT_FORMAT.upgrade(entry["result"], "a point")
+    return restore_record(workload.result_type, stored, "a point")
+
+
+def _request_of(result: Any) -> str:
+    """A point's settings, without the machine's values that its user did not choose."""
+    settings = result.settings
+    return f"{settings.model_dump_json(exclude={'machine'})} {chosen_parameters(settings.machine)}"
