@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,15 +54,23 @@ def c_program(tmp_path):
     return swsim.CProgram(tmp_path / "host.c", tmp_path / "slave.c")
 
 
+def other_value(machine, key, factor):
+    """So many times the machine's, or twice it if that is more than the parameter may be."""
+    value = machine[key]
+    if isinstance(value, bool):
+        return not value
+    try:
+        return swsim.load_machine(machine, set={key: factor * value or 9})[key]
+    except swsim.InputError:
+        return 2 * value
+
+
 def unread(program, machine=SMALL, **options):
     """Checks that no key which it gives changes a cycle, even with all of them changed at once."""
     reads = Reads()
     cycles = swsim.run(program, machine=recording(machine, reads), **options).cycles
     for factor in (2, 8):
-        changes = {
-            key: not machine[key] if isinstance(machine[key], bool) else factor * machine[key] or 9
-            for key in reads.unused
-        }
+        changes = {key: other_value(machine, key, factor) for key in reads.unused}
         changed = swsim.run(program, machine=machine, set=changes, **options).cycles
         assert (changed.total, changed.by_cause) == (cycles.total, cycles.by_cause)
     return set(reads.unused)
@@ -98,8 +107,17 @@ def test_even_an_empty_message_reads_the_flight_that_it_takes(distance, used):
 def test_c_reads_the_prices_of_the_instructions_that_run(c_program):
     keys = unread(c_program)
     assert keys >= {"mpe.sin_cycles", "cpe.flop_cycles", "cpe.sqrt_cycles", "cpe.vector_bytes"}
-    assert keys >= {"dma.startup_cycles", "regbus.latency_cycles", "memory.gb_per_s"}
+    assert keys >= {"dma.startup_cycles", "regbus.latency_cycles", "memory.store_cycles"}
+    assert not keys & {"memory.load_cycles", "memory.gb_per_s"}  # The MPE's caches miss.
     assert not keys & {"cpe.divide_cycles", "cpe.chained_flop_cycles", "cpe.issue_width"}
+
+
+@pytest.mark.parametrize("trace", [False, True])
+@pytest.mark.parametrize("name", ["every_cost.c", "shared_memory.c"])
+def test_what_c_never_read_changes_no_cycle(name, trace):
+    file = Path(__file__).parents[1] / "data" / "c_programs" / name
+    machine = small_machine(changes={"memory.bytes": "1GB"})
+    assert "network.send_cycles" in unread(swsim.CProgram(file, file), machine, trace=trace)
 
 
 def test_c_that_asks_for_the_width_has_read_it(c_program, tmp_path):

@@ -16,6 +16,7 @@ from swsim.isa.state import (
     WindowPlace,
 )
 from swsim.machine.description import Machine
+from swsim.machine.recording import in_earnest
 from swsim.records.counters import L1_MISSES, L2_MISSES
 
 
@@ -30,14 +31,16 @@ class MpeParts:
         self._window = InstructionWindow(first=first, last=last, oldest=first)
         self._lines: list[np.ndarray] = []
         self._l1, self._l2 = (self._cache(machine, size) for size in (mpe.l1_bytes, mpe.l2_bytes))
-        rate = machine.bytes_per_cycle(min(mpe.fetch_gb_per_s, machine.memory.gb_per_s))
+        # The caches start cold, so they use these whether or not the controller ever does.
+        memory = in_earnest(machine).memory
+        rate = machine.bytes_per_cycle(min(mpe.fetch_gb_per_s, memory.gb_per_s))
         self._caches = Caches(
             l1=ctypes.addressof(self._l1),
             l2=ctypes.addressof(self._l2),
             line_bytes=mpe.cache_line_bytes,
             line_ticks=to_ticks(mpe.cache_line_bytes / rate),
             l2_cycles=mpe.l2_cycles,
-            memory_cycles=machine.memory.load_cycles,
+            memory_cycles=memory.load_cycles,
             ownership_cycles=mpe.ownership_cycles,
         )
 
