@@ -70,7 +70,30 @@ def outcome(run):
     return result.simulated_seconds, result.cycles.by_cause
 
 
+async def long_row(cpe):
+    """Eight pairs stream across the middle of a row of 16."""
+    for _ in range(20):
+        await (cpe.put_row(PACKET, cpe.col + 8) if cpe.col < 8 else cpe.get_row())
+
+
+async def scattered(cpe, memory):
+    """Blocks that share a line, then blocks a DRAM row apart, then loads from the LDM."""
+    await cpe.dma_get(memory[0, :32:2], cpe.ldm.alloc(16))
+    await cpe.dma_get(memory[:, 0], cpe.ldm.alloc(len(memory)))
+    await cpe.compute(ops=swsim.Ops(accesses=100))
+
+
+async def streams(cpe, memory):
+    await cpe.dma_get(memory[cpe.id], cpe.ldm.alloc(256))
+
+
+def on_variant(changes, program, *args):
+    """A workload on a machine that differs in keys which other workloads cover."""
+    return lambda machine: swsim.run(program, *args, machine=machine, set=changes)
+
+
 EVERY_COST = Path(__file__).parent / "data" / "c_programs" / "every_cost.c"
+SHARED_MEMORY = EVERY_COST.with_name("shared_memory.c")
 PROGRAMS = (
     lambda machine: swsim.run(main, machine=machine, core_groups=8),
     lambda machine: hpga.run(
@@ -80,6 +103,10 @@ PROGRAMS = (
         dim=10, islands=1, generations=1, machine=machine, set={"machine.regbus.diagonal_links": 1}
     ),
     lambda machine: swsim.run(swsim.CProgram(EVERY_COST, EVERY_COST), machine=machine),
+    on_variant({"mesh.rows": 1, "mesh.cols": 16}, long_row),
+    on_variant({"cpe.ldm_span_bytes": 4096}, scattered, np.zeros((16, 256))),
+    on_variant({"dma.bridge_bytes_per_cycle": 8}, streams, np.zeros((8, 256))),
+    on_variant({"memory.bytes": "1GB"}, swsim.CProgram(SHARED_MEMORY, SHARED_MEMORY)),
 )
 
 
