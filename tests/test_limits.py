@@ -143,6 +143,7 @@ def test_no_numeric_setting_takes_nonsense():
     assert [(key, value) for key, value in taken if value] == [("target", -1)]
     # Zero suits what may cost nothing or never happen, and no amount of anything.
     may_be_zero = r"generations|seed|target|.*(rate|probability|_cycles|\.cycles|_ns|table_bytes)"
+    may_be_zero += r"|machine\.memory\.open_lines"  # Then every put opens its line.
     assert [key for key, _ in taken if not re.fullmatch(may_be_zero, key)] == []
 
 

@@ -138,9 +138,9 @@ def pays(problem, population, groups):
 # By hand, from models/sw26010.toml. A gene is ten loads and shifts, a scaling and a store.
 DECODING = 10 * (10 * (3 + 2) + 7)
 RASTRIGIN = 10 * (1 + 3 + 7 + 3 + 110) + 1
-DMA_COMMAND = 116
+DMA_COMMAND = 24
 # The spawn and join, and the latency of one get and one put.
-JOB = 35_000 + 2 * (DMA_COMMAND + 418)
+JOB = 35_000 + 2 * (DMA_COMMAND + 510)
 
 
 def test_offloading_starts_to_pay_at_the_population_estimated_by_hand():

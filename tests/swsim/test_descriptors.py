@@ -38,7 +38,8 @@ def test_a_strided_get_with_a_short_last_block_raises_its_reply_word():
     cycles, (ldm, _), _ = run_bare(descriptor, [0])
     assert ldm[64:85].tolist() == [*range(4, 12), *range(36, 44), *range(68, 72), 0]
     assert ldm[REPLY : REPLY + 4].view(np.uint32) == 1
-    assert cycles == 10 + 100 + 3 * 5  # The server, the start-up, and three blocks.
+    # The server, the start-up, and three transactions of one line, which each pay for two revisits.
+    assert cycles == 10 + 100 + 3 * (4 + 2 * 2)
 
 
 def test_a_put_leaves_the_gaps_alone():
@@ -98,8 +99,11 @@ def test_a_view_takes_the_time_of_the_commands_that_it_needs(view, commands):
 
 def test_two_strides_by_hand():
     """The queue holds two commands, so each pair starts up when the one before it ends."""
-    one = 10 + 100 + 4 * 5  # The server, the start-up, and four blocks.
-    assert get_all(GRID[:, :4, :4]).cycles.total == 3 * one + 4 * 5
+    # Four blocks, each in a line of its own. Their pitch is under a DRAM row, so each takes only
+    # its transaction, and the link moves their 128 bytes in the same time.
+    blocks = 4 * 4
+    one = 10 + 100 + blocks  # With the server and the start-up.
+    assert get_all(GRID[:, :4, :4]).cycles.total == 3 * one + blocks
 
 
 steps = st.sampled_from([1, 2, -1, -3])

@@ -27,8 +27,9 @@ class Bare:
         channel = self.group.dma.channels[cpe]
 
         def land(request, move):
-            self.landings.append((channel.last_end.cycle, channel.last_end.origin[0].id.cpe))
-            move()
+            cycle, origin = channel.last_end
+            self.landings.append((cycle, origin[0].id.cpe))
+            move(request.descriptor)
 
         def program():
             yield from channel.wait_for(self.group.dma.request(cpe, descriptor, land))
@@ -57,7 +58,7 @@ def test_a_multicast_fills_its_rows_and_replies_once_in_each_cpe(issuer, middle_
 def test_rank_deals_from_column_0_and_ends_within_a_piece():
     bare = Bare()
     descriptor = bare.issue(6, 44, mode="rank", piece_bytes=8)
-    assert bare.run() == 10 + 100 + 5  # One block at the controller.
+    assert bare.run() == 10 + 100 + 4  # One line, so one transaction at the controller.
     row = [ldm.bytes[64:80].tolist() for ldm in bare.group.ldms[4:8]]
     assert row[0] == [*range(8), *range(32, 40)]
     assert row[1] == [*range(8, 16), *range(40, 44), 0, 0, 0, 0]

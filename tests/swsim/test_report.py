@@ -176,7 +176,8 @@ def test_users_text_stays_text():
     assert f"'{name}" in cells
     assert not any(cell.startswith("=") for cell in cells)
     latex = report.to("latex")
-    assert latex.count(r"\end{table}") == latex.count(r"\begin{table}") == len(report.tables)
+    parts = len(report.tables) + latex.count(" (continued)}")  # A long table is split.
+    assert latex.count(r"\end{table}") == latex.count(r"\begin{table}") == parts
     assert "%" not in latex.replace(r"\%", "")
     prose, _, rest = report.to("md").split("``````\n")[:3]
     assert r"| =1+1 \<b\>\|\*x\* " in prose
