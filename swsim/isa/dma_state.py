@@ -57,7 +57,7 @@ class CompiledCommand(Struct):
 
 
 class CompiledPlan(Struct):
-    """The counterpart of `hardware.dma_paths.CommandPlan`, for one CPE and a descriptor that is legal."""
+    """The counterpart of `hardware.dma_paths.CommandPlan`, for one CPE and a legal descriptor."""
 
     _fields_ = integers(
         # What it is looked up by: two words of the descriptor, and the address's alignment.

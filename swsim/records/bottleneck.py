@@ -45,10 +45,10 @@ def hardware_limit(result: TimedResult) -> str:
     is_time = PARAMETERS[limit.key].unit in ("cycles", "ns")
     way = "lower" if is_time or limit.key == "network.oversubscription" else "raise"
     status = ", which is assumed" if result.settings.machine.assumes(limit.key) else ""
-    advice = (
-        f"It holds the run up for about {_percent(limit.cycles / result.cycles.total)} of its "
-        f"cycles. To lift it, {way} {limit.key}{status}."
-    )
+    share = _percent(limit.cycles / result.cycles.total)
+    share = f"about {share}" if share[0].isdigit() else share
+    advice = f"It holds the run up for {share} of its cycles. "
+    advice += f"To lift it, {way} {limit.key}{status}."
     if limit.name not in used:
         if top and share_in_play(result, top) >= _NEAR_FULL:
             return f"The hardware's limit is latency: {words}. {advice}"
