@@ -18,7 +18,11 @@ from .hardware.timeline import LAST_CYCLE as LAST_CYCLE, Round as Round, Timelin
 from .hardware.wiring import DIAGONALS as DIAGONALS
 from .lessons.lesson import Lesson as Lesson
 from .lessons.submission import Mistake as Mistake, Submission as Submission
-from .machine.description import PARAMETERS as PARAMETERS, SETTABLE_KEYS as SETTABLE_KEYS
+from .machine.description import (
+    PARAMETERS as PARAMETERS,
+    SETTABLE_KEYS as SETTABLE_KEYS,
+    OpCosts as OpCosts,
+)
 from .machine.limits import MAX_CYCLES as MAX_CYCLES
 from .machine.loading import (
     DEFAULT_MACHINE as DEFAULT_MACHINE,
@@ -76,23 +80,32 @@ from .reports.profiles.document import Report as Report
 from .reports.profiles.machine_recipe import machine_recipe as machine_recipe
 from .reports.profiles.profile import LdmUse as LdmUse, Profile as Profile
 from .reports.summary import result_summary as result_summary
+from .runtime.athread.rehearsal import Rehearsal as Rehearsal
+from .runtime.athread.routines import Routines as Routines, packaged_routines as packaged_routines
+from .runtime.athread.thread import bits_of as bits_of
 from .runtime.holdups import kernel_cycles as kernel_cycles
+from .runtime.measured import (
+    INSTRUCTIONS as INSTRUCTIONS,
+    Measured as Measured,
+    RoutineTotals as RoutineTotals,
+)
 from .runtime.offload.calls import submit_routine as submit_routine
-from .runtime.offload.layout import Layout as Layout
+from .runtime.offload.layout import ItemPart as ItemPart, Layout as Layout
 from .runtime.offload.plan import TilePlan as TilePlan
-from .runtime.offload.work import Meter as Meter, Routine as Routine
-from .runtime.python.exchange import put_and_get as put_and_get
+from .runtime.offload.work import Routine as Routine, Worker as Worker
 from .runtime.python.mpe import Kernel as Kernel
 from .runtime.python.packet import (
-    DATA_BYTES as DATA_BYTES,
-    LAYOUT as LAYOUT,
     MAX_CPES as MAX_CPES,
     MAX_RESPOS as MAX_RESPOS,
 )
-from .runtime.python.processor import spend as spend
+from .runtime.python.processor import replay as replay
 from .runtime.python.programs import load_module as load_module
-from .runtime.python.steps import StepCost as StepCost, Stepper as Stepper
-from .runtime.python.streams import PACKET_OPS as PACKET_OPS
+from .runtime.python.steps import (
+    StepCost as StepCost,
+    Stepper as Stepper,
+    address_of as address_of,
+    call_with as call_with,
+)
 from .runtime.python.tracebacks import fault_behind as fault_behind
 from .studies.comparisons import compare_readings as compare_readings
 from .studies.workload import Case as Case, Reading as Reading, choose_metric as choose_metric

@@ -33,6 +33,7 @@ _LIBRARY: Final = _PACKAGE / "library"
 _LIBRARY_OPTIONS: Final = Options(
     code=("-fno-builtin", "-fno-strict-aliasing", "-fno-sanitize=all")
 )
+_EXACT: Final = ("-ffp-contract=off", "-fno-strict-aliasing")
 _EXPORT: Final = re.compile(r"\.(?:globl|weak) (\S+)")
 
 
@@ -85,6 +86,21 @@ def compile_file(path: Path, side: Side, options: Options) -> Assembly:
     except clang.ClangFailure as failure:
         raise CompileError(f"{path}: {failure}") from None
     return Assembly(file, side, text)
+
+
+@cache
+def packaged_file(path: Path, side: Side, macros: tuple[tuple[str, str], ...]) -> Assembly:
+    """As `compile_file`, for C that a package ships, with all its headers in its folder.
+
+    No product is fused with a sum unless the code asks. A build that the cache has needs no clang.
+    """
+    options = Options(dict(macros), code=_EXACT)
+
+    def build() -> str:
+        return _compiled(clang.preprocess(path, side, options), side, options)
+
+    sources = map(_source, [path, *sorted(path.parent.glob("*.h"))])
+    return Assembly(str(path), side, _cached([str(path), side, repr(macros), *sources], build))
 
 
 def library_unit(side: Side, name: str) -> LinkUnit | None:

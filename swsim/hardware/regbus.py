@@ -81,7 +81,6 @@ class Port:
         "received",
         "routes",
         "sent",
-        "stall_cycles",
         "stalled_put",
     )
 
@@ -95,10 +94,8 @@ class Port:
         """Origins: of the last packets to use the port, and of what delays its oldest packet."""
         self.priority = 0
         """The rank of the oldest outgoing packet in arbitration: lowest first."""
-        self.stalled_put: tuple[bytes, Route, int, bool] | None = None
+        self.stalled_put: tuple[bytes, Route, int] | None = None
         """The arguments of a `begin_put` that found the send buffer full."""
-        self.stall_cycles = 0
-        """How long such puts have waited in all."""
         self.get_cycle: int | None = None
         """The start of a get that waits for a packet to leave its sender."""
         self.blocked_senders: list[Port] = []
@@ -116,32 +113,37 @@ class Port:
     @coroutine
     def put(self, data: bytes, route: Route) -> Operation[None]:
         """Place a packet in the send buffer, once that has room."""
-        self.begin_put(data, route, self.core.since, False)
+        self.begin_put(data, route, self.core.since)
         yield self.putting
 
     @coroutine
     def get(self) -> Operation[bytes]:
         """The oldest packet of the receive buffer, once there is one."""
-        self.begin_get(self.core.since)
+        core = self.core
+        self.begin_get(core.since)
         yield self.getting
-        return self.take()
+        _, _, packet, _, event = self.inbox.popleft()
+        if event:
+            core.clock.emit(PacketTaken(event, core.id, core.since))
+        while self.blocked_senders:  # A receive slot has come free.
+            sender = self.blocked_senders.pop()
+            sender.held_by = (core, core.since, core.basis)
+            self.buses[core.since].append(sender)
+        return packet[3]
 
-    def begin_put(self, data: bytes, route: Route, cycle: int, then_gets: bool) -> None:
-        """Begin a put, now or at a later cycle. Its end wakes the core, or else begins a get."""
+    def begin_put(self, data: bytes, route: Route, cycle: int) -> None:
+        """Have the core woken when a put that starts at `cycle` would end."""
         buses, core = self.buses, self.core
         if not self.outbox:
             self.priority = cycle * buses.port_count + self.number
             buses[cycle].append(self)
         elif len(self.outbox) >= buses.send_slots:
-            self.stalled_put = (data, route, cycle, then_gets)
+            self.stalled_put = (data, route, cycle)
             return
         self.outbox.append((route, cycle, core.basis, data, core.location))
         if buses.issue_basis:
             core.basis += buses.issue_basis
-        if then_gets:
-            self.begin_get(cycle + buses.issue_cycles)
-        else:
-            core.clock[cycle + buses.issue_cycles].cores.append(core)
+        core.clock[cycle + buses.issue_cycles].cores.append(core)
 
     def begin_get(self, cycle: int) -> None:
         """Have the core woken when a get that starts at `cycle` would end."""
@@ -155,17 +157,6 @@ class Port:
         elif self.buses.issue_basis:
             core.basis += self.buses.issue_basis
         core.clock[end].cores.append(core)
-
-    def take(self) -> bytes:
-        """End a get, which frees a receive slot."""
-        _, _, packet, _, event = self.inbox.popleft()
-        if event:
-            self.core.clock.emit(PacketTaken(event, self.core.id, self.core.since))
-        while self.blocked_senders:
-            sender, core = self.blocked_senders.pop(), self.core
-            sender.held_by = (core, core.since, core.basis)
-            self.buses[core.since].append(sender)
-        return packet[3]
 
     def obstacle(self, core: Core) -> Obstacle:
         """The full buffer that stalls a put, or the packet that a get lacks."""
@@ -316,13 +307,11 @@ class RegisterBuses(dict[int, list[Port]]):
                         free_cycle = free_tick // TICKS_PER_CYCLE
                         self[free_cycle if free_cycle > put_next else put_next].append(port)
                 if port.stalled_put is not None:
-                    data, its_route, wanted, then_gets = port.stalled_put
+                    data, its_route, wanted = port.stalled_put
                     port.stalled_put = None
                     if now > wanted:
                         port.core.follow(origin, (now - origin[1]) * route.cycle_basis)
-                        port.stall_cycles += now - wanted
-                        wanted = now
-                    port.begin_put(data, its_route, wanted, then_gets)
+                    port.begin_put(data, its_route, now)
 
     def _report(self, port: Port, packet: Outgoing, arrival: int) -> PacketSent:
         route, put_cycle, _, data, location = packet

@@ -54,7 +54,7 @@ _WITHOUT_EFFECT: Final = {
 }  # fmt: skip
 _NOT_LOADED: Final = (".debug", ".eh_frame", ".note", ".comment", ".gcc_except")
 _NOTES: Final = {
-    "volatile", "spill", "unaligned", "gpdisp", "literal", "tprelhi", "tprello", "tprel",
+    "volatile", "spill", "unaligned", "header", "gpdisp", "literal", "tprelhi", "tprello", "tprel",
     "gprelhigh", "gprellow", "gprel", "samegp", "lituse_jsr", "lituse_base",
 }  # fmt: skip
 _DIAGONALS: Final = range(4)

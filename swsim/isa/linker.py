@@ -53,6 +53,8 @@ class Image:
     """The numbers of the instructions that each kind of core may run."""
     functions: dict[tuple[Side, str], int] = field(default_factory=dict)
     """The address of each that is exported."""
+    entries: dict[int, str] = field(default_factory=dict)
+    """The name of every function, exported or not, by the number of its first instruction."""
     data: dict[str, int] = field(default_factory=dict)
     """The address of each variable that is exported."""
     variables: dict[Space, list[Variable]] = field(default_factory=dict)
@@ -116,6 +118,11 @@ class Linker:
 
         for unit in (*by_side["mpe"], *by_side["cpe"]):
             image.instructions += [self._bound(unit, each, address) for each in unit.instructions]
+            image.entries |= {
+                starts[unit] + label.offset: function.removeprefix(SLAVE_PREFIX)
+                for function, label in unit.labels.items()
+                if not label.section and not function.startswith(".L")
+            }
             last = unit.instructions[-1:] or [Instruction(OPCODES["nop"], None, "")]
             end = SourceOperand(value=Value(0, RAN_OFF))
             image.instructions.append(Instruction(OPCODES["library"], *last[0][1:3], c=end))

@@ -68,10 +68,11 @@ def confirm(machine: Machine, idle: Iterable[str]) -> None:
         machine._reads.used.update(key for key in machine._noted if not key.startswith(prefixes))
 
 
-def note_used(machine: Machine, keys: Iterable[str]) -> None:
+def note_reads(machine: Machine, reads: Reads) -> None:
     """The run depends on these, through work that did not read them from `machine`."""
     if isinstance(machine, _Recorder):
-        machine._reads.used.update(keys)
+        machine._reads.seen.update(reads.seen)
+        machine._reads.used.update(reads.used)
 
 
 class _Recorder:

@@ -9,11 +9,11 @@ from functools import cached_property, lru_cache
 from typing import Final, TypeVar, cast
 
 from swsim.machine.description import PARAMETERS, Machine
-from swsim.machine.recording import Reads, note_used, plain, recording
+from swsim.machine.recording import Reads, note_reads, plain, recording
 
 Measured = TypeVar("Measured")
-_Known = tuple[object, frozenset[str]]
-"""A cost, and the parameters that the work used."""
+_Known = tuple[object, Reads]
+"""A cost, and the parameters that the work read."""
 
 _MAX_PIECES: Final = 8192
 _MAX_MACHINES_PER_PIECE: Final = 256
@@ -38,8 +38,8 @@ class TimingCache:
 
     def once(self, piece: Hashable, measure: Callable[[], Measured]) -> Measured:
         """What `measure` gives, or once gave. `piece` must name all else that it depends on."""
-        measured, used = self._find(piece, measure)
-        note_used(self._given, used)
+        measured, reads = self._find(piece, measure)
+        note_reads(self._given, reads)
         return cast(Measured, measured)
 
     def _find(self, piece: Hashable, measure: Callable[[], object]) -> _Known:
@@ -47,7 +47,7 @@ class TimingCache:
         for keys, by_values in list(known.items()):
             if (found := by_values.get(self._values(keys))) is not None:
                 return found
-        found = measure(), frozenset(self._reads.used)
+        found = measure(), Reads({*self._reads.seen}, {*self._reads.used})
         keys = tuple(sorted(self._reads.seen))
         by_values = known.setdefault(keys, {})
         if len(by_values) >= _MAX_MACHINES_PER_PIECE:

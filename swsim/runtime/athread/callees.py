@@ -16,7 +16,7 @@ from swsim.runtime.athread.code import Code, Warnings
 from swsim.runtime.athread.cpe_thread import CpeThread
 from swsim.runtime.athread.engine import STRIDE_CYCLES, CompiledLoop
 from swsim.runtime.athread.memory import FIRST_OFFSET, AddressSpace
-from swsim.runtime.athread.routines import CRoutine, Routines
+from swsim.runtime.athread.routines import CRoutine, Routines, image_of
 from swsim.runtime.athread.stops import HANDLERS
 from swsim.runtime.athread.thread import Environment, Thread
 from swsim.runtime.athread.thread_memory import NULL_BYTES
@@ -63,6 +63,9 @@ class Callees:
         thread.ldm.fresh_from = thread.ldm.capacity_bytes
         return (yield from thread.call(entry, arguments, self._stack_top or 0))
 
+    def hand_back(self) -> None:
+        """Bring the core groups' own parts up to date, whenever the clock stops."""
+
     def _thread(self, group: CoreGroup[Any], cpe: int, routines: Routines) -> CpeThread:
         key = routines, group.number, cpe
         if key not in self._threads:
@@ -87,13 +90,13 @@ class Callees:
     def _code(self, routines: Routines, main_start: int, ldm_bytes: int) -> Code:
         linker = routines._linked(self._machine)
         if routines not in self._ldm_starts:
-            trial = linker.image(main_start, 0)
+            trial = image_of(linker, main_start, 0)
             unit = max([32, *(each.section.alignment_bytes for each in trial.variables["ldm"])])
             top = self._stack_top or ldm_bytes + NULL_BYTES
             start = max(top - len(trial.spaces["ldm"]) & -unit, NULL_BYTES)
             self._ldm_starts[routines] = self._stack_top = start
         if (routines, main_start) not in self._codes:
-            image = linker.image(main_start, self._ldm_starts[routines])
+            image = image_of(linker, main_start, self._ldm_starts[routines])
             self._codes[routines, main_start] = Code(image, self._machine)
         return self._codes[routines, main_start]
 

@@ -1,6 +1,9 @@
 """A linked program in a simulation: its records, the line of each, and its warnings."""
 
+from functools import lru_cache
+
 import numpy as np
+from numpy.typing import NDArray
 
 from swsim.isa.instructions import ATOMICS, Kind
 from swsim.isa.linker import Image
@@ -21,11 +24,8 @@ class Code:
     def __init__(self, image: Image, machine: Machine) -> None:
         self.image, self.records = image, load(image, machine)
         self.address: int = self.records.ctypes.data
-        self.sites = [instruction.site for instruction in image.instructions]
-        numbers: dict[Site | None, int] = {None: 0}
-        self.records["line"] = [numbers.setdefault(site, len(numbers)) for site in self.sites]
-        self.lines = list(numbers)
-        """The sites, each once."""
+        self.sites, self.lines, self.records["line"] = _sites_of(image)
+        """The site of each instruction; and the sites, each once."""
         self.waits = np.zeros((len(self.records), len(CAUSES)), np.int64)
         """The cycles that each instruction waited while the front end carried it out."""
         self.cores: dict[Side, set[CoreId]] = {"mpe": set(), "cpe": set()}
@@ -59,6 +59,14 @@ class Code:
     def instruction(self, pc: int) -> Instruction:
         """The one whose record has this address."""
         return self.image.instructions[self.number_at(pc)]
+
+
+@lru_cache(maxsize=32)
+def _sites_of(image: Image) -> tuple[list[Site | None], list[Site | None], NDArray[np.int64]]:
+    sites = [instruction.site for instruction in image.instructions]
+    numbers: dict[Site | None, int] = {None: 0}
+    lines = np.array([numbers.setdefault(site, len(numbers)) for site in sites])
+    return sites, list(numbers), lines
 
 
 class Warnings:

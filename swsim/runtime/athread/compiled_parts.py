@@ -4,6 +4,8 @@ import ctypes
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from swsim.hardware.barriers import Barrier
 from swsim.hardware.controller import DIRECT_KEYS
 from swsim.hardware.core_group import CoreGroup
@@ -40,8 +42,8 @@ class _CompiledLine:
         self.segments = (CompiledSegment * len(line.up + line.down))()
 
 
-class CompiledParts:
-    """They are copies of the group's own, which get their state back when a report needs it."""
+class CompiledBuses:
+    """Copies of a group's buses and barriers, which get their state back when a report needs it."""
 
     def __init__(
         self, group: CoreGroup[Any], threads: Sequence[CpeThread], engine: CompiledLoop
@@ -65,38 +67,48 @@ class CompiledParts:
             port.out_end = port.in_start = port.in_head = port.in_tail = port.out_start + out_bytes
             port.in_end = port.in_start + in_bytes
             self._wire(port, original)
-        self._controller = _controller(group)
-        group.controller.occupancy = self._controller
+        self._records = np.ctypeslib.as_array(self._ports)
         engine.make_room(len(self._originals))
         self._barriers: dict[Barrier, CompiledBarrier] = {}
-        for cpe, thread in enumerate(threads):
-            for place, scope in enumerate(BARRIER_SCOPES.values()):
-                if (meeting := group.barriers.of(cpe, scope)) not in self._barriers:
+        self._ways_in = []
+        for cpe in range(len(threads)):
+            meetings = [group.barriers.of(cpe, scope) for scope in BARRIER_SCOPES.values()]
+            for meeting in meetings:
+                if meeting not in self._barriers:
                     self._barriers[meeting] = _barrier(meeting, group.machine.mesh)
-                thread.context.barriers[place] = ctypes.addressof(self._barriers[meeting])
-            thread.context.ports = self._addresses[lanes[0][cpe]]
-            thread.context.controller = ctypes.addressof(self._controller)
-        self._dma = CompiledDma(group, threads, engine) if can_compile(group.machine) else None
+            barriers = [ctypes.addressof(self._barriers[meeting]) for meeting in meetings]
+            self._ways_in.append((self._addresses[lanes[0][cpe]], barriers))
+        self.connect(True)
+
+    def connect(self, is_used: bool) -> None:
+        """Have the threads use these, or else the group's own. No packet may be under way."""
+        for thread, (ports, barriers) in zip(self._threads, self._ways_in, strict=True):
+            thread.context.ports = ports if is_used else 0
+            thread.context.barriers[:] = barriers if is_used else [0] * len(barriers)
+
+    def reset(self) -> None:
+        """As `RegisterBuses.reset`."""
+        self._records["out_free_tick"] = self._records["in_free_tick"] = 0
+        for line in self._lines.values():
+            ctypes.memset(line.segments, 0, ctypes.sizeof(line.segments))
 
     def hand_back(self) -> None:
         """Give the group's own parts the packets and the waiting cores, and count what was sent."""
-        if self._dma:
-            self._dma.hand_back()
-        for thread in self._threads:
-            if thread.context.awaits == FOR_REPLY and thread.core.program is not None:
-                thread.core.wait = thread.spinning
         cores = {thread.address: thread.core for thread in self._threads}
         for meeting, barrier in self._barriers.items():
-            address, meeting.arrived = barrier.waiting, []
+            if address := barrier.waiting:
+                meeting.arrived = []
             while address:
                 meeting.arrived.append(cores[address])
                 cores[address].wait = meeting.waiting
                 address = Context.from_address(address).next
         for line, compiled in self._lines.items():
             for segment, counted in zip(line.up + line.down, compiled.segments, strict=True):
-                segment.packets = counted.packets
+                segment.packets = max(segment.packets, counted.packets)
         originals = {address: port for port, address in self._addresses.items()}
-        for port, original in self._pairs():
+        signs = ("sent", "received", "out_count", "is_getting")
+        for number in np.flatnonzero(sum(self._records[sign] for sign in signs)).tolist():
+            port, original = self._ports[number], self._originals[number]
             thread, core = self._threads[original.number], original.core
             core.counters[original.counter] += port.sent
             original.sent += port.sent
@@ -116,9 +128,7 @@ class CompiledParts:
                 original.inbox.append((held.arrival, sender.core.origin(), packet, sender, None))
             if thread.context.stop == Stop.BLOCKED and (port.is_getting or port.is_putting):
                 core.wait = original.getting if port.is_getting else original.putting
-                original.stalled_put = (
-                    (b"", _any_route(original), 0, False) if port.is_putting else None
-                )
+                original.stalled_put = (b"", _any_route(original), 0) if port.is_putting else None
 
     def _pairs(self) -> Iterator[tuple[CompiledPort, Port]]:
         return zip(self._ports, self._originals, strict=True)
@@ -151,6 +161,28 @@ class CompiledParts:
         addresses = [self._addresses[each] for each in line[:2]] or [0]
         port.line, port.line_step = addresses[0], addresses[-1] - addresses[0]
         port.line_length, port.broadcast_bit = len(line), broadcast_bit(len(line))
+
+
+class CompiledParts:
+    """All that a whole C program uses of a core group: those, its controller and its DMA engine."""
+
+    def __init__(
+        self, group: CoreGroup[Any], threads: Sequence[CpeThread], engine: CompiledLoop
+    ) -> None:
+        self._threads, self._buses = threads, CompiledBuses(group, threads, engine)
+        self._controller = group.controller.occupancy = _controller(group)
+        for thread in threads:
+            thread.context.controller = ctypes.addressof(self._controller)
+        self._dma = CompiledDma(group, threads, engine) if can_compile(group.machine) else None
+
+    def hand_back(self) -> None:
+        """As the buses do, with the transfers too."""
+        if self._dma:
+            self._dma.hand_back()
+        for thread in self._threads:
+            if thread.context.awaits == FOR_REPLY and thread.core.program is not None:
+                thread.core.wait = thread.spinning
+        self._buses.hand_back()
 
 
 def _barrier(original: Barrier, mesh: Mesh) -> CompiledBarrier:

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Final
 
 import numpy as np
 
 from swsim.isa.instructions import Kind
+from swsim.isa.linker import Image
 from swsim.isa.state import CODE_BASE
 from swsim.isa.units import Side
 from swsim.machine.description import Machine
@@ -15,6 +17,7 @@ from swsim.records.events import Site
 from swsim.records.ledger import CAUSES
 from swsim.records.results import CodeProfile, ProfileRow
 from swsim.runtime.athread.code import Code
+from swsim.runtime.measured import INSTRUCTIONS, RoutineTotals
 
 # The columns that follow those of the causes.
 _EXECUTED, _FLOPS, _SPILLS, _DIRECT, _ACCESSES = range(len(CAUSES), len(CAUSES) + 5)
@@ -29,7 +32,7 @@ def profile_of(codes: Sequence[Code], machine: Machine) -> CodeProfile:
     """It keeps the lines with the most cycles, and all the functions and loops that ran."""
     functions, loops, lines = _Table(machine), _Table(machine), _Table(machine)
     for code in codes:
-        counts, instructions = _counts(code), code.image.instructions
+        counts, instructions = _counts(code, slice(None)), code.image.instructions
         for side, numbers in code.image.sides.items():
             by_function, by_line = defaultdict(list), defaultdict(list)
             for number in numbers:
@@ -54,17 +57,43 @@ def profile_of(codes: Sequence[Code], machine: Machine) -> CodeProfile:
 
 def count_instructions(codes: Sequence[Code], totals: dict[str, int]) -> dict[str, int]:
     """The counters of a run, with those that only the profile has."""
-    names, totals = list(counters.COUNTERS), dict(totals)
+    more = np.zeros(len(counters.COUNTERS), np.int64)
     for code in codes:
-        counts = _counts(code)
-        mpe, cpe = (
-            counts[each.start : each.stop].sum(axis=0) for each in code.image.sides.values()
-        )
-        totals[names[counters.MPE_INSTRUCTIONS]] += int(mpe[_EXECUTED])
-        totals[names[counters.INSTRUCTIONS]] += int(cpe[_EXECUTED])
-        totals[names[counters.FLOPS]] += int(cpe[_FLOPS])
-        totals[names[counters.LDM_ACCESSES]] += int(cpe[_ACCESSES] - cpe[_DIRECT])
+        counts = _counts(code, slice(None))
+        for side, numbers in code.image.sides.items():
+            _add_to_counters(more, side, counts[numbers.start : numbers.stop].sum(axis=0))
+    return {
+        name: totals[name] + count
+        for name, count in zip(counters.COUNTERS, more.tolist(), strict=True)
+    }
+
+
+def take_totals(code: Code, core_counters: np.ndarray) -> RoutineTotals:
+    """By linked function, with what was inlined into it. The code's counts then start again."""
+    records, (starts, names) = code.records, _functions_of(code.image)
+    ran = np.flatnonzero(records["executed"])
+    functions, firsts = np.unique(np.searchsorted(starts, ran, "right") - 1, return_index=True)
+    sums = np.add.reduceat(_counts(code, ran), firsts)
+    totals = RoutineTotals()
+    for function, row in zip(functions.tolist(), sums, strict=True):
+        side: Side = "cpe" if starts[function] in code.image.sides["cpe"] else "mpe"
+        _add_to_counters(core_counters, side, row)
+        for column, count in zip((*CAUSES, INSTRUCTIONS), row.tolist(), strict=False):
+            if count:
+                totals[side, names[function], column] += count
+    for field in ("cycles", "executed", "direct"):
+        records[field][ran] = 0
+    code.waits[ran] = 0
     return totals
+
+
+def _add_to_counters(totals: np.ndarray, side: Side, counts: np.ndarray) -> None:
+    if side == "mpe":
+        totals[counters.MPE_INSTRUCTIONS] += counts[_EXECUTED]
+    else:
+        totals[counters.INSTRUCTIONS] += counts[_EXECUTED]
+        totals[counters.FLOPS] += counts[_FLOPS]
+        totals[counters.LDM_ACCESSES] += counts[_ACCESSES] - counts[_DIRECT]
 
 
 class _Table:
@@ -125,10 +154,19 @@ def _place(code: Code, side: Side, numbers: Sequence[int], named_by: int) -> _Pl
     return side, name, file, min(lines, default=0), max(lines, default=0)
 
 
-def _counts(code: Code) -> np.ndarray:
-    """A row for each instruction. The put of a broadcasting load is not one of its own."""
-    records, instructions = code.records, code.image.instructions
-    weights = np.array(
+def _counts(code: Code, numbers: slice | np.ndarray) -> np.ndarray:
+    """A row for each of these instructions."""
+    records, weights = code.records, _weights_of(code.image)[numbers]
+    cycles = records["cycles"][numbers] + code.waits[numbers]
+    counts = np.hstack([cycles, weights * records["executed"][numbers, None]])
+    counts[:, _DIRECT] = records["direct"][numbers]
+    return counts
+
+
+@lru_cache(maxsize=32)
+def _weights_of(image: Image) -> np.ndarray:
+    """What one execution adds to the columns. The put of a broadcasting load is no instruction."""
+    return np.array(
         [
             (
                 "fused" not in each.notes,
@@ -137,12 +175,15 @@ def _counts(code: Code) -> np.ndarray:
                 0,
                 each.opcode.kind in (Kind.LOAD, Kind.STORE) or each.opcode.name == "updt",
             )
-            for each in instructions
+            for each in image.instructions
         ]
     )
-    counts = np.hstack([records["cycles"] + code.waits, weights * records["executed"][:, None]])
-    counts[:, _DIRECT] = records["direct"]
-    return counts
+
+
+@lru_cache(maxsize=32)
+def _functions_of(image: Image) -> tuple[list[int], list[str]]:
+    starts = sorted(image.entries)
+    return starts, [image.entries[start] for start in starts]
 
 
 def _loops(code: Code, numbers: range) -> Iterator[tuple[int, int]]:

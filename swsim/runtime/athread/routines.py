@@ -4,14 +4,16 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Final
 
 from swkit.errors import InputError
-from swsim.compiler.building import compile_file, machine_macros
+from swsim.compiler.building import Assembly, compile_file, machine_macros, packaged_file
 from swsim.compiler.quoting import remember_sources
 from swsim.isa.assembler import SIGNATURE
-from swsim.isa.linker import SLAVE_PREFIX, Linker
+from swsim.isa.linker import SLAVE_PREFIX, Image, Linker
+from swsim.isa.units import LinkUnit, Side
 from swsim.machine.description import Machine
 from swsim.machine.loading import DEFAULT_MACHINE, load_machine
 from swsim.runtime.athread.program import Paths, macros, options_for, texts
@@ -69,20 +71,55 @@ class Routines:
 
     def _linked(self, machine: Machine) -> Linker:
         """The code may ask for the shape of the machine, so each shape has its own build."""
-        from swsim.runtime.athread.calls import LIBRARY  # It brings Numba, which is slow to load.
-
         shape = tuple(machine_macros(machine).values())
         if shape not in self._linkers:
             options = options_for(machine, self._define, self._include)
             parts = [compile_file(path, "cpe", options) for path in self._files]
-            units = [part.assembled() for part in parts]
-            remember_sources(units)
-            self._linkers[shape] = Linker(units, LIBRARY)
-            signatures = dict(_SIGNATURE.findall("\n".join(part.text for part in parts)))
-            for unit in units:
-                for name in sorted(unit.exported & unit.labels.keys()):
-                    if unit.labels[name].section is None:
-                        types = tuple(signatures[name].split()) if name in signatures else None
-                        plain = name.removeprefix(SLAVE_PREFIX)
-                        self._routines.setdefault(plain, CRoutine(self, plain, types))
+            self._linkers[shape] = self._link(parts, [part.assembled() for part in parts])
         return self._linkers[shape]
+
+    def _link(self, parts: Sequence[Assembly], units: Sequence[LinkUnit]) -> Linker:
+        from swsim.runtime.athread.calls import LIBRARY  # It brings Numba, which is slow to load.
+
+        remember_sources(units)
+        linker = Linker(units, LIBRARY)
+        signatures = dict(_SIGNATURE.findall("\n".join(part.text for part in parts)))
+        for unit in units:
+            for name in sorted(unit.exported & unit.labels.keys()):
+                if unit.labels[name].section is None:
+                    types = tuple(signatures[name].split()) if name in signatures else None
+                    plain = name.removeprefix(SLAVE_PREFIX)
+                    self._routines.setdefault(plain, CRoutine(self, plain, types))
+        return linker
+
+
+class FixedRoutines(Routines):
+    """Those of some assembly, which is the same on every machine. They may be the MPE's."""
+
+    def __init__(self, parts: Sequence[Assembly]) -> None:
+        self._routines = {}
+        self._linker = self._link(parts, list(map(_assembled, parts)))
+
+    def _linked(self, machine: Machine) -> Linker:
+        return self._linker
+
+
+@cache
+def packaged_routines(
+    paths: tuple[Path, ...], side: Side, vector_bytes: int, *defined: str
+) -> FixedRoutines:
+    """From C that a package ships, built with `VECTOR_BYTES` and the macros that are `defined`."""
+    # The code knows nothing else of the machine, but our headers want all four or none.
+    shape = machine_macros(load_machine(DEFAULT_MACHINE))
+    widths = dict.fromkeys(("VECTOR_BYTES", "SWSIM_VECTOR_BYTES"), str(vector_bytes))
+    all_macros = tuple((shape | widths | dict.fromkeys(defined, "1")).items())
+    return FixedRoutines([packaged_file(path, side, all_macros) for path in paths])
+
+
+@lru_cache(maxsize=32)
+def image_of(linker: Linker, main_start: int, ldm_start: int) -> Image:
+    """As `Linker.image`, shared by all the simulations that place it so."""
+    return linker.image(main_start, ldm_start)
+
+
+_assembled: Final = lru_cache(maxsize=64)(Assembly.assembled)

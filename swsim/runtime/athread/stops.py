@@ -18,6 +18,7 @@ from swsim.isa.instructions import (
 )
 from swsim.isa.state import Stop
 from swsim.machine.pricing import fixed_cost
+from swsim.records.events import PacketBytes
 from swsim.records.faults import (
     BadAccess,
     BadCall,
@@ -76,7 +77,8 @@ def _put(thread: CpeThread) -> Step:
     if route is None:
         raise _no_route(thread)
     data = thread.vector(int(thread.code.records["d"][thread.number]) // state.REGISTER_BYTES)
-    return thread.waiting(port.put(data.tobytes(), route), issue_cycles=1)
+    packet = PacketBytes(data) if "header" in thread.instruction.notes else data.tobytes()
+    return thread.waiting(port.put(packet, route), issue_cycles=1)
 
 
 @coroutine

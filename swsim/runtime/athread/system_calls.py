@@ -7,7 +7,7 @@ from types import coroutine
 from typing import Final
 
 from swsim.hardware.core import Operation, Wait
-from swsim.isa.linker import RAN_OFF, RETURN
+from swsim.isa.linker import RAN_OFF
 from swsim.machine.pricing import Cost
 from swsim.records.faults import BadCall, ProgramCrash
 from swsim.records.ledger import DIRECT_ACCESS, IDLE
@@ -23,11 +23,6 @@ _UPDATES: Final[dict[str, Callable[[int, int], int]]] = {
     "add": add, "sub": sub, "and": and_, "or": or_, "xor": xor,
     "nand": lambda old, operand: ~(old & operand), "xchg": lambda old, operand: operand,
 }  # fmt: skip
-
-
-@served(RETURN, is_priced=False)
-def _return(thread: Thread) -> None:
-    raise Returned
 
 
 @served(RAN_OFF, "__unreachable", is_priced=False)

@@ -70,6 +70,7 @@ class Thread(ThreadMemory):
         self._file = np.zeros(FILE_BYTES, np.uint8)
         self.words = self._file.data.cast("q")
         """The registers, 64 bits at a time."""
+        self._times = self._file.view(np.int64)[TIME // 8 :: REGISTER_BYTES // 8]
         self.context = context = Context()
         self.address = ctypes.addressof(context)
         context.registers, context.slice_end = self._file.ctypes.data, state.NEVER
@@ -97,17 +98,25 @@ class Thread(ThreadMemory):
         context.pages = self.space.pages.ctypes.data
         context.core_group = group.number % machine.network.core_groups_per_chip
         context.ldm_start = 1  # Past its end: an MPE has none.
-        self._tally = np.zeros(
-            (len(self.code.lines) * bool(core.clock.observers), len(TALLIED)), int
-        )
-        context.tally = self._tally.ctypes.data if self._tally.size else 0
+        self.watch(bool(core.clock.observers))
         self.running = Wait(COMPUTE, "compute", split=self._spans)
         self.number = 0
         """Of the instruction at which it last stopped."""
+        self._return = (self.code.image.functions[self.side, RETURN] - state.CODE_BASE) // 4
         self.local: dict[object, Any] = {}
         """What the library keeps for this thread."""
         environment.engine.add(context, core)
         self._copy_private_data()
+
+    def watch(self, is_observed: bool) -> None:
+        """Begin or cease to tally its cycles by line, as an observer needs."""
+        self._tally = np.zeros((len(self.code.lines) * is_observed, len(TALLIED)), int)
+        self.context.tally = self._tally.ctypes.data if is_observed else 0
+
+    def drain(self) -> None:
+        """Let every result that is under way be ready, so that no earlier call delays the next."""
+        self._times.fill(0)
+        self.context.divider_free = 0
 
     def __getitem__(self, register: int) -> int:
         """The low 64 bits of a register, signed."""
@@ -168,13 +177,11 @@ class Thread(ThreadMemory):
         context, core, environment = self.context, self.core, self.environment
         on_stack = arguments[len(ARGUMENTS) :]
         pointer = context.stack_low = context.stack_top = stack_top - 8 * len(on_stack) & -32
-        self.pack(f"{len(on_stack)}Q", pointer, *(each % 2**64 for each in on_stack))
+        if on_stack:
+            self.pack(f"{len(on_stack)}Q", pointer, *(each % 2**64 for each in on_stack))
         for register, value in zip(ARGUMENTS, arguments, strict=False):
             self[register] = value
-        self[STACK_POINTER], self[RETURN_ADDRESS] = (
-            pointer,
-            self.code.image.functions[self.side, RETURN],
-        )
+        self[STACK_POINTER], self[RETURN_ADDRESS] = pointer, state.CODE_BASE + 4 * self._return
         context.pc = self.code.address + entry * state.INSTRUCTION_BYTES
         context.cycle, context.slots, context.caller = core.clock.now, context.free_slots, 0
         context.effects += 1
@@ -182,6 +189,8 @@ class Thread(ThreadMemory):
         try:
             while True:
                 yield from self._run_to_stop()
+                if self.number == self._return and context.stop == state.Stop.HOST:
+                    return self[RESULT]
                 if step := environment.handlers[context.stop](self):
                     yield from step
         except Returned:
@@ -216,11 +225,12 @@ class Thread(ThreadMemory):
     def settle(self) -> None:
         """Move the interpreter's stalls and counts to its core, which took them all for compute."""
         context, cycles_by_cause = self.context, self.core.cycles_by_cause
-        for cause, cycles in enumerate(context.stalls[:]):
-            cycles = min(cycles, cycles_by_cause[COMPUTE])  # One that is stopped may be ahead.
-            cycles_by_cause[COMPUTE] -= cycles
-            cycles_by_cause[cause] += cycles
-            context.stalls[cause] = 0
+        for cause, stalled in enumerate(context.stalls[:]):
+            if stalled:
+                cycles = min(stalled, cycles_by_cause[COMPUTE])  # One that is stopped may be ahead.
+                cycles_by_cause[COMPUTE] -= cycles
+                cycles_by_cause[cause] += cycles
+                context.stalls[cause] = 0
         for counter in (DIRECT_ACCESSES, TRANSACTIONS):
             self.core.counters[counter] += context.direct_accesses
         self.core.counters[BARRIER_ARRIVALS] += context.barrier_arrivals

@@ -147,7 +147,7 @@ def _check_ldm(thread: CpeThread, descriptor: Descriptor, own: Pending) -> None:
         raise BadDma(f"the reply word at {own.reply:#x} is not in the LDM")
     is_strided = descriptor.block_bytes and descriptor.gap_bytes
     quantities = {
-        "LDM address": own.start,
+        "LDM address": descriptor.ldm_address,
         "main memory address": descriptor.main_address,
         "size": descriptor.size_bytes,
         "block size": descriptor.block_bytes if is_strided else 0,

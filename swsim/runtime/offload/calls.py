@@ -71,7 +71,6 @@ def submit(
 
 def submit_routine(
     mpe: Mpe,
-    function: Callable[..., ArrayLike],
     items: ArrayLike,
     routine: Routine,
     *,
@@ -80,8 +79,8 @@ def submit_routine(
     cpes_per_item: int,
     core_groups: int,
 ) -> Awaitable[Job]:
-    """As `submit`, for items of one result each, whose time a CPE program spends. Not public."""
-    work = Work(function, routine, np.add, _callers_site())
+    """As `submit`, for items of one result each, which a CPE program works out. Not public."""
+    work = Work(routine.begin, routine, np.add, _callers_site())
     operands = [split_operand(mpe, items, core_groups)]
     results = Layout((), np.dtype(result_dtype), mpe.machine)
     plan = _plan(mpe, operands, results, items_per_task, cpes_per_item, routine.ldm_bytes)

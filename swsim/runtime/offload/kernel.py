@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from swsim.runtime.offload.layout import Rows
 from swsim.runtime.offload.plan import TeamMember, TilePlan
-from swsim.runtime.offload.work import Meter, Routine, Work
+from swsim.runtime.offload.work import Routine, Work, Worker
 from swsim.runtime.python.collectives import combining_ops, receive_array, send_array
 from swsim.runtime.python.cpe import Cpe
 
@@ -54,11 +54,13 @@ async def _run_share(cpe: Cpe, share: Share) -> None:
         constants.append(layout.view(copy)[0, ...])
         constants[-1].flags.writeable = False
     work, member, count = share.work, share.plan.members.get(cpe.id), len(share.items)
-    meter, tiles = await work.meter(cpe), share.plan.tiles(member.team, count) if member else []
+    routine = work.cost if isinstance(work.cost, Routine) else None
+    worker = await routine.begin(cpe) if routine else None
+    tiles = share.plan.tiles(member.team, count) if member else []
     if member and tiles:
-        await _stream(cpe, share, member, tiles, constants, meter)
-    if isinstance(work.cost, Routine) and work.cost.is_lockstep:
-        await meter(sum(map(len, share.plan.tiles(0, count))) - sum(map(len, tiles)))
+        await _stream(cpe, share, member, tiles, constants, worker)
+    if routine and worker and routine.is_lockstep:
+        await worker.stand_by(sum(map(len, share.plan.tiles(0, count))) - sum(map(len, tiles)))
     cpe.ldm.clear()
 
 
@@ -68,7 +70,7 @@ async def _stream(
     member: TeamMember,
     tiles: Sequence[range],
     constants: Sequence[NDArray[Any]],
-    meter: Meter,
+    worker: Worker | None,
 ) -> None:
     """Work on one tile while the next comes in and the last goes out."""
     work, plan, part = share.work, share.plan, share.plan.parts[member.place]
@@ -92,8 +94,11 @@ async def _stream(
             await puts.popleft()
         fetched, output = inputs[number % depth][: len(tile)], outputs[number % depth][: len(tile)]
         results = plan.results.view(output)
-        work.apply(plan.items.view(fetched, part), constants, part.indices, results)
-        await meter(len(tile) * fraction)
+        if worker:
+            await worker.work(fetched, part, output)
+        else:
+            work.apply(plan.items.view(fetched, part), constants, part.indices, results)
+            await work.spend(cpe, len(tile) * fraction)
         await _combine(cpe, work, member, results)
         if member.parent is None:
             puts.append(cpe.dma_put(output, share.results[tile.start : tile.stop]))

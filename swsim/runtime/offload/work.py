@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,24 +16,34 @@ from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.machine.ops import Ops
 from swsim.records.events import Site
 from swsim.records.faults import BadCall, quote
+from swsim.runtime.offload.layout import ItemPart, Rows
 from swsim.runtime.python.collectives import Combine
 from swsim.runtime.python.cpe import Cpe
 from swsim.runtime.python.tracebacks import fault_behind
 
-Meter = Callable[[float], Awaitable[None]]
-"""Spends the time of so many items on one CPE. A team's member has fractions of them."""
+
+class Worker(Protocol):
+    """One CPE's part in a `Routine`."""
+
+    async def work(self, items: Rows, part: ItemPart, results: Rows) -> None:
+        """Fill a row of `results` from each row of `items`, which holds this CPE's part of one."""
+
+    async def stand_by(self, count: int) -> None:
+        """Join the collective calls of so many items, which others work on."""
 
 
 class Routine(ABC):
-    """In place of a cost: a CPE program that spends the items' time. It is not public."""
+    """In place of a function and its cost: a CPE program. It is not public."""
 
+    phase: str
+    """Under which the CPEs book their time."""
     ldm_bytes: int
     """What it allocates, and the tiles must leave free."""
     is_lockstep: bool
     """Whether it has collective calls, so that CPEs with no item left must run it too."""
 
     @abstractmethod
-    async def begin(self, cpe: Cpe) -> Meter:
+    async def begin(self, cpe: Cpe) -> Worker:
         """Every CPE calls this once for a job."""
 
 
@@ -51,24 +61,20 @@ class Work:
     @property
     def name(self) -> str:
         """The phase under which the CPEs book their time."""
+        if isinstance(self.cost, Routine):
+            return self.cost.phase
         return getattr(self.function, "__name__", "offload")
 
-    async def meter(self, cpe: Cpe) -> Meter:
-        """What spends the items' time on this CPE."""
+    def spend(self, cpe: Cpe, items: float) -> Awaitable[None]:
+        """The time of so many items. A team's member has fractions of them."""
         cost = self.cost
-        if isinstance(cost, Routine):
-            return await cost.begin(cpe)
-
-        def spend(items: float) -> Awaitable[None]:
-            if isinstance(cost, Ops):
-                with suppress(InputError):
-                    return cpe.compute(ops=cost * items)
-            elif cost * items <= MAX_RUN_CYCLES:
-                return cpe.compute(cost * items)
-            problem = f"{items:g} items at cost={cost!r} are more work than a run may take"
-            raise BadCall(problem, "give the cost of one item, and check its units.", self.site)
-
-        return spend
+        if isinstance(cost, Ops):
+            with suppress(InputError):
+                return cpe.compute(ops=cost * items)
+        elif not isinstance(cost, Routine) and cost * items <= MAX_RUN_CYCLES:
+            return cpe.compute(cost * items)
+        problem = f"{items:g} items at cost={cost!r} are more work than a run may take"
+        raise BadCall(problem, "give the cost of one item, and check its units.", self.site)
 
     def apply(
         self,

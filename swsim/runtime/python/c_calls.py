@@ -1,5 +1,6 @@
 """`cpe.call`: from Python's values to a routine's registers, and from its result back."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from numbers import Integral, Real
 from types import coroutine
@@ -61,6 +62,11 @@ class RoutineCalls:
             if types[place] == "float32":  # On the stack it has its own format, not a double's.
                 registers[place] = int(np.float32(values[place]).view(np.uint32))
         result_type = result_type if returns is None else _result_type(returns)
+        return _result((yield from self.call_with(routine, registers)), result_type)
+
+    @coroutine
+    def call_with(self, routine: CRoutine, registers: Sequence[int]) -> Operation[int]:
+        """With its arguments, and its result, as the bits of registers. Nothing is checked."""
         core = self._group.cpes[self._cpe]
         caller = core.location
         try:
@@ -70,7 +76,7 @@ class RoutineCalls:
                 fault.details = [*fault.details, f"called at {quote(core.resolve(caller))}"]
             raise fault.at(core.id, core.clock.now, core.site) from None
         core.location = caller
-        return _result(bits, result_type)
+        return bits
 
     def _register(self, value: Any, own_type: str, what: str) -> int:
         """An empty type takes whatever it is given."""

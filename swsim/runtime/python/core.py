@@ -13,6 +13,7 @@ from swsim.hardware.core import Core, Location, Operation, Value, Wait
 from swsim.records.events import CoreId, Site
 from swsim.records.faults import BadCall, CoreFault, ForgottenAwait
 from swsim.records.ledger import COMPUTE
+from swsim.runtime.measured import RoutineTotals
 from swsim.runtime.python.tracebacks import (
     discard,
     fault_behind,
@@ -44,13 +45,15 @@ _CALLING: Final = Wait(COMPUTE, "call")
 class PythonCore(Core):
     """Its locations are a code object and a bytecode offset, which are the cheapest to note."""
 
-    __slots__ = ("_latest_operation", "deferred")
+    __slots__ = ("_latest_operation", "deferred", "replayed")
 
     def __init__(self, core_id: CoreId, clock: Clock) -> None:
         super().__init__(core_id, clock)
         self.deferred: Callable[[], Operation[None]] | None = None
         """A stall caused by a call that is not awaited. It is served before the next one."""
         self._latest_operation: Any = None
+        self.replayed: list[RoutineTotals] = []
+        """Of the measured work that it has been charged for."""
 
     def resolve(self, location: Location) -> Site | None:
         """The file and line of a call. A routine of C or assembly gives its own."""

@@ -224,3 +224,6 @@ class PythonSimulation(Simulation[PythonCore]):
                     f"Interrupted on {core.id} at cycle {self.clock.now:,}\n  {place}"
                 )
             raise
+        finally:
+            if self.callees:
+                self.callees.hand_back()

@@ -5,16 +5,19 @@ import operator
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from numbers import Real
+from types import coroutine
 from typing import Any, ClassVar
 
 from swkit.errors import shortened
 from swsim.hardware.clock import MAX_RUN_CYCLES
+from swsim.hardware.core import Operation, Wait
 from swsim.hardware.core_group import CoreGroup
 from swsim.machine.description import Machine
 from swsim.machine.ops import Ops
 from swsim.machine.pricing import Cost, fixed_cost, whole_cycles
 from swsim.machine.recording import in_earnest
 from swsim.records.faults import BadCall
+from swsim.runtime.measured import Measured
 from swsim.runtime.python.core import PythonCore
 
 
@@ -77,9 +80,19 @@ class Processor:
             self._core.enter_phase(outer)
 
 
-def spend(processor: Processor, cost: Cost) -> Awaitable[None]:
-    """As `compute`, for a cost that already says what it rests on."""
-    return processor._core.issue(processor._core.spend(cost))
+def replay(processor: Processor, work: Measured) -> Awaitable[None]:
+    """As `compute`, for work that already says what it rests on and why it stalls."""
+    return processor._core.issue(_replay(processor._core, work))
+
+
+@coroutine
+def _replay(core: PythonCore, work: Measured) -> Operation[None]:
+    core.basis += work.cost.basis
+    core.counters[:] = map(operator.add, core.counters, work.counters)
+    core.replayed.append(work.routines)
+    for cause, cycles in enumerate(work.by_cause):
+        if cycles:
+            yield from core.spend(Cost(cycles), Wait(cause, "compute"))
 
 
 def as_cycles(value: object) -> float | None:
