@@ -1,30 +1,90 @@
-"""The objective's data in the LDM: what fits there, and how the rest streams through.
+"""The plan of a CPE's LDM: where everything lies, and which constant data streams through.
 
-One planner serves both engines, and refuses a run before it starts. Constant problem data is the
-one thing that does not really move: its LDM space and its transfers are simulated, on zeros, and
-the value comes from the shared objective.
+One planner serves both engines, and refuses a run before it starts. From the lowest address up:
+
+    settings, constants, resident tables     loaded by one broadcast
+    the algorithm's kept buffers             such as the cell's own individual
+    its passing buffers, such as neighbours  and in the same room, an evaluation's point and tiles
+    any buffers of the offload, the stack, and the coefficients of the maths routines
 """
 
 import math
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
-from typing import Final
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from hpga.evolution.wire import Record
-from hpga.problems.objective import Objective
-from swsim import Cpe, InputError, Machine, Mpe, Ops
-from swsim.internal import CoreKind, Cost, aligned, price, spend, whole_cycles
+from hpga.problems.objective import ConstantTable, EvaluationCode, EvaluationCost
+from swsim import InputError, Machine
+from swsim.internal import OpCosts, aligned
 
 FLOAT_BYTES: Final = 8
+# The sizes of hpga/routines: a Cell, a Table, and the coefficients with their alignment.
+CELL_BYTES, TABLE_BYTES, _MATHS_BYTES = 320, 24, 272
+_WAYS: Final = 5
+_BASE_STACK_BYTES: Final = 384
+_MATHS_STACK_VECTORS: Final = 2
 # The same on every machine, so that a wider vector adds no bytes to a transfer or a message.
 _STORED_UNIT_BYTES: Final = 32
+_MAX_TILE_BYTES: Final = 2**23
+"""A DMA descriptor's size has 24 bits."""
 
-# A matrix may stay only if the others can still stream in about this many tiles. Each further
+# A table may stay only if the others can still stream in about this many tiles. Each further
 # tile costs a DMA start-up, which would soon eat the gain.
 _MAX_TILES_BESIDE_RESIDENTS: Final = 8
+_TILE_PURPOSES: Final = {"matrices": "matrix tiles"}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What it takes to get from a record to its value."""
+
+    dim: int
+    code: EvaluationCode | None
+    cost: EvaluationCost
+    packed_bytes: int | None = None
+    """For the bits of a chromosome that has a byte for each. None if the genes are the point."""
+    grid: ConstantTable | None = None
+
+    @property
+    def tables(self) -> list[ConstantTable]:
+        """By their numbers in `cell->tables`. The grid's is first, even if it is empty."""
+        own = self.code.tables if self.code else filter(None, [self.cost.data])
+        return [self.grid or ConstantTable("bounds", 0, 0, partial(np.zeros, 0)), *own]
+
+    @property
+    def reads(self) -> list[int]:
+        """The numbers of the tables that the routines read, in turn."""
+        own = [1 + number for number in self.code.reads] if self.code else []
+        return [0, *own] if self.grid else own
+
+
+class Buffer(NamedTuple):
+    """A part of the LDM. Its name is that of the field of `Cell` that points to it, if one does."""
+
+    name: str
+    purpose: str
+    size_bytes: int
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What an algorithm asks of the LDM."""
+
+    evaluation: Evaluation
+    slot_bytes: int = 0
+    """From one record to the next, where several lie together."""
+    rule_bytes: int = 0
+    kept: Sequence[Buffer] = ()
+    passing: Sequence[Buffer] = ()
+    """These hold nothing of worth during an evaluation."""
+    rule_purpose: str = "settings"
+    outside: Mapping[str, int] = field(default_factory=dict)
+    """Bytes by purpose, which someone else allocates."""
 
 
 @dataclass(frozen=True)
@@ -32,54 +92,60 @@ class LdmPlan:
     """How every CPE divides its LDM between the algorithm and the objective."""
 
     sizes: dict[str, int]
-    """Bytes for each purpose, the same on every CPE."""
-    constant_bytes: int
-    """What is loaded once: the problem's constants, the maths tables and resident matrices."""
-    resident: frozenset[int]
-    """The matrices that stay in the LDM."""
-    tile_rows: int
-    """The others stream through two tiles of this many rows. Zero if there are none."""
-    tile_bytes: int
-    """Of one tile. Like `constant_bytes`, it is without the LDM's padding."""
+    """Bytes for each purpose. What an evaluation borrows from a passing buffer counts there."""
+    needs: Needs
+    places: Mapping[str, slice]
+    """Of each buffer, by name. A resident table is "table N"."""
+    loaded_bytes: int
+    arena_bytes: int
+    """All but the stack, the maths routines' coefficients and what is outside."""
+    tile_rows: Mapping[int, int]
+    """For each table that streams, by its number."""
 
 
-NO_LDM: Final = LdmPlan({}, 0, frozenset(), 0, 0)
+NO_LDM: Final = LdmPlan({}, Needs(Evaluation(0, None, EvaluationCost())), {}, 0, 0, {})
 
 
-def plan_ldm(machine: Machine, objective: Objective, own_sizes: Mapping[str, int]) -> LdmPlan:
-    """Fit an objective beside the algorithm's own buffers.
+def plan_ldm(machine: Machine, problem: str, needs: Needs) -> LdmPlan:
+    """Keep the tables that are read most, and stream the others in the largest tiles that fit.
 
-    `own_sizes` gives their bytes by purpose, already padded. The matrices that are used most stay
-    resident. Raises InputError, with a table of the sizes, if even one row at a time cannot fit.
+    Raises InputError, with a table of the sizes, if even one row at a time cannot fit.
     """
-    cost, dim, padded = objective.cost, objective.dim, padding(machine)
-    ops = cost.ops
-    tables = sum(map(bool, (ops.exps + ops.pows, ops.logs + ops.pows, ops.sins)))
-    constants = {
-        "problem constants": cost.constant_bytes,
-        "maths tables": tables * machine.cpe.math_table_bytes if tables else 0,
-    }
-    sizes = {**own_sizes, "work vectors": padded(cost.scratch_bytes)}
-    sizes |= {purpose: padded(size) for purpose, size in constants.items()}
-    room = machine.cpe.ldm_bytes - sum(sizes.values())
-    by_use = [matrix for matrix, _ in Counter(cost.matrix_products).most_common()]
-    row_bytes, matrix_bytes = dim * FLOAT_BYTES, padded(dim * dim * FLOAT_BYTES)
+    evaluation, ldm_bytes = needs.evaluation, machine.cpe.ldm_bytes
+    tables, reads = evaluation.tables, Counter(evaluation.reads)
+    read = sorted(reads.keys() | ({1} if evaluation.cost.data else set()))
+    row_bytes = {number: stored_bytes(tables[number].row_bytes, machine) for number in read}
 
-    residents, tile_rows = len(by_use), 0
-    if residents and residents * matrix_bytes > room:
-        wanted_rows = math.ceil(dim / _MAX_TILES_BESIDE_RESIDENTS)
-        residents = max(0, (room - 2 * padded(wanted_rows * row_bytes)) // matrix_bytes)
-        half = (room - residents * matrix_bytes) // 2
-        fitting = (rows for rows in range(dim, 0, -1) if padded(rows * row_bytes) <= half)
-        tile_rows = next(fitting, 1)
-    tile_bytes = stored_bytes(tile_rows * row_bytes, machine)
-    sizes |= {"resident matrices": residents * matrix_bytes, "matrix tiles": 2 * padded(tile_bytes)}
-    sizes = {purpose: size for purpose, size in sizes.items() if size}
-    if sum(sizes.values()) > machine.cpe.ldm_bytes:
-        raise _too_large(machine, objective, sizes)
-    loaded = *constants.values(), *[dim * row_bytes] * residents
-    constant_bytes = sum(stored_bytes(size, machine) for size in loaded)
-    return LdmPlan(sizes, constant_bytes, frozenset(by_use[:residents]), tile_rows, tile_bytes)
+    def fits(streamed: Sequence[int], tile_bytes: int) -> bool:
+        return sum(_laid_out(machine, needs, streamed, tile_bytes).sizes.values()) <= ldm_bytes
+
+    def largest_of(streamed: Sequence[int], tiles: float) -> int:
+        sizes = (math.ceil(tables[n].rows / tiles) * row_bytes[n] for n in streamed)
+        return min(max(sizes, default=0), _MAX_TILE_BYTES)
+
+    streamed = [] if fits([], 0) else read
+    for number in sorted(streamed, key=lambda n: (-reads[n], tables[n].rows * row_bytes[n])):
+        others = [other for other in streamed if other != number]
+        if fits(others, largest_of(others, _MAX_TILES_BESIDE_RESIDENTS)):
+            streamed = others
+    least_bytes = max((row_bytes[number] for number in streamed), default=0)
+    sizes = range(least_bytes, largest_of(streamed, 1) + 1, stored_bytes(1, machine))
+    fitting = bisect_left(sizes, True, key=lambda size: not fits(streamed, size))
+    plan = _laid_out(machine, needs, streamed, sizes[max(0, fitting - 1)] if sizes else least_bytes)
+    if sum(plan.sizes.values()) > ldm_bytes:
+        raise _too_large(machine, problem, plan)
+    return plan
+
+
+def built_vector_bytes(core: OpCosts) -> int:
+    """The width of the vectors that the routines use on a kind of core: 64, 32, or 8 for none."""
+    return next(width for width in (64, 32, 8) if width <= core.vector_bytes)
+
+
+def block_bytes(length: int, core: OpCosts) -> int:
+    """For an array of doubles that loops go through in blocks, and may read one vector past."""
+    lanes = built_vector_bytes(core) // FLOAT_BYTES
+    return max(aligned(length, _WAYS * lanes) + lanes, aligned(length, 8)) * FLOAT_BYTES
 
 
 def stored_bytes(size_bytes: int, machine: Machine) -> int:
@@ -89,96 +155,94 @@ def stored_bytes(size_bytes: int, machine: Machine) -> int:
 
 def padding(machine: Machine) -> Callable[[int], int]:
     """A function that gives the room which an array takes in the LDM: whole vectors."""
-    return lambda size_bytes: aligned(stored_bytes(size_bytes, machine), machine.cpe.vector_bytes)
+    unit_bytes = math.lcm(stored_bytes(1, machine), built_vector_bytes(machine.cpe))
+    return lambda size_bytes: aligned(size_bytes, unit_bytes)
 
 
-def _too_large(machine: Machine, objective: Objective, sizes: Mapping[str, int]) -> InputError:
+def loaded_buffers(machine: Machine, needs: Needs, streamed: Sequence[int]) -> list[Buffer]:
+    """The settings and the constant data that stay."""
+    evaluation, tables = needs.evaluation, needs.evaluation.tables
+    constants = evaluation.code.constants if evaluation.code else b""
+    return [
+        Buffer(
+            "cell", "settings", CELL_BYTES + len(tables) * TABLE_BYTES + len(evaluation.reads) + 1
+        ),
+        Buffer("rule", needs.rule_purpose, needs.rule_bytes),
+        Buffer("constants", "problem constants", len(constants)),
+        *(
+            Buffer(f"table {n}", f"resident {purpose}", rows * stored_bytes(row_bytes, machine))
+            for n, (purpose, rows, row_bytes) in enumerate(map(_shape, tables))
+            if n not in streamed and (n in evaluation.reads or not evaluation.code)
+        ),
+    ]
+
+
+def scratch_buffers(
+    evaluation: Evaluation, core: OpCosts, tile_bytes: int = 0, tile_purpose: str = ""
+) -> list[Buffer]:
+    """Those of an evaluation. Loops read past a tile, so a work vector follows each."""
+    lengths = (*(evaluation.code.work_lengths if evaluation.code else ()), 0, 0, 0)
+    work = [
+        Buffer(f"work {n}", "work vectors", length and block_bytes(length, core))
+        for n, length in enumerate(lengths[:3])
+    ]
+    tiles = [Buffer(f"tiles {n}", tile_purpose, tile_bytes) for n in range(2)]
+    decoding = []
+    if evaluation.packed_bytes is not None:
+        decoding = [
+            Buffer("point", "point", block_bytes(evaluation.dim, core)),
+            Buffer("packed_bits", "point", evaluation.packed_bytes),
+        ]
+    return [*decoding, work[2], tiles[0], work[1], tiles[1], work[0]]
+
+
+def _shape(table: ConstantTable) -> tuple[str, int, int]:
+    return table.purpose, table.rows, table.row_bytes
+
+
+def _laid_out(machine: Machine, needs: Needs, streamed: Sequence[int], room_bytes: int) -> LdmPlan:
+    """With tiles of at most `room_bytes`, each table being cut as evenly as it can be."""
+    evaluation, padded, tables = needs.evaluation, padding(machine), needs.evaluation.tables
+    tile_rows, tile_bytes = {}, 0
+    for number in streamed:
+        rows, row_bytes = tables[number].rows, stored_bytes(tables[number].row_bytes, machine)
+        tile_rows[number] = math.ceil(rows / math.ceil(rows / max(1, room_bytes // row_bytes)))
+        tile_bytes = max(tile_bytes, tile_rows[number] * row_bytes)
+    purpose = tables[max(streamed, default=0)].purpose
+    scratch = scratch_buffers(
+        evaluation, machine.cpe, tile_bytes, _TILE_PURPOSES.get(purpose, f"tiles of {purpose}")
+    )
+    places: dict[str, slice] = {}
+    sizes: dict[str, int] = dict(needs.outside)
+
+    def place(
+        buffers: Sequence[Buffer], start: int, paid_to: int, pad: Callable[[int], int]
+    ) -> int:
+        for name, purpose, size_bytes in buffers:
+            places[name], end = slice(start, start + size_bytes), start + pad(size_bytes)
+            if size_bytes:
+                sizes[purpose] = sizes.get(purpose, 0) + max(0, end - max(start, paid_to))
+            start = end
+        return start
+
+    stored = partial(stored_bytes, machine=machine)
+    loaded_bytes = place(loaded_buffers(machine, needs, streamed), 0, 0, stored)
+    shared = place(needs.kept, loaded_bytes, 0, padded)
+    passing_end = place(needs.passing, shared, 0, padded)
+    end = max(passing_end, place(scratch, shared, passing_end, padded))
+    spills = _MATHS_STACK_VECTORS + (evaluation.code.stack_vectors if evaluation.code else 0)
+    stack_bytes = _BASE_STACK_BYTES + spills * max(32, built_vector_bytes(machine.cpe))
+    # The LDM's allocator pads to the machine's own width, however little of that is used.
+    sizes["stack"] = stack_bytes + -end % machine.cpe.vector_bytes
+    sizes["maths tables"] = _MATHS_BYTES
+    return LdmPlan(sizes, needs, places, loaded_bytes, end, tile_rows)
+
+
+def _too_large(machine: Machine, problem: str, plan: LdmPlan) -> InputError:
     lines = [
-        f"{objective.name} at dim = {objective.dim} needs {sum(sizes.values()):,} bytes of LDM "
-        f"on each CPE, and {machine.name} has {machine.cpe.ldm_bytes:,}:",
-        *(f"  {size:>9,}  {purpose}" for purpose, size in sizes.items()),
+        f"{problem} at dim = {plan.needs.evaluation.dim} needs {sum(plan.sizes.values()):,} bytes "
+        f"of LDM on each CPE, and {machine.name} has {machine.cpe.ldm_bytes:,}:",
+        *(f"  {size:>9,}  {purpose}" for purpose, size in plan.sizes.items() if size),
         "Lower the dimension, raise machine.cpe.ldm_bytes, or shrink bit strings with wire=packed.",
     ]
     return InputError("\n".join(lines))
-
-
-def evaluation_ops(objective: Objective, products: int) -> Ops:
-    """One evaluation's arithmetic, with `products` of its matrix-vector products."""
-    return objective.cost.ops + _product_ops(objective.dim, objective.dim) * products
-
-
-def computing_cost(objective: Objective, ops: Ops, machine: Machine, core: CoreKind) -> Cost:
-    """The price of `evaluation_ops`, plus any cycles that the objective declares outright."""
-    priced = price(ops, machine, core)
-    cycles = priced.cycles + whole_cycles(objective.cost.cycles)
-    return Cost(cycles, cycles if objective.cost.is_assumed else priced.assumed_cycles, cycles)
-
-
-def _product_ops(rows: int, dim: int) -> Ops:
-    """Rows of a matrix times a vector: a load and a vector FMA, with the sums kept in registers."""
-    return Ops(vector_flops=rows * dim, vector_bytes=rows * dim * FLOAT_BYTES, accesses=rows)
-
-
-class ProblemData:
-    """The problem's constants in main memory, and the order in which CPEs fetch them."""
-
-    def __init__(self, mpe: Mpe, objective: Objective, plan: LdmPlan) -> None:
-        dim, products, machine = objective.dim, objective.cost.matrix_products, mpe.machine
-        self.objective, self.plan = objective, plan
-        self.constants = mpe.alloc(plan.constant_bytes, np.uint8)
-        resident_products = sum(matrix in plan.resident for matrix in products)
-        self.resident_ops = evaluation_ops(objective, resident_products)
-        """The part of an evaluation that needs no tile."""
-        self.tiles: list[tuple[Record, Ops]] = []
-        """Each tile that one evaluation streams, with the work on it."""
-        if plan.tile_rows:
-            tile_rows = [min(plan.tile_rows, dim - row) for row in range(0, dim, plan.tile_rows)]
-            matrix = mpe.alloc((len(tile_rows), plan.tile_bytes), np.uint8)
-            one_product = [
-                (tile[: stored_bytes(rows * dim * FLOAT_BYTES, machine)], _product_ops(rows, dim))
-                for tile, rows in zip(matrix, tile_rows, strict=True)
-            ]
-            self.tiles = one_product * (len(products) - resident_products)
-
-
-class Evaluator:
-    """One CPE's buffers for the problem's data. All CPEs need it at once, so it is broadcast."""
-
-    def __init__(self, cpe: Cpe, data: ProblemData) -> None:
-        self._cpe, self._data = cpe, data
-        self._constants = cpe.ldm.alloc(data.plan.constant_bytes, np.uint8)
-        self._tiles = [cpe.ldm.alloc(data.plan.tile_bytes, np.uint8) for _ in range(2)]
-        cpe.ldm.alloc(data.plan.sizes.get("work vectors", 0), np.uint8)
-
-    async def load_constants(self) -> None:
-        """Fetch all that stays resident. Every CPE must call this, once after each spawn."""
-        if self._constants.size:
-            await self._cpe.dma_get(self._data.constants, self._constants, mode="broadcast")
-
-    async def spend_evaluation(self, computes: bool = True) -> None:
-        """Spend the time of one evaluation. The caller computes the value.
-
-        Matrices that are not resident stream through two tiles: one is used while the other fills.
-        A CPE with nothing to compute passes False, since it must still join the broadcasts.
-        """
-        cpe, tiles = self._cpe, self._data.tiles
-        if tiles:
-            arriving = self._fetch(0)
-        for number, (_, ops) in enumerate(tiles):
-            await arriving
-            if number + 1 < len(tiles):
-                await cpe.sync()  # A broadcast overwrites every CPE's copy of the other tile.
-                arriving = self._fetch(number + 1)
-            if computes:
-                await cpe.compute(ops=ops)
-        if computes:
-            await spend(cpe, self.resident_cost())
-
-    def resident_cost(self) -> Cost:
-        """The price of the part of an evaluation that needs no tile."""
-        data = self._data
-        return computing_cost(data.objective, data.resident_ops, self._cpe.machine, "cpe")
-
-    def _fetch(self, number: int) -> Awaitable[None]:
-        source, _ = self._data.tiles[number]
-        return self._cpe.dma_get(source, self._tiles[number % 2][: source.size], mode="broadcast")

@@ -1,23 +1,29 @@
 """Everything about a run that is settled before it starts, or else refused. Numba is not loaded."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hpga.algorithms.costs import operator_costs
-from hpga.algorithms.ldm import FLOAT_BYTES, LdmPlan, padding, stored_bytes
+from hpga.algorithms.ldm import FLOAT_BYTES, Evaluation, LdmPlan, stored_bytes
 from hpga.algorithms.state import Snapshot
 from hpga.evolution.rules import CHOICES, CROSSOVERS, MUTATION_UNITS, Floats, Grid, Rules, levels
 from hpga.evolution.wire import Wire
-from hpga.problems.objective import Objective
+from hpga.problems.objective import ConstantTable, Objective
 from hpga.settings.model import Settings
-from swsim import InputError, Machine
-from swsim.internal import MAX_CPES, MAX_RESPOS, PACKET_BYTES
+from swsim import InputError
+from swsim.internal import MAX_CPES, MAX_RESPOS
 
 # Where each CPE holds an individual, the cost of a DMA depends on which of them makes it.
 RESIDENT_FACTS = EMIGRANT_CELL, REPLACED_CELL, BEST_EVER_CELL = "emigrant", "replaced", "best_ever"
+RESIDENT_SOURCES: Final = "buses.c", "resident.c"
+
+GRID_ROW: Final = 8
+"""The variables in a row of the grid's table, as hpga/routines/bits.c reads it."""
+_BYTE_PER_BIT, _PACKED = 1, 2
 
 # These decide which steps are taken, and with which keys, but never what a step costs. A setting
 # that is not listed is taken to matter.
@@ -34,8 +40,8 @@ class Plan:
     """A run's settings and objective, with what follows from them for one algorithm.
 
     A subclass sets `wire`, the layout of an individual, and `ldm`. Its constructor raises
-    InputError for settings that the algorithm cannot run. It may count operations, but must price
-    none: a step's cost is found by running the step.
+    InputError for settings that the algorithm cannot run. It must price nothing: a step's cost is
+    found by running the step.
     """
 
     gene_type: type[np.generic] = np.uint32
@@ -44,13 +50,18 @@ class Plan:
     facts: tuple[str, ...] = ()
     """The names of the numbers that the costs of its steps depend on: see `Step`."""
     uses_cpes = True
+    sources: tuple[str, ...] = ()
+    """The files of hpga/routines that its CPEs run, beside those that every algorithm has."""
+    rule = b""
+    """What those find at `cell->rule`."""
 
     def __init__(self, settings: Settings, objective: Objective) -> None:
         self.settings = settings.model_copy(update={"own_problem": None})
         self.objective, self.machine = objective, settings.machine
         self.placement, self.cells = settings.placement, settings.individuals
         self.best_bytes = stored_bytes((1 + objective.dim) * FLOAT_BYTES, self.machine)
-        """The size of a best-ever record: a value, then its point."""
+        """The size of a best-ever record: a point, then its value."""
+        self.code = objective.code and objective.code(objective.lower, objective.upper)
         floor = objective.floor if settings.selection.weights == "reciprocal" else None
         self.rules = Rules(
             seed=settings.seed,
@@ -81,11 +92,19 @@ class Plan:
 
     @property
     def cost_key(self) -> object:
-        """All that can change a step's cost, apart from the machine and the objective's cost."""
-        objective = self.objective
-        stepped = 0 if objective.steps is None else np.count_nonzero(objective.steps)
-        settings = self.settings.model_dump_json(exclude=_NO_COST)
-        return settings, objective.floor is None, stepped
+        """All that can change a step's cost, apart from the machine."""
+        objective, settings = self.objective, self.settings.model_dump_json(exclude=_NO_COST)
+        return settings, objective.floor is None, self.evaluation
+
+    @property
+    def evaluation(self) -> Evaluation:
+        """What it takes to get from a record to its value."""
+        return Evaluation(self.objective.dim, self.code, self.objective.cost)
+
+    @property
+    def cell_fields(self) -> Mapping[str, float]:
+        """Those of hpga/routines/cell.h that only this algorithm sets."""
+        return {}
 
     def blank_snapshot(self, islands: int) -> Snapshot:
         """The state of so many islands before their first evaluation."""
@@ -97,7 +116,7 @@ class Plan:
 
 
 class BinaryPlan(Plan):
-    """A plan whose chromosomes are bits. It sets `wire`, `grid` and the operators' `costs`."""
+    """A plan whose chromosomes are bits. It sets `wire` and `grid`."""
 
     def __init__(self, settings: Settings, objective: Objective) -> None:
         super().__init__(settings, objective)
@@ -109,7 +128,34 @@ class BinaryPlan(Plan):
         lower, upper, is_gray = objective.lower, objective.upper, settings.encoding == "gray"
         self.grid = Grid.spanning(lower, upper, span_bits, objective.steps, is_gray)
         self.wire = Wire(objective.dim, bits, is_packed, self.machine.dma.alignment_bytes)
-        self.costs = operator_costs(self.wire, self.rules, self.grid)
+
+    @property
+    def evaluation(self) -> Evaluation:
+        """It begins with decoding."""
+        packed_bytes = 0 if self.wire.is_packed else math.ceil(self.wire.length_bits / 8)
+        return replace(super().evaluation, packed_bytes=packed_bytes, grid=self._grid_table())
+
+    @property
+    def cell_fields(self) -> Mapping[str, float]:
+        """The wire and the grid."""
+        lower, spacing, upper, steps, is_gray, _ = self.grid
+        return {
+            "wire": _PACKED if self.wire.is_packed else _BYTE_PER_BIT,
+            "lower": lower[0],
+            "spacing": spacing[0],
+            "upper": upper[0],
+            "is_gray": is_gray,
+            "has_steps": bool(steps.any()),
+        }
+
+    def _grid_table(self) -> ConstantTable | None:
+        """Where all the variables are alike, the cell's own fields serve."""
+        columns = np.array(self.grid[: 4 if self.grid.steps.any() else 3])
+        if len(columns) == 3 and (columns == columns[:, :1]).all():
+            return None
+        padded = np.pad(columns, ((0, 0), (0, -self.objective.dim % GRID_ROW)))
+        rows = padded.reshape(len(columns), -1, GRID_ROW).transpose(1, 0, 2)
+        return ConstantTable("bounds", len(rows), rows[0].nbytes, rows.copy)
 
     def points_of(self, genes: NDArray[Any]) -> Floats:
         """Decode each row of genes to its point. This loads Numba."""
@@ -143,11 +189,6 @@ def check_record_can_travel(record_bytes: int, fix: str) -> None:
             f"an individual of {record_bytes:,} bytes is past the reach of the "
             f"packet's 16-bit respos. {fix}"
         )
-
-
-def ranking_bytes(machine: Machine) -> int:
-    """LDM for a ranking: three values, and an early packet from each CPE of a row and column."""
-    return (3 + machine.mesh.rows + machine.mesh.cols) * padding(machine)(PACKET_BYTES)
 
 
 def _check_levels(counts: Floats, bits: int) -> None:

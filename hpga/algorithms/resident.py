@@ -5,27 +5,23 @@ migrating, swapping and finishing.
 """
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Final
 
 import numpy as np
 
+from hpga.algorithms.arena import Arena, ProblemData
 from hpga.algorithms.arrays import Batch
-from hpga.algorithms.buses import Ranking, rank
-from hpga.algorithms.costs import comparison_ops, scoring_ops
-from hpga.algorithms.ldm import FLOAT_BYTES, Evaluator, ProblemData
+from hpga.algorithms.ldm import FLOAT_BYTES, stored_bytes
 from hpga.algorithms.plan import BEST_EVER_CELL, EMIGRANT_CELL, REPLACED_CELL, Plan
 from hpga.algorithms.state import CoreState, MpeState, Snapshot
 from hpga.algorithms.steps import JOIN, SPAWN, Algorithm, Stage, Step, first_turn_for
-from hpga.evolution.rules import EXTREME, Floats
-from hpga.evolution.selection import is_better, migration_score, outranks
+from hpga.evolution.selection import outranks
 from hpga.evolution.streams import EMIGRATE, MAKE_ROOM
-from hpga.evolution.wire import Record
-from swsim import Cpe, Mpe, Ops
-from swsim.internal import Kernel
+from swsim import Cpe, Mpe
+from swsim.internal import BadPayload, Kernel, bits_of
 
 
 def resident_algorithm(
@@ -34,18 +30,19 @@ def resident_algorithm(
     batch_type: type[Batch],
     setup: Step,
     generation: Sequence[Step],
+    preparing: Sequence[Step] = (),
 ) -> Algorithm:
     """A whole algorithm, from the step that makes the random generation and those of each later.
 
     `plan.facts` must include RESIDENT_FACTS. If islands migrate, `generation` must end with
-    PICK_BEST_AND_WORST.
+    PICK_BEST_AND_WORST. The steps of `preparing` follow the loading of the LDM.
     """
-    start = SPAWN, Step("setup", _load_constants)
+    start = SPAWN, Step("setup", _load_constants), *preparing
     swap_out, swap_in = Step("swap", _swap_out), Step("swap", _swap_in)
     swaps = plan.placement.is_shared or plan.settings.migration.mode == "master"
     if plan.settings.spawn == "every-generation":
-        respawn = (replace(step, phase="spawn") for step in (swap_out, JOIN, *start, swap_in))
-        generation = *respawn, *generation
+        # The LDM keeps its contents from one kernel to the next.
+        generation = replace(JOIN, phase="spawn"), replace(SPAWN, phase="spawn"), *generation
     steps: dict[Stage, tuple[Step, ...]] = {
         Stage.START: start,
         Stage.SETUP: (setup,),
@@ -75,8 +72,11 @@ class ResidentMpe(MpeState):
     def __init__(self, plan: Plan, mpe: Mpe, kernel: Kernel, island: int | None) -> None:
         super().__init__(mpe, kernel, island, plan.record_bytes)
         self.plan = plan
-        self.problem = ProblemData(mpe, plan.objective, plan.ldm)
-        self.population = mpe.alloc((plan.cells, plan.wire.record_bytes), np.uint8)
+        self.problem = ProblemData(plan, self.island)
+        record_bytes, row_bytes = plan.record_bytes, stored_bytes(plan.record_bytes, plan.machine)
+        self.rows = mpe.alloc((plan.cells, row_bytes), np.uint8)
+        """The population, padded so that each record is aligned."""
+        self.population = self.rows[:, :record_bytes]
         self.bests = mpe.alloc((plan.cells, plan.best_bytes // FLOAT_BYTES))
         self.best = mpe.alloc(plan.best_bytes // FLOAT_BYTES)
         self._evaluations = self._nan_evaluations = 0
@@ -99,41 +99,38 @@ class ResidentMpe(MpeState):
         wire = self.plan.wire
         island.genes[0] = [wire.read_genes(record) for record in self.population]
         island.fitness[0] = [wire.read_fitness(record) for record in self.population]
-        island.best_value[0], island.best_x[0] = self.best[0], self.best[1 : 1 + wire.genes]
+        island.best_value[0], island.best_x[0] = self.best[wire.genes], self.best[: wire.genes]
 
 
-class ResidentCpe(CoreState, ABC):
-    """One CPE's state: its LDM. It knows nothing else, and reaches `memory` only by DMA.
-
-    It holds two records, its `own` individual and a `child`. A subclass adds its own buffers.
-    """
-
-    decoding_ops: Ops | None = None
-    """What `decoded` costs, if anything."""
+class ResidentCpe(CoreState):
+    """One CPE's state: its LDM. It knows nothing else, and reaches `memory` only by DMA."""
 
     def __init__(self, cpe: Cpe, memory: ResidentMpe) -> None:
         plan = memory.plan
         super().__init__(*plan.facts)
-        self.cpe, self.plan, self.memory, self.island = cpe, plan, memory, memory.island
+        self.cpe, self.plan, self.memory = cpe, plan, memory
         self.is_vacant = cpe.id >= plan.cells
         """Such a CPE has no individual, and only helps to move data."""
         self.was_chosen = False
         """Whether an earlier turn of this migration chose this cell."""
-        self.extremes = 0.0, 0.0
-        """The island's best and worst values."""
-        self.own, self.child = self.new_record(), self.new_record()
-        self.best = cpe.ldm.alloc(plan.best_bytes // FLOAT_BYTES)
-        """The best value that this cell has ever computed, then its point."""
-        self.best[0] = math.nan
-        self.evaluator = Evaluator(cpe, memory.problem)
+        ldm = cpe.ldm.static("HPGA", plan.ldm.arena_bytes, np.uint8)
+        self.arena = arena = Arena(cpe, ldm, memory.problem)
+        self.fields, self.own = arena.fields, arena.view("own")[: plan.record_bytes]
+        self.best = arena.view("best").view(np.float64)
+        """The best point that this cell has ever evaluated, then its value."""
+        if memory.is_only_timed:
+            arena.preload()
 
-    @abstractmethod
-    def decoded(self, record: Record) -> Floats:
-        """The point that a record stands for."""
+    def call(self, routine: str, *arguments: int) -> Awaitable[int]:
+        """Run a routine of hpga/routines on this cell, in this generation."""
+        self.fields.generation = self.generation
+        return self.arena.call(routine, *arguments)
 
-    def new_record(self) -> Record:
-        """Allocate LDM for one individual."""
-        return self.cpe.ldm.alloc(self.plan.record_bytes, np.uint8)
+    def count_packets(self, packets: int) -> None:
+        """Note what a routine got from other cells. Raises BadPayload if it found a bad header."""
+        if packets < 0:
+            raise BadPayload("a packet's header is not that of the record that was expected")
+        self.exchange_packets += packets
 
     @property
     def fitness(self) -> float:
@@ -143,7 +140,7 @@ class ResidentCpe(CoreState, ABC):
     @property
     def best_value(self) -> float:
         """The best value that this cell has ever computed."""
-        return float(self.best[0])
+        return float(self.best[self.plan.wire.genes])
 
     def capture(self, island: Snapshot) -> None:
         """Add this CPE's individual to a snapshot, and its best if that is the island's."""
@@ -153,7 +150,7 @@ class ResidentCpe(CoreState, ABC):
         island.genes[0, number], island.fitness[0, number] = wire.read_genes(self.own), self.fitness
         if outranks(self.best_value, number, island.best_value[0], int(island.best_cell[0])):
             island.best_value[0], island.best_cell[0] = self.best_value, number
-            island.best_x[0] = self.best[1 : 1 + wire.genes]
+            island.best_x[0] = self.best[: wire.genes]
 
     def restore(self, island: Snapshot) -> None:
         """The other cells' bests can never win again, so only the island's best is restored."""
@@ -163,60 +160,80 @@ class ResidentCpe(CoreState, ABC):
         wire.write_genes(island.genes[0, number], self.own)
         wire.write_fitness(island.fitness[0, number], self.own)
         if number == island.best_cell[0]:
-            self.best[0], self.best[1 : 1 + wire.genes] = island.best_value[0], island.best_x[0]
+            self.best[: wire.genes + 1] = *island.best_x[0], island.best_value[0]
         else:
-            self.best[0] = math.nan  # A run that goes back must forget what it found since.
+            self.best[wire.genes] = (
+                math.nan
+            )  # A run that goes back must forget what it found since.
 
 
-async def evaluate(cell: ResidentCpe, record: Record, counts: bool = True) -> None:
-    """Decode and evaluate a record, write its fitness into it, and note if it is the best yet.
+async def evaluate(cell: ResidentCpe, name: str = "own", counts: bool = True) -> None:
+    """Evaluate a record, "own" or "child". Write its fitness into it, and note if it is the best.
 
-    Every CPE must call this, since matrices are broadcast. Unless the result `counts`, the CPE
-    only spends the time.
+    Every CPE must call this, since tables are broadcast. Unless the result `counts`, the CPE only
+    spends the time.
     """
-    plan = cell.plan
-    if cell.decoding_ops:
-        await cell.cpe.compute(ops=cell.decoding_ops)
-    await cell.evaluator.spend_evaluation(computes=not cell.is_vacant)
-    if cell.is_vacant:
-        return
-    await cell.cpe.compute(ops=comparison_ops(plan.objective.dim))
-    if not counts or cell.memory.is_only_timed:
-        return
-    point = cell.decoded(record)
-    value = float(plan.objective(point[None])[0])
-    plan.wire.write_fitness(value, record)
-    if cell.generation == 0 or is_better(value, cell.best_value):
-        cell.best[0], cell.best[1 : 1 + point.size] = value, point
-    cell.memory.count_evaluation(value)
+    if _has_exact_code(cell.plan):
+        await cell.call("evaluate", cell.arena.address(name), counts)
+    else:
+        await _evaluate_on_the_host(cell, name, counts)
+    if counts:
+        _count_evaluation(cell, name)
 
 
 async def keep_the_better(cell: ResidentCpe) -> None:
     """Evaluate the child. It replaces the cell's own individual if it is strictly better."""
-    await evaluate(cell, cell.child)
-    if is_better(cell.plan.wire.read_fitness(cell.child), cell.fitness):
-        cell.own, cell.child = cell.child, cell.own
+    if _has_exact_code(cell.plan):
+        await cell.call("challenge")
+        _count_evaluation(cell, "child")
+    else:
+        await evaluate(cell, "child")
+        await cell.call("keep_the_better")
 
 
-async def rank_individuals(cell: ResidentCpe, value: float) -> Ranking:
-    """Rank one value from each cell that is not vacant. Every CPE must call this."""
-    return await rank(cell.cpe, None if cell.is_vacant else value)
+def _has_exact_code(plan: Plan) -> bool:
+    return bool(plan.code and plan.code.is_exact)
+
+
+def _count_evaluation(cell: ResidentCpe, name: str) -> None:
+    if not cell.is_vacant:
+        record = cell.arena.view(name)[: cell.plan.record_bytes]
+        cell.memory.count_evaluation(cell.plan.wire.read_fitness(record))
+
+
+async def _evaluate_on_the_host(cell: ResidentCpe, name: str, counts: bool) -> None:
+    """The CPE decodes the point and spends the time, and the host gives the value."""
+    arena, plan, record = cell.arena, cell.plan, cell.arena.address(name)
+    point = await (cell.call("skip_tiles") if cell.is_vacant else cell.call("point_of", record))
+    if not plan.code:
+        await arena.spend_stated(0 if cell.is_vacant else 1)
+    if cell.is_vacant:
+        return
+    if plan.code:
+        await cell.call("objective", point)
+    value = math.nan
+    if counts and not cell.memory.is_only_timed:
+        x = arena.point if point != record else plan.wire.read_genes(arena.view(name))
+        value = float(plan.objective(x[None])[0])
+    await cell.call("judge", record, bits_of(value), counts)
 
 
 async def _find_best_and_worst(cell: ResidentCpe) -> None:
-    best, worst, *cells = await rank_individuals(cell, cell.fitness)
-    cell.extremes, (cell.facts[EMIGRANT_CELL], cell.facts[REPLACED_CELL]) = (best, worst), cells
+    await cell.call("pick_best_and_worst")
+    cell.facts[EMIGRANT_CELL] = cell.fields.best_cell
+    cell.facts[REPLACED_CELL] = cell.fields.worst_cell
 
 
 PICK_BEST_AND_WORST: Final = Step("reduce", _find_best_and_worst, Batch.find_best_and_worst)
 
 
 async def _load_constants(cell: ResidentCpe) -> None:
-    await cell.evaluator.load_constants()
+    await cell.arena.load()
+    cell.best[cell.fields.dim] = math.nan
 
 
 async def _choose_emigrant(cell: ResidentCpe) -> None:
-    cell.facts[EMIGRANT_CELL] = await _choose(cell, EMIGRATE, cell.plan.rules.emigrants)
+    cell.facts[EMIGRANT_CELL] = await _choose(cell, EMIGRATE)
 
 
 async def _put_emigrant(cell: ResidentCpe) -> None:
@@ -230,7 +247,7 @@ async def _await_emigrant(state: ResidentMpe) -> None:
 
 
 async def _choose_replaced(cell: ResidentCpe) -> None:
-    cell.facts[REPLACED_CELL] = await _choose(cell, MAKE_ROOM, cell.plan.rules.replaced)
+    cell.facts[REPLACED_CELL] = await _choose(cell, MAKE_ROOM)
 
 
 async def _signal_immigrant(state: ResidentMpe) -> None:
@@ -243,13 +260,9 @@ async def _get_immigrant(cell: ResidentCpe) -> None:
         await cell.cpe.dma_get(cell.memory.immigrant, cell.own)
 
 
-async def _choose(cell: ResidentCpe, purpose: int, choice: int) -> int:
-    plan, place = cell.plan, (cell.island, cell.cpe.id, cell.generation)
-    score = migration_score(plan.rules, purpose, *place, cell.fitness, cell.extremes)
-    if choice != EXTREME and not cell.is_vacant:
-        await cell.cpe.compute(ops=scoring_ops(plan.rules))
-    is_taken = cell.turn > 0 and cell.was_chosen
-    return (await rank_individuals(cell, math.nan if is_taken else score)).best_cell
+async def _choose(cell: ResidentCpe, purpose: int) -> int:
+    await cell.call("choose_migrant", purpose, cell.turn > 0 and cell.was_chosen)
+    return int(cell.fields.best_cell)
 
 
 def _is_chosen(cell: ResidentCpe, fact: str) -> bool:
@@ -277,7 +290,8 @@ async def _swap_in(cell: ResidentCpe) -> None:
 
 
 async def _find_best_ever(cell: ResidentCpe) -> None:
-    cell.facts[BEST_EVER_CELL] = (await rank_individuals(cell, cell.best_value)).best_cell
+    await cell.call("find_best_ever")
+    cell.facts[BEST_EVER_CELL] = cell.fields.best_cell
 
 
 async def _submit(cell: ResidentCpe) -> None:

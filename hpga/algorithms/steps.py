@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Final
 from hpga.algorithms.plan import Plan
 from hpga.algorithms.state import CoreState, MpeState
 from hpga.evolution.rules import EXTREME
-from swsim import Cpe, Machine, Mpe, Ops
-from swsim.internal import Cost, Kernel, price
+from swsim import Cpe, Mpe
+from swsim.internal import Kernel
 
 if TYPE_CHECKING:  # It loads Numba.
     from hpga.algorithms.arrays import Batch
@@ -75,11 +75,11 @@ class Step:
 
     phase: str
     """The one of PHASES that its cycles count towards."""
-    on_cpe: Callable[[Any], Awaitable[int | None]] | None = None
+    on_cpe: Callable[[Any], Awaitable[None]] | None = None
     """What every CPE runs, given its own state."""
     on_batch: Callable[[Any], None] | None = None
     """The same work on a `Batch`. None if it only moves data, which a batch reads in place."""
-    on_mpe: Callable[[Any], Awaitable[int | None]] | None = None
+    on_mpe: Callable[[Any], Awaitable[None]] | None = None
     """What the MPE runs, given its own state."""
     only_if: str | None = None
     """The fact that must be non-zero, or else the step is skipped."""
@@ -88,24 +88,21 @@ class Step:
     first_turn: int = 0
     """In a migration, the step is skipped for this many migrants."""
     count: "Count | None" = None
+    after: "Step | None" = None
+    """An earlier step of the run, without which this one cannot be timed."""
     starts_kernel: bool = False
     ends_kernel: bool = False
-
-    def cost_per_count(self, machine: Machine) -> Cost:
-        """What each unit of a local step's count adds, on the kind of core that runs the step."""
-        each = self.count.each if self.count else Cost(0)
-        if isinstance(each, Cost):
-            return each
-        return price(each, machine, "cpe" if self.on_cpe else "mpe")
+    ends_at_barrier: bool = True
 
 
 @dataclass(frozen=True)
 class Count:
-    """Work that varies by core: the step's program returns a count, and pays `each` that often."""
+    """Work that varies by core. The step's program does it, unless its island is only timed."""
 
     fact: str
     """Holds the largest count in the island, which is the one that sets the step's length."""
-    each: Ops | Cost
+    each: Step
+    """In which the first of the same kind of core does that work once, and no other waits."""
 
 
 @dataclass(frozen=True, eq=False)

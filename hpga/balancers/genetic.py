@@ -8,18 +8,21 @@ from typing import Final
 
 import numpy as np
 
-from hpga.algorithms.costs import COMPARE_VALUES, operator_costs
 from hpga.balancers.settings import GaSettings
 from hpga.evolution.compiler import compiled
 from hpga.evolution.operators import cross, initialise, mutate
-from hpga.evolution.rules import ONE_POINT, PER_GENE, Floats, Genes, Grid, Rules
+from hpga.evolution.rules import ONE_POINT, PER_GENE, Floats, Genes, Rules
 from hpga.evolution.selection import accumulate_weights, choose_parents
-from hpga.evolution.wire import Wire
 from swsim import Ops
 
 # Both are assumed: neither paper gives its rates.
 _CROSSOVER_RATE: Final = 0.8
 _FLIPS_PER_CHILD: Final = 1.5
+
+# The balancers' scores are Python, so their whole search is priced by counts.
+_HASH: Final = Ops(int_multiplies=3, int_ops=7)
+_DRAW: Final = _HASH + Ops(int_ops=2, chained_flops=1)
+_COMPARISON: Final = Ops(accesses=1, flops=1, int_ops=3)
 
 
 @dataclass(frozen=True)
@@ -77,18 +80,22 @@ def evolve(
 
 def sorting_ops(count: int) -> Ops:
     """The operations of sorting `count` values, taken as n log2 n comparisons."""
-    return COMPARE_VALUES * (count * math.log2(max(count, 2)))
+    return _COMPARISON * (count * math.log2(max(count, 2)))
 
 
 def _search_ops(breeder: Breeder, ga: GaSettings, score_ops: Ops) -> Ops:
-    wire = Wire(breeder.genes, breeder.bits_per_gene, is_packed=True, alignment_bytes=1)
-    grid = Grid.spanning(np.zeros(breeder.genes), np.ones(breeder.genes), breeder.bits_per_gene)
-    costs = operator_costs(wire, breeder.rules, grid)
-    flips = costs.flip * (breeder.rules.mutation_rate * breeder.genes)
-    judging = costs.decode + score_ops
-    child = costs.weigh_neighbor + costs.breed + costs.mutate + flips + judging
+    stream, genes = _HASH * 3, breeder.genes
+    packed_gene, gap = Ops(accesses=2, int_ops=4), _DRAW + Ops(logs=1, flops=3)
+    judging = (packed_gene + Ops(int_ops=2, flops=2, accesses=1)) * genes + score_ops
+    roulette = Ops(accesses=5, chained_flops=1, flops=4, int_ops=5) + _DRAW * 2
+    copy = Ops(vector_bytes=2 * math.ceil(genes * breeder.bits_per_gene / 8))
+    crossover = stream + _DRAW * 2 + Ops(int_ops=8) + copy
+    flip = _DRAW + Ops(accesses=2, int_ops=3) + gap
+    mutation = stream + gap + Ops(int_ops=1) + flip * (breeder.rules.mutation_rate * genes)
+    child = roulette + crossover + mutation + judging
     generation = child * ga.population + sorting_ops(2 * ga.population)
-    return (costs.initialise + judging) * ga.population + generation * ga.generations
+    first = stream + (_HASH + packed_gene) * genes + judging
+    return first * ga.population + generation * ga.generations
 
 
 @compiled

@@ -7,7 +7,7 @@ import numpy as np
 
 from hpga.algorithms.state import Integers, MigrantBuffers, Snapshot
 from hpga.algorithms.steps import PHASES, Superstep
-from swsim.internal import CAUSES, COUNTERS, TALLIES, Cost
+from swsim.internal import CAUSES, COUNTERS, TALLIES, Cost, RoutineTotals
 
 COUNTED: Final = (*COUNTERS, "exchange_packets")
 """The machine's counters, and then the packets that a CPE got from its neighbours."""
@@ -29,6 +29,7 @@ class Charges:
     """By core and name in `COUNTED`, summed over the islands."""
     tallies: Integers
     """By name in `TALLIED`, summed over the islands."""
+    routines: RoutineTotals
 
     @classmethod
     def blank(cls, supersteps: int, islands: int, cpes: int) -> "Charges":
@@ -39,7 +40,13 @@ class Charges:
             np.zeros((len(PHASES), 1 + cpes, len(CAUSES)), np.int64),
             np.zeros((1 + cpes, len(COUNTED)), np.int64),
             np.zeros(len(TALLIED), np.int64),
+            RoutineTotals(),
         )
+
+    def add_routines(self, routines: RoutineTotals, times: int) -> None:
+        """They have run so many more times."""
+        if times:
+            self.routines.update({key: count * times for key, count in routines.items()})
 
 
 class Engine(Protocol):

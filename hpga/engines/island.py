@@ -8,7 +8,7 @@ from hpga.algorithms.state import CoreState
 from hpga.algorithms.steps import Algorithm, Step
 from hpga.problems.own.calling import ObjectiveError
 from swsim import Cpe, Mpe, ProgramFault
-from swsim.internal import StepCost, Stepper, spend
+from swsim.internal import StepCost, Stepper
 
 RunStep = Callable[[Stepper, Step], StepCost]
 
@@ -20,7 +20,7 @@ class SimulatedIsland:
     """
 
     def __init__(self, algorithm: Algorithm, number: int | None, core_group: int = 0) -> None:
-        self._algorithm, self._pays_counts, plan = algorithm, number is not None, algorithm.plan
+        self._algorithm, plan = algorithm, algorithm.plan
         self._stepper = Stepper(plan.machine, range(core_group, core_group + plan.placement.width))
         self.mpe_state = algorithm.mpe_state(self._stepper.mpe, self._kernel, number)
         self.cells: list[CoreState] = []
@@ -68,19 +68,16 @@ class SimulatedIsland:
             step: Step = await self._stepper.pause(mpe)
             if step.on_mpe:
                 with mpe.phase(step.phase):
-                    await self._pay(mpe, step, await step.on_mpe(self.mpe_state))
+                    await step.on_mpe(self.mpe_state)
 
     async def _kernel(self, cpe: Cpe) -> None:
         cell = self._algorithm.cpe_state(cpe, self.mpe_state)
         self.cells.append(cell)
         while not (step := await self._stepper.pause(cpe)).ends_kernel:
             with cpe.phase(step.phase):
-                await self._pay(cpe, step, await step.on_cpe(cell))
-                await cpe.sync()
-
-    async def _pay(self, core: Cpe | Mpe, step: Step, count: int | None) -> None:
-        if step.count and count and self._pays_counts:
-            await spend(core, step.cost_per_count(core.machine).times(count))
+                await step.on_cpe(cell)
+                if step.ends_at_barrier:
+                    await cpe.sync()
 
 
 def _objective_error_behind(error: BaseException | None) -> ObjectiveError | None:

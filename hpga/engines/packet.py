@@ -92,6 +92,7 @@ class PacketEngine:
             self._charges.ledger[phase] += cost.ledger
             self._charges.counters += cost.counters
             self._charges.tallies += cost.tallies
+            self._charges.add_routines(cost.routines, 1)
 
     def _time(self, step: Step, place: int, generation: int, turn: int) -> StepCost:
         return self._islands[place].run(step, generation, turn)

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpga.algorithms.state import Integers
-from hpga.algorithms.steps import PHASES, Algorithm, Stage, Step, Superstep
+from hpga.algorithms.steps import PHASES, Algorithm, Count, Stage, Step, Superstep
 from hpga.engines.engine import Charges
 from hpga.engines.step_timer import StepTimer
-from swsim.internal import BARRIER, COMPUTE, IDLE, Cost
+from swsim.internal import BARRIER, IDLE, Cost
 
 DEPARTURES: Final = "departures"
 ARRIVALS: Final = "arrivals"
@@ -37,8 +37,8 @@ class Pricer:
 
     def __init__(self, algorithm: Algorithm, islands: range) -> None:
         plan, self._steps = algorithm.plan, algorithm.steps
-        self._machine, self._cpes = plan.machine, plan.machine.mesh.size
-        self._is_first, self._helpers = plan.placement.is_first(islands), plan.placement.width - 1
+        self._cpes = plan.machine.mesh.size
+        self._is_first = plan.placement.is_first(islands)
         representatives = plan.placement.representatives(islands, plan.machine)
         self._timers = {
             StepTimer(plan, group): representatives == group
@@ -72,7 +72,7 @@ class Pricer:
                     )
                     costs = sum(elsewhere, costs)
                     if step.count:
-                        costs += self._price_counts(step, step.count.fact, work, rows, charges)
+                        costs += self._price_counts(step.phase, step.count, work, rows, charges)
                     charges.supersteps[rows] += costs.transpose(1, 0, 2)
                     charges.by_phase[PHASES.index(step.phase)] += costs[0].sum(axis=0)
         return charges
@@ -83,21 +83,23 @@ class Pricer:
             timer.close()
 
     def _price_counts(
-        self, step: Step, fact: str, work: WorkRecords, rows: list[int], charges: Charges
+        self, phase: str, count: Count, work: WorkRecords, rows: list[int], charges: Charges
     ) -> Integers:
         """What counts add to a local step, which lasts as long as its slowest core."""
-        each, largest = step.cost_per_count(self._machine), work.facts[fact][rows].astype(np.int64)
-        ledger, added_cycles = charges.ledger[PHASES.index(step.phase)], each.cycles * largest.sum()
-        ledger[:, IDLE] += self._helpers * added_cycles
-        if step.on_cpe:
-            busy_cycles = each.cycles * work.cell_counts[fact]
+        each, largest = next(iter(self._timers)).cost(count.each, 0), work.facts[count.fact][rows]
+        total = int(largest.sum(dtype=np.int64))
+        ledger, added_cycles = charges.ledger[PHASES.index(phase)], each.elapsed.cycles * total
+        if count.each.on_cpe:
+            counts = work.cell_counts[count.fact]
             ledger[0, IDLE] += added_cycles
-            ledger[1:, COMPUTE] += busy_cycles
-            ledger[1:, BARRIER] += added_cycles - busy_cycles
+            ledger[1:] += np.outer(counts, each.ledger[1])
+            ledger[1:, BARRIER] += added_cycles - counts * each.elapsed.cycles
+            total = int(counts.sum())
         else:
-            ledger[0, COMPUTE] += added_cycles
-            ledger[1:, IDLE] += added_cycles
-        return np.multiply.outer(each, largest)
+            ledger += each.ledger * total
+        charges.counters += each.counters * total
+        charges.add_routines(each.routines, total)
+        return np.multiply.outer(each.elapsed, largest.astype(np.int64))
 
 
 def _price_keys(
@@ -123,4 +125,5 @@ def _price_keys(
         charges.ledger[PHASES.index(step.phase)] += cost.ledger * times
         charges.counters += cost.counters * times
         charges.tallies += cost.tallies * times
+        charges.add_routines(cost.routines, times)
     return table.take(columns, axis=1)

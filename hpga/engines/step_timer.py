@@ -27,8 +27,7 @@ class StepTimer:
     def cost(self, step: Step, key: int) -> StepCost:
         """For this value of the step's key; 0 if it has none. Raises any `ProgramFault`."""
         if (step, key) not in self._costs:
-            programs, objective_cost = (step.on_cpe, step.on_mpe), self._plan.objective.cost
-            piece = self._cost_key, objective_cost, programs, key, self._core_group
+            piece = self._cost_key, step.on_cpe, step.on_mpe, key, self._core_group
             owner = step if TimingCache.has_timed(piece) else None
             measure = partial(self._measure, step, key, owner)
             self._costs[step, key] = self._caches[owner].once(piece, measure)
@@ -50,6 +49,8 @@ class StepTimer:
             island.run(JOIN, 0)
         elif (step.on_cpe or step.ends_kernel) and not island.has_kernel:
             island.run(SPAWN, 0)
+        if step.after:
+            island.run(step.after, 0)
         cost = island.run(step, 0, facts={step.key: key} if step.key else {})
         if owner and not step.key:
             self._islands.pop(owner).close()

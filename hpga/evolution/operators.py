@@ -1,4 +1,4 @@
-"""The operators on chromosomes. Both engines call these and no others.
+"""The operators on chromosomes, for the fast engine. hpga/routines/bits.c has the same in C.
 
 A chromosome is an array of genes. Bit j of gene g has weight 2^j and is bit g * L + j of the
 chromosome, where L is the number of bits in a gene. The arguments `island`, `cell` and

@@ -12,21 +12,47 @@ Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class EvaluationCost:
-    """What one evaluation asks of a CPE, whichever branches it takes."""
+class ConstantTable:
+    """Data that an evaluation reads row by row. The planner keeps it in the LDM, or streams it."""
 
-    ops: Ops
-    """All the work except the products with D x D matrices."""
-    matrix_products: tuple[int, ...] = ()
-    """For each matrix-vector product in turn, the number of the matrix that it uses."""
-    constant_bytes: int = 0
-    """Shift vectors and coefficients, which stay in the LDM. Matrices are not included."""
-    scratch_bytes: int = 0
-    """Work vectors, beside the point itself."""
+    purpose: str
+    """What a plan of the LDM calls it, such as "matrices"."""
+    rows: int
+    row_bytes: int
+    contents: Callable[[], NDArray[np.generic]] = field(compare=False, repr=False)
+    """Gives an array of so many bytes, in the order of the rows. The last row may be short."""
+
+
+@dataclass(frozen=True)
+class EvaluationCode:
+    """A built-in objective as C, in hpga/routines. Its time does not depend on the point."""
+
+    source: str
+    """The name of the file, which defines `objective`."""
+    constants: bytes = field(repr=False)
+    """As that file declares them. They stay in the LDM."""
+    stack_vectors: int
+    """What its deepest call spills, beside the words that any evaluation needs."""
+    work_lengths: tuple[int, ...] = ()
+    """The doubles of each work vector."""
+    tables: tuple[ConstantTable, ...] = ()
+    reads: tuple[int, ...] = ()
+    """The numbers of the tables, in the order in which an evaluation reads them."""
+    is_exact: bool = True
+    """Whether its values are those of `evaluate_into`, to the bit. If not, it only gives time."""
+
+
+@dataclass(frozen=True)
+class EvaluationCost:
+    """What an evaluation costs where it has no code."""
+
+    ops: Ops = Ops()  # noqa: RUF009 (frozen)
     cycles: float = 0
     """Declared as such, and so the same on any core of any machine."""
     is_assumed: bool = False
-    """Whether `ops` is a guess, since nobody counted them."""
+    """Whether `ops` is a placeholder, since nobody counted them."""
+    data: ConstantTable | None = None
+    """Each evaluation reads it once, at an even pace."""
     cycles_per_value: float | None = None
     """Set where the value is a time: that of a program which takes the whole core group.
 
@@ -45,12 +71,14 @@ class Objective:
     upper: Floats = field(repr=False)
     optimum: float | None
     """The least value, where it is known."""
-    cost: EvaluationCost = field(repr=False)
     evaluate_into: Callable[[Floats, Floats], None] = field(repr=False)
     """Fill n values from C-ordered (n, dim) points, unchecked. Safe to call from many threads.
 
     A point's value must not depend on the other points or on their number.
     """
+    code: Callable[[Floats, Floats], EvaluationCode] | None = field(default=None, repr=False)
+    """Takes the lower and the upper bounds. Without it, `cost` gives an evaluation's time."""
+    cost: EvaluationCost = field(default=EvaluationCost(), repr=False)
     lower_bound: float | None = field(default=None, repr=False)
     """No value is below this, where the optimum itself is not known."""
     steps: Floats | None = field(default=None, repr=False)

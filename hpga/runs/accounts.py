@@ -59,6 +59,7 @@ class Accounts:
         blank = Charges.blank(0, placement.homes, plan.machine.mesh.size)
         self._by_phase, self._ledger = blank.by_phase, blank.ledger
         self._counters, self._tallies = blank.counters, blank.tallies
+        self.routines = blank.routines
 
     def arrays(self) -> dict[str, Integers]:
         """All that has been added up so far. Writing to these restores a checkpoint."""
@@ -88,6 +89,7 @@ class Accounts:
             self._ledger += charges.ledger
             self._counters += charges.counters
             self._tallies += charges.tallies
+            self.routines.update(charges.routines)
         supersteps = self._by_home([charges.supersteps for charges in by_rank])
         is_master = self._plan.settings.migration.mode == "master"
         is_sent = np.zeros((len(supersteps), len(self._migration.sources)), np.bool_)

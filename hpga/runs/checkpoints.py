@@ -34,7 +34,7 @@ from swkit.host.ranks import Ranks
 from swkit.storage.files import replacing
 from swkit.storage.formats import Content, Format
 from swsim import InputError
-from swsim.internal import CAUSES, LINKS, LOADS, Versioned, restore_record
+from swsim.internal import CAUSES, LINKS, LOADS, RoutineTotals, Versioned, restore_record
 
 _LABELS: Final = {
     "phase": PHASES,
@@ -56,6 +56,11 @@ _AXES: Final = {
     "network_load": ("core_group", "load"),
 }
 """Of each array of the state that has several, or labels."""
+
+# A sum over all the CPEs of a large run can pass 64 bits.
+_ROUTINES: Final = np.dtype(
+    [("core", "U3"), ("function", "U64"), ("what", "U16"), ("high", np.int64), ("low", np.int64)]
+)
 
 _HEADER: Final = "header.json"
 _CHECKSUM_BYTES: Final = 8
@@ -124,11 +129,14 @@ class State:
     """This rank's share."""
     accounts: Mapping[str, Integers]
     history: NDArray[np.void]
+    routines: RoutineTotals
 
 
 def save(path: Path, header: Header, state: State, probes: Sample | None, ranks: Ranks) -> None:
     """All ranks call this. If the first cannot write, it raises, and the old file stays."""
     common: dict[str, NDArray[Any]] = {**state.accounts, "history": state.history}
+    rows = [(*key, count) for key, count in sorted(state.routines.items())]
+    common["routines"] = np.array([(*row[:3], *divmod(row[3], 2**63)) for row in rows], _ROUTINES)
     if probes:
         common |= {"probe_x": probes.points, "probe_value": probes.values}
     pieces = (
@@ -192,7 +200,7 @@ def load(path: Path, header: Header, blank: State, ranks: Ranks) -> State:
 
     What is newer than the checkpoint, be it an array, a label or a column, starts from zero.
     """
-    names = *blank.accounts, "history", "packets_sent", "exchange_packets"
+    names = *blank.accounts, "history", "routines", "packets_sent", "exchange_packets"
     stored = ranks.broadcast(read_arrays(path, names) if ranks.is_root else None)
     if "packets_sent" in stored:
         stored["counters"] = _join_the_counters(stored)
@@ -207,7 +215,9 @@ def load(path: Path, header: Header, blank: State, ranks: Ranks) -> State:
     shares = [len(ranks.share(islands, rank)) for rank in range(ranks.size)]
     for name, array in blank.islands._asdict().items():
         array[...] = ranks.scatter(_read_shares(path, name, array, shares))
-    return State(blank.islands, accounts, history)
+    totals = stored["routines"].tolist() if "routines" in stored else []
+    routines = RoutineTotals({row[:3]: row[3] * 2**63 + row[4] for row in totals})
+    return State(blank.islands, accounts, history, routines)
 
 
 def _relabelled(stored: Integers | None, header: Header, name: str, like: Integers) -> Integers:

@@ -8,9 +8,19 @@ import numpy as np
 from hpga.algorithms.plan import Plan
 from hpga.algorithms.state import Snapshot
 from hpga.runs.loop import Evolution
-from hpga.runs.result import Best, Counts, Host, Population, ProblemFacts, Result, gene_bytes
+from hpga.runs.result import (
+    Best,
+    Counts,
+    Host,
+    Population,
+    ProblemFacts,
+    Result,
+    RoutineCycles,
+    gene_bytes,
+)
 from swkit.host.ranks import Ranks
 from swkit.host.stopping import Reason
+from swsim.internal import CAUSES, INSTRUCTIONS, RoutineTotals
 
 
 def collect(
@@ -58,6 +68,7 @@ def collect(
             counters={name: count for name, count in counters.items() if name not in incomplete},
             utilisation=utilisation,
             limit=limit,
+            routines=_routines(accounts.routines),
             host=host,
             ldm_bytes=plan.ldm.sizes,
             ledgers=ledgers,
@@ -67,6 +78,19 @@ def collect(
         )
         results.append(result)
     return results
+
+
+def _routines(totals: RoutineTotals) -> list[RoutineCycles]:
+    rows = []
+    for core, function in sorted({key[:2] for key in totals}):
+        by_cause = {cause: count for cause in CAUSES if (count := totals[core, function, cause])}
+        counts = {
+            "cycles": sum(by_cause.values()),
+            "instructions": totals[core, function, INSTRUCTIONS],
+        }
+        named = {"core": core, "function": function, "by_cause": by_cause}
+        rows.append(RoutineCycles.model_validate(named | counts))
+    return sorted((row for row in rows if row.cycles), key=lambda row: -row.cycles)
 
 
 def _best(final: Snapshot, ranks: Ranks, optimum: float | None) -> Best:

@@ -1,6 +1,7 @@
 """Carrying out a run that has been checked: evolve, save checkpoints, and stop when asked."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -91,7 +92,7 @@ class Execution:
     def _begin(self, evolution: Evolution, engine: Engine, checkpointer: Checkpointer) -> None:
         if checkpointer.resumed and checkpointer.path:
             no_history = np.zeros(0, HISTORY_COLUMNS)
-            blank = checkpoints.State(engine.snapshot(), evolution.sums(), no_history)
+            blank = checkpoints.State(engine.snapshot(), evolution.sums(), no_history, Counter())
             evolution.restore(
                 checkpoints.load(checkpointer.path, checkpointer.resumed, blank, self.ranks)
             )

@@ -16,7 +16,7 @@ from hpga.runs.accounts import Accounts
 from hpga.runs.checkpoints import State
 from hpga.runs.result import HISTORY_COLUMNS
 from swkit.host.ranks import Ranks
-from swsim.internal import Timeline
+from swsim.internal import RoutineTotals, Timeline
 
 # Work is priced and shared a block at a time, which bounds the memory that its records take.
 ISLAND_GENERATIONS_PER_BLOCK: Final = 2**17
@@ -33,6 +33,7 @@ class Mark(NamedTuple):
     generation: int
     islands: Snapshot
     sums: dict[str, Integers]
+    routines: RoutineTotals
 
 
 class Evolution:
@@ -98,7 +99,7 @@ class Evolution:
     def capture(self) -> State:
         """All that a checkpoint holds. It is valid until the next generation."""
         history = self.history(0)
-        return State(self._engine.snapshot(), self.sums(), history)
+        return State(self._engine.snapshot(), self.sums(), history, self.accounts[0].routines)
 
     def restore(self, state: State) -> None:
         """Take the place of `start`."""
@@ -110,18 +111,20 @@ class Evolution:
         self._engine.restore(state.islands)
         for name, array in self.sums().items():
             array[...] = state.accounts[name]
+        self.accounts[0].routines = state.routines.copy()
         self._histories, self.generation = [[state.history]], len(state.history) - 1
 
     def mark(self) -> Mark:
         """A copy of the state, to go back to."""
         self.end_block()
         islands = Snapshot._make(array.copy() for array in self._engine.snapshot())
-        return Mark(self.generation, islands, {name: a.copy() for name, a in self.sums().items()})
+        sums = {name: array.copy() for name, array in self.sums().items()}
+        return Mark(self.generation, islands, sums, self.accounts[0].routines.copy())
 
     def state_at(self, mark: Mark) -> State:
         """This changes nothing, so it may be called while a generation is stuck."""
         history = np.concatenate(self._histories[0])[: mark.generation + 1]
-        return State(mark.islands, mark.sums, history)
+        return State(mark.islands, mark.sums, history, mark.routines)
 
     def go_back(self, mark: Mark) -> None:
         """Forget the generations since then."""

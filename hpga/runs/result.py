@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Final
+from typing import Annotated, Any, Final, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,6 +95,17 @@ class Ledgers(Record):
     """By register bus and CPE id. Every hop counts, and a broadcast counts once."""
 
 
+class RoutineCycles(Record):
+    """What a function of C took, with all that was inlined into it, summed over all cores."""
+
+    core: Literal["cpe", "mpe"]
+    function: str
+    cycles: int
+    by_cause: Mapping[str, int]
+    """Only the causes that it had."""
+    instructions: int
+
+
 class Host(Record):
     """What ran the simulation, and how long it took. Equal runs may differ in this."""
 
@@ -156,6 +167,8 @@ class Result(Versioned, arbitrary_types_allowed=True):
     in each step was busy, on the mean island. Empty if an older release began the run."""
     limit: Limit | None = Field(default=None, repr=False)
     """None if no part of the hardware held the run up for long, or if `utilisation` is empty."""
+    routines: Sequence[RoutineCycles] = Field(default=(), repr=False)
+    """The longest first. Empty if another timing model began the run."""
     host: Host
     ldm_bytes: Mapping[str, int] = Field(repr=False)
     """What each CPE keeps in its LDM."""

@@ -1,38 +1,34 @@
 """The paper's Algorithm 2: one individual on each CPE, mating with its neighbours.
 
 `cellular` lists the steps, with the line numbers of the paper's listing. What each CPE runs in
-them follows, in the same order. loops.py does the same work on whole islands for the fast engine.
+them follows, in the same order: the work itself is in hpga/routines. loops.py does the same work on
+whole islands for the fast engine.
 """
 
-from itertools import zip_longest
+from typing import Final
 
-import numpy as np
-
-import swsim
 from hpga.algorithms import resident
-from hpga.algorithms.buses import pack, send_and_receive, unpack
 from hpga.algorithms.cellular.loops import CellularBatch
-from hpga.algorithms.cellular.plan import HAS_MUTANT, MAX_FLIPS, OWN, CellularPlan, Shift
-from hpga.algorithms.costs import COMBINE_FLAGS
-from hpga.algorithms.resident import ResidentCpe, ResidentMpe, resident_algorithm
+from hpga.algorithms.cellular.plan import HAS_MUTANT, MAX_FLIPS, CellularPlan
+from hpga.algorithms.resident import ResidentCpe, resident_algorithm
 from hpga.algorithms.steps import Algorithm, Count, Step
-from hpga.evolution import operators, selection
-from hpga.evolution.rules import Floats
-from hpga.evolution.wire import Record
-from swsim import Cpe
+from hpga.evolution.rules import PER_INDIVIDUAL
 
 
 def cellular(plan: CellularPlan) -> Algorithm:
     """Algorithm 2 as steps. All CPEs take each step at once: that is the loop of line 22."""
-    settings, flips = plan.settings, Count(MAX_FLIPS, each=plan.costs.flip)
+    settings = plan.settings
+    flips = None if plan.rules.mutation_unit == PER_INDIVIDUAL else Count(MAX_FLIPS, _ONE_FLIP)
     # 13-16: Phase 1, initialisation.
     setup = Step("setup", initialise, CellularBatch.initialise)
+    routes = Step("setup", find_routes)
+    exchanging = exchange if settings.exchange == "registers" else exchange_through_memory
     # 18-20: Phase 2, the main loop.
     generation = [
         # 23: for each of the eight neighbours.
-        Step("exchange", exchange if settings.exchange == "registers" else exchange_through_memory),
+        Step("exchange", exchanging, after=routes if exchanging is exchange else None),
         # 24, 25: roulette wheel selection, and crossover.
-        Step("breed", breed, CellularBatch.breed),
+        Step("breed", breed, CellularBatch.breed, after=routes),
     ]
     # 26, 27: evaluate the fitness, and keep the better of the old and the new.
     replacement = Step("evaluate", resident.keep_the_better, CellularBatch.keep_the_better)
@@ -50,68 +46,29 @@ def cellular(plan: CellularPlan) -> Algorithm:
     # 30: pick the best and worst.
     generation.append(resident.PICK_BEST_AND_WORST)
     # 31-34: migration, and 36, 37: Phase 3, submit. TLBO and Jaya have the same.
-    return resident_algorithm(plan, Cell, CellularBatch, setup, generation)
+    return resident_algorithm(plan, Cell, CellularBatch, setup, generation, (routes,))
 
 
 class Cell(ResidentCpe):
-    """What a CPE holds beside its own individual and the child: its neighbours, and a point."""
+    """A CPE that also holds its neighbours' records, each in a slot."""
 
     plan: CellularPlan
 
-    def __init__(self, cpe: Cpe, memory: ResidentMpe) -> None:
-        super().__init__(cpe, memory)
-        self.decoding_ops = self.plan.costs.decode
-        self.flips = 0
-        """The bits that its latest mutation flipped."""
-        self.neighbors = self.plan.neighborhood.neighbors(cpe.id)
-        self.records = {shift.delivers: self.new_record() for shift in self.plan.shifts}
-        """The individuals that the exchange brings, by their offsets."""
-        self._point = cpe.ldm.alloc(self.plan.objective.dim)
 
-    def decoded(self, record: Record) -> Floats:
-        """The point that a record's bits stand for, in this CPE's LDM."""
-        operators.decode(self.plan.grid, self.plan.wire.read_genes(record), self._point)
-        return self._point
+async def find_routes(cell: Cell) -> None:
+    """Work out this cell's part in the exchange, and which neighbours it has."""
+    await cell.call("find_routes")
 
 
 async def initialise(cell: Cell) -> None:
     """Draw a random individual, and evaluate it."""
-    genes = np.empty(cell.plan.wire.genes, np.uint32)
-    operators.initialise(cell.plan.rules, cell.island, cell.cpe.id, genes)
-    cell.plan.wire.write_genes(genes, cell.own)
-    await cell.cpe.compute(ops=cell.plan.costs.initialise)
-    await resident.evaluate(cell, cell.own)
+    await cell.call("draw_genes", cell.cpe.id, cell.arena.address("own"))
+    await resident.evaluate(cell)
 
 
 async def exchange(cell: Cell) -> None:
-    """Bring each neighbour's record into `cell.records`, over the buses in the paper's packets.
-
-    Eight neighbours do not by themselves rule out deadlock, as the paper says they do: puts block.
-    This schedule does. In a shift each buffer has one sender, no cell runs further ahead of its
-    gets than the buffers hold, and a barrier keeps the next shift's packets out. A diagonal link
-    serves one shift, and needs no barrier.
-    """
-    cpe, wire, shifts = cell.cpe, cell.plan.wire, cell.plan.shifts
-    for shift, following in zip_longest(shifts, shifts[1:]):
-        packets, receiver = _outgoing(cell, shift)
-        owner = cell.plan.neighborhood.cell_at(cpe.id, shift.delivers)
-        got = await send_and_receive(cpe, wire, shift.lane, packets, receiver, owner is not None)
-        if owner is not None:
-            unpack(wire, got, cell.records[shift.delivers], owner, cpe.id)
-        if shift.delivers in cell.neighbors:  # Otherwise this cell only relays it.
-            cell.exchange_packets += len(got)
-        if following and following.lane == shift.lane:
-            await cpe.sync("row" if shift.lane == "row" else "col")
-
-
-def _outgoing(cell: Cell, shift: Shift) -> tuple[list[bytes], int | None]:
-    """The packets that a cell sends in a shift, and their receiver. At an edge there are none."""
-    own_id, mesh = cell.cpe.id, cell.plan.neighborhood
-    owner, receiver = mesh.cell_at(own_id, shift.sends), mesh.cell_at(own_id, shift.towards)
-    if owner is None or receiver is None:
-        return [], None
-    record = cell.own if shift.sends == OWN else cell.records[shift.sends]
-    return pack(cell.plan.wire, record, owner, receiver), receiver
+    """Bring each neighbour's record into its slot, over the buses in the paper's packets."""
+    cell.count_packets(await cell.call("exchange"))
 
 
 async def exchange_through_memory(cell: Cell) -> None:
@@ -121,65 +78,62 @@ async def exchange_through_memory(cell: Cell) -> None:
     of a row share each command, and fetch a row of the mesh once between them. If each CPE got its
     own neighbours, there would be eight times the gets and nearly three times the bytes.
     """
-    cpe, plan, record_bytes = cell.cpe, cell.plan, cell.plan.wire.record_bytes
-    mesh_rows = cell.memory.population.reshape(cpe.rows, cpe.cols, record_bytes)
-    await cpe.dma_put(cell.own, mesh_rows[cpe.row], mode="row", piece_bytes=record_bytes)
+    cpe, plan, arena = cell.cpe, cell.plan, cell.arena
+    row_bytes, neighbors = cell.memory.rows.shape[1], plan.neighborhood.neighbors(cpe.id)
+    mesh_rows = cell.memory.rows.reshape(cpe.rows, -1)
+    own = arena.view("own")[:row_bytes]
+    await cpe.dma_put(own, mesh_rows[cpe.row], mode="row", piece_bytes=row_bytes)
     await cpe.sync()
     # One row at a time, since three would crowd the LDM. Other rows' gets fill the pauses.
-    landing = cpe.ldm.alloc((cpe.cols, record_bytes), mesh_rows.dtype)
     for down in sorted({down for down, _ in plan.neighborhood.offsets}):
         if (other := plan.neighborhood.cell_at(cpe.id, (down, 0))) is not None:
-            await cpe.dma_get(mesh_rows[other // cpe.cols], landing, mode="row-broadcast")
-            wanted = [offset for offset in cell.neighbors if offset[0] == down]
-            for offset in wanted:
-                cell.records[offset][:] = landing[cell.neighbors[offset] % cpe.cols]
-            await cpe.compute(ops=plan.costs.copy_record * len(wanted))
+            row = mesh_rows[other // cpe.cols]
+            await cpe.dma_get(row, arena.view("landing"), mode="row-broadcast")
+            for offset in (offset for offset in neighbors if offset[0] == down):
+                source = arena.address("landing") + neighbors[offset] % cpe.cols * row_bytes
+                slot = (
+                    arena.address("others") + plan.slots.index(offset) * plan.ldm.needs.slot_bytes
+                )
+                await arena.call_plain("copy", slot, source, cell.fields.record_words)
             await cpe.sync("row")  # The next broadcast overwrites every CPE's copy.
-    cpe.ldm.free(landing)
 
 
 async def breed(cell: Cell) -> None:
-    """Choose two parents among the neighbours by roulette, and cross them into `cell.child`."""
-    plan, wire = cell.plan, cell.plan.wire
-    candidates = [cell.records[offset] for offset in cell.neighbors]
-    wheel = np.array([wire.read_fitness(record) for record in candidates])
-    selection.accumulate_weights(wheel, plan.rules.lower_bound)
-    place = cell.island, cell.cpe.id, cell.generation
-    first, second = selection.choose_parents(plan.rules, *place, wheel)
-    child = np.empty(wire.genes, np.uint32)
-    parents = wire.read_genes(candidates[first]), wire.read_genes(candidates[second])
-    operators.cross(plan.rules, *place, *parents, child)
-    wire.write_genes(child, cell.child)
-    await cell.cpe.compute(ops=plan.costs.weigh_neighbor * len(candidates) + plan.costs.breed)
+    """Choose two parents among the neighbours by roulette, and cross them into the child."""
+    await cell.call("breed")
 
 
-async def mutate(cell: Cell) -> int:
-    """Mutate the cell's own individual. Returns the bits flipped, which the engine charges for."""
-    return await _mutate(cell, cell.own)
+async def mutate(cell: Cell) -> None:
+    """Mutate the cell's own individual."""
+    await _mutate(cell, cell.arena.address("own"))
 
 
-async def mutate_child(cell: Cell) -> int:
+async def mutate_child(cell: Cell) -> None:
     """The same, for the child."""
-    return await _mutate(cell, cell.child)
+    await _mutate(cell, cell.arena.address("child"))
 
 
 async def poll_mutants(cell: Cell) -> None:
     """Tell every CPE whether any has a mutant, by a reduction."""
-    flag = cell.cpe.ldm.alloc(1, np.int32)
-    flag[0] = cell.flips > 0
-    await swsim.reduce(cell.cpe, flag, "max", ops=COMBINE_FLAGS)
-    cell.facts[HAS_MUTANT] = int(flag[0])
-    cell.cpe.ldm.free(flag)
+    cell.facts[HAS_MUTANT] = await cell.call("any_cell", cell.fields.flips)
 
 
 async def evaluate_mutants(cell: Cell) -> None:
-    """Evaluate on every CPE, since matrices are broadcast. Only a mutant's result counts."""
-    await resident.evaluate(cell, cell.own, counts=cell.flips > 0)
+    """Evaluate on every CPE, since tables are broadcast. Only a mutant's result counts."""
+    await resident.evaluate(cell, counts=cell.fields.flips > 0)
 
 
-async def _mutate(cell: Cell, record: Record) -> int:
-    genes = cell.plan.wire.read_genes(record)
-    cell.flips = operators.mutate(cell.plan.rules, cell.island, cell.cpe.id, cell.generation, genes)
-    cell.plan.wire.write_genes(genes, record)
-    await cell.cpe.compute(ops=cell.plan.costs.mutate)
-    return cell.flips
+async def _mutate(cell: Cell, record: int) -> None:
+    """Each flip is a call of its own, and so costs the same."""
+    has_more = await cell.call("begin_mutation", cell.cpe.id, record)
+    while has_more and not cell.memory.is_only_timed:
+        has_more = await cell.call("flip_next", record)
+
+
+async def _flip_once(cell: Cell) -> None:
+    if cell.cpe.id == 0:
+        cell.fields.next_unit = 0
+        await cell.call("flip_next", cell.arena.address("child"))
+
+
+_ONE_FLIP: Final = Step("mutate", _flip_once, ends_at_barrier=False)

@@ -1,14 +1,16 @@
 """The plan of Algorithm 2: its neighbourhood, the routes between neighbours, and its LDM."""
 
+import struct
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from hpga.algorithms.ldm import FLOAT_BYTES, padding, plan_ldm
+from hpga.algorithms.ldm import FLOAT_BYTES, Buffer, Needs, padding, plan_ldm, stored_bytes
 from hpga.algorithms.plan import (
     RESIDENT_FACTS,
+    RESIDENT_SOURCES,
     BinaryPlan,
     check_cpes_can_hold_individuals,
     check_record_can_travel,
-    ranking_bytes,
 )
 from hpga.evolution.neighborhoods import NEIGHBORHOODS, Neighborhood, Offset
 from hpga.problems.objective import Objective
@@ -45,6 +47,7 @@ class CellularPlan(BinaryPlan):
     """
 
     facts = *RESIDENT_FACTS, MAX_FLIPS, HAS_MUTANT
+    sources = *RESIDENT_SOURCES, "cellular.c"
 
     def __init__(self, settings: Settings, objective: Objective) -> None:
         check_cpes_can_hold_individuals(settings, objective)
@@ -55,18 +58,42 @@ class CellularPlan(BinaryPlan):
         self.neighborhood = Neighborhood(mesh.rows, mesh.cols, offsets, settings.torus)
         # Diagonal links do not wrap round.
         self.shifts = schedule(offsets, machine.regbus.diagonal_links and not settings.torus)
-        padded = padding(machine)
-        record_bytes, uses_memory = padded(self.record_bytes), settings.exchange == "memory"
-        own_sizes = {
-            "own individual and child": 2 * record_bytes,
-            "neighbours": len(self.shifts) * record_bytes,
-            "a row of the mesh": padded(mesh.cols * self.record_bytes) if uses_memory else 0,
-            "point and best point": padded(objective.dim * FLOAT_BYTES) + padded(self.best_bytes),
-            "reductions": ranking_bytes(machine),
-        }
-        self.ldm = plan_ldm(machine, objective, own_sizes)
+        delivered = (*offsets, *(shift.delivers for shift in self.shifts))
+        self.slots = list(dict.fromkeys(delivered))
+        """Whose record each slot holds: the neighbours', and then any that are only relayed."""
+        self.rule = b"".join(map(self._packed, self.shifts, [*self.shifts[1:], None]))
+        slot_bytes = padding(machine)(self.record_bytes)
+        uses_memory = settings.exchange == "memory"
+        row_bytes = mesh.cols * stored_bytes(self.record_bytes, machine) if uses_memory else 0
+        kept = [
+            Buffer("own", "own individual and child", slot_bytes),
+            Buffer("child", "own individual and child", slot_bytes),
+            Buffer("best", "point and best point", self.best_bytes),
+        ]
+        passing = [
+            Buffer("others", "neighbours", len(self.slots) * slot_bytes),
+            Buffer("wheel", "neighbours", (len(offsets) + 1) * FLOAT_BYTES),
+            Buffer("landing", "a row of the mesh", row_bytes),
+        ]
+        needs = Needs(self.evaluation, slot_bytes, len(self.rule), kept, passing)
+        self.ldm = plan_ldm(machine, objective.name, needs)
         if not uses_memory:
             check_record_can_travel(self.record_bytes, "Lower the dimension, or set wire=packed.")
+
+    @property
+    def cell_fields(self) -> Mapping[str, float]:
+        """The shape of the exchange too."""
+        counts = {"shifts": len(self.shifts), "neighbors": len(self.neighborhood.offsets)}
+        return {**super().cell_fields, **counts, "is_torus": self.neighborhood.is_torus}
+
+    def _packed(self, shift: Shift, following: Shift | None) -> bytes:
+        """As the `Shift` of hpga/routines/cell.h."""
+        lane = ("row", "col", *DIAGONALS).index(shift.lane)
+        ends_with_barrier = following is not None and following.lane == shift.lane
+        source = -1 if shift.sends == OWN else self.slots.index(shift.sends)
+        target = self.slots.index(shift.delivers)
+        fields = lane, ends_with_barrier, *shift.sends, source, *shift.delivers, target
+        return struct.pack("8b8x", *fields)
 
 
 def schedule(offsets: tuple[Offset, ...], has_diagonal_links: bool) -> tuple[Shift, ...]:

@@ -2,37 +2,41 @@
 
 `generational` lists the steps, and what the MPE runs in them follows. The population stays in its
 main memory. To evaluate on the CPEs, swsim's offload takes chromosomes there and values back.
+The MPE keeps its island as arrays, and is charged what its routines took in a rehearsal.
 """
 
-import math
-from collections.abc import Callable
+from collections.abc import Awaitable
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 import swsim
+from hpga.algorithms.arena import ProblemData, stated_work
 from hpga.algorithms.arrays import Islands
-from hpga.algorithms.costs import COMPARE_VALUES, comparison_ops, scoring_ops
 from hpga.algorithms.generational.loops import GenerationalBatch
-from hpga.algorithms.generational.misses import breeding_misses, objective_misses, record_misses
-from hpga.algorithms.generational.plan import FLIPS, TIMED_CYCLES, GenerationalPlan, reserved_bytes
-from hpga.algorithms.ldm import Evaluator, ProblemData, computing_cost, evaluation_ops
+from hpga.algorithms.generational.plan import FLIPS, TIMED_CYCLES, GenerationalPlan
+from hpga.algorithms.generational.rehearsing import mpe_work
+from hpga.algorithms.generational.workers import OffloadedEvaluation, checksums
 from hpga.algorithms.state import MpeState, Snapshot
 from hpga.algorithms.steps import Algorithm, Count, Stage, Step, first_turn_for
-from hpga.evolution import operators
-from hpga.evolution.rules import EXTREME, Floats
+from hpga.evolution.rules import PER_INDIVIDUAL
 from hpga.evolution.wire import Record
-from swsim import Mpe, Ops
-from swsim.internal import Cost, Kernel, Meter, Routine, price, spend, submit_routine, whole_cycles
+from swsim import Mpe
+from swsim.internal import Cost, Kernel, Measured, replay, submit_routine
+
+_TIMED_CYCLE: Final = Measured.of_computing(Cost(1, declared_cycles=1))
 
 
 def generational(plan: GenerationalPlan) -> Algorithm:
     """Algorithm 1 as steps of the MPE. None spawns a kernel: the offload has its own."""
-    rules, flips = plan.rules, Count(FLIPS, each=plan.costs.flip)
-    evaluation = _evaluation(plan)
+    rules, flips = plan.rules, Count(FLIPS, Step("mutate", on_mpe=_flip_once))
+    counted, evaluation = (
+        None if rules.mutation_unit == PER_INDIVIDUAL else flips,
+        _evaluation(plan),
+    )
     ranking = Step("reduce", on_mpe=rank, on_batch=GenerationalBatch.rank)
     steps = dict.fromkeys(Stage, ()) | {
         Stage.SETUP: (
@@ -42,7 +46,7 @@ def generational(plan: GenerationalPlan) -> Algorithm:
         ),
         Stage.GENERATION: (
             Step("breed", on_mpe=breed, on_batch=GenerationalBatch.breed),
-            Step("mutate", on_mpe=mutate, on_batch=GenerationalBatch.mutate, count=flips),
+            Step("mutate", on_mpe=mutate, on_batch=GenerationalBatch.mutate, count=counted),
             evaluation,
             ranking,
         ),
@@ -60,7 +64,7 @@ def generational(plan: GenerationalPlan) -> Algorithm:
 
 def _evaluation(plan: GenerationalPlan) -> Step:
     if plan.is_timing_a_program:
-        cycles = Count(TIMED_CYCLES, each=Cost(1, declared_cycles=1))
+        cycles = Count(TIMED_CYCLES, Step("evaluate", on_mpe=_wait_a_cycle))
         on_batch = GenerationalBatch.time_programs
         return Step("evaluate", on_mpe=time_programs, on_batch=on_batch, count=cycles)
     program = evaluate_alone
@@ -76,8 +80,7 @@ class Master(MpeState):
         self, plan: GenerationalPlan, mpe: Mpe, kernel: Kernel, island: int | None
     ) -> None:
         super().__init__(mpe, kernel, island, plan.record_bytes)
-        self.plan, self.costs, self.size = plan, plan.costs, plan.cells
-        self.problem = ProblemData(mpe, plan.objective, plan.ldm)
+        self.plan, self.problem = plan, ProblemData(plan, self.island)
         own = range(self.island, self.island + 1)
         self.arrays = Islands(plan, GenerationalBatch, own, plan.max_immigrants)
         self.arrays.buffers.departures[:] = plan.settings.migration.size
@@ -89,6 +92,15 @@ class Master(MpeState):
         """The compiled steps, set to this island and generation."""
         self._batch.aim(0, 1, self.generation)
         return self._batch
+
+    @cached_property
+    def work(self) -> dict[str, Measured]:
+        """What each of the MPE's tasks costs."""
+        return mpe_work(self.plan)
+
+    def spend(self, task: str, times: int = 1) -> Awaitable[None]:
+        """Pass the time of one of those."""
+        return replay(self.mpe, self.work[task].times(times))
 
     def capture(self, island: Snapshot) -> None:
         """Copy the whole island into a snapshot."""
@@ -102,50 +114,47 @@ class Master(MpeState):
 async def initialise(master: Master) -> None:
     """Draw a random population."""
     master.batch.randomise()
-    await master.mpe.compute(ops=master.costs.initialise * master.size)
-    await spend(master.mpe, record_misses(master.plan))
+    await master.spend("initialise")
 
 
 async def breed(master: Master) -> None:
     """Make a child for every place, from parents that a roulette over the whole island chooses."""
     master.batch.breed()
-    search = COMPARE_VALUES * math.ceil(math.log2(master.size))
-    each = master.costs.weigh_neighbor + search + master.costs.breed
-    await master.mpe.compute(ops=each * master.size)
-    await spend(master.mpe, breeding_misses(master.plan))
+    await master.spend("breed")
 
 
-async def mutate(master: Master) -> int:
-    """Mutate the children. Returns the bits flipped, which the engine charges for."""
+async def mutate(master: Master) -> None:
+    """Mutate the children."""
     master.batch.mutate()
-    await master.mpe.compute(ops=master.costs.mutate * master.size)
-    return int(master.arrays.facts[FLIPS][0])
+    await master.spend("mutate")
+    if master.plan.rules.mutation_unit != PER_INDIVIDUAL and not master.is_only_timed:
+        await master.spend("flip", int(master.arrays.facts[FLIPS][0]))
 
 
 async def evaluate_alone(master: Master) -> None:
     """Decode and evaluate on the MPE."""
+    plan = master.plan
     if not master.is_only_timed:
         master.batch.evaluate()
-    objective = master.plan.objective
-    ops = evaluation_ops(objective, len(objective.cost.matrix_products))
-    each = computing_cost(objective, ops, master.mpe.machine, "mpe")
-    await _decode(master)
-    await spend(master.mpe, each.times(master.size))
-    await spend(master.mpe, objective_misses(master.plan))
+    await master.spend("evaluate")
+    if "read" in master.work:
+        await master.spend("read")
+    if not plan.code:
+        each = stated_work(plan.objective.cost, plan.machine, "mpe")
+        await replay(master.mpe, each.times(plan.cells))
 
 
-async def time_programs(master: Master) -> int:
-    """Evaluate where a value is a program's time. Returns the cycles of all those programs."""
+async def time_programs(master: Master) -> None:
+    """Evaluate where a value is a program's time, and wait for as long as all those take."""
+    await master.spend("evaluate")
     if not master.is_only_timed:
         master.batch.time_programs()
-    await _decode(master)
-    return int(master.arrays.facts[TIMED_CYCLES][0])
+        await replay(master.mpe, _TIMED_CYCLE.times(int(master.arrays.facts[TIMED_CYCLES][0])))
 
 
 async def evaluate_on_cpes(master: Master) -> None:
     """Decode and evaluate on the CPEs. They take tasks in turn, each fetching its next early."""
-    values = await _offload(master, partial(_values, master), _records(master), np.float64)
-    master.batch.trials.values[:] = values
+    master.batch.trials.values[:] = await _offload(master, _records(master), np.float64)
 
 
 async def evaluate_in_teams(master: Master) -> None:
@@ -153,33 +162,26 @@ async def evaluate_in_teams(master: Master) -> None:
 
     An objective is one function of a whole point, and adding its terms in another order would
     change the last bits. So the partial sums are checksums, of a float's size, which show that
-    every gene arrived and every result came back. The values come from the shared objective.
+    every gene arrived and every result came back. The values come from the host.
     """
     wire = master.plan.wire
-    bits = _records(master)[:, : wire.chromosome_bytes].reshape(master.size, wire.genes, -1)
-    # Odd weights: a change to any one byte changes the sum, even modulo 2**64.
-    weights = np.arange(1, 2 * wire.chromosome_bytes, 2, dtype=np.uint64).reshape(wire.genes, -1)
-
-    def checksums(rows: Record, part: slice) -> NDArray[np.uint64]:
-        return np.asarray(rows.reshape(len(rows), -1) @ weights[part].ravel())
-
-    sums = await _offload(master, checksums, bits, np.uint64)
-    if (wrong := np.flatnonzero(sums != checksums(bits, slice(None)))).size:
+    bits = _records(master)[:, : wire.chromosome_bytes]
+    sums = await _offload(master, bits.reshape(len(bits), wire.genes, -1), np.uint64)
+    if (wrong := np.flatnonzero(sums != checksums(wire, bits, slice(None)))).size:
         raise swsim.ProgramFault(f"individual {wrong[0]} was corrupted on its way through a team")
     if not master.is_only_timed:
         master.batch.evaluate()
 
 
 async def rank(master: Master) -> None:
-    """Find the best and the worst, and keep a copy of the best point yet."""
+    """Find the best and the worst, and keep a copy of the best."""
     master.batch.rank()
-    keeping = comparison_ops(master.plan.objective.dim)
-    await master.mpe.compute(ops=COMPARE_VALUES * 2 * master.size + keeping)
+    await master.spend("rank")
 
 
 async def choose_emigrant(master: Master) -> None:
     """Pay for the scan that finds one emigrant. `put_emigrant` makes the choice."""
-    await master.mpe.compute(ops=_scan(master, master.plan.rules.emigrants))
+    await master.spend("emigrant")
 
 
 async def put_emigrant(master: Master) -> None:
@@ -189,12 +191,12 @@ async def put_emigrant(master: Master) -> None:
     leaving, wire = master.arrays.leaving, master.plan.wire
     wire.write_genes(np.ascontiguousarray(leaving.genes[0, master.turn]), master.emigrant)
     wire.write_fitness(leaving.fitness[0, master.turn], master.emigrant)
-    await master.mpe.compute(ops=master.costs.copy_record)
+    await master.spend("copy")
 
 
 async def choose_replaced(master: Master) -> None:
     """Pay for the scan that finds one individual to replace. `get_immigrant` makes the choice."""
-    await master.mpe.compute(ops=_scan(master, master.plan.rules.replaced))
+    await master.spend("replaced")
 
 
 async def get_immigrant(master: Master) -> None:
@@ -205,28 +207,23 @@ async def get_immigrant(master: Master) -> None:
     cell = master.arrays.arriving.cells[0, master.turn]
     state.genes[0, cell] = wire.read_genes(master.immigrant)
     state.fitness[0, cell] = wire.read_fitness(master.immigrant)
-    await master.mpe.compute(ops=master.costs.copy_record)
+    await master.spend("copy")
 
 
-async def _decode(master: Master) -> None:
-    await master.mpe.compute(ops=master.costs.decode * master.size)
-    await spend(master.mpe, record_misses(master.plan))
+async def _flip_once(master: Master) -> None:
+    await master.spend("flip")
 
 
-def _scan(master: Master, choice: int) -> Ops:
-    scoring = Ops() if choice == EXTREME else scoring_ops(master.plan.rules)
-    return (COMPARE_VALUES + scoring) * master.size
+async def _wait_a_cycle(master: Master) -> None:
+    await replay(master.mpe, _TIMED_CYCLE)
 
 
-async def _offload(
-    master: Master, function: Callable[..., Any], items: Record, result_dtype: DTypeLike
-) -> NDArray[Any]:
+async def _offload(master: Master, items: Record, result_dtype: DTypeLike) -> NDArray[Any]:
     offload = master.plan.settings.offload
     job = await submit_routine(
         master.mpe,
-        function,
         items,
-        _Evaluation(master),
+        OffloadedEvaluation(master.problem, master.is_only_timed),
         result_dtype=result_dtype,
         items_per_task=offload.items_per_task,
         cpes_per_item=offload.cpes_per_item,
@@ -237,44 +234,8 @@ async def _offload(
 
 def _records(master: Master) -> Record:
     wire = master.plan.wire
-    records = np.zeros((master.size, wire.record_bytes), np.uint8)
+    records = np.zeros((master.plan.cells, wire.record_bytes), np.uint8)
     if not master.is_only_timed:
         for genes, record in zip(master.arrays.state.genes[0], records, strict=True):
             wire.write_genes(genes, record)
     return records
-
-
-def _values(master: Master, records: Record) -> Floats:
-    plan = master.plan
-    if master.is_only_timed:
-        return np.zeros(len(records))
-    points = np.empty((len(records), plan.objective.dim))
-    for record, point in zip(records, points, strict=True):
-        operators.decode(plan.grid, plan.wire.read_genes(record), point)
-    return plan.objective(points)
-
-
-class _Evaluation(Routine):
-    """What the offload's CPEs hold in their LDMs, and pay for each individual."""
-
-    def __init__(self, master: Master) -> None:
-        self._plan, self._problem = master.plan, master.problem
-        self.ldm_bytes = reserved_bytes(master.plan.ldm)
-        self.is_lockstep = bool(master.problem.tiles)
-
-    async def begin(self, cpe: swsim.Cpe) -> Meter:
-        evaluator = Evaluator(cpe, self._problem)
-        cpe.ldm.alloc(self._plan.ldm.sizes["point"], np.uint8)
-        await evaluator.load_constants()
-        decoding = price(self._plan.costs.decode, cpe.machine, "cpe")
-        both = list(zip(decoding, evaluator.resident_cost(), strict=True))
-
-        async def streaming_matrices(individuals: float) -> None:
-            for _ in range(round(individuals)):
-                await spend(cpe, decoding)
-                await evaluator.spend_evaluation()
-
-        async def all_at_once(individuals: float) -> None:
-            await spend(cpe, Cost(*(whole_cycles(individuals * sum(each)) for each in both)))
-
-        return streaming_matrices if self.is_lockstep else all_at_once

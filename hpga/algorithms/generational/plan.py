@@ -6,15 +6,14 @@ from typing import Final
 
 import numpy as np
 
-from hpga.algorithms.ldm import FLOAT_BYTES, NO_LDM, LdmPlan, padding, plan_ldm
-from hpga.algorithms.plan import BinaryPlan
-from hpga.evolution.wire import Wire
+from hpga.algorithms.ldm import FLOAT_BYTES, NO_LDM, LdmPlan, Needs, padding, plan_ldm
+from hpga.algorithms.plan import GRID_ROW, BinaryPlan
 from hpga.problems.objective import Objective
 from hpga.settings.algorithms import ALGORITHMS
 from hpga.settings.model import Offload, Settings
 from swkit.inputs.units import format_bytes
 from swsim import InputError
-from swsim.internal import Layout, TilePlan
+from swsim.internal import Layout, TilePlan, aligned
 
 FLIPS: Final = "flips"
 TIMED_CYCLES: Final = "timed_cycles"
@@ -37,8 +36,8 @@ class GenerationalPlan(BinaryPlan):
         offloads = ALGORITHMS[settings.algorithm].offloads
         self.uses_cpes = offloads and not self.is_timing_a_program
         if offloads:
-            _check_offload(settings, objective)
-        self.ldm = _plan_offload_ldm(settings, objective, self.wire) if self.uses_cpes else NO_LDM
+            _check_offload(self)
+        self.ldm = _plan_offload_ldm(self) if self.uses_cpes else NO_LDM
         if (needed_bytes := 2 * self.cells * self.record_bytes) > self.machine.memory.bytes:
             raise InputError(
                 f"{self.cells:,} parents and children need {format_bytes(needed_bytes)}, and a "
@@ -46,8 +45,8 @@ class GenerationalPlan(BinaryPlan):
             )
 
 
-def _check_offload(settings: Settings, objective: Objective) -> None:
-    offload = settings.offload
+def _check_offload(plan: GenerationalPlan) -> None:
+    settings, objective, offload = plan.settings, plan.objective, plan.settings.offload
     if objective.cost.cycles_per_value is not None and offload != Offload():
         raise InputError(
             f"one evaluation of {objective.name} is a program that takes its island's whole core "
@@ -58,24 +57,34 @@ def _check_offload(settings: Settings, objective: Objective) -> None:
             f"offload.core_groups = {offload.core_groups:,}: an island has only "
             f"{settings.individuals:,} individuals to share out"
         )
-    if offload.cpes_per_item > 1 and (obstacle := _obstacle_to_teams(settings, objective)):
+    if offload.cpes_per_item > 1 and (obstacle := _obstacle_to_teams(plan)):
         raise InputError(f"offload.cpes_per_item = {offload.cpes_per_item:,}: {obstacle}")
 
 
-def _plan_offload_ldm(settings: Settings, objective: Objective, wire: Wire) -> LdmPlan:
-    """The objective is placed beside two individuals. Larger tasks get the room that is left."""
-    machine, offload, padded = settings.machine, settings.offload, padding(settings.machine)
-    team = offload.cpes_per_item
+def _plan_offload_ldm(plan: GenerationalPlan) -> LdmPlan:
+    """The objective is placed beside two individuals, or one. Larger tasks get what is left."""
+    settings, machine, wire = plan.settings, plan.machine, plan.wire
+    offload, team = settings.offload, settings.offload.cpes_per_item
     shape = (wire.record_bytes,) if team == 1 else (wire.genes, wire.bits_per_gene)
     items = Layout(shape, np.dtype(np.uint8), machine)
     values = Layout((), np.dtype(np.float64), machine)
     part_bytes = max(items.part(place, team).window_bytes for place in range(team))
-    value_buffers = 3 if team > 1 else 2  # one more for a teammate's
-    own_sizes = {
-        _BUFFERS: 2 * padded(part_bytes) + value_buffers * padded(FLOAT_BYTES),
-        "point": padded(objective.dim * FLOAT_BYTES),
-    }
-    least = plan_ldm(machine, objective, own_sizes)
+    evaluation, padded = plan.evaluation, padding(machine)
+    if evaluation.grid:  # A member of a team decodes only its own part.
+        rows = math.ceil(wire.genes / team / GRID_ROW)
+        evaluation = replace(evaluation, grid=replace(evaluation.grid, rows=rows))
+
+    def beside(individuals: int) -> LdmPlan:
+        value_buffers = individuals + 1 if team > 1 else individuals  # one more for a teammate's
+        unit_bytes = machine.cpe.vector_bytes
+        sizes = [padded(part_bytes)] * individuals + [padded(FLOAT_BYTES)] * value_buffers
+        outside = {_BUFFERS: sum(aligned(size, unit_bytes) for size in sizes)}
+        return plan_ldm(machine, plan.objective.name, Needs(evaluation, outside=outside))
+
+    try:
+        least = beside(2)
+    except InputError:
+        least = beside(1)
     job = TilePlan(machine, items, values, [], offload.items_per_task, team, reserved_bytes(least))
     largest_share = math.ceil(settings.individuals / offload.core_groups)
     return replace(least, sizes=least.sizes | {_BUFFERS: job.buffer_bytes(largest_share)})
@@ -86,13 +95,14 @@ def reserved_bytes(ldm: LdmPlan) -> int:
     return sum(ldm.sizes.values()) - ldm.sizes[_BUFFERS]
 
 
-def _obstacle_to_teams(settings: Settings, objective: Objective) -> str | None:
+def _obstacle_to_teams(plan: GenerationalPlan) -> str | None:
+    settings, objective = plan.settings, plan.objective
     team, cpes = settings.offload.cpes_per_item, settings.machine.mesh.size
     if team > cpes:
         return f"a core group has only {cpes:,} CPEs"
     if team > objective.dim:
         return f"each CPE of a team needs a gene, and there are {objective.dim:,}"
-    if objective.cost.matrix_products:
+    if any(table.purpose == "matrices" for table in plan.evaluation.tables):
         return (
             f"{objective.name} multiplies the whole point by a matrix, so it cannot be divided "
             "by variables. Choose a problem that is not rotated."

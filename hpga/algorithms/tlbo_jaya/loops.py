@@ -1,6 +1,6 @@
 """The equations of TLBO and Jaya, and the compiled loops that apply them to whole islands.
 
-Both engines call the equations. Each writes one individual's next point to `new`, clipped to
+Each equation writes one individual's next point to `new`, clipped to
 `box`, whose two rows are the lower and the upper bounds. As in the paper's Algorithms 2 to 4,
 where a thread holds one variable, each variable has its own draws from the `stream`.
 """
@@ -156,7 +156,7 @@ def _jaya(
 
 @inlined
 def _average(points: Floats, cols: int, mean: Floats, row_sum: Floats) -> None:
-    """Add as `swsim.reduce` does: along each row of the mesh, and then down the rows."""
+    """Add as the CPEs do: along each row of the mesh, and then down the rows."""
     cells, dim = points.shape
     share = 1 / cells
     for j in range(dim):

@@ -47,6 +47,11 @@ def load_matrices(dim: int) -> Floats:
     return _load("rotation", _MATRICES, dim, _MATRICES_DIGESTS[dim])
 
 
+def stretch_factors(condition: float, dim: int) -> Floats:
+    """They rise from 1 to the square root of `condition`."""
+    return np.array([condition ** (i / (dim - 1) / 2) for i in range(dim)])
+
+
 def _load(prefix: str, count: int, dim: int, digest: str) -> Floats:
     name = f"cec2013/cec2013_data_dim{dim}.npz"
     try:

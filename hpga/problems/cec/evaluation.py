@@ -7,7 +7,7 @@ import numpy as np
 
 from hpga.evolution.compiler import compiled
 from hpga.problems.cec import kernels
-from hpga.problems.cec.data import load_matrices, load_shifts
+from hpga.problems.cec.data import load_matrices, load_shifts, stretch_factors
 from hpga.problems.cec.suite import CecFunction
 from hpga.problems.objective import Floats
 from hpga.problems.simd.blocks import gather, new_block, scatter
@@ -42,13 +42,9 @@ def make_evaluator(function: CecFunction, dim: int) -> Evaluator:
 def _bind_kernel(function: CecFunction, c: int, dim: int, *, bias: float) -> Evaluator:
     a, b = load_matrices(dim)[c : c + 2] if function.rotated else (_IDENTITY, _IDENTITY)
     frame = kernels.Frame(
-        load_shifts(dim)[c], a, b, _stretch_factors(10, dim), _stretch_factors(100, dim), bias
+        load_shifts(dim)[c], a, b, stretch_factors(10, dim), stretch_factors(100, dim), bias
     )
     return partial(getattr(kernels, function.components[c].kernel), frame)
-
-
-def _stretch_factors(condition: float, dim: int) -> Floats:
-    return np.array([condition ** (i / (dim - 1) / 2) for i in range(dim)])
 
 
 @compiled

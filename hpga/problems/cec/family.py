@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hpga.problems.cec.costs import evaluation_cost, matrix_products
+from hpga.problems.cec.code import evaluation_code, matrix_products
 from hpga.problems.cec.suite import BOUND, DIMENSIONS, FUNCTIONS
 from hpga.problems.family import Family, ProblemSummary
 from hpga.problems.objective import Floats, Objective
@@ -45,7 +45,7 @@ def cec2013(number: int, dim: int) -> Objective:
         lower=np.full(dim, -BOUND),
         upper=np.full(dim, BOUND),
         optimum=function.optimum,
-        cost=evaluation_cost(function, dim),
+        code=partial(evaluation_code, function),
         evaluate_into=partial(_evaluate_into, number, dim),
     )
 

@@ -18,7 +18,7 @@ class Component:
     """
 
     kernel: str
-    """Its name in both `kernels` and `costs`."""
+    """Its name in both `kernels` and `code`."""
     sigma: float = 1.0
     """The report's sigma: how far from its centre the component has weight."""
     scale: float = 1.0

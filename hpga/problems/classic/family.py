@@ -1,8 +1,7 @@
-"""Each classic function's box, optimum and cost, and its entry in the catalog.
+"""Each classic function's box, optimum and code, and its entry in the catalog."""
 
-Operations are counted by the rules of `cec.costs`.
-"""
-
+import math
+import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -11,14 +10,11 @@ from typing import Final
 
 import numpy as np
 
-from hpga.problems.cec.costs import RASTRIGIN, ROSENBROCK, TERM, LoopCost
 from hpga.problems.family import Family, ProblemSummary
-from hpga.problems.objective import EvaluationCost, Floats, Objective
+from hpga.problems.huge_angles import pieces_for
+from hpga.problems.objective import EvaluationCode, Floats, Objective
 from hpga.problems.settings import ProblemSettings
-from swsim import InputError, Ops
-
-# The weight i is converted from the loop's counter.
-_WEIGHT: Final = Ops(int_ops=1)
+from swsim import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,16 +28,16 @@ class ClassicFunction:
     optimum: float = 0.0
     default_dim: int
     has_fixed_dim: bool = False
-    cost: LoopCost
+    min_dim: int = 1
 
 
+# In the order of hpga/routines/classic.c.
 FUNCTIONS: Final[Mapping[str, ClassicFunction]] = {
-    "sphere": ClassicFunction(title="Sphere", box=(-100, 100), default_dim=16, cost=LoopCost(TERM)),
+    "sphere": ClassicFunction(title="Sphere", box=(-100, 100), default_dim=16),
     "sum-squares": ClassicFunction(
         title="Sum of squares",
         box=(-10, 10),
         default_dim=16,
-        cost=LoopCost(TERM + _WEIGHT + Ops(flops=1)),
     ),
     "easom": ClassicFunction(
         title="Easom",
@@ -50,36 +46,30 @@ FUNCTIONS: Final[Mapping[str, ClassicFunction]] = {
         optimum=-1.0,
         default_dim=2,
         has_fixed_dim=True,
-        # Two offsets, the sum of their squares, two negations and two products.
-        cost=LoopCost(once=Ops(accesses=2, flops=8, sins=2, exps=1)),
     ),
     "matyas": ClassicFunction(
         title="Matyas",
         box=(-10, 10),
         default_dim=2,
         has_fixed_dim=True,
-        cost=LoopCost(once=Ops(accesses=2, flops=5)),
     ),
     "zakharov": ClassicFunction(
         title="Zakharov",
         box=(-5, 10),
         default_dim=10,
-        # Two running sums. Then s = 0.5 * s; q = s * s; (squares + q) + q * q.
-        cost=LoopCost(TERM + _WEIGHT + Ops(chained_flops=1), once=Ops(flops=4)),
     ),
     "rosenbrock": ClassicFunction(
         title="Rosenbrock",
         category="multimodal",
         box=(-2.048, 2.048),
         default_dim=10,
-        cost=ROSENBROCK,
+        min_dim=2,
     ),
     "rastrigin": ClassicFunction(
         title="Rastrigin",
         category="multimodal",
         box=(-5.12, 5.12),
         default_dim=10,
-        cost=RASTRIGIN,
     ),
 }
 
@@ -94,8 +84,8 @@ def _build(name: str, _: str, settings: ProblemSettings) -> Objective:
     function, dim = FUNCTIONS[name], settings.dim
     if function.has_fixed_dim and dim != function.default_dim:
         raise InputError(f"dim = {dim}: {name} has {function.default_dim} variables")
-    if dim < (min_dim := function.cost.skipped + 1):
-        raise InputError(f"dim = {dim}: {name} needs at least {min_dim} variables")
+    if dim < function.min_dim:
+        raise InputError(f"dim = {dim}: {name} needs at least {function.min_dim} variables")
     lower, upper = (np.full(dim, bound, np.float64) for bound in function.box)
     return Objective(
         name=name,
@@ -103,8 +93,21 @@ def _build(name: str, _: str, settings: ProblemSettings) -> Objective:
         lower=lower,
         upper=upper,
         optimum=function.optimum,
-        cost=EvaluationCost(function.cost.ops(dim)),
+        code=partial(_code, name),
         evaluate_into=partial(_evaluate_into, name.replace("-", "_")),
+    )
+
+
+def _code(name: str, lower: Floats, upper: Floats) -> EvaluationCode:
+    """Easom's values on the host come from its C library, which no code of ours can equal."""
+    largest = max(1, *abs(lower), *abs(upper)) if name == "easom" else 1
+    pieces, has_sines = pieces_for(math.log2(largest)), name in ("easom", "rastrigin")
+    return EvaluationCode(
+        "classic.c",
+        struct.pack("<2q", list(FUNCTIONS).index(name), len(pieces)) + pieces.tobytes(),
+        stack_vectors=12 if has_sines else 0,
+        work_lengths=(1,) if has_sines else (),
+        is_exact=name != "easom",
     )
 
 

@@ -40,7 +40,7 @@ def own_objective(source: Source, lower: Floats, upper: Floats) -> Objective:
     elif isinstance(problem.cost, Ops):
         cost = EvaluationCost(problem.cost)
     else:
-        cost = EvaluationCost(Ops(), cycles=float(problem.cost))
+        cost = EvaluationCost(cycles=float(problem.cost))
     return Objective(
         name=source.name,
         title=source.title,

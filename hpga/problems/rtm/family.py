@@ -12,7 +12,7 @@ from hpga.problems.rtm.program import Shape, max_tile_lines
 from hpga.problems.rtm.settings import VECTOR_POINTS, Rtm
 from hpga.problems.rtm.timing import TimeStepTimer
 from hpga.problems.settings import ProblemSettings
-from swsim import InputError, Machine, Ops
+from swsim import InputError, Machine
 
 _TITLE = "RTM block tuning"
 # The paper's constraints on NX, NY and NZ.
@@ -47,7 +47,7 @@ def _build(_: str, settings: ProblemSettings) -> Objective:
         steps=np.array(_MIN_BLOCK, np.float64),
         optimum=None,
         lower_bound=0.0,
-        cost=EvaluationCost(ops=Ops(), cycles_per_value=machine.clock_hz),
+        cost=EvaluationCost(cycles_per_value=machine.clock_hz),
         evaluate_into=partial(_evaluate_into, rtm, machine),
     )
 

@@ -1,6 +1,7 @@
 """The inversion as a problem: `seismic` fits a built-in case, and `seismic:FILE.csv` the user's."""
 
 import hashlib
+import struct
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from hpga.problems.family import Family, ProblemSummary
-from hpga.problems.objective import EvaluationCost, Floats, Objective
+from hpga.problems.objective import ConstantTable, EvaluationCode, Floats, Objective
 from hpga.problems.seismic.settings import Seismic
 from hpga.problems.seismic.zoeppritz import zoeppritz_rpp
 from hpga.problems.settings import ProblemSettings
 from swkit.inputs.spreadsheets import read_sheet
 from swkit.storage.files import user_path
-from swsim import InputError, Ops
+from swsim import InputError
 
 BUILT_IN_VP2_M_PER_S = 4050.0
 BUILT_IN_VS2_M_PER_S = 2526.0
@@ -41,20 +42,7 @@ _TITLE = "Seismic AVA inversion"
 # Of vp2 and vs2. They are assumed, and span sedimentary rock.
 _LOWER_M_PER_S = (1500.0, 500.0)
 _UPPER_M_PER_S = (6000.0, 3500.0)
-
-# Counted by the rules of `cec.costs`. Each angle's c2 does not depend on the point, so it joins
-# sin², cos and the observed amplitude in a table.
-_TABLE_BYTES_PER_ANGLE = 5 * 8
-# r1, r3, 1 - r1², 1 - r3², q, and the products r4 r1 r2, r1 r3, r4 r3 and r1 r2 r3.
-_POINT_OPS = Ops(accesses=2, flops=11)
-_ANGLE_OPS = (
-    Ops(int_ops=1, accesses=5)  # the loop, and the table
-    + Ops(flops=5, sqrts=2, int_ops=2)  # cos²; c1 and c3, each with its abs and branch
-    + Ops(flops=7)  # Q; r4 - Q, 1 + Q, r4 - Q - 1 and their squares
-    + Ops(flops=4 + 15 + 11)  # c1 c3, u and v, in complex arithmetic
-    + Ops(flops=12, divides=1)  # (u - v) / (u + v)
-    + Ops(flops=3, chained_flops=1)  # the squared error, and the sum
-)
+_ROW_ANGLES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +103,7 @@ def _build(file: str, settings: ProblemSettings) -> Objective:
         raise InputError("the bounds of seismic are on vp2 and vs2 in m/s, and should be above 0")
     layers = settings.seismic
     observed = read_observations(Path(file)) if file else _built_in_observations(layers)
-    angles = len(observed.angles_deg)
+    inputs = layers, _table(observed), observed.imaginary is not None
     return Objective(
         name=settings.problem,
         title=_TITLE,
@@ -123,12 +111,8 @@ def _build(file: str, settings: ProblemSettings) -> Objective:
         upper=np.array(_UPPER_M_PER_S),
         optimum=None if file else 0.0,
         lower_bound=0.0,
-        cost=EvaluationCost(
-            ops=_POINT_OPS + _ANGLE_OPS * angles, constant_bytes=_TABLE_BYTES_PER_ANGLE * angles
-        ),
-        evaluate_into=partial(
-            _evaluate_into, layers, _table(observed), observed.imaginary is not None
-        ),
+        code=partial(_code, *inputs),
+        evaluate_into=partial(_evaluate_into, *inputs),
         digest=observed.digest if file else "",
     )
 
@@ -137,6 +121,16 @@ def _table(observed: Observations) -> Floats:
     radians = np.radians(observed.angles_deg)
     imaginary = np.zeros_like(radians) if observed.imaginary is None else observed.imaginary
     return np.column_stack([np.sin(radians) ** 2, np.cos(radians), observed.real, imaginary])
+
+
+def _code(layers: Seismic, table: Floats, fits_imaginary: bool, *_box: Floats) -> EvaluationCode:
+    """As hpga/routines/seismic.c declares its constants and its rows."""
+    ratios = layers.vs1 / layers.vp1, layers.rho2 / layers.rho1
+    constants = struct.pack("<4dq", layers.vp1, *ratios, fits_imaginary, len(table))
+    padded = np.pad(table, ((0, -len(table) % _ROW_ANGLES), (0, 0)))
+    rows = padded.reshape(-1, _ROW_ANGLES, table.shape[1]).transpose(0, 2, 1)
+    angles = ConstantTable("angles", len(rows), rows[0].nbytes, rows.copy)
+    return EvaluationCode("seismic.c", constants, 4, (_ROW_ANGLES,), (angles,), reads=(0,))
 
 
 def _evaluate_into(

@@ -6,9 +6,8 @@ series shortened by Chebyshev economisation over the interval named beside them.
 
 import math
 
-import numpy as np
-
 from hpga.evolution.compiler import compiled, inlined
+from hpga.problems.huge_angles import HUGE_ANGLE, PIECE_DIGITS, PIECE_SCALE, TURN_PIECES
 from hpga.problems.simd.lanes import (
     Lanes,
     any_lane,
@@ -41,22 +40,6 @@ _LOG = (  # log((1 + s) / (1 - s)) / s in powers of s², for |s| <= 0.1717
 # A name that ends in _TAIL is what float64 rounds off the constant before it.
 _LN2, _LN2_TAIL = 0.6931471805599453, 2.3190468138462996e-17
 _TURNS_PER_RADIAN, _TURNS_PER_RADIAN_TAIL = 0.15915494309189535, -9.839338337591243e-18
-_HUGE_ANGLE = 2.0**48
-
-# 1 / 2π in hexadecimal, to enough places for the largest float64, cut into exact pieces.
-_TURN_DIGITS = (
-    "28be60db9391054a7f09d5f47d4d377036d8a5664f10e4107f9458eaf7aef1586dc91b8e909374b801924bba8274"
-    "64873f877ac72c4a69cfba208d7d4baed1213a671c09ad17df904e64758e60d4ce7d272117e2ef7e4a0ec7fe25ff"
-    "f7816603fbcbc462d6829b47db4d9fb3c9f2c26dd3d18fd9a797fa8b5d49eeb1faf97c5ecf41ce7de294a4ba9afe"
-)
-_PIECE_DIGITS = 12
-_PIECE_SCALE = 2.0**96  # Keeps the last pieces from underflowing.
-_TURN_PIECES = np.array(
-    [
-        int(_TURN_DIGITS[end - _PIECE_DIGITS : end], 16) * int(_PIECE_SCALE) / 16**end
-        for end in range(_PIECE_DIGITS, len(_TURN_DIGITS) + 1, _PIECE_DIGITS)
-    ]
-)
 
 
 @inlined
@@ -99,7 +82,7 @@ def _turns(angle: Lanes) -> Lanes:
     product = angle * _TURNS_PER_RADIAN
     lost = fma(angle, _TURNS_PER_RADIAN, -product)
     turns = wrap(product) + fma(angle, _TURNS_PER_RADIAN_TAIL, lost)
-    huge = abs(angle) > _HUGE_ANGLE
+    huge = abs(angle) > HUGE_ANGLE
     if any_lane(huge):
         turns = where(huge, _turns_of_huge(angle), turns)
     return turns
@@ -108,17 +91,17 @@ def _turns(angle: Lanes) -> Lanes:
 @compiled
 def _turns_of_huge(angle: Lanes) -> Lanes:
     """Payne and Hanek's reduction: multiply piece by piece, and drop the whole turns of each."""
-    scaled = angle * (1 / _PIECE_SCALE)
+    scaled = angle * (1 / PIECE_SCALE)
     turns = splat(0.0)
     remaining = abs(angle)  # A bound on what the later pieces can add.
-    for k in range(len(_TURN_PIECES)):
+    for k in range(len(TURN_PIECES)):
         matters = remaining > 2.0**-56
         if not any_lane(matters):
             break
-        product = scaled * _TURN_PIECES[k]
-        lost = fma(scaled, _TURN_PIECES[k], -product)
+        product = scaled * TURN_PIECES[k]
+        lost = fma(scaled, TURN_PIECES[k], -product)
         turns = where(matters, wrap(turns + (wrap(product) + wrap(lost))), turns)
-        remaining *= 1 / 16**_PIECE_DIGITS
+        remaining *= 1 / 16**PIECE_DIGITS
     return turns
 
 
