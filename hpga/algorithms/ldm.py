@@ -18,7 +18,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from hpga.problems.objective import ConstantTable, EvaluationCode, EvaluationCost
+from hpga.problems.objective import ConstantTable, EvaluationCode, EvaluationCost, Objective
 from swsim import InputError, Machine
 from swsim.internal import OpCosts, aligned
 
@@ -26,8 +26,8 @@ FLOAT_BYTES: Final = 8
 # The sizes of hpga/routines: a Cell, a Table, and the coefficients with their alignment.
 CELL_BYTES, TABLE_BYTES, _MATHS_BYTES = 320, 24, 272
 _WAYS: Final = 5
-_BASE_STACK_BYTES: Final = 384
-_MATHS_STACK_VECTORS: Final = 2
+# The deepest frames of any algorithm, up to its objective; and what a worker of the offload adds.
+_STACK_BYTES, _STACK_VECTORS, _WORKER_STACK_BYTES = 352, 2, 128
 # The same on every machine, so that a wider vector adds no bytes to a transfer or a message.
 _STORED_UNIT_BYTES: Final = 32
 _MAX_TILE_BYTES: Final = 2**23
@@ -106,7 +106,7 @@ class LdmPlan:
 NO_LDM: Final = LdmPlan({}, Needs(Evaluation(0, None, EvaluationCost())), {}, 0, 0, {})
 
 
-def plan_ldm(machine: Machine, problem: str, needs: Needs) -> LdmPlan:
+def plan_ldm(machine: Machine, objective: Objective, needs: Needs) -> LdmPlan:
     """Keep the tables that are read most, and stream the others in the largest tiles that fit.
 
     Raises InputError, with a table of the sizes, if even one row at a time cannot fit.
@@ -133,7 +133,7 @@ def plan_ldm(machine: Machine, problem: str, needs: Needs) -> LdmPlan:
     fitting = bisect_left(sizes, True, key=lambda size: not fits(streamed, size))
     plan = _laid_out(machine, needs, streamed, sizes[max(0, fitting - 1)] if sizes else least_bytes)
     if sum(plan.sizes.values()) > ldm_bytes:
-        raise _too_large(machine, problem, plan)
+        raise _too_large(machine, objective, plan)
     return plan
 
 
@@ -230,17 +230,18 @@ def _laid_out(machine: Machine, needs: Needs, streamed: Sequence[int], room_byte
     shared = place(needs.kept, loaded_bytes, 0, padded)
     passing_end = place(needs.passing, shared, 0, padded)
     end = max(passing_end, place(scratch, shared, passing_end, padded))
-    spills = _MATHS_STACK_VECTORS + (evaluation.code.stack_vectors if evaluation.code else 0)
-    stack_bytes = _BASE_STACK_BYTES + spills * max(32, built_vector_bytes(machine.cpe))
+    spills = _STACK_VECTORS + (evaluation.code.stack_vectors if evaluation.code else 0)
+    stack_bytes = _STACK_BYTES + spills * max(32, built_vector_bytes(machine.cpe))
+    stack_bytes += _WORKER_STACK_BYTES if needs.outside else 0
     # The LDM's allocator pads to the machine's own width, however little of that is used.
     sizes["stack"] = stack_bytes + -end % machine.cpe.vector_bytes
     sizes["maths tables"] = _MATHS_BYTES
     return LdmPlan(sizes, needs, places, loaded_bytes, end, tile_rows)
 
 
-def _too_large(machine: Machine, problem: str, plan: LdmPlan) -> InputError:
+def _too_large(machine: Machine, objective: Objective, plan: LdmPlan) -> InputError:
     lines = [
-        f"{problem} at dim = {plan.needs.evaluation.dim} needs {sum(plan.sizes.values()):,} bytes "
+        f"{objective.name} at dim = {objective.dim} needs {sum(plan.sizes.values()):,} bytes "
         f"of LDM on each CPE, and {machine.name} has {machine.cpe.ldm_bytes:,}:",
         *(f"  {size:>9,}  {purpose}" for purpose, size in plan.sizes.items() if size),
         "Lower the dimension, raise machine.cpe.ldm_bytes, or shrink bit strings with wire=packed.",

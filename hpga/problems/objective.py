@@ -31,13 +31,13 @@ class EvaluationCode:
     """The name of the file, which defines `objective`."""
     constants: bytes = field(repr=False)
     """As that file declares them. They stay in the LDM."""
-    stack_vectors: int
-    """What its deepest call spills, beside the words that any evaluation needs."""
     work_lengths: tuple[int, ...] = ()
     """The doubles of each work vector."""
     tables: tuple[ConstantTable, ...] = ()
     reads: tuple[int, ...] = ()
     """The numbers of the tables, in the order in which an evaluation reads them."""
+    stack_vectors: int = 0
+    """The stack that it needs beyond what decoding does, in vectors."""
     is_exact: bool = True
     """Whether its values are those of `evaluate_into`, to the bit. If not, it only gives time."""
 

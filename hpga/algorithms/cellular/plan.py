@@ -76,7 +76,7 @@ class CellularPlan(BinaryPlan):
             Buffer("landing", "a row of the mesh", row_bytes),
         ]
         needs = Needs(self.evaluation, slot_bytes, len(self.rule), kept, passing)
-        self.ldm = plan_ldm(machine, objective.name, needs)
+        self.ldm = plan_ldm(machine, objective, needs)
         if not uses_memory:
             check_record_can_travel(self.record_bytes, "Lower the dimension, or set wire=packed.")
 

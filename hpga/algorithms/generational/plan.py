@@ -70,16 +70,18 @@ def _plan_offload_ldm(plan: GenerationalPlan) -> LdmPlan:
     values = Layout((), np.dtype(np.float64), machine)
     part_bytes = max(items.part(place, team).window_bytes for place in range(team))
     evaluation, padded = plan.evaluation, padding(machine)
-    if evaluation.grid:  # A member of a team decodes only its own part.
-        rows = math.ceil(wire.genes / team / GRID_ROW)
-        evaluation = replace(evaluation, grid=replace(evaluation.grid, rows=rows))
+    if team > 1:  # A member decodes only its own part.
+        genes, grid = math.ceil(wire.genes / team), evaluation.grid
+        grid = grid and replace(grid, rows=math.ceil(genes / GRID_ROW))
+        packed_bytes = math.ceil(genes * wire.bits_per_gene / 8)
+        evaluation = replace(evaluation, dim=genes, packed_bytes=packed_bytes, grid=grid)
 
     def beside(individuals: int) -> LdmPlan:
         value_buffers = individuals + 1 if team > 1 else individuals  # one more for a teammate's
         unit_bytes = machine.cpe.vector_bytes
         sizes = [padded(part_bytes)] * individuals + [padded(FLOAT_BYTES)] * value_buffers
         outside = {_BUFFERS: sum(aligned(size, unit_bytes) for size in sizes)}
-        return plan_ldm(machine, plan.objective.name, Needs(evaluation, outside=outside))
+        return plan_ldm(machine, plan.objective, Needs(evaluation, outside=outside))
 
     try:
         least = beside(2)

@@ -43,7 +43,7 @@ class TlboJayaPlan(Plan):
         purpose = "teacher and mean" if is_tlbo else "best and worst"
         passing = [Buffer("others", purpose, (2 if is_tlbo else 1) * slot_bytes)]
         needs = Needs(self.evaluation, slot_bytes, len(self.rule), kept, passing, "bounds")
-        self.ldm = plan_ldm(machine, objective.name, needs)
+        self.ldm = plan_ldm(machine, objective, needs)
         if is_tlbo:
             check_record_can_travel(self.record_bytes, "Lower the dimension.")
 

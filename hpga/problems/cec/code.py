@@ -33,6 +33,8 @@ _KERNELS: Final[dict[str, tuple[tuple[int, ...], tuple[str, ...]]]] = {
     "griewank_rosenbrock": ((), ()),
     "schaffer_f6": ((_A, _B), ("indices",)),
 }
+_LIGHT: Final = {"sphere": (1, 0), "different_powers": (2, 5), "rosenbrock": (2, 5)}
+"""The work vectors and the stack of the kernels that need no maths routine."""
 _CONSTANTS: Final = struct.Struct("<7h2x4d")
 _COMPONENT: Final = struct.Struct("<4h2d")
 _ALIGNMENT: Final = 4
@@ -52,13 +54,13 @@ def evaluation_code(function: CecFunction, lower: Floats, upper: Floats) -> Eval
         ConstantTable("matrices", dim, 8 * dim, partial(_columns, dim, number))
         for number in range(max(products, default=-1) + 1)
     )
-    kernels = {component.kernel for component in function.components}
-    is_light = kernels == {"sphere"}
+    first, *others = (component.kernel for component in function.components)
+    work_vectors, stack_vectors = _LIGHT.get("" if others else first, (3, 21))
     return EvaluationCode(
         "cec.c",
         _constants(function, lower, upper),
-        stack_vectors=0 if is_light else 24,
-        work_lengths=(dim,) * (1 if is_light else 3),
+        stack_vectors=stack_vectors,
+        work_lengths=(dim,) * work_vectors,
         tables=tuple(matrices),
         reads=products,
     )

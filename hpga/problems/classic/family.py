@@ -105,7 +105,6 @@ def _code(name: str, lower: Floats, upper: Floats) -> EvaluationCode:
     return EvaluationCode(
         "classic.c",
         struct.pack("<2q", list(FUNCTIONS).index(name), len(pieces)) + pieces.tobytes(),
-        stack_vectors=12 if has_sines else 0,
         work_lengths=(1,) if has_sines else (),
         is_exact=name != "easom",
     )

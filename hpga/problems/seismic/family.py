@@ -130,7 +130,7 @@ def _code(layers: Seismic, table: Floats, fits_imaginary: bool, *_box: Floats) -
     padded = np.pad(table, ((0, -len(table) % _ROW_ANGLES), (0, 0)))
     rows = padded.reshape(-1, _ROW_ANGLES, table.shape[1]).transpose(0, 2, 1)
     angles = ConstantTable("angles", len(rows), rows[0].nbytes, rows.copy)
-    return EvaluationCode("seismic.c", constants, 4, (_ROW_ANGLES,), (angles,), reads=(0,))
+    return EvaluationCode("seismic.c", constants, (_ROW_ANGLES,), (angles,), reads=(0,))
 
 
 def _evaluate_into(
