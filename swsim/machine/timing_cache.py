@@ -6,7 +6,7 @@ agrees on those would take the same path through the same code, so it gets the s
 
 from collections.abc import Callable, Hashable
 from functools import cached_property, lru_cache
-from typing import Final, TypeVar, cast
+from typing import Any, Final, TypeVar, cast
 
 from swsim.machine.description import PARAMETERS, Machine
 from swsim.machine.recording import Reads, note_reads, plain, recording
@@ -32,9 +32,10 @@ class TimingCache:
         self.machine = recording(machine, self._reads)
 
     @staticmethod
-    def has_timed(piece: Hashable) -> bool:
-        """Whether it has a cost on any machine."""
-        return bool(known_costs(piece))
+    def on_any_machine(piece: Hashable) -> Any:
+        """A cost that it has had, or None."""
+        found = (cost for by_values in known_costs(piece).values() for cost, _ in by_values.values())
+        return next(found, None)
 
     def once(self, piece: Hashable, measure: Callable[[], Measured]) -> Measured:
         """What `measure` gives, or once gave. `piece` must name all else that it depends on."""
