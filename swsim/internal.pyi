@@ -35,7 +35,7 @@ from .machine.pricing import (
     price as price,
     whole_cycles as whole_cycles,
 )
-from .machine.recording import Reads as Reads, recording as recording
+from .machine.recording import Reads as Reads, plain as plain, recording as recording
 from .machine.stored import (
     changed_parameters as changed_parameters,
     digest_exclusions as digest_exclusions,

@@ -14,7 +14,7 @@ from hpga.evolution.streams import draw
 from hpga.evolution.wire import Record
 from hpga.problems.objective import ConstantTable
 from swsim import Machine
-from swsim.internal import Routines, aligned, packaged_routines
+from swsim.internal import Routines, aligned, packaged_routines, plain
 
 ROUTINES: Final = Path(__file__).parent.parent / "routines"
 _SHARED_SOURCES: Final = "maths.c", "tables.c", "bits.c", "selection.c"
@@ -77,6 +77,22 @@ def routines_of(plan: Plan, core: Literal["cpe", "mpe"]) -> Routines:
     links = ["DIAGONAL_LINKS"] if "cellular.c" in names and machine.regbus.diagonal_links else []
     paths = tuple(ROUTINES / name for name in names)
     return packaged_routines(paths, core, built_vector_bytes(machine[core]), *links)
+
+
+def width_notes(plan: Plan) -> list[str]:
+    """How the routines treat each width of vector in use for which there are no instructions."""
+    machine, notes = plain(plan.machine), []
+    # An algorithm with no routines of its own for the CPEs runs the MPE's.
+    runs_routines = {"cpe": plan.uses_cpes, "mpe": not plan.sources}
+    for core in filter(runs_routines.get, runs_routines):
+        given, built = machine[core].vector_bytes, built_vector_bytes(machine[core])
+        if given != built:
+            used = "are scalar" if built == 8 else f"use {built} bytes of each vector"
+            notes.append(
+                f"{core}.vector_bytes = {given}: there are instructions only for vectors of 32 and "
+                f"64 bytes, so HPGA's routines {used}."
+            )
+    return notes
 
 
 def streamed_places(plan: Plan) -> dict[int, slice]:

@@ -24,7 +24,7 @@ from swsim.internal import OpCosts, aligned
 
 FLOAT_BYTES: Final = 8
 # The sizes of hpga/routines: a Cell, a Table, and the coefficients with their alignment.
-CELL_BYTES, TABLE_BYTES, _MATHS_BYTES = 320, 24, 272
+CELL_BYTES, TABLE_BYTES, _MATHS_BYTES = 304, 24, 272
 _WAYS: Final = 5
 # The deepest frames of any algorithm, up to its objective; and what a worker of the offload adds.
 _STACK_BYTES, _STACK_VECTORS, _WORKER_STACK_BYTES = 352, 2, 128

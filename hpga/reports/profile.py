@@ -6,6 +6,7 @@ from typing import Any, Final
 import numpy as np
 
 from hpga.problems.catalog import is_own_problem
+from hpga.reports.routines import routine_findings, routines_section
 from hpga.reports.summary import ASSUMED_COST, best_point, headline, model_changes, uses_cpes
 from hpga.runs.result import Result
 from hpga.settings.algorithms import ALGORITHMS
@@ -28,7 +29,7 @@ _PHASE_MEANINGS: Final = {
     "migrate": "Moving migrants between CPE and MPE; the MPE's work to send and receive them.",
     "migration_wait": "Waiting for a migrant to arrive.",
     "swap": "Moving islands out of and into the LDM, to take turns or to go to a master.",
-    "spawn": "Saving the LDM, joining, spawning again, and loading the LDM.",
+    "spawn": "Joining and spawning again. The LDM keeps its data.",
     "finish": "Handing in the population, the join, gathering the best, and waiting for the end.",
 }
 _OFFLOADED: Final = "The offload: a spawn, DMA, decoding and the objective on the CPEs, and a join."
@@ -57,8 +58,11 @@ def run_report(result: Result) -> Report:
             bus: [packets / core_groups for packets in sent]
             for bus, sent in ledgers.packets_sent.items()
         },
-        ldm=[LdmUse(*use) for use in result.ldm_bytes.items()],
-        ldm_note="Every CPE sets aside the same, for the whole run.",
+        ldm=[LdmUse(*use) for use in result.ldm_bytes.items() if use[1]],
+        ldm_note=(
+            "Every CPE sets aside the same, for the whole run. An evaluation first borrows the "
+            "room of what it does not need, such as the neighbours, and is listed with the rest."
+        ),
         settings=[
             (key, values[key], (field.description or "").replace("`", ""))
             for key, field in fields
@@ -66,6 +70,8 @@ def run_report(result: Result) -> Report:
         ],
         command=_command(result, recipe.name_or_file, recipe.changes),
         machine_file=recipe.file,
+        findings=[*routine_findings(result), *result.notes],
+        code_sections=routines_section(result),
     )
     # The results within a sweep keep no history.
     return build_report(profile, *([_convergence(result)] if len(result.history) else []))

@@ -5,6 +5,7 @@ from rich.text import Text
 
 from hpga.problems.catalog import list_problems
 from hpga.problems.own.calling import ASSUMED_FLOPS_PER_VARIABLE
+from hpga.reports.routines import routine_tables
 from hpga.runs.result import Result
 from swkit.inputs.units import counted, format_seconds
 from swkit.output.terminal import plain_table
@@ -100,9 +101,11 @@ def summary(result: Result) -> RenderableType:
             f"preset {settings.preset}, seed {settings.seed}"
         ),
     )
-    return result_summary(
+    common = result_summary(
         result, heading, outcome, facts, phases_of="last island", causes_of=worker
     )
+    notes = [part for note in result.notes for part in ("", Text(note))]
+    return Group(common, *routine_tables(result), *notes)
 
 
 def problems_table() -> RenderableType:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from hpga.algorithms.cell import width_notes
 from hpga.algorithms.plan import Plan
 from hpga.algorithms.state import Snapshot
 from hpga.runs.loop import Evolution
@@ -68,7 +69,8 @@ def collect(
             counters={name: count for name, count in counters.items() if name not in incomplete},
             utilisation=utilisation,
             limit=limit,
-            routines=_routines(accounts.routines),
+            routines=[] if "routines" in incomplete else _routines(accounts.routines),
+            notes=width_notes(plan),
             host=host,
             ldm_bytes=plan.ldm.sizes,
             ledgers=ledgers,

@@ -63,16 +63,10 @@ class Execution:
             final = engine.snapshot()
         host = Host(seconds=seconds, ranks=self.ranks.size, threads=engine.threads)
         stopped, keep = self.stopper.reason, self.options.save_population
-        results = collect(
-            evolution,
-            self.plans,
-            final,
-            self.ranks,
-            host,
-            stopped,
-            keep,
-            checkpointer.incomplete_sums,
-        )
+        incomplete = set(checkpointer.incomplete_sums)
+        if checkpointer.model_changes:  # Another model had other routines, or none.
+            incomplete.add("routines")
+        results = collect(evolution, self.plans, final, self.ranks, host, stopped, keep, incomplete)
         path = timeline.critical_path() if timeline and timeline.is_traced else None
         extras = {"critical_path": path, "model_changes": checkpointer.model_changes}
         return [result.model_copy(update=extras) for result in results]

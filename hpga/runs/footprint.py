@@ -17,6 +17,8 @@ from swsim.internal import BYTES_PER_SIMULATED_CPE
 
 # With a first compile.
 _LIBRARIES_BYTES: Final = 350_000_000
+# The records of the instructions, and the threads that run them, on one simulated island.
+_LOADED_ROUTINES_BYTES: Final = 4_000_000
 # Every rank holds the topology, the timeline and a block of records for all the islands.
 _BYTES_PER_ISLAND: Final = 1000
 _BYTES_PER_ROUTE: Final = 500
@@ -46,7 +48,7 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
     cpe_bytes = sum(plan.ldm.sizes.values()) + BYTES_PER_SIMULATED_CPE
     group_bytes, width = settings.machine.mesh.size * cpe_bytes, plan.placement.width
     if settings.engine == "packet" or options.trace:
-        total += hosted * (width * group_bytes + 5 * island_bytes)
+        total += hosted * (width * group_bytes + 5 * island_bytes + _LOADED_ROUTINES_BYTES)
     else:
         total += (width - 1) * group_bytes  # The helpers of the island that is timed.
     # Each thread's trials, with their points, are at least an island's.
@@ -65,6 +67,7 @@ def variant_bytes(settings: Settings, plan: Plan) -> int:
     return (
         _BYTES_PER_VARIANT
         + timed_island_bytes
+        + _LOADED_ROUTINES_BYTES
         + settings.islands * plan.placement.width * _VARIANT_BYTES_PER_ISLAND
         + routes.in_all * _VARIANT_BYTES_PER_ROUTE
         + settings.generations * _VARIANT_BYTES_PER_GENERATION

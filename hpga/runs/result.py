@@ -169,6 +169,8 @@ class Result(Versioned, arbitrary_types_allowed=True):
     """None if no part of the hardware held the run up for long, or if `utilisation` is empty."""
     routines: Sequence[RoutineCycles] = Field(default=(), repr=False)
     """The longest first. Empty if another timing model began the run."""
+    notes: Sequence[str] = Field(default=(), repr=False)
+    """Sentences on anything of the machine that the run could not use as it stands."""
     host: Host
     ldm_bytes: Mapping[str, int] = Field(repr=False)
     """What each CPE keeps in its LDM."""

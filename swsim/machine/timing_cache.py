@@ -34,7 +34,9 @@ class TimingCache:
     @staticmethod
     def on_any_machine(piece: Hashable) -> Any:
         """A cost that it has had, or None."""
-        found = (cost for by_values in known_costs(piece).values() for cost, _ in by_values.values())
+        found = (
+            cost for by_values in known_costs(piece).values() for cost, _ in by_values.values()
+        )
         return next(found, None)
 
     def once(self, piece: Hashable, measure: Callable[[], Measured]) -> Measured:

@@ -68,6 +68,7 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
         *idle_findings(points, axes, unread, no_effect),
         *_shape(measured, axes, moving, metric, flat),
         *slower_with_wider_vectors(points, axes),
+        *dict.fromkeys(note for point in points for note in getattr(point.result, "notes", ())),
         *_caveats(points, unreached),
     ]
     return Sweep(

@@ -92,7 +92,12 @@ def _reason(narrow: Any, wide: Any) -> str:
         )
     causes = narrow.cycles.by_cause, wide.cycles.by_cause
     if (added := computing_cycles(causes[1]) - computing_cycles(causes[0])) > 0:
-        return f"at that width the program has its mean core compute for {added:,.0f} more cycles"
+        more = f"at that width the program has its mean core compute for {added:,.0f} more cycles"
+        if getattr(wide, "routines", ()):
+            more += (
+                ", since its loops go in blocks of five vectors, which few variables cannot fill"
+            )
+        return more
     cause = max(causes[1], key=lambda cause: causes[1][cause] - causes[0][cause])
     return (
         "the cores compute for no longer, but their requests meet at other times, and the mean "
