@@ -13,7 +13,7 @@ from .hardware.footprint import BYTES_PER_SIMULATED_CPE as BYTES_PER_SIMULATED_C
 from .hardware.ldm import aligned as aligned
 from .hardware.message_costs import LINKS as LINKS
 from .hardware.network_load import LOADS as LOADS
-from .hardware.regbus import PACKET_BYTES as PACKET_BYTES, Lane as Lane
+from .hardware.regbus import Lane as Lane
 from .hardware.timeline import LAST_CYCLE as LAST_CYCLE, Round as Round, Timeline as Timeline
 from .hardware.wiring import DIAGONALS as DIAGONALS
 from .lessons.lesson import Lesson as Lesson
