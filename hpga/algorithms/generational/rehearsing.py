@@ -57,7 +57,7 @@ def _rehearse(plan: GenerationalPlan) -> dict[str, Measured]:
     places, end = {}, 0
     for name, _, size_bytes in buffers:
         places[name], end = slice(end, end + size_bytes), end + aligned(size_bytes, _UNIT_BYTES)
-    mpe = Rehearsal(machine, routines)
+    mpe = Rehearsal(machine, routines, end)
     address, memory = mpe.allocate(end)
     cell = write_loaded_part(memory, plan, evaluation, places, address, streamed={})
     cell.population, cell.slot_words = size, slot_bytes // 8

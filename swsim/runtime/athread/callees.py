@@ -6,7 +6,7 @@ They use the same buses, memory controller and DMA engine as the Python code aro
 from collections import defaultdict
 from collections.abc import Sequence
 from types import coroutine
-from typing import Any, Final
+from typing import Any
 
 from swsim.hardware.core import Operation
 from swsim.hardware.core_group import CoreGroup
@@ -22,9 +22,6 @@ from swsim.runtime.athread.thread import Environment, Thread
 from swsim.runtime.athread.thread_memory import NULL_BYTES
 from swsim.runtime.athread.watchdog import check_can_end
 from swsim.runtime.simulation import Simulation
-
-_SPAN_BYTES: Final = 2**32
-"""Of main memory for the variables and the heap of some routines, in each core group."""
 
 
 class Callees:
@@ -78,8 +75,8 @@ class Callees:
 
     def _environment(self, group: CoreGroup[Any], routines: Routines) -> Environment:
         if (routines, group.number) not in self.environments:
-            capacity_bytes = min(self._machine.memory.bytes, _SPAN_BYTES // 2)
-            space = AddressSpace(group.memory, _SPAN_BYTES, capacity_bytes)
+            capacity_bytes = min(self._machine.memory.bytes, routines._span_bytes // 2)
+            space = AddressSpace(group.memory, routines._span_bytes, capacity_bytes)
             code = self._code(routines, space.start + FIRST_OFFSET, group.ldms[0].capacity_bytes)
             space.load(code.image)
             handlers = {**HANDLERS, Stop.PREEMPTED: _look_for_an_end}

@@ -23,17 +23,17 @@ from swsim.runtime.measured import Measured
 from swsim.runtime.simulation import Simulation
 from swsim.runtime.uses import confirm_uses
 
-_CAPACITY_BYTES: Final = 2**33
 _STACK_BYTES: Final = 2**23
 
 
 class Rehearsal:
-    """Its caches stay as each routine leaves them."""
+    """Its caches stay as each routine leaves them. `heap_bytes` bounds what is allocated."""
 
-    def __init__(self, machine: Machine, routines: Routines) -> None:
+    def __init__(self, machine: Machine, routines: Routines, heap_bytes: int = 2**33) -> None:
         self._simulation = simulation = Simulation(machine, CCore)
         group, machine = simulation.group(0), simulation.parts_machine
-        self._space = space = AddressSpace(group.memory, 2 * _CAPACITY_BYTES, _CAPACITY_BYTES)
+        capacity_bytes = heap_bytes + _STACK_BYTES + routines._span_bytes
+        self._space = space = AddressSpace(group.memory, 2 * capacity_bytes, capacity_bytes)
         image = image_of(routines._linked(machine), space.start + FIRST_OFFSET, 0)
         space.load(image)
         self._code, engine = Code(image, machine), CompiledLoop(simulation.clock, LAST_CYCLE)

@@ -50,6 +50,9 @@ class CRoutine:
 class Routines:
     """The functions that some files export, as attributes. They share those files' variables."""
 
+    _span_bytes = 2**32
+    """Of main memory for their variables and their heap, in each core group."""
+
     def __init__(self, files: Sequence[Path], include: Sequence[Path], define: Mapping[str, str]):
         self._files, self._include, self._define = files, include, define
         self._linkers: dict[tuple[str, ...], Linker] = {}
@@ -95,6 +98,8 @@ class Routines:
 
 class FixedRoutines(Routines):
     """Those of some assembly, which is the same on every machine. They may be the MPE's."""
+
+    _span_bytes = 2**20  # They are handed their data, and `ulimit -v` counts what is reserved.
 
     def __init__(self, parts: Sequence[Assembly]) -> None:
         self._routines = {}
