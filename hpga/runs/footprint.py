@@ -17,8 +17,9 @@ from swsim.internal import BYTES_PER_SIMULATED_CPE
 
 # With a first compile.
 _LIBRARIES_BYTES: Final = 350_000_000
-# The records of the instructions, and the threads that run them, on one simulated island.
-_LOADED_ROUTINES_BYTES: Final = 4_000_000
+# A simulated core group has its own copy of the routines, and each CPE a thread to run them.
+_ROUTINE_BYTES_PER_GROUP: Final = 3_000_000
+_ROUTINE_BYTES_PER_CPE: Final = 30_000
 # Every rank holds the topology, the timeline and a block of records for all the islands.
 _BYTES_PER_ISLAND: Final = 1000
 _BYTES_PER_ROUTE: Final = 500
@@ -45,10 +46,9 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
     if plan.objective.is_foreign:
         copies += 1  # Kept in case the objective hangs.
     total = _LIBRARIES_BYTES + hosted * island_bytes * copies
-    cpe_bytes = sum(plan.ldm.sizes.values()) + BYTES_PER_SIMULATED_CPE
-    group_bytes, width = settings.machine.mesh.size * cpe_bytes, plan.placement.width
+    group_bytes, width = _group_bytes(plan), plan.placement.width
     if settings.engine == "packet" or options.trace:
-        total += hosted * (width * group_bytes + 5 * island_bytes + _LOADED_ROUTINES_BYTES)
+        total += hosted * (width * group_bytes + 5 * island_bytes)
     else:
         total += (width - 1) * group_bytes  # The helpers of the island that is timed.
     # Each thread's trials, with their points, are at least an island's.
@@ -62,16 +62,21 @@ def estimate_bytes(settings: Settings, plan: Plan, options: HostOptions, ranks: 
 def variant_bytes(settings: Settings, plan: Plan) -> int:
     """What a plan adds to another that evolves alike: its own clocks, prices and history."""
     routes = max_routes(settings.migration.topology, settings.islands)
-    cpe_bytes = sum(plan.ldm.sizes.values()) + BYTES_PER_SIMULATED_CPE
-    timed_island_bytes = plan.placement.width * settings.machine.mesh.size * cpe_bytes
+    timed_island_bytes = plan.placement.width * _group_bytes(plan)
     return (
         _BYTES_PER_VARIANT
         + timed_island_bytes
-        + _LOADED_ROUTINES_BYTES
         + settings.islands * plan.placement.width * _VARIANT_BYTES_PER_ISLAND
         + routes.in_all * _VARIANT_BYTES_PER_ROUTE
         + settings.generations * _VARIANT_BYTES_PER_GENERATION
     )
+
+
+def _group_bytes(plan: Plan) -> int:
+    cpes = plan.machine.mesh.size
+    routine_bytes = _ROUTINE_BYTES_PER_GROUP + cpes * _ROUTINE_BYTES_PER_CPE
+    cpe_bytes = sum(plan.ldm.sizes.values()) + BYTES_PER_SIMULATED_CPE
+    return cpes * cpe_bytes + (routine_bytes if plan.uses_cpes else 0)
 
 
 def check_fits(needed_bytes: int, free_bytes: int, settings: Settings) -> None:

@@ -23,7 +23,8 @@ def test_a_run_too_large_is_refused_before_any_work(settings, tmp_path, monkeypa
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces `ulimit -v`")
-def test_a_run_fits_in_the_address_space_that_its_refusal_asked_for(tmp_path):
+@pytest.mark.parametrize("algorithm", ["cellular", "master-slave"])
+def test_a_run_fits_in_the_address_space_that_its_refusal_asked_for(algorithm, tmp_path):
     def run(spare_bytes, status):
         # The pool of OpenBLAS, which is idle here, reserves space for every CPU.
         prelude = f"""
@@ -34,6 +35,7 @@ limit = psutil.Process().memory_info().vms + {spare_bytes}
 resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
 """
         arguments = "--islands", 4000, "--generations", 1, "--threads", 2, "--save-population"
+        arguments += "--algorithm", algorithm
         return command("hpga", "run", *arguments, "--out", tmp_path, prelude=prelude, status=status)
 
     refusal = run(500 * 10**6, status=2).stderr
@@ -52,8 +54,8 @@ def test_a_sweep_prices_only_as_many_points_at_once_as_fit(monkeypatch):
     study = {"machine": FOUR_CPES, "dim": 2, "islands": 2000, "generations": 1, "threads": 1}
     study["vary"] = {"machine.network.latency_ns": [100, 200, 300, 400, 500, 600]}
     roomy = hpga.sweep(**study)
-    # The libraries and one point take 355 MB, and each further point 1.6 MB.
-    monkeypatch.setattr(runner, "memory_share_bytes", lambda ranks: 359_000_000)
+    # The libraries and one point take 355 MB, and each further point 4.7 MB.
+    monkeypatch.setattr(runner, "memory_share_bytes", lambda ranks: 367_000_000)
     tight = hpga.sweep(**study)
     assert sizes[0] == sum(sizes[1:]) == 6
     assert 1 < max(sizes[1:]) < 6
