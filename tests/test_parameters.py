@@ -102,6 +102,9 @@ PROGRAMS = (
     lambda machine: hpga.run(
         dim=10, islands=1, generations=1, machine=machine, set={"machine.regbus.diagonal_links": 1}
     ),
+    lambda machine: hpga.minimize(
+        sum, [(0, 1)] * 2, cost=EVERY_OPERATION, islands=1, generations=1, machine=machine
+    ),
     lambda machine: swsim.run(swsim.CProgram(EVERY_COST, EVERY_COST), machine=machine),
     on_variant({"mesh.rows": 1, "mesh.cols": 16}, long_row),
     on_variant({"cpe.ldm_span_bytes": 4096}, scattered, np.zeros((16, 256))),

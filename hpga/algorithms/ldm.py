@@ -200,6 +200,13 @@ def _shape(table: ConstantTable) -> tuple[str, int, int]:
     return table.purpose, table.rows, table.row_bytes
 
 
+def _library_bytes(machine: Machine, cost: EvaluationCost) -> int:
+    """Stated operations are priced as calls of the maths library, whose tables stay in the LDM."""
+    ops = cost.ops
+    tables = sum(map(bool, (ops.exps + ops.pows, ops.logs + ops.pows, ops.sins)))
+    return tables * machine.cpe.math_table_bytes if tables else 0
+
+
 def _laid_out(machine: Machine, needs: Needs, streamed: Sequence[int], room_bytes: int) -> LdmPlan:
     """With tiles of at most `room_bytes`, each table being cut as evenly as it can be."""
     evaluation, padded, tables = needs.evaluation, padding(machine), needs.evaluation.tables
@@ -226,7 +233,8 @@ def _laid_out(machine: Machine, needs: Needs, streamed: Sequence[int], room_byte
         return start
 
     stored = partial(stored_bytes, machine=machine)
-    loaded_bytes = place(loaded_buffers(machine, needs, streamed), 0, 0, stored)
+    library = Buffer("library", "maths tables", _library_bytes(machine, evaluation.cost))
+    loaded_bytes = place([*loaded_buffers(machine, needs, streamed), library], 0, 0, stored)
     shared = place(needs.kept, loaded_bytes, 0, padded)
     passing_end = place(needs.passing, shared, 0, padded)
     end = max(passing_end, place(scratch, shared, passing_end, padded))
@@ -235,7 +243,7 @@ def _laid_out(machine: Machine, needs: Needs, streamed: Sequence[int], room_byte
     stack_bytes += _WORKER_STACK_BYTES if needs.outside else 0
     # The LDM's allocator pads to the machine's own width, however little of that is used.
     sizes["stack"] = stack_bytes + -end % machine.cpe.vector_bytes
-    sizes["maths tables"] = _MATHS_BYTES
+    sizes["maths tables"] = sizes.get("maths tables", 0) + _MATHS_BYTES
     return LdmPlan(sizes, needs, places, loaded_bytes, end, tile_rows)
 
 
