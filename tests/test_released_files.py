@@ -57,7 +57,11 @@ def test_a_checkpoint_goes_on_as_the_unbroken_run(folder, changes, tmp_path):
     resumed = hpga.resume(tmp_path, generations=7)
     unbroken = hpga.run(RELEASE / "run.toml", generations=7, **changes)
     assert resumed.population_sha256 == unbroken.population_sha256
-    assert resumed.ledgers.packets_sent == unbroken.ledgers.packets_sent
+    # The release may have taken other routes, so only the packets since then are comparable.
+    stopped = hpga.run(RELEASE / "run.toml", generations=4, **changes)
+    for bus, then in stored(folder)["ledgers"]["packets_sent"].items():
+        since = np.subtract(unbroken.ledgers.packets_sent[bus], stopped.ledgers.packets_sent[bus])
+        assert list(resumed.ledgers.packets_sent[bus]) == (then + since).tolist()
     assert resumed.counts == unbroken.counts
     # What the release did not count is left out, and not given for part of the run.
     assert resumed.cycles.declared_share is None

@@ -23,13 +23,14 @@ SMALL = {"machine.mesh.rows": 2, "machine.mesh.cols": 3, "dim": 5, "islands": 2,
 
 def without_mutation(plan):
     setup = Step("setup", cellular.initialise, CellularBatch.initialise)
+    routes = Step("setup", cellular.find_routes)
     generation = [
-        Step("exchange", cellular.exchange),
-        Step("breed", cellular.breed, CellularBatch.breed),
+        Step("exchange", cellular.exchange, after=routes),
+        Step("breed", cellular.breed, CellularBatch.breed, after=routes),
         Step("evaluate", keep_the_better, CellularBatch.keep_the_better),
         PICK_BEST_AND_WORST,
     ]
-    return resident_algorithm(plan, cellular.Cell, CellularBatch, setup, generation)
+    return resident_algorithm(plan, cellular.Cell, CellularBatch, setup, generation, [routes])
 
 
 def test_one_registration_adds_an_algorithm_to_settings_engines_and_report(monkeypatch):
@@ -73,7 +74,8 @@ def test_programs_are_plain_functions_and_their_facts_are_declared(name):
     plan = make_plan(resolve(None, SMALL | {"algorithm": name})[0])
     steps = make_algorithm(plan).steps
     assert set(steps) == set(Stage)
-    for step in (step for stage in steps.values() for step in stage):
+    listed = [step for stage in steps.values() for step in stage]
+    for step in listed + [step.count.each for step in listed if step.count]:
         for program in filter(None, (step.on_cpe, step.on_mpe)):
             assert inspect.isfunction(program)
             assert program.__closure__ is None

@@ -1,54 +1,77 @@
-"""Operation counts, against calculations by hand."""
+"""What an evaluation costs, against bounds that follow from the formulas and the machine."""
+
+from functools import cache
 
 import pytest
 
+import hpga
+from helpers import FOUR_CPES
 from hpga.problems import cec2013
-from hpga.problems.objective import EvaluationCost
-from swsim.machine.ops import Ops
+from swsim import load_machine
+
+DIM = 100
+CHAINED_CYCLES = 7
+MATRIX_BYTES = 8 * DIM**2
+
+
+def code_of(number, dim):
+    objective = cec2013(number, dim)
+    return objective.code(objective.lower, objective.upper)
+
+
+@cache
+def generation(number, ldm_bytes="64KB"):
+    """The cycles of one evaluation on each CPE, its flops on one, and the bytes that all fetch."""
+    settings = {"problem": f"cec2013:{number}", "dim": DIM, "islands": 1, "machine": FOUR_CPES}
+    changes = {"machine.cpe.ldm_bytes": ldm_bytes, "mutation.rate": 0}
+    before, after = (hpga.run(generations=n, set=changes, **settings) for n in (0, 1))
+    flops, fetched = (
+        after.counters[k] - before.counters[k] for k in ("cpe_flops", "dma_get_bytes")
+    )
+    return after.cycles.by_phase["evaluate"], flops / 4, fetched
 
 
 def test_sphere():
-    # A vector subtraction (two loads and a store), a running sum of squares, and f*.
-    ops = Ops(
-        vector_flops=100, vector_bytes=2400, int_ops=100, accesses=100, chained_flops=100, flops=1
+    # Decoding takes a step for each gene, and then the squares are one chain of multiply-adds.
+    cycles, flops, fetched = generation(1)
+    assert DIM + DIM * CHAINED_CYCLES <= cycles < 10 * DIM * CHAINED_CYCLES
+    assert flops >= 3 * DIM
+    assert fetched == 0
+
+
+def test_rotated_rastrigin_streams_a_matrix_for_each_of_its_three_products():
+    cycles, _, fetched = generation(12)
+    assert fetched == 3 * MATRIX_BYTES
+    streaming = fetched / load_machine(FOUR_CPES).dma.broadcast_bytes_per_cycle
+    assert streaming <= cycles < 1.25 * streaming + generation(11)[0]
+
+
+def test_a_rotation_adds_its_products_and_nothing_else():
+    (plain_cycles, plain_flops, _), (cycles, flops, fetched) = (
+        generation(number, "256KB") for number in (11, 12)
     )
-    assert cec2013(1, dim=100).cost == EvaluationCost(ops, (), 800, 800)
-
-
-def test_rotated_rastrigin():
-    shift = Ops(vector_flops=20, vector_bytes=240)
-    ripple = Ops(int_ops=4, accesses=4, flops=12, logs=2, sins=4, exps=2)
-    skew = Ops(int_ops=20, accesses=30, flops=10, sqrts=10, pows=10)
-    stretch = Ops(vector_flops=10, vector_bytes=240)
-    total = Ops(int_ops=10, accesses=10, flops=30 + 2, chained_flops=10, sins=10)
-    assert cec2013(12, dim=10).cost == EvaluationCost(
-        ops=shift + ripple + skew + stretch + total,
-        matrix_products=(0, 1, 0),
-        constant_bytes=3 * 80,  # The centre, the skew's slopes and the stretch.
-        scratch_bytes=2 * 80,
-    )
-
-
-def test_matrix_products_are_not_among_the_ops():
-    plain, rotated = cec2013(11, dim=30).cost, cec2013(12, dim=30).cost
-    assert plain.ops == rotated.ops
-    assert plain.matrix_products == ()
+    multiply_adds = 3 * DIM**2
+    assert fetched == 0
+    assert 2 * multiply_adds <= flops - plain_flops <= 1.25 * 2 * multiply_adds
+    # At best, one vector of four is issued in a cycle. Left as one chain, each would take seven.
+    assert multiply_adds / 4 <= cycles - plain_cycles < multiply_adds / 4 * CHAINED_CYCLES / 2
 
 
 @pytest.mark.parametrize(
-    ("number", "sins", "pows", "sqrts", "exps"),
+    ("number", "series", "products"),
     [
-        (7, 29, 30 + 29, 30 + 2 * 29, 0),
-        (8, 30, 30, 30 + 1, 2),
-        (9, 21 * 30, 30, 30, 0),
-        (16, 0, 30, 0, 0),
-        (22, 3 * 30, 0, 3 * 30 + 3, 3),
-        (24, 30 + (30 + 4) + 21 * 30, 2 * 30, 3 * 30 + 3, 2 + 3),
+        (7, 2 * 100 + 3 * 99, 2),
+        (8, 2 * 100 + 100, 2),
+        (9, 2 * 100 + 3 * 100, 2),
+        (22, 3 * 100, 0),
+        (24, 100 + (2 * 100 + 100) + (2 * 100 + 3 * 100), 6),
     ],
 )
-def test_library_calls(number, sins, pows, sqrts, exps):
-    ops = cec2013(number, dim=30).cost.ops
-    assert (ops.sins, ops.pows, ops.sqrts, ops.exps) == (sins, pows, sqrts, exps)
+def test_each_sine_logarithm_and_exponential_is_paid_for(number, series, products):
+    """A power is two series. No series reaches a double's precision in under six terms."""
+    _, flops, fetched = generation(number)
+    assert flops - generation(1)[1] >= 2 * 6 * series + 2 * products * DIM**2
+    assert fetched == products * MATRIX_BYTES
 
 
 @pytest.mark.parametrize(
@@ -64,9 +87,10 @@ def test_library_calls(number, sins, pows, sqrts, exps):
     ],
 )
 def test_each_component_starts_at_its_own_matrix(number, products):
-    assert cec2013(number, dim=10).cost.matrix_products == products
+    assert code_of(number, dim=10).reads == products
 
 
 def test_components_share_their_tables():
-    centres, stretch, blending = 3 * 100, 100, 3 * 3
-    assert cec2013(23, dim=100).cost.constant_bytes == 8 * (centres + stretch + blending)
+    centres, stretch = 3 * 100, 100
+    added = len(code_of(23, dim=100).constants) - 8 * (centres + stretch)
+    assert 0 < added < 8 * stretch / 2  # The components' own scalars, and no second array.

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from scipy.optimize import rosen
 
+import hpga
+from helpers import FOUR_CPES
 from hpga.problems.catalog import find_problem, list_problems
 from hpga.settings.resolving import resolve
-from swsim import InputError, Ops
+from swsim import InputError
 
 
 def zakharov(x):
@@ -45,8 +47,14 @@ def test_values_and_optimum(name):
 
 
 def test_rosenbrock_pays_for_each_pair_of_neighbours():
-    pair = Ops(int_ops=1, accesses=2, flops=5, chained_flops=1)
-    assert problem("Rosenbrock", dim=7).cost.ops == pair * 6
+    def cycles(dim):
+        result = hpga.run(
+            problem="Rosenbrock", dim=dim, islands=1, generations=0, machine=FOUR_CPES
+        )
+        return next(each.cycles for each in result.routines if each.function == "rosenbrock") / 4
+
+    # A pair adds one link of 7 cycles to the sum's chain, and has eight operations in all.
+    assert 100 * 7 <= cycles(107) - cycles(7) <= 100 * 8 * 7
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,10 @@ def test_engines_agree_on_varied_runs(seed):
 def test_engines_agree_on_the_full_chip_with_streamed_matrices():
     result = assert_engines_agree(problem="cec2013:12", dim=100, islands=2, generations=2)
     assert "matrix tiles" in result.ldm_bytes
-    assert result.cycles.by_cause["dma_wait"] > 0.1 * result.cycles.total
+    # CPE 0 fetches each tile, and the others wait for it at a barrier.
+    first, *others = result.ledgers.cpes
+    assert first["dma_wait"] > 0.1 * 2 * result.cycles.total
+    assert all(other["barrier"] > 0.1 * 2 * result.cycles.total for other in others)
 
 
 def test_engines_agree_when_the_last_round_of_an_offload_leaves_cpes_without_work():
@@ -71,7 +74,7 @@ def test_costs_change_the_cycles_and_not_the_evolution():
     base = hpga.run(**settings)
     for change, phase in [
         ({"machine.regbus.latency_cycles": 200}, "exchange"),
-        ({"machine.cpe.sin_cycles": 1000}, "evaluate"),
+        ({"machine.cpe.chained_flop_cycles": 70}, "evaluate"),
         ({"machine.network.send_cycles": 100_000}, "migrate"),
     ]:
         slower = hpga.run(**settings, set=change)
@@ -83,10 +86,9 @@ def test_costs_change_the_cycles_and_not_the_evolution():
 def test_the_assumed_share_is_what_goes_when_assumed_costs_are_zero():
     settings = {"problem": "cec2013:11", "dim": 30, "islands": 1, "generations": 20}
     base = hpga.run(**settings).cycles
-    free = {f"machine.cpe.{name}_cycles": 0 for name in ("exp", "log", "sin", "pow")}
-    free["machine.dma.broadcast_bytes_per_cycle"] = 9
+    free = {"machine.cpe.divider_busy_cycles": 1, "machine.dma.broadcast_bytes_per_cycle": 9}
     saved = base.total - hpga.run(**settings, set=free).cycles.total
-    assert base.assumed_share == pytest.approx(saved / base.total, abs=0.005)
+    assert base.assumed_share == pytest.approx(saved / base.total, rel=0.1)
 
 
 def test_history_and_counts():
@@ -133,13 +135,15 @@ def test_the_way_of_exchange_changes_no_gene_and_a_sweep_prices_each_way_as_a_ru
 
 @pytest.mark.parametrize("algorithm", ["cellular", "master-slave", "tlbo"])
 def test_the_declared_share_is_part_of_the_critical_paths_compute(algorithm):
-    """The rest of that is spawning, signalling, and issuing puts and gets."""
-    settings = {"algorithm": algorithm, "dim": 5, "islands": 3, "generations": 2}
+    """The rest of that is instructions, spawning and signalling."""
+    settings = {"algorithm": algorithm, "islands": 3, "generations": 2}
     settings |= {"machine": FOUR_CPES, "population": 4}
+    assert hpga.run(dim=5, **settings).cycles.declared_share == 0
+    settings["problem"] = hpga.Problem(sum, [(0, 1)] * 5, cost=3000)
     fast, traced = hpga.run(**settings), hpga.run(**settings, trace=True)
     declared_cycles = round(fast.cycles.declared_share * fast.cycles.total)
     assert fast.cycles == traced.cycles
-    assert 0 < declared_cycles < traced.critical_path.by_cause["compute"]
+    assert 3 * 3000 <= declared_cycles < traced.critical_path.by_cause["compute"]
 
 
 def test_counters_of_a_ring_by_hand():

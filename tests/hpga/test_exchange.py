@@ -3,6 +3,8 @@
 import random
 from collections import Counter
 from contextlib import closing
+from itertools import count
+from types import coroutine
 
 import pytest
 
@@ -37,10 +39,17 @@ def exchange_packets(cost):
     return cost.counters[:, COUNTED.index("exchange_packets")].sum()
 
 
+def contents(wire, record):
+    return record[: wire.chromosome_bytes].tobytes(), wire.read_fitness(record[: wire.record_bytes])
+
+
 def assert_all_hold_their_neighbours(cells):
+    plan = cells[0].plan
     for cell in cells:
-        for offset, other in cell.neighbors.items():
-            assert cell.records[offset].tobytes() == cells[other].own.tobytes()
+        slots = cell.arena.view("others").reshape(len(plan.slots), -1)
+        for offset, other in plan.neighborhood.neighbors(cell.cpe.id).items():
+            held = slots[plan.slots.index(offset)]
+            assert contents(plan.wire, held) == contents(plan.wire, cells[other].own)
     assert len({cell.own.tobytes() for cell in cells}) == len(cells)
 
 
@@ -66,6 +75,24 @@ def test_an_interior_cpe_receives_the_papers_600_packets_and_8_for_fitness():
         if (p.src, p.dst) == (18, 27)
     }
     assert hops == {(19, "col")}
+
+
+@pytest.mark.parametrize(
+    ("wire", "dim", "size_bytes"),
+    [("byte-per-bit", 2, 36), ("byte-per-bit", 30, 540), ("packed", 50, 113), ("packed", 5, 12)],
+)
+def test_each_packet_says_which_bytes_of_whose_record_it_carries(wire, dim, size_bytes):
+    events, pair = [], {"machine.mesh.rows": 1, "machine.mesh.cols": 2}
+    cells, _ = exchanged({"dim": dim, "wire": wire} | pair, events.append)
+    for src, cell in enumerate(cells):
+        sent = [each for each in events if isinstance(each, PacketSent) and each.source.cpe == src]
+        record = cell.own.tobytes()
+        pieces = {at: record[:size_bytes][at : at + 24] for at in range(0, size_bytes, 24)}
+        pieces[len(record) - 8] = record[-8:]
+        assert [Packet.unpack(each.data) for each in sent] == [
+            Packet(data=data, respos=at, src=src, dst=1 - src, cva=len(data))
+            for at, data in pieces.items()
+        ]
 
 
 @pytest.mark.parametrize(("wire", "packets"), [("byte-per-bit", 76), ("packed", 11)])
@@ -101,11 +128,12 @@ def test_through_memory_each_row_shares_one_put_and_up_to_three_gets():
     assert exchange_packets(cost) == sum(isinstance(event, PacketSent) for event in events) == 0
     _constants, *transfers = (event for event in events if isinstance(event, DmaFinished))
     kinds = Counter((each.direction, len(each.cores), each.bytes) for each in transfers)
-    assert kinds == {("put", 8, 8 * 1808): 8, ("get", 8, 8 * 1808): 3 * 8 - 2}
+    row_bytes = 8 * 1824  # Records of 1,800 + 8, each aligned to 32 so that vectors can copy it.
+    assert kinds == {("put", 8, row_bytes): 8, ("get", 8, row_bytes): 3 * 8 - 2}
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_fusing_the_loops_turns_changes_no_cycle(seed):
+def test_observing_the_exchange_changes_no_cycle(seed):
     choose = random.Random(seed).choice
     regbus = {
         "send_slots": choose([1, 2, 4]),
@@ -120,11 +148,13 @@ def test_fusing_the_loops_turns_changes_no_cycle(seed):
     costs = {"int_op_cycles": choose([0, 1, 4]), "vector_access_cycles": choose([0, 1])}
     machine = {"mesh": {"rows": 3, "cols": 4}, "regbus": regbus, "cpe": costs}
     changes = {"dim": choose([2, 20]), "machine": machine}
-    # An observer gets the plain loop, with one operation at a time.
-    (_, fused), (_, plain) = exchanged(changes), exchanged(changes, observer=lambda event: None)
-    assert fused.elapsed == plain.elapsed
-    assert fused.counters.tolist() == plain.counters.tolist()
-    assert fused.ledger.tolist() == plain.ledger.tolist()
+    # An observer gets the buses of `hardware`, and not their compiled copies.
+    (cells, compiled), (_, observed) = exchanged(changes), exchanged(changes, lambda event: None)
+    assert_all_hold_their_neighbours(cells)
+    assert compiled.elapsed == observed.elapsed
+    assert compiled.counters.tolist() == observed.counters.tolist()
+    assert compiled.ledger.tolist() == observed.ledger.tolist()
+    assert compiled.routines == observed.routines
 
 
 def test_any_list_of_offsets_is_routed_and_relay_hops_are_not_counted(monkeypatch):
@@ -136,24 +166,24 @@ def test_any_list_of_offsets_is_routed_and_relay_hops_are_not_counted(monkeypatc
     assert exchange_packets(cost) == pairs * 3  # 36 bytes are two packets, and the fitness a third.
 
 
-def flip_in_flight(monkeypatch, byte):
-    """Corrupt the first packet that reaches CPE 1, as it leaves the receive buffer."""
-    take, flipped = Port.take, []
+def flip_in_flight(monkeypatch, byte, packet=0):
+    """Corrupt one of the packets that reach CPE 1, as it leaves the receive buffer."""
+    get, numbers = Port.get, count()
 
+    @coroutine
     def corrupting(port):
-        if port.number == 1 and not flipped:
-            flipped.append(take(port))
-            return flipped[0][:byte] + bytes([flipped[0][byte] ^ 1]) + flipped[0][byte + 1 :]
-        return take(port)
+        data = yield from get(port)
+        if port.number == 1 and next(numbers) == packet:
+            return data[:byte] + bytes([data[byte] ^ 1]) + data[byte + 1 :]
+        return data
 
-    monkeypatch.setattr(Port, "take", corrupting)
+    monkeypatch.setattr(Port, "get", corrupting)
 
 
-def two_cells(seed, generations=1):
-    pair = {"machine.mesh.rows": 1, "machine.mesh.cols": 2, "dim": 5, "islands": 1}
-    return hpga.run(
-        generations=generations, seed=seed, engine="packet", save_population=True, set=pair
-    )
+def two_cells(seed, generations=1, dim=5):
+    """Only a traced run has its packets pass through a `Port`."""
+    pair = {"machine.mesh.rows": 1, "machine.mesh.cols": 2, "dim": dim, "islands": 1}
+    return hpga.run(generations=generations, seed=seed, trace=True, save_population=True, set=pair)
 
 
 def test_flipping_a_bit_in_flight_changes_the_outcome(monkeypatch):
@@ -167,9 +197,9 @@ def test_flipping_a_bit_in_flight_changes_the_outcome(monkeypatch):
     assert difference.tolist() == [[0, 0, 0, 0, 0], [0b100, 0, 0, 0, 0]]
 
 
-def test_a_corrupt_header_is_a_fault(monkeypatch):
-    flip_in_flight(monkeypatch, byte=26)
-    with pytest.raises(
-        ProgramFault, match=r"expected CPE 0's record in order, and got packets of \{0, 1\}"
-    ):
-        two_cells(seed=1)
+@pytest.mark.parametrize("byte", [26, 27], ids=["src", "dst"])
+@pytest.mark.parametrize("packet", [0, 4, 8], ids=["of a group", "alone", "of the fitness"])
+def test_a_corrupt_header_is_a_fault(monkeypatch, packet, byte):
+    flip_in_flight(monkeypatch, byte, packet)
+    with pytest.raises(ProgramFault, match="header is not that of the record that was expected"):
+        two_cells(seed=1, dim=10)

@@ -19,13 +19,13 @@ def test_the_network_and_the_buses_by_hand():
 
 
 def test_both_engines_and_a_warm_cache_agree_on_what_was_never_read():
-    keys = ["cpe.sin_cycles", "cpe.divide_cycles", "network.latency_ns", "dma.startup_cycles"]
+    keys = ["cpe.sqrt_cycles", "cpe.divide_cycles", "network.latency_ns", "dma.startup_cycles"]
     vary = {"+".join(f"machine.{key}" for key in keys): [50, 60], "problem": "cec2013:1,cec2013:11"}
     known_costs.cache_clear()
     for engine in ("fast", "fast", "packet"):
         sweep = hpga.sweep(islands=2, engine=engine, vary=vary, threads=1, **SMALL)
         assert sweep.unread == ["machine.network.latency_ns"]
-        assert ["machine.cpe.sin_cycles" in p.unread for p in sweep.points] == [True, False] * 2
+        assert ["machine.cpe.sqrt_cycles" in p.unread for p in sweep.points] == [True, False] * 2
 
 
 def test_a_wider_vector_that_leaves_smaller_tiles_says_so():
