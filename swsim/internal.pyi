@@ -9,6 +9,11 @@ from .api.study_driver import StudyDriver as StudyDriver
 from .cli.options import MACHINE_OPTIONS as MACHINE_OPTIONS, TRACING as TRACING
 from .cli.reporting import add_report_command as add_report_command
 from .cli.studies import study_commands as study_commands
+from .compiler.hosting import HostedFunction as HostedFunction, hosted as hosted
+from .compiler.point_functions import (
+    PointFunction as PointFunction,
+    point_function as point_function,
+)
 from .hardware.footprint import BYTES_PER_SIMULATED_CPE as BYTES_PER_SIMULATED_CPE
 from .hardware.ldm import aligned as aligned
 from .hardware.message_costs import LINKS as LINKS
@@ -83,6 +88,7 @@ from .reports.summary import result_summary as result_summary
 from .runtime.athread.rehearsal import Rehearsal as Rehearsal
 from .runtime.athread.routines import Routines as Routines, packaged_routines as packaged_routines
 from .runtime.athread.thread import bits_of as bits_of
+from .runtime.athread.trials import FunctionTrial as FunctionTrial
 from .runtime.holdups import kernel_cycles as kernel_cycles
 from .runtime.measured import (
     INSTRUCTIONS as INSTRUCTIONS,

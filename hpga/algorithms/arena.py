@@ -14,29 +14,11 @@ from hpga.algorithms.cell import (
 )
 from hpga.algorithms.ldm import stored_bytes
 from hpga.algorithms.plan import Plan
+from hpga.algorithms.stated import stated_work
 from hpga.evolution.rules import Floats
 from hpga.evolution.wire import Record
-from hpga.problems.objective import EvaluationCost
-from swsim import Cpe, Machine
-from swsim.internal import (
-    CoreKind,
-    Cost,
-    Measured,
-    Routines,
-    address_of,
-    call_with,
-    price,
-    replay,
-    whole_cycles,
-)
-
-
-def stated_work(cost: EvaluationCost, machine: Machine, core: CoreKind) -> Measured:
-    """One evaluation of an objective that has no code among the routines."""
-    priced = price(cost.ops, machine, core)
-    cycles = priced.cycles + whole_cycles(cost.cycles)
-    assumed_cycles = cycles if cost.is_assumed else priced.assumed_cycles
-    return Measured.of_computing(Cost(cycles, assumed_cycles, cycles))
+from swsim import Cpe
+from swsim.internal import Measured, Routines, address_of, call_with, replay
 
 
 class ProblemData:
@@ -67,7 +49,7 @@ class ProblemData:
     def stated_parts(self) -> list[tuple[Record, Measured]]:
         """An evaluation without code: each tile of its data that streams, and the work on it."""
         plan, machine = self.plan, self.plan.machine
-        work, data = stated_work(plan.objective.cost, machine, "cpe"), plan.objective.cost.data
+        work, data = stated_work(plan), plan.objective.cost.data
         if not data or 1 not in plan.ldm.tile_rows:
             return [(np.zeros(0, np.uint8), work)]
         whole = self.streamed[streamed_places(plan)[1]]

@@ -244,6 +244,8 @@ def _laid_out(machine: Machine, needs: Needs, streamed: Sequence[int], room_byte
     # The LDM's allocator pads to the machine's own width, however little of that is used.
     sizes["stack"] = stack_bytes + -end % machine.cpe.vector_bytes
     sizes["maths tables"] = sizes.get("maths tables", 0) + _MATHS_BYTES
+    if evaluation.cost.working_bytes:
+        sizes["objective's stack and variables"] = evaluation.cost.working_bytes
     return LdmPlan(sizes, needs, places, loaded_bytes, end, tile_rows)
 
 

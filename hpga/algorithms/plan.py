@@ -102,6 +102,11 @@ class Plan:
         return Evaluation(self.objective.dim, self.code, self.objective.cost)
 
     @property
+    def evaluations_in_step(self) -> tuple[int, int]:
+        """How many cores evaluate side by side, and how many points each takes before they meet."""
+        return self.cells, 1
+
+    @property
     def cell_fields(self) -> Mapping[str, float]:
         """Those of hpga/routines/cell.h that only this algorithm sets."""
         return {}

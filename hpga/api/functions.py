@@ -7,10 +7,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from hpga.api.checked_run import CheckedRun
 from hpga.problems.objective import Objective
+from hpga.problems.own.constant_data import Arrays
 from hpga.problems.own.problem import Problem
 from hpga.runs.result import Result
 from swkit.host.ranks import world
@@ -49,14 +50,16 @@ def minimize(
     bounds: Any = None,
     *,
     cost: Ops | float | None = None,
+    data: NDArray[Any] | Arrays | None = None,
     vectorized: bool = False,
     integrality: ArrayLike | None = None,
     **settings: Any,
 ) -> Result:
     """Minimise `fun` within `bounds`, a (lower, upper) pair for each variable.
 
-    `fun` is a function, which `bounds`, `cost`, `vectorized` and `integrality` describe as in
-    `Problem`. Or it is a `Problem` or a problem's name, and then only `bounds` may be given. The
+    `fun` is a function, which `bounds`, `cost`, `data`, `vectorized` and `integrality` describe as
+    in `Problem`. Without a `cost`, the time of its evaluations is a placeholder. Or it is a
+    `Problem` or a problem's name, such as "mine.c:f", and then only `bounds` may be given. The
     other keywords are those of `run`, with `preset="tuned"` as the default.
 
     Returns a `Result`, whose `x`, `fun` and `nfev` are as in SciPy. Raises as `run` does, and
@@ -65,9 +68,11 @@ def minimize(
     if callable(fun) and not isinstance(fun, Objective):
         if bounds is None:
             raise InputError("minimize needs bounds, as in bounds=[(-5, 5)] * 10")
-        fun = Problem(fun, bounds, cost=cost, vectorized=vectorized, integrality=integrality)
-    elif cost is not None or vectorized or integrality is not None:
-        raise InputError("cost, vectorized and integrality go with a plain function")
+        fun = Problem(
+            fun, bounds, cost=cost, data=data, vectorized=vectorized, integrality=integrality
+        )
+    elif vectorized or any(each is not None for each in (cost, data, integrality)):
+        raise InputError("data, cost, vectorized and integrality go with a plain function")
     else:
         settings["bounds"] = bounds
     return run(problem=fun, **{"preset": "tuned", **settings})

@@ -15,7 +15,7 @@ SETTINGS = {
         Path | None, typer.Argument(metavar="RUN.toml", help="A file of settings. Flags beat it.")
     ],
     "problem": text_option(
-        "NAME", "One of `hpga problems`, or your own as FILE.py:NAME.", "cec2013:1"
+        "NAME", "One of `hpga problems`, or your own as FILE.py:NAME or FILE.c:NAME.", "cec2013:1"
     ),
     "dim": text_option("D", "The number of variables.", "100"),
     "bounds": text_option("LO:HI", "The range of every variable, or LO:HI,LO:HI,... for each."),

@@ -13,6 +13,7 @@ from hpga.problems.cec.family import CEC2013
 from hpga.problems.classic.family import CLASSICS
 from hpga.problems.family import Family, ProblemSummary
 from hpga.problems.objective import Floats, Objective
+from hpga.problems.own.c_problem import CSource, c_objective
 from hpga.problems.own.calling import own_objective
 from hpga.problems.own.problem import IN_MEMORY, FileSource, MemorySource, Problem, Source
 from hpga.problems.rtm.family import RTM
@@ -28,6 +29,10 @@ _FAMILIES: Final[Mapping[str, Family]] = {
     "seismic": SEISMIC,
     "rtm": RTM,
 }
+# The other compiled languages are taken in, to be refused by name.
+_IN_FILE: Final = re.compile(
+    r"(.+\.(?:py|c|cc|cpp|cxx|f|f90))(?:\s*:\s*(\w*))?", re.IGNORECASE | re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class ProblemChoice:
     """The one spelling that results use: "cec2013:12" for "CEC2013:F12"."""
     defaults: Mapping[str, Any]
     paper_settings: Mapping[str, Any] = field(default_factory=dict)
-    source: Source | None = None
+    source: Source | CSource | None = None
     """Where the user's own problem comes from. None for a built-in one."""
 
 
@@ -48,10 +53,10 @@ def list_problems() -> list[ProblemSummary]:
 
 
 def choose_problem(problem: object, folder: Path) -> ProblemChoice:
-    """Identify `problem`: a name, FILE.py:NAME, a function, a `Problem` or a built-in `Objective`.
+    """Identify `problem`: a name, FILE:NAME, a function, a `Problem` or a built-in `Objective`.
 
     A relative path counts from `folder`. A Python file is run to find its function. Raises
-    InputError for an unknown name, or a file that does not give that function.
+    InputError for an unknown name, or a Python file that does not give that function.
     """
     if isinstance(problem, Objective):
         built_in = choose_problem(problem.name, folder)
@@ -61,10 +66,14 @@ def choose_problem(problem: object, folder: Path) -> ProblemChoice:
     if isinstance(problem, Problem):
         return _own(MemorySource(problem))
     name = (os.fspath(problem) if isinstance(problem, os.PathLike) else str(problem)).strip()
-    if in_file := re.fullmatch(r"(.+\.py)(?:\s*:\s*(\w*))?", name, re.IGNORECASE | re.DOTALL):
+    if in_file := _IN_FILE.fullmatch(name):
         if not in_file[2]:
             raise InputError(f"problem = {name}: name the function too, as in {in_file[1]}:NAME")
-        return _own(FileSource((folder / user_path(in_file[1])).resolve(), in_file[2]))
+        path = (folder / user_path(in_file[1])).resolve()
+        if in_file[1].lower().endswith(".py"):
+            return _own(FileSource(path, in_file[2]))
+        source = CSource(path, in_file[2])
+        return ProblemChoice(source.name, {"preset": "tuned"}, source=source)
     if name.startswith(IN_MEMORY):
         raise InputError(
             f"the problem {name} was a function in a Python program, and is not stored. "
@@ -82,8 +91,10 @@ def find_problem(settings: ProblemSettings) -> Objective:
     """The objective that resolved settings name, with their dimension and bounds.
 
     Raises InputError if the problem cannot have that dimension or those bounds, or if its data file
-    is bad.
+    or its C is bad.
     """
+    if isinstance(source := settings.own_problem, CSource):
+        return c_objective(source, *_box(settings), settings.machine, settings.evaluating_core)
     if settings.own_problem:
         return own_objective(settings.own_problem, *_box(settings))
     kind, _, argument = settings.problem.partition(":")
@@ -108,7 +119,8 @@ def _built_in(name: str, folder: Path) -> ProblemChoice:
     if kind not in _FAMILIES:
         raise InputError(
             f"Unknown problem {name!r}.{did_you_mean(kind, _FAMILIES)} Write one that "
-            "`hpga problems` lists, such as cec2013:12, or FILE.py:NAME for your own."
+            "`hpga problems` lists, such as cec2013:12, or FILE.py:NAME or FILE.c:NAME "
+            "for your own."
         )
     family = _FAMILIES[kind]
     try:

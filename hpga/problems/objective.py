@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from swsim import InputError, Ops
+
+if TYPE_CHECKING:
+    from hpga.problems.own.sampling import SampledCode
 
 Floats = NDArray[np.float64]
 
@@ -44,7 +48,7 @@ class EvaluationCode:
 
 @dataclass(frozen=True)
 class EvaluationCost:
-    """What an evaluation costs where it has no code."""
+    """What an evaluation costs where it has no code among the routines."""
 
     ops: Ops = Ops()  # noqa: RUF009 (frozen)
     cycles: float = 0
@@ -53,6 +57,10 @@ class EvaluationCost:
     """Whether `ops` is a placeholder, since nobody counted them."""
     data: ConstantTable | None = None
     """Each evaluation reads it once, at an even pace."""
+    sampled: "SampledCode | None" = None
+    """The user's C, whose runs on a simulated core stand in for `ops` and `cycles`."""
+    working_bytes: int = 0
+    """Of the LDM, for that code's stack and variables."""
     cycles_per_value: float | None = None
     """Set where the value is a time: that of a program which takes the whole core group.
 

@@ -6,8 +6,9 @@ from typing import Any, Final
 import numpy as np
 
 from hpga.problems.catalog import is_own_problem
+from hpga.reports.evaluation_cost import data_place, evaluation_cost
 from hpga.reports.routines import routine_findings, routines_section
-from hpga.reports.summary import ASSUMED_COST, best_point, headline, model_changes, uses_cpes
+from hpga.reports.summary import best_point, headline, model_changes, uses_cpes
 from hpga.runs.result import Result
 from hpga.settings.algorithms import ALGORITHMS
 from hpga.settings.model import Settings
@@ -100,8 +101,10 @@ def _outcome(result: Result) -> str:
         f"{format_seconds(result.simulated_seconds)}, on "
         f"{counted(settings.placement.core_groups, 'core group')} of {settings.machine.name}."
     )
-    if result.problem.cost_is_assumed:
-        outcome += f" The cost of an evaluation is {ASSUMED_COST}."
+    if cost := evaluation_cost(result):
+        outcome += f" The cost of an evaluation is {cost}."
+    if place := data_place(result):
+        outcome += f" The objective's {place}."
     if changes := model_changes(result):
         outcome += f" The timing model was {changes}."
     return outcome

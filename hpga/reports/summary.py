@@ -4,16 +4,13 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hpga.problems.catalog import list_problems
-from hpga.problems.own.calling import ASSUMED_FLOPS_PER_VARIABLE
+from hpga.reports.evaluation_cost import data_place, evaluation_cost
 from hpga.reports.routines import routine_tables
 from hpga.runs.result import Result
 from swkit.inputs.units import counted, format_seconds
 from swkit.output.terminal import plain_table
 from swsim.internal import result_summary
 
-ASSUMED_COST = (
-    f"assumed to be {ASSUMED_FLOPS_PER_VARIABLE} flops a variable, since the problem declares none"
-)
 _MAX_COORDINATES_SHOWN = 4
 
 
@@ -54,12 +51,14 @@ def summary(result: Result) -> RenderableType:
     settings, best, counts, host = result.settings, result.best, result.counts, result.host
     error = "" if best.error is None else f"  (error {best.error:,.6g})"
     used_bytes = sum(result.ldm_bytes.values())
-    matrices = ""
+    tables = ""
     if "matrix tiles" in result.ldm_bytes:
         which = "some matrices" if "resident matrices" in result.ldm_bytes else "matrices"
-        matrices = f"; {which} stream by DMA"
+        tables = f"; {which} stream by DMA"
     elif "resident matrices" in result.ldm_bytes:
-        matrices = "; matrices are resident"
+        tables = "; matrices are resident"
+    elif place := data_place(result):
+        tables = f"; {place}"
     moved = f"{counted(counts.exchange_packets, 'packet')}, {counted(counts.migrants, 'migrant')}"
     worker = "mean CPE" if uses_cpes(result) else "mean MPE"
     engine = "packet" if result.critical_path else settings.engine
@@ -68,7 +67,7 @@ def summary(result: Result) -> RenderableType:
         outcome["Best point"] = point
     facts = {
         "Work": f"{counted(counts.evaluations, 'evaluation')}, {moved}",
-        "LDM": f"{used_bytes:,} of {settings.machine.cpe.ldm_bytes:,} bytes{matrices}",
+        "LDM": f"{used_bytes:,} of {settings.machine.cpe.ldm_bytes:,} bytes{tables}",
         "Host": (
             f"{format_seconds(host.seconds)} on the {engine} engine, "
             f"{counted(host.ranks, 'rank')} of {counted(host.threads, 'thread')}"
@@ -84,8 +83,8 @@ def summary(result: Result) -> RenderableType:
         facts["Target"] = f"{settings.target:,.10g}, {verdict}"
     if counts.nan_evaluations:
         facts["NaN"] = f"from {counted(counts.nan_evaluations, 'evaluation')}, and ranked last"
-    if result.problem.cost_is_assumed:
-        facts["Evaluation cost"] = ASSUMED_COST
+    if cost := evaluation_cost(result):
+        facts["Evaluation cost"] = cost
     if changes := model_changes(result):
         facts["Timing model"] = changes
     if not uses_cpes(result):

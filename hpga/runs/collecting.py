@@ -8,6 +8,7 @@ import numpy as np
 from hpga.algorithms.cell import width_notes
 from hpga.algorithms.plan import Plan
 from hpga.algorithms.state import Snapshot
+from hpga.algorithms.stated import stated_work
 from hpga.runs.loop import Evolution
 from hpga.runs.result import (
     Best,
@@ -17,11 +18,12 @@ from hpga.runs.result import (
     ProblemFacts,
     Result,
     RoutineCycles,
+    SampledCost,
     gene_bytes,
 )
 from swkit.host.ranks import Ranks
 from swkit.host.stopping import Reason
-from swsim.internal import CAUSES, INSTRUCTIONS, RoutineTotals
+from swsim.internal import CAUSES, COUNTERS, INSTRUCTIONS, RoutineTotals
 
 
 def collect(
@@ -39,7 +41,6 @@ def collect(
     digest, host = ranks.broadcast((digest, host))
     objective, target = plans[0].objective, plans[0].settings.target
     best = _best(final, ranks, objective.optimum)
-    problem = ProblemFacts(title=objective.title, cost_is_assumed=objective.cost.is_assumed)
     nan_evaluations = sum(ranks.gather(int(final.nan_evaluations.sum())))
     results = []
     for variant, (plan, accounts) in enumerate(zip(plans, evolution.accounts, strict=True)):
@@ -60,7 +61,7 @@ def collect(
             generations=evolution.generation,
             stopped=stopped,
             reached_target=None if target is None else best.value <= target,
-            problem=problem,
+            problem=_problem_facts(plan),
             best=best,
             population_sha256=digest,
             cycles=cycles,
@@ -80,6 +81,28 @@ def collect(
         )
         results.append(result)
     return results
+
+
+def _problem_facts(plan: Plan) -> ProblemFacts:
+    cost, sampled_cost = plan.objective.cost, None
+    if cost.sampled:
+        sample, work = cost.sampled.sample(plan.machine), stated_work(plan)
+        sampled_cost = SampledCost(
+            core=cost.sampled.core,
+            points=len(sample.cycles),
+            least_cycles=sample.cycles[0],
+            mean_cycles=sample.mean_cycles,
+            most_cycles=sample.cycles[-1],
+            charged_cycles=work.cost.cycles,
+            cores_in_step=plan.evaluations_in_step[0],
+            ldm_accesses=dict(zip(COUNTERS, work.counters, strict=True))["ldm_accesses"],
+        )
+    return ProblemFacts(
+        title=plan.objective.title,
+        cost_is_assumed=cost.is_assumed,
+        data_bytes=cost.data.rows * cost.data.row_bytes if cost.data else 0,
+        sampled_cost=sampled_cost,
+    )
 
 
 def _routines(totals: RoutineTotals) -> list[RoutineCycles]:

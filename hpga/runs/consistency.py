@@ -35,6 +35,8 @@ def declared_cost(objective: Objective) -> dict[str, float] | None:
         return None
     cost = objective.cost
     counts = {} if cost.is_assumed else vars(cost.ops) | {"cycles": cost.cycles}
+    if cost.data and not cost.sampled:
+        counts["data_bytes"] = cost.data.rows * cost.data.row_bytes
     return {kind: float(count) for kind, count in counts.items() if count}
 
 
@@ -94,7 +96,9 @@ def check_same_run(
         given["problem"] = objective.title
         given["the cost of an evaluation"] = declared_cost(objective)
         given["the set of whole variables"] = str(objective.steps)
-        given["the digest of the data"] = None if objective.is_foreign else objective.digest
+        is_python = objective.is_foreign and not objective.cost.sampled
+        digested = "the C files" if objective.cost.sampled else "the data"
+        given[f"the digest of {digested}"] = None if is_python else objective.digest
     check_ranks_agree(ranks, given)
     if objective and objective.is_foreign:
         points = probe_points(objective)

@@ -1,17 +1,18 @@
-"""The checks of settings against each other and the host. None of them loads Numba."""
+"""The checks of settings against each other and the host. Only a C objective loads Numba."""
 
 import math
 from typing import Final
 
 from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.plan import Plan
+from hpga.algorithms.stated import stated_work
 from hpga.runs.footprint import check_fits, estimate_bytes
 from hpga.settings.algorithms import ALGORITHMS
 from hpga.settings.model import HostOptions, Offload, Settings
 from swkit.host.ranks import Ranks
 from swkit.host.resources import memory_share_bytes
 from swsim import InputError
-from swsim.internal import MAX_CYCLES, TRACE, TraceRequest, price, trace_request
+from swsim.internal import MAX_CYCLES, TRACE, TraceRequest, trace_request
 
 # Some minutes on the packet simulator, at D = 100.
 _MAX_TRACED_ISLAND_GENERATIONS: Final = 1024
@@ -62,8 +63,7 @@ def _check_placement(settings: Settings) -> None:
 
 def _check_cycles(plan: Plan) -> None:
     """The ledgers add up each core's cycles over all islands, in 64 bits."""
-    settings, cost = plan.settings, plan.objective.cost
-    cycles = cost.cycles + price(cost.ops, plan.machine, "cpe" if plan.uses_cpes else "mpe").cycles
+    settings, cycles = plan.settings, stated_work(plan).cost.cycles
     turns = math.ceil(plan.cells / plan.machine.mesh.size) if plan.uses_cpes else plan.cells
     if (total := cycles * turns * settings.islands * (settings.generations + 1)) > MAX_CYCLES:
         raise InputError(

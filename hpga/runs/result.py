@@ -59,12 +59,32 @@ class ModelChange(Record):
     to_version: int
 
 
+class SampledCost(Record):
+    """What an objective in C took on a simulated core, at random points of the box."""
+
+    core: Literal["cpe", "mpe"]
+    points: int
+    least_cycles: int
+    mean_cycles: float
+    most_cycles: int
+    charged_cycles: int
+    """For each evaluation: the mean, and the expected wait for the slowest core."""
+    cores_in_step: int
+    """How many evaluate side by side."""
+    ldm_accesses: int
+    """In a mean evaluation."""
+
+
 class ProblemFacts(Record):
     """What a report needs to know of the problem, so that it need not load it."""
 
     title: str
     cost_is_assumed: bool
-    """Whether the cost of an evaluation is a guess, since none was declared."""
+    """Whether the cost of an evaluation is a placeholder, since none was declared."""
+    data_bytes: int = 0
+    """Of the constant data of the user's objective, in whole rows. 0 for C on the MPE."""
+    sampled_cost: SampledCost | None = None
+    """Only of an objective in C."""
 
 
 class Counts(Record):

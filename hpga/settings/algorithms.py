@@ -6,7 +6,7 @@ It names each algorithm's code without importing it, so that `--help` loads noth
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Final, Literal
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Registration:
     """What the report says of each phase that means something else than in `cellular`."""
     offloads: bool = False
     """Whether it takes the `offload` settings. Otherwise they are refused."""
+    evaluating_core: Literal["cpe", "mpe"] = "cpe"
+    """The kind of core for which an objective in C is compiled and timed."""
 
 
 _INDEPENDENT_RUNS: Final = {"migration.topology": "isolated"}
@@ -55,6 +57,7 @@ ALGORITHMS: Final = {
         plan="hpga.algorithms.generational.plan:GenerationalPlan",
         algorithm="hpga.algorithms.generational.algorithm:generational",
         phase_meanings=_PHASES_ON_THE_MPE,
+        evaluating_core="mpe",
     ),
     "tlbo": Registration(
         "teaching-learning-based optimisation",

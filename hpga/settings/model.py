@@ -14,6 +14,7 @@ from swkit.inputs.settings import Section
 from swkit.inputs.units import AnyCase, Count, Duration, Real
 from swkit.limits import MAX_THREADS
 from swkit.storage.files import user_path
+from swsim.internal import CoreKind
 
 Probability = Annotated[Real, Field(ge=0, le=1)]
 UserPath = Annotated[Path, AfterValidator(user_path)]
@@ -127,6 +128,11 @@ class Settings(ProblemSettings):
     def individuals(self) -> int:
         """The number on each island: `population`, or else its default."""
         return self.population or self.machine.mesh.size
+
+    @property
+    def evaluating_core(self) -> CoreKind:
+        """That of the algorithm."""
+        return ALGORITHMS[self.algorithm].evaluating_core
 
     @property
     def migrates(self) -> bool:

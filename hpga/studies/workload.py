@@ -10,6 +10,7 @@ import numpy as np
 from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.plan import Plan
 from hpga.problems.own.probing import Sample, first_difference, probe_points
+from hpga.problems.own.problem import Source
 from hpga.runs.consistency import check_same_run, declared_cost
 from hpga.runs.footprint import estimate_bytes, variant_bytes
 from hpga.runs.preparing import prepare
@@ -92,11 +93,13 @@ class HpgaWorkload:
 
     @property
     def title(self) -> str:
-        """The problem, the size of the run and the machine."""
-        base = self.base
+        """The problem, the size of the run and the machine, and any doubt about its cost."""
+        base, source = self.base, self.base.own_problem
+        has_no_cost = isinstance(source, Source) and source.problem.cost is None
         return (
             f"{base.problem} at D = {base.dim}, {base.islands:,} islands, "
             f"{base.generations:,} generations on {base.machine.name}"
+            f"{' (evaluation time is a placeholder)' if has_no_cost else ''}"
         )
 
     def metric(self, name: str) -> Metric:
@@ -120,11 +123,12 @@ class HpgaWorkload:
         settings, _ = resolve(None, self.given, changes)
         plan, mesh = prepare(settings, HostOptions(), Ranks()), settings.machine.mesh
         exclude = {"machine": digest_exclusions(settings.machine)}
-        text = f"{plan.objective.digest} {settings.model_dump_json(exclude=exclude)}"
+        digest = plan.objective.digest
+        text = f"{digest} {settings.model_dump_json(exclude=exclude)}"
         fingerprint = family = hashlib.sha256(text.encode()).hexdigest()
         # Where the objective is a simulated time, the machine steers the evolution too.
         if settings.engine == "fast" and plan.objective.cost.cycles_per_value is None:
-            family = f"{mesh} {settings.model_dump_json(exclude=_TIMING_ONLY)}"
+            family = f"{mesh} {digest} {settings.model_dump_json(exclude=_TIMING_ONLY)}"
         alone_bytes = estimate_bytes(settings, plan, HostOptions(), Ranks())
         sizes = alone_bytes, variant_bytes(settings, plan)
         return Case(plan, settings.machine, fingerprint, family, *sizes)

@@ -72,17 +72,20 @@ def check_source(path: Path) -> None:
         raise InputError(f"{path} is neither C (.c) nor assembly (.S or .s)")
 
 
-def compile_file(path: Path, side: Side, options: Options) -> Assembly:
-    """Raises `CompileError`, or another `InputError` if there is no such source."""
+def compile_file(path: Path, side: Side, options: Options, appended: str = "") -> Assembly:
+    """Raises `CompileError`, or another `InputError` if there is no such source.
+
+    `appended` is C that follows the preprocessed text.
+    """
     check_source(path)
     file = str(path.absolute())
     if path.suffix == ".s":
         return Assembly(file, side, path.read_text("utf-8-sig", errors="surrogateescape"))
     try:
-        text = clang.preprocess(path, side, options)
+        text = clang.preprocess(path, side, options) + appended
         if path.suffix == ".c":
             note_ignored(text)
-            text = _cached([text, side, *options.code], lambda: _compiled(text, side, options))
+            text = cached_text([text, side, *options.code], lambda: _compiled(text, side, options))
     except clang.ClangFailure as failure:
         raise CompileError(f"{path}: {failure}") from None
     return Assembly(file, side, text)
@@ -100,7 +103,7 @@ def packaged_file(path: Path, side: Side, macros: tuple[tuple[str, str], ...]) -
         return _compiled(clang.preprocess(path, side, options), side, options)
 
     sources = map(_source, [path, *sorted(path.parent.glob("*.h"))])
-    return Assembly(str(path), side, _cached([str(path), side, repr(macros), *sources], build))
+    return Assembly(str(path), side, cached_text([str(path), side, repr(macros), *sources], build))
 
 
 def library_unit(side: Side, name: str) -> LinkUnit | None:
@@ -141,7 +144,7 @@ def _library_file(path: Path, side: Side) -> str:
     def build() -> str:
         return _compiled(clang.preprocess(path, side, _LIBRARY_OPTIONS), side, _LIBRARY_OPTIONS)
 
-    return _cached([str(path.relative_to(_LIBRARY)), side], build)
+    return cached_text([str(path.relative_to(_LIBRARY)), side], build)
 
 
 def _compiled(text: str, side: Side, options: Options) -> str:
@@ -155,8 +158,11 @@ def _compiled(text: str, side: Side, options: Options) -> str:
     return assembly_of(parse(ir, hidden=(clang.HEADERS, clang.ZIG)), side)
 
 
-def _cached(key: list[str], build: Callable[[], str]) -> str:
-    """An entry starts with the digest of the rest, so a damaged one is a miss."""
+def cached_text(key: list[str], build: Callable[[], str]) -> str:
+    """What `build` gives, or gave for this key and this compiler.
+
+    An entry starts with the digest of the rest, so a damaged one is a miss.
+    """
     name = _digest("\0".join([_compiler_digest(), *key]))
     path = Path(
         os.environ.get("SWSIM_CACHE_DIR") or platformdirs.user_cache_dir("swsim"), "c", name

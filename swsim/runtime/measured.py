@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from swsim.machine.pricing import Cost
 from swsim.records.counters import COUNTERS
-from swsim.records.ledger import CAUSES, COMPUTE
+from swsim.records.ledger import BARRIER, CAUSES, COMPUTE
 
 INSTRUCTIONS: Final = "instructions"
 
@@ -30,6 +30,29 @@ class Measured(NamedTuple):
         """For work that no instruction stands behind."""
         by_cause = [cost.cycles if cause == COMPUTE else 0 for cause in range(len(CAUSES))]
         return cls(cost, by_cause, [0] * len(COUNTERS), RoutineTotals())
+
+    @classmethod
+    def sum_of(cls, parts: Sequence["Measured"]) -> "Measured":
+        """One after the other. There must be at least one."""
+        costs, by_causes, counters, routines = zip(*parts, strict=True)
+        cost, by_cause, counts = (
+            [sum(column) for column in zip(*rows, strict=True)]
+            for rows in (costs, by_causes, counters)
+        )
+        return cls(Cost(*cost), by_cause, counts, sum(routines, RoutineTotals()))
+
+    @property
+    def instructions(self) -> int:
+        """Of all its routines."""
+        return sum(count for key, count in self.routines.items() if key[2] == INSTRUCTIONS)
+
+    def then_waiting(self, cycles: int) -> "Measured":
+        """With a wait for other cores that do such work, so it rests on what the work does."""
+        by_cause = list(self.by_cause)
+        by_cause[BARRIER] += cycles
+        total, work_cycles = sum(by_cause), max(self.cost.cycles, 1)
+        cost = Cost(total, *(part * total // work_cycles for part in self.cost[1:]))
+        return self._replace(cost=cost, by_cause=by_cause)
 
     def times(self, factor: float) -> "Measured":
         """Each count is rounded, unless the factor is whole."""

@@ -14,13 +14,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 import swsim
-from hpga.algorithms.arena import ProblemData, stated_work
+from hpga.algorithms.arena import ProblemData
 from hpga.algorithms.arrays import Islands
 from hpga.algorithms.generational.loops import GenerationalBatch
 from hpga.algorithms.generational.plan import FLIPS, TIMED_CYCLES, GenerationalPlan
 from hpga.algorithms.generational.rehearsing import mpe_work
 from hpga.algorithms.generational.workers import OffloadedEvaluation, checksums
 from hpga.algorithms.state import MpeState, Snapshot
+from hpga.algorithms.stated import stated_work
 from hpga.algorithms.steps import Algorithm, Count, Stage, Step, first_turn_for
 from hpga.evolution.rules import PER_INDIVIDUAL
 from hpga.evolution.wire import Record
@@ -98,6 +99,11 @@ class Master(MpeState):
         """What each of the MPE's tasks costs."""
         return mpe_work(self.plan)
 
+    @cached_property
+    def stated_work(self) -> Measured:
+        """One evaluation of an objective that has no code among the routines."""
+        return stated_work(self.plan)
+
     def spend(self, task: str, times: int = 1) -> Awaitable[None]:
         """Pass the time of one of those."""
         return replay(self.mpe, self.work[task].times(times))
@@ -140,8 +146,7 @@ async def evaluate_alone(master: Master) -> None:
     if "read" in master.work:
         await master.spend("read")
     if not plan.code:
-        each = stated_work(plan.objective.cost, plan.machine, "mpe")
-        await replay(master.mpe, each.times(plan.cells))
+        await replay(master.mpe, master.stated_work.times(plan.cells))
 
 
 async def time_programs(master: Master) -> None:

@@ -44,6 +44,16 @@ class GenerationalPlan(BinaryPlan):
                 f"core group has {format_bytes(self.machine.memory.bytes)}. Use more islands."
             )
 
+    @property
+    def evaluations_in_step(self) -> tuple[int, int]:
+        """Teams of CPEs meet at the join, or after each evaluation if a table streams."""
+        if not self.uses_cpes:
+            return 1, self.cells
+        offload = self.settings.offload
+        teams = self.machine.mesh.size // offload.cpes_per_item * offload.core_groups
+        busy = min(teams, math.ceil(self.cells / (offload.items_per_task or 1)))
+        return busy, 1 if self.ldm.tile_rows else math.ceil(self.cells / busy)
+
 
 def _check_offload(plan: GenerationalPlan) -> None:
     settings, objective, offload = plan.settings, plan.objective, plan.settings.offload

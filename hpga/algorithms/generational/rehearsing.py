@@ -79,7 +79,7 @@ def _rehearse(plan: GenerationalPlan) -> dict[str, Measured]:
             work["evaluate"] = whole("evaluate_records", size, *steps)
         elif not plan.uses_cpes:
             work["evaluate"] = whole("decode_population")
-        if (data := places.get("table 1")) and not plan.code:
+        if (data := places.get("table 1")) and not (plan.code or plan.uses_cpes):
             words = (data.stop - data.start) // 8
             reading = mpe.measure(routines.read_through, [address + data.start, words])
             work["read"] = reading.times(plan.cells)

@@ -4,14 +4,17 @@ import math
 import reprlib
 import threading
 import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Final
 
 import numpy as np
 
 from hpga.problems.objective import EvaluationCost, Floats, Objective
+from hpga.problems.own.constant_data import as_arrays, data_digest, data_table
 from hpga.problems.own.problem import Source
 from swkit.errors import Terminated
 from swkit.host.watchdog import Abandoned, Calls
@@ -41,6 +44,9 @@ def own_objective(source: Source, lower: Floats, upper: Floats) -> Objective:
         cost = EvaluationCost(problem.cost)
     else:
         cost = EvaluationCost(cycles=float(problem.cost))
+    digest = f"{source.digest} {np.flatnonzero(is_integer).tolist()}"
+    if problem.data is not None and (table := data_table(arrays := as_arrays(problem.data))):
+        cost, digest = replace(cost, data=table), f"{digest} {data_digest(arrays)}"
     return Objective(
         name=source.name,
         title=source.title,
@@ -48,9 +54,9 @@ def own_objective(source: Source, lower: Floats, upper: Floats) -> Objective:
         upper=upper,
         optimum=None,
         cost=cost,
-        evaluate_into=Caller(source),
+        evaluate_into=PythonCaller(source),
         steps=is_integer.astype(np.float64) if is_integer.any() else None,
-        digest=f"{source.digest} {np.flatnonzero(is_integer).tolist()}",
+        digest=digest,
         is_foreign=True,
     )
 
@@ -67,40 +73,51 @@ def point_text(point: Floats) -> str:
     return f"[{', '.join(shown)}]"
 
 
-class Caller:
+class Caller(ABC):
     """The `Objective.evaluate_into` of the user's function. Raises `ObjectiveError` if that fails.
 
     The function gets copies, so it may keep or change them. `calls` tells a watchdog which calls
     are under way. Once it has abandoned one, every value is NaN, and must not be used.
     """
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self.calls = Calls()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Caller, (self._source,)
+    def __init__(self, title: str) -> None:
+        self._title, self.calls = title, Calls()
 
     def __call__(self, points: Floats, values: Floats) -> None:
-        thread, loop = threading.get_ident(), self._compiled_loop
+        thread = threading.get_ident()
         with suppress(Abandoned):
             try:
                 if not self.calls.hang:
-                    self._evaluate(points, values, loop, thread)
+                    self._evaluate(points, values, thread)
             finally:
                 self.calls.running.pop(thread, None)
         if self.calls.hang:
             values[:] = math.nan
 
-    def _evaluate(
-        self,
-        points: Floats,
-        values: Floats,
-        loop: Callable[[Floats, Floats], None] | None,
-        thread: int,
-    ) -> None:
-        running, title = self.calls.running, f"the objective {self._source.title}"
-        running[thread] = lambda: f"{title}, in a batch of {len(points):,} points,"
+    @abstractmethod
+    def _evaluate(self, points: Floats, values: Floats, thread: int) -> None:
+        """It notes each call once any compiling is over, since that is no hang."""
+
+    def _note_batch(self, count: int, thread: int) -> None:
+        self.calls.running[thread] = lambda: (
+            f"the objective {self._title}, in a batch of {count:,} points,"
+        )
+
+
+class PythonCaller(Caller):
+    """Calls a function of Python or Numba."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source.title)
+        self._source = source
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PythonCaller, (self._source,)
+
+    def _evaluate(self, points: Floats, values: Floats, thread: int) -> None:
+        loop, running = self._compiled_loop, self.calls.running
+        title = f"the objective {self._title}"
+        self._note_batch(len(points), thread)
         if self._source.problem.vectorized:
             values[:] = self._call_vectorized(points)
             return
@@ -168,7 +185,7 @@ class Caller:
 
     def _error(self, what: str, point: Floats | None) -> ObjectiveError:
         where = "" if point is None else f"\n  at x = {point_text(point)}"
-        return ObjectiveError(f"the objective {self._source.title} {what}{where}")
+        return ObjectiveError(f"the objective {self._title} {what}{where}")
 
 
 def _real_numbers(returned: object) -> Floats:

@@ -3,16 +3,17 @@
 import hashlib
 import inspect
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, lru_cache
 from numbers import Real
 from pathlib import Path
 from typing import Any, Final
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from hpga.problems.bounds import as_pairs
+from hpga.problems.own.constant_data import Arrays, as_arrays
 from swkit.errors import did_you_mean, shortened
 from swkit.storage.files import read_text
 from swsim import InputError, Ops
@@ -31,23 +32,26 @@ class Problem:
         bounds: A (lower, upper) pair for each variable, both included; or one pair for all, the
             text "LO:HI,LO:HI", or SciPy's `Bounds`. It is stored as a tuple of pairs. If it is
             None, the run's `bounds` setting must give them.
-        cost: What one evaluation costs a CPE, as `swsim.Ops` or as cycles. If it is None, 10 flops
-            a variable are assumed, and the result says so.
+        cost: What one evaluation costs a CPE, as `swsim.Ops` or as cycles. If it is None, the
+            time is a placeholder of 10 flops a variable, and the result says so.
+        data: The constant data that each evaluation reads once: a NumPy array, or a list of them.
+            It stays in the LDM if it fits, and else streams by DMA. It is not passed to `fun`.
         vectorized: Whether `fun` takes n points as the rows of an array, and returns n values.
         integrality: Whether a variable takes only whole numbers: one boolean for each, or one for
             all.
 
     Raises:
         InputError: If `fun` is not callable, the bounds are malformed, not finite or in the wrong
-            order, `cost` is neither `Ops` nor a number of cycles in range, or `integrality` holds
-            anything but booleans. A run raises it, naming the point, if `fun` raises or returns no
-            real number.
+            order, `cost` is neither `Ops` nor a number of cycles in range, `data` is not arrays or
+            is past 64 MiB, or `integrality` holds anything but booleans. A run raises it, naming
+            the point, if `fun` raises or returns no real number.
     """
 
     fun: Callable[..., Any]
     bounds: Any = None
     _: KW_ONLY
     cost: Ops | float | None = None
+    data: NDArray[Any] | Arrays | None = field(default=None, repr=False)
     vectorized: bool = False
     integrality: ArrayLike | None = None
 
@@ -65,6 +69,8 @@ class Problem:
                 f"cost = {shortened(repr(self.cost))}: should be swsim.Ops(...), "
                 f"or cycles from 0 to {MAX_CYCLES:.0e}"
             )
+        if self.data is not None:
+            as_arrays(self.data)
         if self.integrality is not None and not np.isin(self.integrality, (0, 1)).all():
             raise InputError(f"integrality = {self.integrality!r}: should hold True and False")
 
