@@ -14,6 +14,7 @@ import swsim
 from helpers import FOUR_CPES
 from hpga.cli.app import app as hpga_app
 from hpga.problems.bounds import MAX_VARIABLES
+from hpga.problems.own.constant_data import MAX_DATA_BYTES
 from hpga.settings import graphs, limits as run_limits
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import resolve
@@ -24,6 +25,7 @@ from swsim.cli.app import app as swsim_app
 from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.hardware.ldm import MAX_USABLE_BYTES
 from swsim.machine import limits
+from swsim.runtime.athread.trials import MAX_CALL_EFFORT
 from swsim.runtime.python.packet import MAX_CPES
 
 MIB = 2**20
@@ -54,6 +56,8 @@ def test_the_table_states_the_limits_of_the_code():
         "one run": MAX_RUN_CYCLES,
         "LDM": MAX_USABLE_BYTES / MIB,
         "run file": host_limits.MAX_FILE_BYTES / MIB,
+        "constant data": MAX_DATA_BYTES / MIB,
+        "objective in C": MAX_CALL_EFFORT,
         "file of C": limits.MAX_SOURCE_BYTES / MIB,
         "Instructions": limits.MAX_INSTRUCTIONS,
         ".macro": limits.MAX_MACRO_DEPTH,

@@ -90,7 +90,7 @@ def test_a_declared_cost_is_paid_for_each_round(algorithm):
     assert added == [rounds * 7000, rounds * (200 * core.divide_cycles - 3000)]
     assert [r.problem.cost_is_assumed for r in (dear, guessed)] == [False, True]
     assert guessed.cycles.assumed_share > cheap.cycles.assumed_share
-    assert "is assumed to be 10 flops" in guessed._repr_html_()
+    assert "is a placeholder of 10 flops" in guessed._repr_html_()
 
 
 @pytest.mark.parametrize("algorithm", ["cellular", "master-slave"])
@@ -200,7 +200,7 @@ def test_the_command_and_its_report_without_the_file(file):
     words = "run --problem mine.py:bowl --dim 2 --bounds -5:5 --islands 2 --generations 3 --out r"
     done = command("hpga", *words.split(), cwd=file.parent)
     assert "preset tuned" in done.stdout
-    assert "assumed to be" in done.stdout
+    assert "placeholder" in done.stdout
     stored = json.loads((file.parent / "r" / "result.json").read_text())
     same = hpga.run(problem=f"{file}:bowl", dim=2, bounds=(-5, 5), islands=2, generations=3)
     assert stored["population_sha256"] == same.population_sha256

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,8 +11,11 @@ from hpga.problems.objective import EvaluationCost, Floats, Objective
 from hpga.problems.own.calling import Caller, ObjectiveError, point_text
 from hpga.problems.own.constant_data import check_data_size, data_table
 from hpga.problems.own.sampling import SampledCode
-from swsim import Machine, internal
+from swsim import Machine
 from swsim.internal import CoreKind
+
+if TYPE_CHECKING:
+    from swsim.internal import HostedFunction
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,13 @@ def c_objective(
 
     Raises InputError, with the line, if it cannot be built for both, or if it faults.
     """
-    function = internal.point_function(source.path, source.function, core, machine)
+    from swsim.internal import hosted, point_function  # Only C needs the compiler.
+
+    function = point_function(source.path, source.function, core, machine)
     box = np.array([lower, upper]).tobytes()
     code = SampledCode(source.path, source.function, core, function.digest, box)
     check_data_size(sum(each.size_bytes for each in function.data.values()), code.title)
-    internal.hosted(function)  # A barrier or a packet is refused here, and not as a deadlock.
+    hosted(function)  # A barrier or a packet is refused here, and not as a deadlock.
     sample = code.sample(machine)
     # The host's copy gives the values, so only the size of what the CPEs fetch matters.
     data = data_table([np.broadcast_to(np.uint8(0), sample.constant_bytes)])
@@ -67,13 +72,15 @@ class HostedCaller(Caller):
         return HostedCaller, (self._code, self._machine)
 
     @cached_property
-    def _hosted(self) -> "internal.HostedFunction":
-        return internal.hosted(self._code.function(self._machine))
+    def _hosted(self) -> "HostedFunction":
+        from swsim.internal import hosted  # Only C needs the compiler.
+
+        return hosted(self._code.function(self._machine))
 
     def _evaluate(self, points: Floats, values: Floats, thread: int) -> None:
-        hosted = self._hosted
+        function = self._hosted
         self._note_batch(len(points), thread)
-        if (done := hosted.evaluate_into(points, values)) < len(points):
+        if (done := function.evaluate_into(points, values)) < len(points):
             self._code.try_at(points[done], self._machine)
             raise ObjectiveError(
                 f"the objective {self._title} crashed on the host. Look for an index that leaves "

@@ -23,7 +23,7 @@ Arrays = Sequence[NDArray[Any]]
 
 def as_arrays(data: object) -> Arrays:
     """An array, or a list or tuple of them. Raises InputError for all else, and for too much."""
-    parts = data if isinstance(data, list | tuple) else [data]
+    parts: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     for part in parts:
         if not isinstance(part, np.ndarray) or part.dtype.hasobject:
             raise InputError(

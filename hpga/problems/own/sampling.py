@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 import numpy as np
 
 from hpga.problems.objective import Floats
 from hpga.problems.own.calling import ObjectiveError, point_text
-from swsim import InputError, Machine, ProgramFault, internal
+from swsim import InputError, Machine, ProgramFault
 from swsim.internal import CoreKind, Measured, TimingCache
 
-SAMPLE_POINTS: Final = 256
+if TYPE_CHECKING:
+    from swsim.internal import FunctionTrial, PointFunction
+
+_SAMPLE_POINTS: Final = 256
 _LEAST_POINTS: Final = 4
 # About a second of the host's time.
 _SAMPLE_EFFORT: Final = 10**8
@@ -60,9 +63,11 @@ class SampledCode:
         """A short name for messages, without the folder."""
         return f"{self.path.name}:{self.name}"
 
-    def function(self, machine: Machine) -> "internal.PointFunction":
+    def function(self, machine: Machine) -> "PointFunction":
         """Raises InputError if its files have changed."""
-        function = internal.point_function(self.path, self.name, self.core, machine)
+        from swsim.internal import point_function  # Only C needs the compiler.
+
+        function = point_function(self.path, self.name, self.core, machine)
         if function.digest != self.digest:
             raise InputError(f"{self.path}, or a header of it, was changed during the run")
         return function
@@ -74,12 +79,12 @@ class SampledCode:
 
     def try_at(self, point: Floats, machine: Machine) -> None:
         """Raises `ObjectiveError`, with the line, if the function faults there."""
-        self._call(internal.FunctionTrial(machine, self.function(machine), len(point)), point)
+        self._call(self._trial(machine, len(point)), point)
 
     def _sample(self, machine: Machine) -> CostSample:
         lower, upper = np.frombuffer(self.box).reshape(2, -1)
         random = np.random.Generator(np.random.PCG64(0))
-        trial = internal.FunctionTrial(machine, self.function(machine), len(lower))
+        trial = self._trial(machine, len(lower))
 
         def call() -> Measured:
             return self._call(trial, lower + (upper - lower) * random.random(len(lower)))
@@ -87,7 +92,7 @@ class SampledCode:
         call()  # It may fill a table, once for the whole run. And it warms an MPE's caches.
         before, last_effort = trial.ldm_data(), trial.effort + _SAMPLE_EFFORT
         calls = [call() for _ in range(_LEAST_POINTS)]
-        while len(calls) < SAMPLE_POINTS and trial.effort < last_effort:
+        while len(calls) < _SAMPLE_POINTS and trial.effort < last_effort:
             calls.append(call())
         pairs = list(zip(before, trial.ldm_data(), strict=True))
         return CostSample(
@@ -97,7 +102,12 @@ class SampledCode:
             sum(len(old) for old, new in pairs if old == new),
         )
 
-    def _call(self, trial: "internal.FunctionTrial", point: Floats) -> Measured:
+    def _trial(self, machine: Machine, dim: int) -> "FunctionTrial":
+        from swsim.internal import FunctionTrial  # Numba is slow to load.
+
+        return FunctionTrial(machine, self.function(machine), dim)
+
+    def _call(self, trial: "FunctionTrial", point: Floats) -> Measured:
         try:
             return trial.call(point)
         except ProgramFault as fault:

@@ -45,8 +45,8 @@ class FunctionTrial:
     def __init__(self, machine: Machine, function: PointFunction, dim: int) -> None:
         self._function, self._dim, linker = function, dim, _linked(function)
         self._stops = self._done_instructions = self._effort_at_call = 0
-        handlers = {stop: partial(self._counted, serve) for stop, serve in HANDLERS.items()}
-        handlers[Stop.PREEMPTED] = partial(self._counted, _look_for_an_end)
+        served = {**HANDLERS, Stop.PREEMPTED: _look_for_an_end, Stop.SPINNING: _spin_alone}
+        handlers = {stop: partial(self._counted, serve) for stop, serve in served.items()}
         self._core: LoneMpe | _StretchedCpe
         if function.side == "mpe":
             self._core = LoneMpe(machine, linker, handlers)
@@ -54,6 +54,7 @@ class FunctionTrial:
         else:
             self._core = _StretchedCpe(machine, linker, handlers, 8 * dim)
             self._address = self._core.point_address
+        self._core.thread.environment.exit = _refuse_exit
         name, entries = function.name.removeprefix(SLAVE_PREFIX), self._core.image.entries
         self._entry = min(number for number, each in entries.items() if each == name)
 
@@ -138,6 +139,14 @@ def _linked(function: PointFunction) -> Linker:
             for name, (section, offset) in unit.labels.items()
         }
     return Linker([unit], LIBRARY)
+
+
+def _refuse_exit(status: int) -> None:
+    raise ProgramCrash(f"it called exit({status})", "return NAN for a point that is not allowed.")
+
+
+def _spin_alone(thread: Thread) -> None:
+    raise ProgramCrash("an endless loop: it waits for a variable that nothing will change")
 
 
 def _look_for_an_end(thread: Thread) -> None:
