@@ -6,6 +6,9 @@
 
 #include <simd.h>
 
+/* A fused product rounds otherwise. A compiler that ignores this needs -ffp-contract=off. */
+#pragma STDC FP_CONTRACT OFF
+
 #ifndef VECTOR_BYTES
 #define VECTOR_BYTES 32
 #endif
@@ -22,7 +25,7 @@ typedef double Vector;
 #define MNEMONIC(vector, scalar) scalar
 #endif
 
-typedef unsigned long Word;
+typedef unsigned long __attribute__((may_alias)) Word; /* The same bytes may be doubles too. */
 
 #define INLINE static inline __attribute__((always_inline))
 /* A routine that has its own line in a profile. */

@@ -41,8 +41,8 @@ class ToolSession:
             raise InputError(f"{_VARIABLE} is for `swsim env` alone to set: unset it") from None
 
     def variables(self) -> dict[str, str]:
-        """What makes it the current one in another process."""
-        return {_VARIABLE: json.dumps(asdict(self))}
+        """What makes it the current one in another process, and the Python that has swsim."""
+        return {_VARIABLE: json.dumps(asdict(self)), "SWSIM_PYTHON": sys.executable}
 
     def load_machine(self) -> "Machine":
         """Raises `InputError`."""
