@@ -13,11 +13,9 @@ PYTHON = $(or $(SWSIM_PYTHON),python3)
 ROUTINES = ../../../hpga/routines
 # The routines' values are those of `hpga run` only if no product is fused unasked.
 SLAVE_FLAGS = -O2 -msimd -std=gnu99 -ffp-contract=off -fno-strict-aliasing -I$(ROUTINES)
-HOST_OBJECTS = host.o sha256.o
-SLAVE_OBJECTS = slave.o bits.o buses.o cellular.o evaluation.o maths.o resident.o selection.o tables.o
+SHARED = bits buses cellular evaluation maths resident selection tables
 
 .PHONY: run job launch clean
-.SECONDARY:
 
 run: job
 	$(MAKE) launch
@@ -33,17 +31,10 @@ launch: job.mk hpga-$(OBJECTIVE)
 	bsub -I -b $(BSUB_FLAGS) -n $(RANKS) -cgsp 64 ./hpga-$(OBJECTIVE) job.bin
 
 # One program for each file that defines `objective`.
-hpga-%: $(HOST_OBJECTS) $(SLAVE_OBJECTS) %.o
-	mpicc -hybrid $^ -o $@
-
-$(HOST_OBJECTS): %.o: %.c job.h sha256.h
-	mpicc -host -O2 -std=gnu99 -c $<
-
-slave.o: slave.c job.h $(wildcard $(ROUTINES)/*.h)
-	sw5cc -slave $(SLAVE_FLAGS) -c $<
-
-%.o: $(ROUTINES)/%.c $(wildcard $(ROUTINES)/*.h)
-	sw5cc -slave $(SLAVE_FLAGS) -c $<
+hpga-%: $(ROUTINES)/%.c $(wildcard *.[ch] $(ROUTINES)/*.[ch])
+	mpicc -host -O2 -std=gnu99 -c host.c sha256.c
+	sw5cc -slave $(SLAVE_FLAGS) -c slave.c $(SHARED:%=$(ROUTINES)/%.c) $<
+	mpicc -hybrid host.o sha256.o slave.o $(SHARED:=.o) $*.o -o $@
 
 clean:
 	rm -f hpga-* *.o job.bin job.mk

@@ -24,7 +24,7 @@ from swkit.inputs.settings import flatten
 from swsim import InputError
 
 SIGNATURE: Final = b"HPGAJOB1"
-KERNEL_BYTES: Final = 768
+KERNEL_BYTES: Final = 1024
 """The LDM that slave.c and the runtime take, beyond the plan: variables, frames and a null page."""
 SUPPORTED: Final[Mapping[str, tuple[object, ...]]] = {
     "algorithm": ("cellular",),
@@ -95,6 +95,7 @@ def job_bytes(plan: Plan, predicted: hpga.Result) -> bytes:
     """The signature, Sizes, the image of the LDM, the streamed tables, Settings and Prediction."""
     settings, wire, migration = plan.settings, plan.wire, plan.settings.migration
     image, streamed = ldm_image(plan, 0, 0, 0), streamed_tables(plan)
+    by_phase = predicted.cycles.by_phase
     parts = [
         SIGNATURE,
         longs(plan.cells, wire.genes, wire.bits_per_gene, wire.is_packed),
@@ -106,7 +107,7 @@ def job_bytes(plan: Plan, predicted: hpga.Result) -> bytes:
         longs(settings.seed, settings.islands, settings.generations),
         longs(settings.mutation.when == "before"),
         longs(migration.size if settings.migrates else 0, migration.every),
-        longs(*(predicted.cycles.by_phase[name] for name in PHASES if name not in RARE_PHASES)),
+        longs(*(int(by_phase[name]) for name in PHASES if name not in RARE_PHASES)),
         predicted.population_sha256.encode(),
     ]
     return b"".join(parts)
