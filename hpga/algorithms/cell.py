@@ -3,20 +3,19 @@
 import ctypes
 from collections.abc import Mapping
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, Final, Literal
 
 import numpy as np
 
-from hpga.algorithms.ldm import CELL_BYTES, Evaluation, built_vector_bytes, stored_bytes
+from hpga.algorithms.ldm import CELL_BYTES, Evaluation, stored_bytes
 from hpga.algorithms.plan import Plan
 from hpga.evolution.streams import draw
 from hpga.evolution.wire import Record
 from hpga.problems.objective import ConstantTable
+from hpga.routines import ROUTINES, built_vector_bytes
 from swsim import Machine
 from swsim.internal import Routines, aligned, packaged_routines, plain
 
-ROUTINES: Final = Path(__file__).parent.parent / "routines"
 _SHARED_SOURCES: Final = "maths.c", "tables.c", "bits.c", "selection.c"
 _POINTERS: Final = [
     "rule",

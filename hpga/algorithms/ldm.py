@@ -19,6 +19,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from hpga.problems.objective import ConstantTable, EvaluationCode, EvaluationCost, Objective
+from hpga.routines import built_vector_bytes
 from swsim import InputError, Machine
 from swsim.internal import OpCosts, aligned
 
@@ -135,11 +136,6 @@ def plan_ldm(machine: Machine, objective: Objective, needs: Needs) -> LdmPlan:
     if sum(plan.sizes.values()) > ldm_bytes:
         raise _too_large(machine, objective, plan)
     return plan
-
-
-def built_vector_bytes(core: OpCosts) -> int:
-    """The width of the vectors that the routines use on a kind of core: 64, 32, or 8 for none."""
-    return next(width for width in (64, 32, 8) if width <= core.vector_bytes)
 
 
 def block_bytes(length: int, core: OpCosts) -> int:

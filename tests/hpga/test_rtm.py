@@ -46,6 +46,7 @@ def test_tuning_finds_a_legal_block_and_pays_for_every_trial():
     assert result.x.prod() <= 3e7
     assert result.fun == find_problem(result.settings)([result.x])[0]
     assert np.diff(result.history["simulated_seconds"]).min() > result.fun
+    assert result.cycles.declared_share < 0.1
 
 
 def test_the_defaults_are_the_papers():

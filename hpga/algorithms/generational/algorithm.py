@@ -28,7 +28,8 @@ from hpga.evolution.wire import Record
 from swsim import Mpe
 from swsim.internal import Cost, Kernel, Measured, replay, submit_routine
 
-_TIMED_CYCLE: Final = Measured.of_computing(Cost(1, declared_cycles=1))
+# Of a program that was simulated apart. Only its length is known here, and not what that rests on.
+_TIMED_CYCLE: Final = Measured.of_computing(Cost(1))
 
 
 def generational(plan: GenerationalPlan) -> Algorithm:

@@ -6,22 +6,15 @@ lines. The sum is exact.
 """
 
 import threading
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import product
 from math import prod
 
-from hpga.problems.rtm.program import (
-    FILL_PHASE,
-    PLANE_PHASE,
-    GridBlock,
-    Shape,
-    bands_of,
-    halo_ops,
-    sweep,
-)
+from hpga.problems.rtm.halo import halo_rates
+from hpga.problems.rtm.program import FILL_PHASE, PLANE_PHASE, GridBlock, Shape, bands_of, sweep
 from hpga.problems.rtm.settings import Rtm
 from swsim import Machine, run
-from swsim.internal import TimingCache, price
+from swsim.internal import TimingCache
 
 _CACHED_BLOCKS = 100_000
 # Threads would only simulate the same piece twice, and each run swaps the warning filters.
@@ -34,6 +27,8 @@ class TimeStepTimer:
     def __init__(self, rtm: Rtm, machine: Machine) -> None:
         self._rtm, self._machine = rtm, machine
         self._cache = TimingCache(machine)
+        self._halo_rates = halo_rates(rtm.radius, machine)
+        self._pieces = cache(self._find_pieces)
         self._block_cycles = lru_cache(_CACHED_BLOCKS)(self._add_up_block)
 
     def step_cycles(self, block_size: Shape) -> int:
@@ -48,16 +43,19 @@ class TimeStepTimer:
 
     def _add_up_block(self, block: Shape) -> int:
         bands = bands_of(block, self._rtm, self._machine)
-        piece = partial(self._simulate_pieces, block.x, bands.tile_lines)
-        launch_cycles, fill_cycles, plane_cycles = self._cache.once((self._rtm, *piece.args), piece)
-        halo_cycles = price(halo_ops(block, self._rtm.radius), self._machine, "mpe").cycles
+        launch_cycles, fill_cycles, plane_cycles = self._pieces(block.x, bands.tile_lines)
+        halo_cycles = sum(copy.cost.cycles for copy in self._halo_rates.copies(*block))
         return halo_cycles + launch_cycles + bands.number * (fill_cycles + block.z * plane_cycles)
 
+    def _find_pieces(self, width: int, tile_lines: int) -> tuple[int, int, int]:
+        simulate = partial(self._simulate_pieces, width, tile_lines)
+        return self._cache.once((self._rtm, width, tile_lines), simulate)
+
     def _simulate_pieces(self, width: int, tile_lines: int) -> tuple[int, int, int]:
-        """The spawn and join, the fill and the plane of a block of one band and one plane."""
+        """The launch, the fill and the plane of a block of one band and one plane."""
         machine = self._cache.machine
         block = GridBlock(Shape(width, tile_lines * machine.mesh.rows, 1), self._rtm, machine)
-        cycles = run(partial(sweep, with_arithmetic=False), block, machine=machine).cycles
+        cycles = run(sweep, block, machine=machine).cycles
         # These are means over the CPEs, which all end each phase at the same barrier.
         fill_cycles, plane_cycles = (round(cycles.by_phase[p]) for p in (FILL_PHASE, PLANE_PHASE))
         return cycles.total - fill_cycles - plane_cycles, fill_cycles, plane_cycles
