@@ -35,7 +35,7 @@ def gains_table(results: Mapping[str, Results]) -> Table:
     columns = [Column("Function"), Column("Wire")]
     columns += [Column(f"Exchange, {way}", ",.0f") for way in WAYS]
     columns += [Column("Exchange gain", ".1f"), Column("Run gain", ".2f")]
-    columns += [Column(f"{kind}, {way}", ".0%") for kind in ("Assumed", "Declared") for way in WAYS]
+    columns += [Column(f"Assumed, {way}", ".0%") for way in WAYS]
     rows = []
     for problem, runs in results.items():
         for wire in WIRES:
@@ -45,7 +45,6 @@ def gains_table(results: Mapping[str, Results]) -> Table:
                 memory.cycles.total / registers.cycles.total,
             ]
             shares = [run.cycles.assumed_share for run in pair]
-            shares += [run.cycles.declared_share for run in pair]
             rows.append([problem, wire, *map(exchange_cycles, pair), *gains, *shares])
     return Table("Cycles of one exchange, and memory's time over the registers'", columns, rows)
 

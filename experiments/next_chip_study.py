@@ -33,6 +33,8 @@ def upgrades(machine: swsim.Machine) -> dict[str, Changes]:
     latencies = "regbus.latency_cycles", "regbus.broadcast_latency_cycles"
     return {
         MORE_LDM: scaled(machine, 4, "cpe.ldm_bytes"),
+        "vectors twice as wide": scaled(machine, 2, "cpe.vector_bytes"),
+        "four instructions a cycle": scaled(machine, 2, "cpe.issue_width"),
         "buses twice as fast": scaled(machine, 0.5, *latencies, "regbus.cycles_per_packet"),
         "4 x the buffers": scaled(machine, 4, "regbus.send_slots", "regbus.receive_slots"),
         "diagonal links": {"machine.regbus.diagonal_links": True},
@@ -86,13 +88,12 @@ def mesh_table(results: Mapping[str, Results]) -> Table:
 
 
 def range_table(machine: swsim.Machine) -> Table:
-    """LDM saves broadcast DMA, and what is left is much sin and pow. All of those are assumed."""
-    maths = [f"cpe.{name}_cycles" for name in ("exp", "log", "sin", "pow")]
-    keys, ldm = ["dma.broadcast_bytes_per_cycle", *maths], {MORE_LDM: upgrades(machine)[MORE_LDM]}
-    ends = [run_each("F12", ldm, set=scaled(machine, by, *keys)) for by in (0.5, 2)]
+    """LDM saves broadcast DMA, whose rate is assumed."""
+    key, ldm = "dma.broadcast_bytes_per_cycle", {MORE_LDM: upgrades(machine)[MORE_LDM]}
+    ends = [run_each("F12", ldm, set=scaled(machine, by, key)) for by in (0.5, 2)]
     row = [gains(end)[MORE_LDM] for end in ends]
     columns = [Column("Halved", ".2f"), Column("Doubled", ".2f")]
-    return Table(f"F12's gain from {MORE_LDM}, as {', '.join(keys)} move", columns, [row])
+    return Table(f"F12's gain from {MORE_LDM}, as {key} moves", columns, [row])
 
 
 def save_bars(by_problem: Gains, path: Path) -> None:

@@ -25,17 +25,12 @@ def measure_both(problem: str) -> dict[str, Results]:
 def seconds_table(results: Mapping[str, Mapping[str, Results]]) -> Table:
     columns = [Column("Function"), Column("Wire"), Column("Exchange")]
     columns += [Column(chip, ".5f") for chip in CHIPS]
-    columns += [
-        Column("Gain", ".2f"),
-        Column("Assumed, Pro", ".0%"),
-        Column("Declared, Pro", ".0%"),
-    ]
+    columns += [Column("Gain", ".2f")]
     rows = []
     for problem, by_chip in results.items():
-        for variant, pro in by_chip["Pro"].items():
+        for variant in by_chip["Pro"]:
             old, new = (by_chip[chip][variant].simulated_seconds for chip in CHIPS)
-            shares = pro.cycles.assumed_share, pro.cycles.declared_share
-            rows.append([problem, *variant, old, new, old / new, *shares])
+            rows.append([problem, *variant, old, new, old / new])
     return Table("Simulated seconds of the whole run", columns, rows)
 
 

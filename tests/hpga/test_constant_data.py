@@ -82,7 +82,11 @@ def test_what_does_not_fit_streams_in_each_round_and_overlaps_the_work():
         {"algorithm": "cellular", "islands": 2, "core_groups": 1},
         {"algorithm": "tlbo", "population": 3},
         {"algorithm": "master-slave", "population": 7},
-        {"algorithm": "master-slave", "wire": "byte-per-bit", "set": MESH | {"offload.cpes_per_item": 2}},
+        {
+            "algorithm": "master-slave",
+            "wire": "byte-per-bit",
+            "set": MESH | {"offload.cpes_per_item": 2},
+        },
         {"algorithm": "mpe-only"},
     ],
 )

@@ -39,7 +39,8 @@ def halo_rates(radius: int, machine: Machine) -> HaloRates:
 
 def _rehearse(radius: int, machine: Machine) -> HaloRates:
     routines = packaged_routines((ROUTINES / "rtm_halo.c",), "mpe", built_vector_bytes(machine.mpe))
-    mpe = Rehearsal(machine, routines)
+    sample_points = _SAMPLE_POINTS + _SAMPLE_LINES * _SAMPLE_PITCH_POINTS
+    mpe = Rehearsal(machine, routines, 2 * sample_points * _POINT_BYTES)
 
     def fresh_pair(points: int) -> list[int]:
         return [mpe.allocate(points * _POINT_BYTES)[0] for _ in range(2)]
