@@ -49,7 +49,7 @@ class ProblemData:
     def stated_parts(self) -> list[tuple[Record, Measured]]:
         """An evaluation without code: each tile of its data that streams, and the work on it."""
         plan, machine = self.plan, self.plan.machine
-        work, data = stated_work(plan), plan.objective.cost.data
+        work, data = stated_work(plan), plan.objective.stated.data
         if not data or 1 not in plan.ldm.tile_rows:
             return [(np.zeros(0, np.uint8), work)]
         whole = self.streamed[streamed_places(plan)[1]]

@@ -99,7 +99,7 @@ class Plan:
     @property
     def evaluation(self) -> Evaluation:
         """What it takes to get from a record to its value."""
-        return Evaluation(self.objective.dim, self.code, self.objective.cost)
+        return Evaluation(self.objective.dim, self.code, self.objective.stated)
 
     @property
     def evaluations_in_step(self) -> tuple[int, int]:
@@ -180,7 +180,7 @@ def check_cpes_can_hold_individuals(settings: Settings, objective: Objective) ->
             f"a {mesh.rows} x {mesh.cols} mesh cannot run the {settings.algorithm} algorithm: a "
             f"cell needs a neighbour, and the paper's 8-bit ids name at most {MAX_CPES} CPEs"
         )
-    if objective.cost.cycles_per_value is not None:
+    if objective.stated.cycles_per_value is not None:
         raise InputError(
             f"one evaluation of {objective.name} takes all the CPEs, so they cannot hold the "
             "individuals too. Use --algorithm master-slave."

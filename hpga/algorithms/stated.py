@@ -12,7 +12,7 @@ def stated_work(plan: Plan) -> Measured:
     CPEs that evaluate side by side all wait for the slowest. Each is charged the sample's mean,
     and then that wait.
     """
-    cost, machine = plan.objective.cost, plan.machine
+    cost, machine = plan.objective.stated, plan.machine
     if cost.sampled:
         sample, (cores, in_a_row) = cost.sampled.sample(machine), plan.evaluations_in_step
         mean = sample.total.times(1 / len(sample.cycles))

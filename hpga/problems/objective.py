@@ -85,8 +85,8 @@ class Objective:
     A point's value must not depend on the other points or on their number.
     """
     code: Callable[[Floats, Floats], EvaluationCode] | None = field(default=None, repr=False)
-    """Takes the lower and the upper bounds. Without it, `cost` gives an evaluation's time."""
-    cost: EvaluationCost = field(default=EvaluationCost(), repr=False)
+    """Takes the lower and the upper bounds. Without it, `stated` gives an evaluation's time."""
+    stated: EvaluationCost = field(default=EvaluationCost(), repr=False)
     lower_bound: float | None = field(default=None, repr=False)
     """No value is below this, where the optimum itself is not known."""
     steps: Floats | None = field(default=None, repr=False)

@@ -84,7 +84,7 @@ def collect(
 
 
 def _problem_facts(plan: Plan) -> ProblemFacts:
-    cost, sampled_cost = plan.objective.cost, None
+    cost, sampled_cost = plan.objective.stated, None
     if cost.sampled:
         sample, work = cost.sampled.sample(plan.machine), stated_work(plan)
         sampled_cost = SampledCost(

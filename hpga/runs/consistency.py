@@ -33,7 +33,7 @@ def declared_cost(objective: Objective) -> dict[str, float] | None:
     """The counts and cycles that the user gave for an evaluation. None for a built-in problem."""
     if not objective.is_foreign:
         return None
-    cost = objective.cost
+    cost = objective.stated
     counts = {} if cost.is_assumed else vars(cost.ops) | {"cycles": cost.cycles}
     if cost.data and not cost.sampled:
         counts["data_bytes"] = cost.data.rows * cost.data.row_bytes
@@ -96,8 +96,8 @@ def check_same_run(
         given["problem"] = objective.title
         given["the cost of an evaluation"] = declared_cost(objective)
         given["the set of whole variables"] = str(objective.steps)
-        is_python = objective.is_foreign and not objective.cost.sampled
-        digested = "the C files" if objective.cost.sampled else "the data"
+        is_python = objective.is_foreign and not objective.stated.sampled
+        digested = "the C files" if objective.stated.sampled else "the data"
         given[f"the digest of {digested}"] = None if is_python else objective.digest
     check_ranks_agree(ranks, given)
     if objective and objective.is_foreign:

@@ -127,7 +127,7 @@ class HpgaWorkload:
         text = f"{digest} {settings.model_dump_json(exclude=exclude)}"
         fingerprint = family = hashlib.sha256(text.encode()).hexdigest()
         # Where the objective is a simulated time, the machine steers the evolution too.
-        if settings.engine == "fast" and plan.objective.cost.cycles_per_value is None:
+        if settings.engine == "fast" and plan.objective.stated.cycles_per_value is None:
             family = f"{mesh} {digest} {settings.model_dump_json(exclude=_TIMING_ONLY)}"
         alone_bytes = estimate_bytes(settings, plan, HostOptions(), Ranks())
         sizes = alone_bytes, variant_bytes(settings, plan)
@@ -176,7 +176,7 @@ def _recorded(plan: Plan, reads: Reads) -> Plan:
     settings = plan.settings.model_copy(update={"machine": recording(plan.machine, reads)})
     # The check that the islands fit the machine has read these.
     reads.used.update(("network.supernodes", "network.chips_per_supernode"))
-    if plan.objective.cost.cycles_per_value is not None:
+    if plan.objective.stated.cycles_per_value is not None:
         reads.used.update(PARAMETERS)  # Such an objective runs programs on a machine of its own.
     return make_plan(settings, plan.objective)
 

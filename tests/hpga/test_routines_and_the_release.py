@@ -113,3 +113,12 @@ def test_a_population_past_the_mpes_caches_costs_more_for_each_individual():
 
     assert cycles(4000) > 1.5 * cycles(8)
     assert cycles(4000) == pytest.approx(cycles(8000), rel=0.01)
+
+
+def test_a_cec_function_still_sums_up_its_cost():
+    rotated, plain = (hpga.problems.cec2013(number, 30).cost for number in (12, 11))
+    assert (rotated.matrix_products, plain.matrix_products) == ((0, 1, 0), ())
+    assert rotated.ops == plain.ops  # F12 is F11 with its three products.
+    assert rotated.constant_bytes >= 3 * 30 * 8 == rotated.scratch_bytes
+    # The sphere is mostly one chain of 100 sums, of 7 cycles each.
+    assert 700 < hpga.problems.cec2013(1, 100).cost.ops.int_ops < 1100

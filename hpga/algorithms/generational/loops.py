@@ -28,7 +28,7 @@ class GenerationalBatch(BinaryBatch):
         """Evaluate where a value is a program's time, and add up those times for each island."""
         self.evaluate()
         values = self.trials.values[: self.trial_count].reshape(-1, self.plan.cells)
-        cycles_per_value = self.plan.objective.cost.cycles_per_value or 0.0
+        cycles_per_value = self.plan.objective.stated.cycles_per_value or 0.0
         cycles = np.where(np.isfinite(values), values * cycles_per_value, 0).round()
         self.facts[TIMED_CYCLES][slice(*self.span)] = cycles.astype(np.int64).sum(axis=1)
 

@@ -32,7 +32,7 @@ class GenerationalPlan(BinaryPlan):
     def __init__(self, settings: Settings, objective: Objective) -> None:
         super().__init__(settings, objective)
         self.best_bytes = (1 + objective.dim) * FLOAT_BYTES  # No LDM holds it, so none pads it.
-        self.is_timing_a_program = objective.cost.cycles_per_value is not None
+        self.is_timing_a_program = objective.stated.cycles_per_value is not None
         offloads = ALGORITHMS[settings.algorithm].offloads
         self.uses_cpes = offloads and not self.is_timing_a_program
         if offloads:
@@ -57,7 +57,7 @@ class GenerationalPlan(BinaryPlan):
 
 def _check_offload(plan: GenerationalPlan) -> None:
     settings, objective, offload = plan.settings, plan.objective, plan.settings.offload
-    if objective.cost.cycles_per_value is not None and offload != Offload():
+    if objective.stated.cycles_per_value is not None and offload != Offload():
         raise InputError(
             f"one evaluation of {objective.name} is a program that takes its island's whole core "
             "group. Leave out the offload settings."

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from numbers import Integral
 from pathlib import Path
 
@@ -12,10 +13,39 @@ from hpga.problems.cec.code import evaluation_code, matrix_products
 from hpga.problems.cec.suite import BOUND, DIMENSIONS, FUNCTIONS
 from hpga.problems.family import Family, ProblemSummary
 from hpga.problems.objective import Floats, Objective
-from swsim import InputError
+from swsim import InputError, Ops
 
 
-def cec2013(number: int, dim: int) -> Objective:
+@dataclass(frozen=True)
+class CostSummary:
+    """A function's routine, summed up for a user's own program. HPGA itself runs the routine."""
+
+    ops: Ops
+    """An integer operation for each cycle on the SW26010, apart from the matrix products."""
+    matrix_products: tuple[int, ...]
+    """For each matrix-vector product in turn, the number of the matrix that it uses."""
+    constant_bytes: int
+    """Centres and precomputed tables, without the matrices."""
+    scratch_bytes: int
+    """Work vectors, beside the point itself."""
+
+
+class CecObjective(Objective):
+    """One of the suite."""
+
+    @cached_property
+    def cost(self) -> CostSummary:
+        """What an evaluation asks of a CPE. The first use runs one on the simulator."""
+        from hpga.algorithms.lone_evaluation import evaluation_cycles
+
+        function = FUNCTIONS[int(self.name.partition(":")[2])]
+        code = evaluation_code(function, self.lower, self.upper)
+        unrotated = replace(self, code=partial(evaluation_code, replace(function, rotated=False)))
+        ops = Ops(int_ops=evaluation_cycles(unrotated))
+        return CostSummary(ops, code.reads, len(code.constants), 8 * sum(code.work_lengths))
+
+
+def cec2013(number: int, dim: int) -> CecObjective:
     """One function of the CEC2013 suite, over [-100, 100] in every variable.
 
     Args:
@@ -39,7 +69,7 @@ def cec2013(number: int, dim: int) -> Objective:
         )
     number, dim = int(number), int(dim)
     function = FUNCTIONS[number]
-    return Objective(
+    return CecObjective(
         name=name,
         title=function.title,
         lower=np.full(dim, -BOUND),

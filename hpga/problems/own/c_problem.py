@@ -54,7 +54,7 @@ def c_objective(
         lower=lower,
         upper=upper,
         optimum=None,
-        cost=EvaluationCost(data=data, sampled=code, working_bytes=sample.working_bytes),
+        stated=EvaluationCost(data=data, sampled=code, working_bytes=sample.working_bytes),
         evaluate_into=HostedCaller(code, machine),
         digest=function.digest,
         is_foreign=True,

@@ -53,7 +53,7 @@ def own_objective(source: Source, lower: Floats, upper: Floats) -> Objective:
         lower=lower,
         upper=upper,
         optimum=None,
-        cost=cost,
+        stated=cost,
         evaluate_into=PythonCaller(source),
         steps=is_integer.astype(np.float64) if is_integer.any() else None,
         digest=digest,

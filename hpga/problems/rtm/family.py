@@ -47,7 +47,7 @@ def _build(_: str, settings: ProblemSettings) -> Objective:
         steps=np.array(_MIN_BLOCK, np.float64),
         optimum=None,
         lower_bound=0.0,
-        cost=EvaluationCost(cycles_per_value=machine.clock_hz),
+        stated=EvaluationCost(cycles_per_value=machine.clock_hz),
         evaluate_into=partial(_evaluate_into, rtm, machine),
     )
 
