@@ -1,9 +1,9 @@
 """Measure the host's speed and memory, each beside a peer in the same run. Leave the machine idle.
 
-    python experiments/benchmark.py                  all but `largest`: about 25 minutes
+    python experiments/benchmark.py                  all but `largest`: about 35 minutes
     python experiments/benchmark.py packet largest   only these
 
-It needs the `benchmark` extra (pygmo), the `mpi` extra for two ranks, and gcc.
+It needs the `benchmark` extra (pygmo), the `mpi` extra for two ranks, gcc, and a git clone.
 """
 
 import argparse
@@ -18,9 +18,9 @@ import sys
 import sysconfig
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,9 +30,6 @@ import register_exchange
 
 import hpga
 import swsim
-from hpga.algorithms.catalog import make_algorithm, make_plan
-from hpga.algorithms.steps import Stage
-from hpga.engines.island import SimulatedIsland
 
 CELLS = 64
 ROOT = Path(__file__).resolve().parent.parent
@@ -62,12 +59,13 @@ def speedup(slow: list[float], fast: list[float]) -> str:
     return f"{median:.2f} ({low:.2f} to {high:.2f})"
 
 
-def command(*words: object, ranks: int = 1) -> tuple[str, float, int]:
+def command(*words: object, ranks: int = 1, **environment: object) -> tuple[str, float, int]:
     """Its output, its wall seconds and its peak resident bytes."""
     launcher = [shutil.which("mpiexec", path=SCRIPTS) or "mpiexec", "-n", ranks] * (ranks > 1)
     line = [*launcher, shutil.which(str(words[0]), path=SCRIPTS), *words[1:]]
+    env = os.environ | {name: str(value) for name, value in environment.items()}
     began = time.perf_counter()
-    with subprocess.Popen(list(map(str, line)), stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([*map(str, line)], stdout=subprocess.PIPE, text=True, env=env) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -79,10 +77,19 @@ def command(*words: object, ranks: int = 1) -> tuple[str, float, int]:
     )
 
 
-def hpga_run(islands: int, generations: int, *more: object, ranks: int = 1) -> dict[str, Any]:
+def hpga_run(islands: int, generations: int, *more: object, **how: Any) -> dict[str, Any]:
     words = "hpga", "run", "--islands", islands, "--generations", generations, "--json", *more
-    output, seconds, peak_bytes = command(*words, ranks=ranks)
+    output, seconds, peak_bytes = command(*words, **how)
     return json.loads(output) | {"wall_seconds": seconds, "peak_mb": peak_bytes / 1e6}
+
+
+@contextmanager
+def first_release() -> Iterator[Path]:
+    """Its source, for PYTHONPATH. This needs a git clone."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "-C", ROOT, "archive", FIRST_RELEASE])
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder)
 
 
 def evolution() -> None:
@@ -159,20 +166,13 @@ def growth() -> None:
 
 def packet() -> None:
     """The neighbour exchange at D = 100, against a plain SimPy model."""
-    settings = hpga.run(islands=1, generations=0).settings
-    algorithm = make_algorithm(make_plan(settings))
-    with closing(SimulatedIsland(algorithm, 0)) as island:
-        for step in algorithm.steps[Stage.START] + algorithm.steps[Stage.SETUP]:
-            island.run(step, 0)
-        fused = partial(island.run, algorithm.steps[Stage.GENERATION][0], 1)
-        packets = plain_simpy.exchange()
-        assert register_exchange.exchange() == fused().counters[:, -1].sum() == packets
-        works = plain_simpy.exchange, register_exchange.exchange, fused
-        plain, *ours = by_turns(41, *(partial(seconds_of, work) for work in works))
+    packets = plain_simpy.exchange()
+    assert register_exchange.exchange() == packets
+    works = plain_simpy.exchange, register_exchange.exchange
+    plain, ours = by_turns(41, *(partial(seconds_of, work) for work in works))
     print(f"plain SimPy: {packets / statistics.median(plain):,.0f} packets/s")
-    for name, times in zip(("put_row and get_row", "HPGA's fused loop"), ours, strict=True):
-        rate = packets / statistics.median(times)
-        print(f"{name}: {rate:,.0f} packets/s, ratio {speedup(plain, times)}, target 5")
+    rate = packets / statistics.median(ours)
+    print(f"put_row and get_row: {rate:,.0f} packets/s, ratio {speedup(plain, ours)}, target 5")
 
 
 def instructions() -> None:
@@ -234,7 +234,7 @@ def sweeping() -> None:
     one = min(command("hpga", "run", *run)[1] for _ in range(3))
     for vary in (
         "network.latency_ns=100:5000:100",
-        "cpe.sin_cycles=10:500:10",
+        "cpe.chained_flop_cycles=1:50",
         "regbus.latency_cycles=1:50",
     ):
         seconds = command("hpga", "sweep", *run, "--vary", f"machine.{vary}")[1]
@@ -244,16 +244,14 @@ def sweeping() -> None:
 
 
 def dma() -> None:
-    """The host's time for a DMA command, against the first release's. It needs a git clone."""
+    """The host's time for a DMA command, against the first release's."""
 
     def microseconds(source: Path, language: str, chunk_bytes: int) -> float:
         line = [sys.executable, ROOT / "experiments" / "dma_loop.py", language, str(chunk_bytes)]
         return float(subprocess.check_output(line, env=os.environ | {"PYTHONPATH": str(source)}))
 
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "-C", ROOT, "archive", FIRST_RELEASE])
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        rivals = (Path(folder), "python"), (ROOT, "python"), (ROOT, "c")
+    with first_release() as then_source:
+        rivals = (then_source, "python"), (ROOT, "python"), (ROOT, "c")
         for size in (128, 2048, 8192, 32768):
             then, python, c = by_turns(7, *(partial(microseconds, *each, size) for each in rivals))
             print(f"{size:,} bytes: {statistics.median(then):.0f} µs in the first release")
@@ -261,19 +259,56 @@ def dma() -> None:
                 print(f"  {name}: {statistics.median(now):.1f} µs, {speedup(then, now)} (target 3)")
 
 
+def release() -> None:
+    """Whole commands of HPGA, as a share of the time that they took in the first release."""
+
+    def first_seconds(source: Path) -> float:
+        with tempfile.TemporaryDirectory() as empty:
+            caches = {"NUMBA_CACHE_DIR": empty, "SWSIM_CACHE_DIR": empty}
+            return hpga_run(4, 100, PYTHONPATH=source, **caches)["wall_seconds"]
+
+    def whole_seconds(*run: Any) -> Callable[[Path], float]:
+        return lambda source: hpga_run(*run, PYTHONPATH=source)["wall_seconds"]
+
+    def loop_seconds(*run: Any) -> Callable[[Path], float]:
+        return lambda source: hpga_run(*run, PYTHONPATH=source)["host"]["seconds"]
+
+    cases = {
+        "a warm small run": (whole_seconds(4, 100), 9, 2),
+        "evolution, F1": (loop_seconds(512, 400, "--threads", 1), 9, 1.05),
+        "evolution, F12": (
+            loop_seconds(128, 200, "--threads", 1, "--problem", "cec2013:12"),
+            9,
+            1.05,
+        ),
+        "the packet engine, F1": (loop_seconds(2, 20, "--engine", "packet"), 5, 0.33),
+        "a first run": (first_seconds, 3, 2),
+    }
+    with first_release() as then_source:
+        for name, (seconds, turns, target) in cases.items():
+            rivals = partial(seconds, then_source), partial(seconds, ROOT)
+            if seconds is not first_seconds:
+                by_turns(1, *rivals)  # Compile.
+            then, now = by_turns(turns, *rivals)
+            times = f"{statistics.median(then):.2f} s, and now {statistics.median(now):.2f} s"
+            print(f"{name}: {times}: {speedup(now, then)}, target {target}", flush=True)
+
+
 def largest() -> None:
-    """The paper's largest run, which took 633 s on 2,048 chips."""
-    run = hpga_run(8192, 2000, "--problem", "cec2013:1", "--set", "crossover.rate=0.9")
-    print(
-        f"{run['wall_seconds']:.0f} s on {run['host']['threads']} threads, {run['peak_mb']:.0f} MB"
-    )
-    print(f"error {run['best']['error']:.4g}; {run['counts']}")
-    print(f"simulated: {run['cycles']['total']:,} cycles, {run['simulated_seconds']:.4f} s")
+    """The paper's largest run, which took 633 s on 2,048 chips, beside the first release's."""
+    with first_release() as then_source:
+        for name, source in {"the first release": then_source, "now": ROOT}.items():
+            hpga_run(2, 2, PYTHONPATH=source)  # Compile.
+            run = hpga_run(8192, 2000, "--set", "crossover.rate=0.9", PYTHONPATH=source)
+            host = f"{run['wall_seconds']:.0f} s on {run['host']['threads']} threads"
+            print(f"{name}: {host}, {run['peak_mb']:.0f} MB")
+            print(f"    error {run['best']['error']:.4g}; {run['counts']}")
+            print(f"    {run['simulated_seconds']:.4f} simulated seconds", flush=True)
 
 
 def main() -> None:
-    every = evolution, parallel, growth, packet, instructions, dma, startup, sweeping, largest
-    parts = {part.__name__: part for part in every}
+    every = evolution, parallel, growth, packet, instructions, dma, startup, sweeping, release
+    parts = {part.__name__: part for part in (*every, largest)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
