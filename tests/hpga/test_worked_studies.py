@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+import hpga
 import swsim
+from hpga.problems import cec2013
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "studies.md").read_text(encoding="utf-8").splitlines()
@@ -34,3 +36,17 @@ def test_what_more_ldm_and_diagonal_links_buy(script):
     changes = {name: upgrades[name] for name in (study.MORE_LDM, "diagonal links")}
     gains = {name: study.gains(study.run_each(name, changes)) for name in ("F1", "F12")}
     assert undocumented(study.gains_table(gains, changes)) == []
+
+
+def test_the_plain_functions_are_the_suites(script, tmp_path):
+    source = script("code_study").write_plain_source(tmp_path, 10)
+    for number in (1, 12):
+        settings = {"dim": 10, "bounds": "-100:100", "islands": 1, "generations": 2}
+        best = hpga.run(problem=f"{source}:f{number}", **settings).best
+        assert best.value == pytest.approx(cec2013(number, 10)([best.x])[0], rel=1e-12)
+
+
+def test_what_the_code_matters_on_the_sphere(script, tmp_path):
+    study = script("code_study")
+    runs = study.measure("F1", study.write_plain_source(tmp_path, 100))
+    assert undocumented(study.code_table({"F1": runs})) == []
