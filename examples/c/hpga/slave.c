@@ -17,9 +17,12 @@ INLINE long now(void) {
     return cycle;
 }
 
+/* The barrier of the whole array, without the cost of calling athread_syn. */
+INLINE void meet(void) { __asm__ __volatile__("synr %0\n\tsync %0" : : "r"(0xff) : "memory"); }
+
 /* The barrier also keeps one phase's packets and tiles out of the buffers of the one before. */
 INLINE void end_phase(long phase) {
-    athread_syn(ARRAY_SCOPE, 0xffff);
+    meet();
     long cycle = now();
     cycles[phase] += cycle - phase_start;
     phase_start = cycle;
@@ -39,9 +42,9 @@ static void put(void *source, void *target, long bytes) {
 
 /* The target has one address in every LDM. */
 static void get_for_all(void *source, void *target, long bytes) {
-    athread_syn(ARRAY_SCOPE, 0xffff);
+    meet();
     if (athread_get_id(-1) == 0) get(BCAST_MODE, source, target, bytes);
-    athread_syn(ARRAY_SCOPE, 0xffff);
+    meet();
 }
 
 /* The image's pointers count from its own start, or from that of the streamed tables. */
