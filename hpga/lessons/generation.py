@@ -12,7 +12,7 @@ from swkit.errors import Terminated
 from swsim import InputError
 from swsim.internal import Lesson, Mistake, Submission, fault_behind
 
-_SPEEDUP = 3
+_SPEEDUP = 1.25
 # Checked before the run, which a large value would make endless.
 _FIXED = ("problem", "dim", "islands", "generations")
 
@@ -43,7 +43,7 @@ def _mark(submission: Submission) -> str:
     if cycles * _SPEEDUP > cycles_before:
         raise Mistake(
             f"The population is the same, but the exchange takes {cycles:,} cycles. "
-            f"The limit is {cycles_before // _SPEEDUP:,}."
+            f"The limit is {int(cycles_before / _SPEEDUP):,}."
         )
     return f"The same population, with an exchange of {cycles:,} cycles, not {cycles_before:,}."
 
@@ -83,8 +83,8 @@ LESSON = Lesson(
         "takes 10,649, with its wait: it goes through main memory, two MPEs and the network."
     ),
     exercise=(
-        "Change `SETTINGS` so that the exchange is at least 3 times faster, on the same machine "
-        "and with the very same final population."
+        "Change `SETTINGS` so that the exchange is at least 1.25 times faster, on the same "
+        "machine and with the very same final population."
     ),
     hint=(
         "Other neighbours make other children. Look at a packet of the exchange in the viewer: "

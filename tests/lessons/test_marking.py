@@ -5,7 +5,9 @@ The solutions in the docs are marked in test_course_text.py.
 
 import pytest
 
+import hpga
 from course import LESSONS, edited, saved, solution, starter
+from hpga.lessons.starters.generation import SETTINGS
 from swsim.lessons.attempts import check_solution
 
 BUTTERFLY = """
@@ -165,7 +167,7 @@ WRONG = {
         *begun("memory", "await cpe.load(table, index)", "table[index]"),
         "Only 0 bytes were fetched",
     ),
-    "9 starter": (*begun("generation"), "The limit is 464"),
+    "9 through memory": (*begun("generation", '"registers"', '"memory"'), "The limit is"),
     "9 fewer genes": (*begun("generation", '"dim": 20', '"dim": 2'), "Keep 'dim': 20"),
     "9 fewer bits": (*begun("generation", '"dim"', '"bits_per_gene": 2, "dim"'), "differs"),
     "9 faster chip": (
@@ -197,3 +199,14 @@ def test_a_wrong_solution_is_told_why(name, source, reason, tmp_path):
     verdict = check_solution(LESSONS[name], saved(tmp_path, name, source))
     assert verdict.error is not None
     assert reason in verdict.message
+
+
+def test_the_last_lessons_starter_is_too_slow_and_packing_the_bits_is_enough(tmp_path):
+    def marked(source):
+        return check_solution(LESSONS["generation"], saved(tmp_path, "generation", source))
+
+    cycles = hpga.run(set=SETTINGS).cycles.by_phase["exchange"]
+    too_slow = marked(starter("generation"))
+    assert too_slow.error is not None
+    assert f"takes {cycles:,} cycles. The limit is {cycles * 4 // 5:,}." in too_slow.message
+    assert marked(solution("generation")).error is None

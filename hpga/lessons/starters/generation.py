@@ -1,6 +1,6 @@
 """Lesson 9: one generation of HPGA, on two islands of 64 individuals.
 
-Exercise: make the exchange 3 times faster, and end with the very same population.
+Exercise: make the exchange 1.25 times faster, and end with the very same population.
 """
 
 import hpga
