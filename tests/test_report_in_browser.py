@@ -48,16 +48,17 @@ def each(tab, selector, expression):
 
 
 @pytest.mark.parametrize(
-    ("name", "cpes", "plots"),
-    [("hpga", 64, 1), ("1 x 2", 2, 1), ("16 x 16", 256, 0), ("no spawn", 0, 0)],
+    ("name", "cpes", "maps", "plots"),
+    # Four waits and two buses have a map each. HPGA's routines add dependences and branches.
+    [("hpga", 64, 8, 1), ("1 x 2", 2, 8, 1), ("16 x 16", 256, 6, 0), ("no spawn", 0, 0, 0)],
 )
-def test_a_report_is_self_contained_and_fits_a_page(tab, tmp_path, name, cpes, plots):
+def test_a_report_is_self_contained_and_fits_a_page(tab, tmp_path, name, cpes, maps, plots):
     tab.call("Emulation.setEmulatedMedia", media="print")
     show(tab, REPORTS[name](), tmp_path, width=PRINTED_WIDTH_PX + 16)  # with a scroll bar
     assert each(tab, "html", "e.scrollWidth - e.clientWidth") == [0]
     assert each(tab, "img", "e.naturalWidth > 0") == [True] * plots
     cells = each(tab, ".mesh", "e.querySelectorAll('i').length")
-    assert cells == [cpes] * (6 if cpes else 0)
+    assert cells == [cpes] * maps
     assert all(each(tab, ".mesh i", "e.offsetWidth >= 5 && e.offsetWidth < 40"))
     colours = set(each(tab, ".bar i, .mesh i", "getComputedStyle(e).backgroundColor"))
     assert colours

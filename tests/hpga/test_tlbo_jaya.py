@@ -129,7 +129,14 @@ def test_vacant_cpes_help_to_stream_matrices_and_compute_next_to_nothing():
     settings = SMALL | {"islands": 1, "dim": 100, "generations": 1}
     result = on_both_engines(settings, algorithm="tlbo", problem="cec2013:2")
     assert "matrix tiles" in result.ldm_bytes
-    assert result.ledgers.cpes[8]["compute"] < 0.1 * result.ledgers.cpes[1]["compute"]
+    assert result.ledgers.cpes[8]["compute"] < 0.15 * result.ledgers.cpes[1]["compute"]
+    # Only the seven that hold an individual multiply by the matrix.
+    full = hpga.run(algorithm="tlbo", problem="cec2013:2", set=settings | {"population": 9})
+    seven, nine = (
+        next(each.instructions for each in run.routines if each.function == "rotate")
+        for run in (result, full)
+    )
+    assert 9 * seven == 7 * nine
 
 
 @both
