@@ -96,7 +96,9 @@ def test_modes_and_spawning_change_cycles_and_no_gene():
     respawned = run({"spawn": "every-generation"})
     assert respawned.population_sha256 == base.population_sha256
     spawn_join = base.settings.machine.mpe.spawn_join_cycles
-    assert spawn_join < respawned.cycles.by_phase["spawn"] / 4 < 1.1 * spawn_join
+    assert respawned.cycles.by_phase["spawn"] == 4 * spawn_join
+    # The LDM keeps its contents, so nothing is loaded again.
+    assert respawned.counters["dma_commands"] == base.counters["dma_commands"]
 
 
 def test_a_sweep_prices_each_mode_as_a_run_does():
