@@ -28,7 +28,7 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         chdir(folder),  # A fault's report names the program as a student's would.
-        browser_tab(Path(folder) / "profile") as tab,
+        browser_tab(Path(folder) / "profile", pins_fonts=False) as tab,
     ):
         for lesson in lessons():
             text = (DOCS / f"{lesson.number}-{lesson.name}.md").read_text(encoding="utf-8")

@@ -39,7 +39,7 @@ def main() -> None:
         program.write_text(PROGRAM, encoding="utf-8")
         with chdir(folder):  # The page's title is the program's name as given.
             swsim.view(program.name).save(page)
-        with browser_tab(folder / "profile") as tab:
+        with browser_tab(folder / "profile", pins_fonts=False) as tab:
             tab.open(page, *SIZE_PX, MOMENT)
             (ROOT / "docs" / "images" / "viewer.png").write_bytes(tab.screenshot())
 

@@ -39,7 +39,7 @@ def main() -> None:
         page, start = folder / "view.html", time.perf_counter()
         swsim.view(folder).save(page)
         print(f"{page.stat().st_size / 1e6:.1f} MB, made in {time.perf_counter() - start:.1f} s")
-        with browser_tab(folder / "profile") as tab:
+        with browser_tab(folder / "profile", pins_fonts=False) as tab:
             for width, height in SIZES_PX:
                 start = time.perf_counter()
                 tab.open(page, width, height, "#cpe=27")

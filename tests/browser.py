@@ -38,15 +38,16 @@ SAME_ON_EVERY_MACHINE = """{
 
 
 class Tab:
-    def __init__(self, process):
+    def __init__(self, process, pins_fonts):
         self._process, self._calls, self._session = process, 0, {}
         self._events = []
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Network", "Log", "Runtime"):
             self.call(f"{domain}.enable")
-        script = SAME_ON_EVERY_MACHINE % base64.b64encode(FONT.read_bytes()).decode()
-        self.call("Page.addScriptToEvaluateOnNewDocument", source=script)
+        if pins_fonts:
+            script = SAME_ON_EVERY_MACHINE % base64.b64encode(FONT.read_bytes()).decode()
+            self.call("Page.addScriptToEvaluateOnNewDocument", source=script)
 
     def open(self, path, width=1000, height=800, fragment=""):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
@@ -108,7 +109,7 @@ class Tab:
 
 
 @contextmanager
-def browser_tab(profile_folder):
+def browser_tab(profile_folder, pins_fonts=True):
     chromium = shutil.which("chromium")
     if not chromium or os.name != "posix":
         pytest.skip("no browser: put chromium on PATH")
@@ -120,6 +121,6 @@ def browser_tab(profile_folder):
         wrapper + words, stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as process:
         try:
-            yield Tab(process)
+            yield Tab(process, pins_fonts)
         finally:
             process.terminate()

@@ -79,7 +79,7 @@ LESSON = Lesson(
         "message. Which takes longer?"
     ),
     answer=(
-        "Migration, by far. The exchange takes 1,392 cycles for 6,720 packets. The one migrant "
+        "Migration, by far. The exchange takes 3,129 cycles for 6,720 packets. The one migrant "
         "takes 10,649, with its wait: it goes through main memory, two MPEs and the network."
     ),
     exercise=(

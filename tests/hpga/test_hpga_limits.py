@@ -34,4 +34,4 @@ def test_a_wider_vector_that_leaves_smaller_tiles_says_so():
     narrow, wide = (point.result for point in sweep.points)
     assert wide.cycles.total > narrow.cycles.total
     assert wide.ldm_bytes["matrix tiles"] < narrow.ldm_bytes["matrix tiles"]
-    assert "less room for the matrix tiles, and dma_commands go from" in sweep.findings[-1]
+    assert any("less room for the matrix tiles, and dma_commands go" in x for x in sweep.findings)

@@ -54,8 +54,11 @@ def test_a_machine_sweep_times_only_what_changed(monkeypatch):
     steps = calls_of(monkeypatch, SimulatedIsland, "run")
     hpga.sweep(vary={"machine.regbus.latency_cycles": [5, 6, 7, 8]}, set=MESH, **SMALL)
     phases = [step.phase for _, step, *_ in steps]
-    # The second timing of a step shows which parameters are its own.
-    assert (phases.count("exchange"), phases.count("breed")) == (4, 2)
+    # A step's second timing shows which parameters are its own. Those with routines share theirs.
+    assert phases.count("exchange") == phases.count("breed") == 4
+    steps.clear()
+    hpga.sweep(vary={"machine.network.latency_ns": [100, 200, 300]}, set=MESH, **SMALL)
+    assert sum(step.phase == "exchange" for _, step, *_ in steps) <= 1
 
 
 def test_a_machine_sweep_evolves_once(monkeypatch):
