@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from hpga.routines import ROUTINES, built_vector_bytes
 from swsim import Machine
-from swsim.internal import Measured, Rehearsal, TimingCache, packaged_routines
+from swsim.internal import Measured, TimingCache, packaged_routines
 
 # Enough that the first miss, which nothing overlaps, is lost in the rest.
 _SAMPLE_POINTS: Final = 2**18
@@ -38,6 +38,8 @@ def halo_rates(radius: int, machine: Machine) -> HaloRates:
 
 
 def _rehearse(radius: int, machine: Machine) -> HaloRates:
+    from swsim.internal import Rehearsal  # Numba is slow to import.
+
     routines = packaged_routines((ROUTINES / "rtm_halo.c",), "mpe", built_vector_bytes(machine.mpe))
     sample_points = _SAMPLE_POINTS + _SAMPLE_LINES * _SAMPLE_PITCH_POINTS
     mpe = Rehearsal(machine, routines, 2 * sample_points * _POINT_BYTES)
