@@ -2,12 +2,16 @@
 
 Times are for evaluating one generation. Teams are slow to simulate, so only --full tries them on
 every population. That takes several minutes.
+
+Without repeats, every evaluation is the function's routine in C. With them, that routine is timed
+on the kind of core that evaluates, and each individual is charged so many times its cycles.
 """
 
 import argparse
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import product
 
 from common import options, publish
@@ -25,18 +29,41 @@ GA = {"dim": 10, "bits_per_gene": 10, "islands": 1, "generations": 1, "preset": 
 MPE_ALONE = 0
 """As a number of core groups."""
 MACHINE = swsim.load_machine()
+SAMPLE = 64
+"""Individuals over which a routine is timed."""
 
 Problem = str | hpga.Problem
 
 
-def loaded(function: str, repeats: int = 1, cycles: int | None = None) -> Problem:
-    """Its evaluation takes as long as `repeats` of them, or else `cycles`."""
-    if repeats == 1 and cycles is None:
-        return function
-    objective = find_problem(ProblemSettings(problem=function, dim=GA["dim"], machine=MACHINE))
+def lasting(function: str, cycles: float, dim: int = GA["dim"]) -> hpga.Problem:
+    """The function, with so many cycles in place of its routine. Decoding still runs."""
+    objective = find_problem(ProblemSettings(problem=function, dim=dim, machine=MACHINE))
     bounds = list(zip(objective.lower, objective.upper, strict=True))
-    cost = objective.cost.ops * repeats if cycles is None else cycles
-    return hpga.Problem(objective, bounds, cost=cost, vectorized=True)
+    return hpga.Problem(objective, bounds, cost=cycles, vectorized=True)
+
+
+@cache
+def routine_cycles(function: str, dim: int, is_on_mpe: bool) -> float:
+    """Of one evaluation without its decoding: what the routine adds to one core's time."""
+    settings = GA | {"dim": dim, "population": SAMPLE, "algorithm": "mpe-only"}
+    if not is_on_mpe:
+        settings |= {"algorithm": "master-slave", "offload": {"items_per_task": SAMPLE}}
+    real, free = (
+        hpga.run(problem=problem, **settings).cycles.by_phase["evaluate"]
+        for problem in (function, lasting(function, 0, dim))
+    )
+    return (real - free) / SAMPLE
+
+
+def repeated(function: str, repeats: int, groups: int, team: int = 1) -> Problem:
+    """Its evaluation takes as long as `repeats` of them, on the cores that will do it."""
+    if repeats == 1:
+        return function
+    # A member is charged its share of the genes, but a routine is not that much faster on fewer.
+    genes = math.ceil(GA["dim"] / team)
+    neighbours = function == "rosenbrock" and team > 1  # A term needs the next variable too.
+    cycles = routine_cycles(function, genes + neighbours, groups == MPE_ALONE)
+    return lasting(function, repeats * cycles * GA["dim"] / genes)
 
 
 def phase_cycles(problem: Problem, population: int, groups: int, **grain: int) -> dict[str, int]:
@@ -49,11 +76,27 @@ def phase_cycles(problem: Problem, population: int, groups: int, **grain: int) -
     return dict(hpga.run(problem=problem, population=population, **GA, **settings).cycles.by_phase)
 
 
+def routine_table() -> Table:
+    columns = [Column("function"), Column("MPE", ",.0f"), Column("CPE", ",.0f")]
+    columns += [Column("MPE, with decoding", ",.0f")]
+    rows = [
+        (
+            function,
+            *(routine_cycles(function, GA["dim"], is_on_mpe) for is_on_mpe in (True, False)),
+            phase_cycles(function, SAMPLE, MPE_ALONE)["evaluate"] / SAMPLE,
+        )
+        for function in FUNCTIONS
+    ]
+    return Table("Cycles of one evaluation", columns, rows)
+
+
 def speed_table(cases: Sequence[tuple[str, int, int]], core_groups: Sequence[int]) -> Table:
     rows = []
     for function, repeats, population in cases:
-        problem = loaded(function, repeats)
-        alone, *others = (phase_cycles(problem, population, n) for n in (MPE_ALONE, *core_groups))
+        alone, *others = (
+            phase_cycles(repeated(function, repeats, groups), population, groups)
+            for groups in (MPE_ALONE, *core_groups)
+        )
         gains = [alone["evaluate"] / each["evaluate"] for each in others]
         whole = [sum(each.values()) - each["setup"] - each["finish"] for each in (alone, others[0])]
         milliseconds = 1e3 * alone["evaluate"] / MACHINE.clock_hz
@@ -68,12 +111,13 @@ def grain_table(cases: Sequence[tuple[str, int, int]], chosen: argparse.Namespac
     grains = [(team, 1) for team in chosen.teams] + [(1, items) for items in chosen.items_per_task]
     rows = []
     for function, repeats, population in cases:
-        problem, gains = loaded(function, repeats), []
+        problem, gains = repeated(function, repeats, MPE_ALONE), []
         alone = phase_cycles(problem, population, MPE_ALONE)["evaluate"]
         for team, items in grains:
             if team > 1 and population > chosen.most_for_teams:
                 gains.append(None)
                 continue
+            problem = repeated(function, repeats, 1, team)
             cycles = phase_cycles(problem, population, 1, cpes_per_item=team, items_per_task=items)
             gains.append(alone / cycles["evaluate"])
         rows.append((function, repeats, population, *gains))
@@ -91,7 +135,7 @@ def least_cycles(population: int, groups: int) -> int:
     """Of an evaluation, for `groups` to beat one core group fewer. It is rounded up to a ten."""
     return _least(
         range(0, 81_920, 10),
-        lambda cycles: _pays(loaded(FUNCTIONS[0], cycles=cycles), population, groups),
+        lambda cycles: _pays(lasting(FUNCTIONS[0], cycles), population, groups),
     )
 
 
@@ -167,6 +211,7 @@ def main() -> None:
     starts = [(function, least_population(function)) for function in FUNCTIONS]
     columns = [Column("function"), Column("individuals", ",d")]
     tables = {
+        "routines": routine_table(),
         "speed": speed_table(cases, chosen.core_groups),
         "granularity": grain_table(cases, chosen),
         "least_work": break_even_table(sorted({2, 8, 32, 128, *chosen.populations})),

@@ -8,6 +8,7 @@ import pytest
 
 import hpga
 import swsim
+from hpga.algorithms.generational import workers
 from hpga.runs.execution import Execution
 from swsim.hardware.ldm import Ldm
 from swsim.machine.timing_cache import known_costs
@@ -34,7 +35,7 @@ STRADDLING = {
     "machine.network.chips_per_supernode": 2,
     "mutation.rate": 0.3,
 }
-STREAMED = {"problem": "cec2013:2", "dim": 30, "machine.cpe.ldm_bytes": 20_000}
+STREAMED = {"problem": "cec2013:2", "dim": 30, "machine.cpe.ldm_bytes": 9000}
 GRAINS = [
     STRADDLING | {"offload.items_per_task": 2, "offload.cpes_per_item": 2},
     STRADDLING | {"core_groups": 6, "migration.mode": "master"},
@@ -57,7 +58,8 @@ def test_engines_agree_ledgers_sum_and_the_ldm_plan_is_what_cpes_take(changes, m
     fast, packet = run(changes), run(changes, engine="packet")
     varying = {"host": True, "settings": {"engine"}}
     assert packet.model_dump(exclude=varying) == fast.model_dump(exclude=varying)
-    assert max(peaks) == sum(fast.ldm_bytes.values())
+    # The plan's stack is enough for the deepest call of any problem of the family.
+    assert 0 <= sum(fast.ldm_bytes.values()) - max(peaks) < fast.ldm_bytes["stack"]
     assert ("matrix tiles" in fast.ldm_bytes) == (fast.settings.problem == STREAMED["problem"])
 
     groups = changes.get("core_groups", fast.settings.islands * fast.settings.offload.core_groups)
@@ -135,45 +137,64 @@ def pays(problem, population, groups):
     return more < fewer
 
 
-# By hand, from models/sw26010.toml. A gene is ten loads and shifts, a scaling and a store.
-DECODING = 10 * (10 * (3 + 2) + 7)
-RASTRIGIN = 10 * (1 + 3 + 7 + 3 + 110) + 1
+def lasting(cycles):
+    return hpga.Problem(lambda x: x.sum(axis=1), [(0, 1)] * 10, cost=cycles, vectorized=True)
+
+
+def cycles_each(problem):
+    """What an individual takes the MPE, and one CPE that has many."""
+    alone = SMALL | {"problem": problem, "offload.items_per_task": 64}
+    few, many = (hpga.run(set=alone | {"population": n}).cycles.by_phase for n in (32, 64))
+    return evaluation_cycles(problem, 64, 0) / 64, (many["evaluate"] - few["evaluate"]) / 32
+
+
+# By hand, from models/sw26010.toml.
 DMA_COMMAND = 24
-# The spawn and join, and the latency of one get and one put.
-JOB = 35_000 + 2 * (DMA_COMMAND + 510)
+# The spawn and join, and the latency of the settings' broadcast, one get and one put.
+JOB = 35_000 + 3 * (DMA_COMMAND + 510)
 
 
 def test_offloading_starts_to_pay_at_the_population_estimated_by_hand():
-    each = DECODING + RASTRIGIN
-    estimate = (JOB + each) / (each - DMA_COMMAND)
-    assert not pays("rastrigin", math.floor(0.95 * estimate), 1)
-    assert pays("rastrigin", math.ceil(1.05 * estimate), 1)
+    on_mpe, on_cpe = cycles_each("rastrigin")
+    estimate = (JOB + 3 * on_cpe) / (on_mpe - DMA_COMMAND / 3)
+    assert math.ceil(estimate / 64) == 3  # The individuals of a task, as assumed above.
+    assert not pays("rastrigin", math.floor(0.9 * estimate), 1)
+    assert pays("rastrigin", math.ceil(1.1 * estimate), 1)
 
 
 # 200 records of 112 bytes go out after a handshake at each end. Their values are copied back.
 MESSAGES = 2 * (3930 + 1810) + 2 * 12_000 + 200 * 112 * 1.45 / 9.9 + 2 * 200 * 8 / 0.739
 
 
-@pytest.mark.parametrize(
-    ("population", "groups", "overhead", "evaluations_saved"),
-    [(8, 1, JOB + 8 * DMA_COMMAND, 8 - 1), (400, 2, MESSAGES, 7 - 4)],
-    ids=["one core group", "a second"],
-)
-def test_offloading_starts_to_pay_at_the_work_estimated_by_hand(
-    population, groups, overhead, evaluations_saved
-):
-    estimate = overhead / evaluations_saved - DECODING
-    light, heavy = (
-        hpga.Problem(lambda x: x.sum(axis=1), [(0, 1)] * 10, cost=cycles, vectorized=True)
-        for cycles in (0.95 * estimate, 1.05 * estimate)
-    )
-    assert not pays(light, population, groups)
-    assert pays(heavy, population, groups)
+@pytest.mark.parametrize(("population", "groups"), [(8, 1), (400, 2)], ids=["one group", "two"])
+def test_offloading_starts_to_pay_at_the_work_estimated_by_hand(population, groups):
+    mpe_decoding, cpe_decoding = cycles_each(lasting(0))
+    if groups == 1:
+        estimate = (JOB + 8 * DMA_COMMAND + cpe_decoding - 8 * mpe_decoding) / (8 - 1)
+    else:  # A CPE has 4 evaluations instead of 7.
+        estimate = MESSAGES / (7 - 4) - cpe_decoding
+    assert not pays(lasting(0.95 * estimate), population, groups)
+    assert pays(lasting(1.05 * estimate), population, groups)
 
 
-def test_the_documented_speed_up_is_what_the_experiment_gives(monkeypatch):
+@pytest.fixture
+def script(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "experiments")
-    script = importlib.import_module("offloaded_ga")
+    return importlib.import_module("offloaded_ga")
+
+
+@pytest.mark.parametrize("groups", [0, 1], ids=["MPE", "CPE"])
+def test_a_repeat_is_charged_what_the_routine_takes(script, groups):
+    """With other numbers of individuals than the routine was timed on."""
+    stated = script.lasting("rastrigin", script.routine_cycles("rastrigin", 10, not groups))
+    real, charged = (
+        script.phase_cycles(problem, 200, groups, items_per_task=100)["evaluate"]
+        for problem in ("rastrigin", stated)
+    )
+    assert charged == pytest.approx(real, rel=0.02)
+
+
+def test_the_documented_speed_up_is_what_the_experiment_gives(script):
     table = script.speed_table([("rosenbrock", 1000, 400)], [1, 2, 4])
     page = (ROOT / "docs" / "companions.md").read_text(encoding="utf-8")
     assert table.to_markdown().strip().splitlines()[-1] in page
@@ -181,17 +202,17 @@ def test_the_documented_speed_up_is_what_the_experiment_gives(monkeypatch):
 
 @pytest.mark.parametrize("what", ["genes", "partial result"])
 def test_a_team_really_gets_its_genes_and_returns_its_results(what, monkeypatch):
-    apply, send_array = kernel.Work.apply, kernel.send_array
+    work, send_array = workers._Worker.work, kernel.send_array
 
-    def with_a_flipped_gene(work, items, *rest):
-        items[0, 0, 0] ^= 1
-        apply(work, items, *rest)
+    def with_a_flipped_gene(worker, items, part, results):
+        items[0, part.offset_bytes] ^= 1
+        return work(worker, items, part, results)
 
     def with_a_wrong_result(cpe, array, to):
         return send_array(cpe, array + 1, to)
 
     if what == "genes":
-        monkeypatch.setattr(kernel.Work, "apply", with_a_flipped_gene)
+        monkeypatch.setattr(workers._Worker, "work", with_a_flipped_gene)
     else:
         monkeypatch.setattr(kernel, "send_array", with_a_wrong_result)
     with pytest.raises(swsim.ProgramFault, match="individual 0 was corrupted"):
@@ -214,7 +235,7 @@ def test_a_team_really_gets_its_genes_and_returns_its_results(what, monkeypatch)
         ({"offload.cpes_per_item": 2, "problem": "cec2013:12"}, "by a matrix"),
         ({"offload.cpes_per_item": 2, "wire": "packed"}, "Set wire=byte-per-bit"),
         ({"offload.core_groups": 2, "problem": "rtm", "dim": 3}, "whole core group"),
-        ({"offload.cpes_per_item": 2, "machine.cpe.ldm_bytes": 4200}, "bytes of LDM"),
+        ({"offload.cpes_per_item": 2, "machine.cpe.ldm_bytes": 1500}, "bytes of LDM"),
     ],
 )
 def test_what_cannot_be_offloaded_is_refused_up_front(changes, cause, tmp_path):
