@@ -41,12 +41,14 @@ PAPER_STALLS = {
 }
 STALLS_OF = "sphere", 32
 CAUSES = {
-    "compute": ("compute",),
+    "dependence": ("dependence", "busy_pipe"),
     "barrier": ("barrier",),
     "register buses": ("send_stall", "receive_stall"),
-    "DMA, spawn and join": ("dma_wait", "network", "idle"),
+    "branches, DMA, spawn and join": ("branch", "direct_access", "dma_wait", "network", "idle"),
+    "issuing": ("compute",),
 }
-COLOURS = ("tab:blue", "tab:orange", "tab:green", "tab:gray")
+# The paper counts only stalls, so it has nothing in the last colour.
+COLOURS = ("tab:blue", "tab:orange", "tab:green", "tab:gray", "lightgray")
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,7 @@ def plot(measured: Measured) -> Figure:
     axes.legend(ncols=3, loc="upper left")
     for key, (machine, shares) in zip("bc", breakdowns(measured[STALLS_OF]).items(), strict=True):
         axes, ends = panels[key], np.zeros(len(ALGORITHMS))
-        for cause, colour in zip(shares["jaya"], COLOURS, strict=True):
+        for cause, colour in zip(shares["jaya"], COLOURS, strict=False):
             widths = [shares[algorithm][cause] for algorithm in ALGORITHMS]
             bars = axes.barh(
                 list(ALGORITHMS.values()), widths, left=ends, color=colour, label=cause
