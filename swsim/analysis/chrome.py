@@ -13,6 +13,7 @@ from typing import BinaryIO, Final, NamedTuple
 from swkit.storage.formats import Format
 from swsim.analysis.details import EventDetails
 from swsim.analysis.options import TraceRequest
+from swsim.analysis.phases import PhaseSlices
 from swsim.analysis.tracks import DMA, NETWORK, Entry, Track, Tracks
 from swsim.machine.description import Machine
 from swsim.machine.versions import MODEL_VERSION
@@ -58,6 +59,7 @@ class ChromeTrace:
         self.notices: list[str] = []
         self._start, self._stop = request.start_cycle, request.stop_cycle
         self._tracks, self._details = Tracks(machine, self._write), EventDetails()
+        self._phases = PhaseSlices(self._write)
         self._flights: dict[int, _Flight] = {}
         self._receiving: dict[CoreId, MessageSent] = {}
         self._halted: Halted | None = None
@@ -89,6 +91,7 @@ class ChromeTrace:
 
     def finish(self, failure: BaseException | None) -> None:
         """Write what is still in flight, and end the JSON. `failure` ended the run, if any did."""
+        self._phases.finish()
         for flight in self._flights.values():
             self._write_packet(flight, math.inf)
         if not self._size_bytes and not failure:
@@ -123,6 +126,7 @@ class ChromeTrace:
         self._last_cycle = max(self._last_cycle, span.end)
         if self.wants((span.core,), span.start, span.end):
             track, args = self._tracks.of_core(span.core), self._details.of_span(span)
+            self._phases.enclose(track, span.phase, *map(self._clipped, (span.start, span.end)))
             self._slice(track, _slice_name(span), span.cause, span.start, span.end, args)
             if self._size_bytes >= self._request.limit_bytes:
                 self._stop = min(self._stop, span.end)

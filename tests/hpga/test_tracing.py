@@ -44,6 +44,10 @@ def test_the_file_has_one_island_and_every_migration_on_the_runs_clock(tmp_path)
     for mpe in mpes:
         slices = trace.slices(mpe)
         assert all(one["ts"] + one["dur"] == two["ts"] for one, two in pairwise(slices))
+    named = [name for name, *_ in trace.phases("CPE 0")]
+    assert named[:4] == ["setup", "exchange", "breed", "evaluate"]
+    assert named.count("breed") == result.generations
+    assert "migrate" in {name for name, *_ in trace.phases("MPE of core group 3")}
     phases = Counter(start["args"]["phase"] for start, _ in trace.arrows)
     assert phases["migrate"] == result.counts.migrants
     assert any("1" in each["args"]["data"][:48] for each in trace.slices(cat="packet"))

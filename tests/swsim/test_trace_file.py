@@ -103,6 +103,48 @@ def test_only_the_window_is_written(traced, window):
     assert trace.arrows
 
 
+async def phased(cpe, inner="inner", fails=False):
+    await cpe.compute(5)
+    with cpe.phase("outer"):
+        await cpe.compute(10)
+        await cpe.compute(10)
+        with cpe.phase(inner):
+            await cpe.compute(30)
+        await cpe.compute(40)
+        assert not fails
+
+
+def test_operations_are_nested_under_the_phases_that_a_program_names(tmp_path):
+    file = tmp_path / "t.json"
+    whole = [
+        ("outer", 5, 25, ["compute", "compute"]),
+        ("inner", 25, 55, ["compute"]),
+        ("outer", 55, 95, ["compute"]),
+    ]
+    run_small(phased, trace=file)
+    assert (Trace(file).phases("CPE 3"), Trace(file).phases("MPE")) == (whole, [])
+    run_small(phased, trace=file, trace_window="20:30")
+    assert [each[:3] for each in Trace(file).phases("CPE 3")] == [
+        ("outer", 20, 25),
+        ("inner", 25, 30),
+    ]
+    run_small(phased, trace=file, trace_limit="4KB")
+    assert Trace(file).about["truncated"]
+    assert Trace(file).phases("CPE 0")
+    with pytest.raises(swsim.ProgramFault):
+        run_small(phased, "inner", True, trace=file)
+    assert Trace(file).phases("CPE 0") == whole
+
+
+def test_the_viewer_is_the_same_without_the_phases_whatever_their_names(tmp_path):
+    file = tmp_path / "t.json"
+    run_small(phased, "thread_name", trace=file)
+    page, content = swsim.view(file).to_html(), json.loads(file.read_text())
+    content["traceEvents"] = [each for each in content["traceEvents"] if each.get("cat") != "phase"]
+    file.write_text(json.dumps(content))
+    assert swsim.view(file).to_html() == page
+
+
 def test_an_empty_trace_says_so(traced, capsys):
     _, trace = traced(trace_window="1e9:")
     assert not trace.events

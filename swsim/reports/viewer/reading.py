@@ -92,7 +92,8 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
 
 def _group_slices(events: list[Entry]) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]]]:
     """The slices of each core by its name, and all other slices by their kind."""
-    tracks = {each["tid"]: each["args"]["name"] for each in events if each["name"] == "thread_name"}
+    names = (each for each in events if each["ph"] == "M" and each["name"] == "thread_name")
+    tracks = {each["tid"]: each["args"]["name"] for each in names}
     slices, others = defaultdict(list), defaultdict(list)
     for each in events:
         if each["ph"] == "X" and "phase" in each["args"]:
