@@ -27,18 +27,18 @@ enum { FILL_PIECE = 256, FILL_BUFFERS = 4, FILL_ROOM = (1 + FILL_BUFFERS) * FILL
 static inline void fill(double *matrix, long rows, long cols, long pitch, int down, int across,
                         int product, double *room) {
     static __thread_local volatile int filled;
-    long count = divide_up(cols, FILL_PIECE) * rows, puts = 0;
+    long count = divide_up(cols, FILL_PIECE) * rows, sent = 0;
     long next = part_start(count, _MYID, SWSIM_CPES);
     long end = part_start(count, _MYID + 1, SWSIM_CPES);
     filled = 0;
-    for (; next < end; next++, puts++) {
+    for (; next < end; next++, sent++) {
         long i = next % rows, first = next / rows * FILL_PIECE;
         long width = least(FILL_PIECE, cols - first);
-        if (puts == 0 || i == 0)
+        if (sent == 0 || i == 0)
             for (long j = 0; j < width; j++) room[j] = term(across, first + j);
-        double *piece = room + (1 + puts % FILL_BUFFERS) * FILL_PIECE;
+        double *piece = room + (1 + sent % FILL_BUFFERS) * FILL_PIECE;
         Vector own = (double)term(down, i);
-        while (filled <= puts - FILL_BUFFERS) {}
+        while (filled <= sent - FILL_BUFFERS) {}
         for (long j = 0; j < width; j += 2 * LANES) {
             Vector left = AT(room + j), right = AT(room + j + LANES);
             AT(piece + j) = product ? left * own : left + own;
@@ -46,7 +46,7 @@ static inline void fill(double *matrix, long rows, long cols, long pitch, int do
         }
         athread_put(PE_MODE, piece, matrix + i * pitch + first, 8 * width, &filled, 0, 0);
     }
-    while (filled < puts) {}
+    while (filled < sent) {}
 }
 
 /* The sum of a multiple of four vectors. */

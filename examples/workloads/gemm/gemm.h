@@ -34,7 +34,8 @@ static inline long a_piece(Plan plan) {
 }
 static inline long b_piece(Plan plan) { return divide_up(plan.depth, SWSIM_ROWS) * plan.width; }
 
+/* B's panel has a spare row, since loads run that far ahead and must not meet a transfer. */
 static inline long room_for(Plan plan) {
-    long panels = (plan.height + plan.width) * plan.depth;
+    long panels = plan.height * plan.depth + (plan.depth + 1) * plan.width;
     return plan.height * plan.width + panels + a_piece(plan) + b_piece(plan);
 }

@@ -4,6 +4,8 @@
  *
  * -D sets M, N and K. The run's cycles include the CPEs' writing A and B, once. The exit status is
  * 1 if the answer is wrong. An argument names a file for C, as raw doubles. */
+#include <limits.h>
+
 #include "../mpe.h"
 #include "gemm.h"
 
@@ -11,24 +13,37 @@ extern SLAVE_FUN(gemm)();
 
 double a[M][K], b[K][N], c[M][N], checksum;
 
-/* The tiling that fits and fetches least. What room is left makes the panels deeper. */
+/* Rough costs on the SW26010: the cycles to load and store a patch, and for a CPE's turn to
+ * broadcast; and the bytes that memory gives in a cycle. No macro tells a design's own. */
+enum { PATCH_CYCLES = 75, TURN_CYCLES = 80, MEMORY_BYTES = 19 };
+
+/* A is read once for each column of tiles, and B once for each row of them. */
+static long fetch_cycles(long down, long across) {
+    return 8 * K * (across * M + down * N) / MEMORY_BYTES;
+}
+
+/* What a plan costs beyond the product itself. Large tiles fetch less, but leave room only for
+ * shallow panels, and so take more steps. */
+static long overhead(Plan plan) {
+    long patches = plan.height / BAND * (plan.width / SPAN);
+    long step = patches * PATCH_CYCLES + (SWSIM_ROWS + SWSIM_COLS) * TURN_CYCLES;
+    long broadcasts = K * (plan.height + plan.width) * 3 / 4;
+    long tile = divide_up(K, plan.depth) * step + broadcasts;
+    return fetch_cycles(plan.down, plan.across) + plan.down * plan.across * tile;
+}
+
 static Plan choose_plan(void) {
     long bands = divide_up(M / BAND, SWSIM_ROWS), spans = divide_up(N / SPAN, SWSIM_COLS);
-    long fewest = 0;
+    long lowest = LONG_MAX;
     Plan best;
-    for (long down = 1; down <= bands; down++) {
-        if (fewest && down * N >= fewest) break;
-        for (long across = 1; across <= spans; across++) {
-            /* A is read once for each column of tiles, and B once for each row of them. */
-            long fetched = across * M + down * N;
-            if (fewest && fetched >= fewest) break;
+    for (long down = 1; down <= bands && fetch_cycles(down, 1) < lowest; down++)
+        for (long across = 1; across <= spans && fetch_cycles(down, across) < lowest; across++) {
             Plan plan = {down, across, divide_up(bands, down) * BAND,
                          divide_up(spans, across) * SPAN, SLICE};
-            if (room_for(plan) <= ROOM) best = plan, fewest = fetched;
+            /* With fewer than four steps, little of the fetching would be hidden. */
+            for (; plan.depth <= most(K / 4, SLICE) && room_for(plan) <= ROOM; plan.depth += SLICE)
+                if (overhead(plan) < lowest) best = plan, lowest = overhead(plan);
         }
-    }
-    for (Plan plan = best; plan.depth <= K / 4 && room_for(plan) <= ROOM; plan.depth += SLICE)
-        best = plan;
     return best;
 }
 

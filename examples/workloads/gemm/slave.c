@@ -138,8 +138,8 @@ static __attribute__((noinline)) void share(const Step *step) {
  * a little ahead. The last of those loads run past the panels, and are not used. */
 static inline __attribute__((always_inline)) void
 add_patch(double *patch, const double *band, const double *span, long width, long depth) {
-    enum { AHEAD = 3, RING = AHEAD + 1 };
-    Vector sums[BAND][2], as[RING], bs[2][2];
+    enum { AHEAD = 4 }; /* Enough for the slower loads of an LDM of 2 MB. */
+    Vector sums[BAND][2], as[AHEAD], bs[2][2];
     double *row = patch;
     UNROLLED for (int j = 0; j < 2; j++) LOAD("vldd", bs[0][j], span, j * LANES);
     UNROLLED for (int n = 0; n < AHEAD; n++) LOAD("ldde", as[n], band, PLACE(n));
@@ -151,12 +151,12 @@ add_patch(double *patch, const double *band, const double *span, long width, lon
     ROLLED do {
         UNROLLED for (int n = 0; n < BAND * SLICE; n++) {
             int i = n % BAND, k = n / BAND;
-            MULTIPLY_ADD(sums[i][0], as[n % RING], bs[k % 2][0]);
+            MULTIPLY_ADD(sums[i][0], as[n % AHEAD], bs[k % 2][0]);
             if (i == 0) ADVANCE(span, width);
-            if (i == 4) LOAD("vldd", bs[1 - k % 2][0], span, 0);
-            if (i == 5) LOAD("vldd", bs[1 - k % 2][1], span, LANES);
-            MULTIPLY_ADD(sums[i][1], as[n % RING], bs[k % 2][1]);
-            LOAD("ldde", as[(n + AHEAD) % RING], band, PLACE(n + AHEAD));
+            if (i == 3) LOAD("vldd", bs[1 - k % 2][0], span, 0);
+            if (i == 4) LOAD("vldd", bs[1 - k % 2][1], span, LANES);
+            MULTIPLY_ADD(sums[i][1], as[n % AHEAD], bs[k % 2][1]);
+            LOAD("ldde", as[n % AHEAD], band, PLACE(n + AHEAD));
         }
         band += BAND * SLICE;
     } while (band < end);
@@ -203,7 +203,7 @@ void gemm(const Plan *given) {
     c_tile = reserve(most(room_for(plan), FILL_ROOM));
     a_panel = c_tile + plan.height * plan.width;
     b_panel = a_panel + plan.height * plan.depth;
-    own_a = b_panel + plan.depth * plan.width;
+    own_a = b_panel + (plan.depth + 1) * plan.width;
     own_b = own_a + a_piece(plan);
 
     fill(a[0], M, K, K, A_DOWN, A_ACROSS, 0, c_tile);

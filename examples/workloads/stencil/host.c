@@ -1,4 +1,4 @@
-/* Sweeps of a five-point stencil: the same on any mesh, LDM and vector width, to compare designs by.
+/* A five-point stencil: the same on any mesh, LDM and vector width, to compare designs by.
  *
  *     swsim run examples/workloads/stencil/host.c --slave examples/workloads/stencil/slave.c
  *
