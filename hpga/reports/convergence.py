@@ -20,26 +20,30 @@ _LARGEST_DRAWN = 1e150
 @plain_text()
 def save_convergence_plot(result: Result, path: Path) -> None:
     """Write a PNG of the best and mean value against generations, evaluations and time."""
-    figure = _convergence(result, height_inches=3.8)
+    figure = _convergence(result, inches=(10, 3.8))
     figure.suptitle(headline(result))
     save_png(path, figure, dpi=120)
 
 
 @plain_text()
-def convergence_svg(result: Result) -> bytes:
-    """The same plot as SVG, without its title. Equal runs give equal bytes."""
-    file, figure = io.BytesIO(), _convergence(result, height_inches=3)
+def convergence_svg(result: Result, is_narrow: bool = False) -> bytes:
+    """The same plot as SVG, without its title. Equal runs give equal bytes.
+
+    A narrow one has its panels one above another.
+    """
+    file, figure = io.BytesIO(), _convergence(result, inches=(4.2, 7) if is_narrow else (10, 3))
     # With no date and no random ids, equal runs give equal reports.
     with rc_context({"svg.hashsalt": "hpga"}), drawing(figure):
         figure.savefig(file, format="svg", metadata={"Date": None})
     return file.getvalue()
 
 
-def _convergence(result: Result, height_inches: float) -> Figure:
+def _convergence(result: Result, inches: tuple[float, float]) -> Figure:
     history, best = result.history, result.best
     optimum = 0.0 if best.error is None else best.value - best.error
-    figure = Figure(figsize=(10, height_inches), layout="constrained")
-    panels = figure.subplots(1, 3, sharey=True)
+    figure = Figure(figsize=inches, layout="constrained")
+    is_stacked = inches[0] < inches[1]
+    panels = figure.subplots(*((3, 1) if is_stacked else (1, 3)), sharey=True)
     measures = {
         "generation": history["generation"],
         "evaluations": history["evaluations"],
@@ -55,7 +59,8 @@ def _convergence(result: Result, height_inches: float) -> Figure:
     by_generation, by_evaluations, by_time = panels
     if (history["best_value"] > optimum).all() and best.value <= _LARGEST_DRAWN:
         by_generation.set_yscale("log")
-    by_generation.set_ylabel("value" if best.error is None else "error (value - optimum)")
+    for axes in panels if is_stacked else [by_generation]:
+        axes.set_ylabel("value" if best.error is None else "error (value - optimum)")
     for axes in (by_generation, by_evaluations):
         axes.xaxis.set_major_locator(
             MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)

@@ -1,6 +1,7 @@
 """The report of a run of HPGA."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Final
 
 import numpy as np
@@ -13,6 +14,7 @@ from hpga.runs.result import Result
 from hpga.settings.algorithms import ALGORITHMS
 from hpga.settings.model import Settings
 from hpga.settings.resolving import as_layer, resolve
+from hpga.settings.unused import unused_settings
 from swkit.inputs.settings import dotted_fields
 from swkit.inputs.units import counted, format_seconds
 from swkit.output.blocks import Listing, Plot, ReportSection
@@ -46,7 +48,6 @@ def run_report(result: Result) -> Report:
     def mean(sums: Mapping[str, int]) -> dict[str, float]:
         return {cause: cycles / core_groups for cause, cycles in sums.items()}
 
-    values, fields = as_layer(settings) | {"core_groups": core_groups}, dotted_fields(Settings)
     profile = Profile(
         result=result,
         title=f"HPGA on {headline(result)}",
@@ -64,11 +65,7 @@ def run_report(result: Result) -> Report:
             "Every CPE sets aside the same, for the whole run. An evaluation first borrows the "
             "room of what it does not need, such as the neighbours, and is listed with the rest."
         ),
-        settings=[
-            (key, values[key], (field.description or "").replace("`", ""))
-            for key, field in fields
-            if key in values
-        ],
+        settings=_used_settings(settings),
         command=_command(result, recipe.name_or_file, recipe.changes),
         machine_file=recipe.file,
         findings=[*routine_findings(result), *result.notes],
@@ -76,6 +73,16 @@ def run_report(result: Result) -> Report:
     )
     # The results within a sweep keep no history.
     return build_report(profile, *([_convergence(result)] if len(result.history) else []))
+
+
+def _used_settings(settings: Settings) -> list[tuple[str, object, str]]:
+    implied = {"core_groups": settings.placement.core_groups, "population": settings.individuals}
+    values, unused = as_layer(settings) | implied, unused_settings(settings)
+    return [
+        (key, values[key], (field.description or "").replace("`", ""))
+        for key, field in dotted_fields(Settings)
+        if values.get(key) is not None and key not in unused
+    ]
 
 
 def _phase_meanings(result: Result) -> dict[str, str]:
@@ -128,10 +135,10 @@ def _summary_rows(result: Result) -> list[tuple[str, float, str, str]]:
 
 
 def _convergence(result: Result) -> ReportSection:
-    def draw_svg() -> bytes:
+    def draw_svg(is_narrow: bool = False) -> bytes:
         from hpga.reports.convergence import convergence_svg
 
-        return convergence_svg(result)
+        return convergence_svg(result, is_narrow)
 
     history = result.history
     shown = np.unique(np.linspace(0, len(history) - 1, _HISTORY_ROWS).round().astype(int))
@@ -148,7 +155,8 @@ def _convergence(result: Result) -> ReportSection:
         "generation. A generation's time is when the last island ends it. Generation 0 is the "
         "random one."
     )
-    plot = Plot("Convergence against generations, evaluations and simulated time", draw_svg)
+    description = "Convergence against generations, evaluations and simulated time"
+    plot = Plot(description, draw_svg, partial(draw_svg, is_narrow=True))
     table = Table("Progress", list(columns.values()), history[list(columns)][shown].tolist())
     return ReportSection("Convergence", [note, plot, table])
 

@@ -23,6 +23,8 @@ class Registration:
     """Settings, by dotted key, for which it has a default of its own. A preset overrides them."""
     phase_meanings: Mapping[str, str] = field(default_factory=dict)
     """What the report says of each phase that means something else than in `cellular`."""
+    ignores: tuple[str, ...] = ()
+    """The settings, or whole sections, that its generations never read: see `unused_settings`."""
     offloads: bool = False
     """Whether it takes the `offload` settings. Otherwise they are refused."""
     evaluating_core: Literal["cpe", "mpe"] = "cpe"
@@ -30,6 +32,10 @@ class Registration:
 
 
 _INDEPENDENT_RUNS: Final = {"migration.topology": "isolated"}
+_OF_THE_MESH: Final = ("neighborhood", "torus", "exchange")
+_OF_BITS: Final = ("encoding", "decoder", "bits_per_gene", "wire", "crossover", "mutation")
+_NOT_ON_THE_MPE: Final = (*_OF_THE_MESH, "spawn", "mutation.when")
+_NOT_ON_REAL_NUMBERS: Final = (*_OF_THE_MESH, *_OF_BITS, "selection")
 _PHASES_ON_THE_MPE: Final = {
     "setup": "Broadcasting the settings; making and evaluating the random generation.",
     "evaluate": "Decoding and the objective.",
@@ -50,6 +56,7 @@ ALGORITHMS: Final = {
         plan="hpga.algorithms.generational.plan:GenerationalPlan",
         algorithm="hpga.algorithms.generational.algorithm:generational",
         phase_meanings=_PHASES_ON_THE_MPE,
+        ignores=_NOT_ON_THE_MPE,
         offloads=True,
     ),
     "mpe-only": Registration(
@@ -57,6 +64,7 @@ ALGORITHMS: Final = {
         plan="hpga.algorithms.generational.plan:GenerationalPlan",
         algorithm="hpga.algorithms.generational.algorithm:generational",
         phase_meanings=_PHASES_ON_THE_MPE,
+        ignores=_NOT_ON_THE_MPE,
         evaluating_core="mpe",
     ),
     "tlbo": Registration(
@@ -70,6 +78,7 @@ ALGORITHMS: Final = {
             "evaluate": "The objective and keeping the better, after each of the two stages.",
             "reduce": "Ranking the island, and finding its mean.",
         },
+        ignores=_NOT_ON_REAL_NUMBERS,
     ),
     "jaya": Registration(
         "a move towards the best and away from the worst",
@@ -81,6 +90,7 @@ ALGORITHMS: Final = {
             "breed": "Jaya's equation.",
             "evaluate": "The objective and keeping the better.",
         },
+        ignores=_NOT_ON_REAL_NUMBERS,
     ),
 }
 

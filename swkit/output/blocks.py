@@ -65,7 +65,10 @@ class Plot:
 
     description: str
     draw_svg: Callable[[], bytes]
-    """Called only for HTML, since Matplotlib is slow to load."""
+    """Called only for HTML, since Matplotlib is slow to load. Draw it on white: a dark page
+    inverts its lightness."""
+    draw_narrow_svg: Callable[[], bytes] | None = None
+    """The same, about 4 inches wide, for a phone. Without it the wide one is shrunk."""
 
 
 @dataclass(frozen=True)

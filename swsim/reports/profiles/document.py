@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from swkit.errors import InputError
 from swkit.output.blocks import HeatMaps, Listing, ReportSection
-from swkit.output.tables import Cell, Column, Format, Table, latex_text, markdown_text
+from swkit.output.tables import Cell, Column, Format, Table, html_text, latex_text, markdown_text
 from swkit.storage.files import StrPath, claim_folder, user_path, write_text
 from swkit.storage.results import RESULT_FORMAT
 
@@ -24,7 +24,7 @@ _SUFFIXES: Final[dict[str, Format | Literal["html"]]] = {
     ".tex": "latex",
 }
 # In a listing, TeX would join hyphens, curl quotes and drop spaces.
-_LATEX_CODE: Final = {"-": "-{}", "'": r"\textquotesingle{}", "`": r"\textasciigrave{}", " ": r"\ "}
+_LATEX_CODE: Final = {"-": "-{}", "'": r"\textquotesingle{}", " ": r"\ "}
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters["kind"] = lambda block: type(block).__name__
+    templates.filters["text"] = lambda text: templates.filters["safe"](html_text(text))
     templates.filters["base64"] = lambda raw: base64.b64encode(raw).decode()
     return templates
 

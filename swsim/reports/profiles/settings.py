@@ -54,7 +54,7 @@ def assumed_section(profile: Profile) -> ReportSection:
 
 
 def settings_section(profile: Profile) -> ReportSection:
-    """The command that repeats the run, and every setting that it had."""
+    """The command that repeats the run, and the settings that it used."""
     widths = {"setting": 0.22, "value": 0.2, "meaning": 0.58}
     columns = [Column(name, width=width) for name, width in widths.items()]
     rows = [[key, str(value), meaning] for key, value, meaning in profile.settings]
