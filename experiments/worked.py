@@ -6,6 +6,8 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from swkit.output.colours import THE_REST, phase_colours
+
 RUN = {"dim": 100, "islands": 16, "generations": 200}
 PROBLEMS = {"F1": "cec2013:1", "F12": "cec2013:12"}
 TITLES = {"F1": "F1, sphere", "F12": "F12, rotated Rastrigin"}
@@ -16,7 +18,7 @@ _PHASE_GROUPS = {
     "migrate and wait": ("migrate", "migration_wait"),
     "the rest": ("setup", "breed", "mutate", "reduce", "finish"),
 }
-_COLOURS = ("tab:orange", "tab:blue", "tab:green", "tab:gray")
+_COLOURS = phase_colours(["exchange", "evaluate", "migrate", THE_REST]).values()
 
 
 def panels(bars: int) -> tuple[Figure, dict[str, Axes]]:

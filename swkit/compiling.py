@@ -3,8 +3,10 @@
 import hashlib
 import os
 import pickle
-from collections.abc import Callable
-from contextlib import suppress
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -41,7 +43,7 @@ class Compiler:
 
     def inlined(self, function: Function) -> Function:
         """Compile a small function into its callers, so that their loops can vectorise."""
-        return self._compile(function, forceinline=True)
+        return self._compile(function, forceinline=True, no_cfunc_wrapper=True)
 
     def _compile(self, function: Function, **choices: bool) -> Function:
         options = {"nogil": True, "error_model": "numpy", **choices}
@@ -59,6 +61,35 @@ class Compiler:
             return cast(Function, numba.njit(function, **options))
         finally:
             numba.config.CACHE_DIR = users_folder
+
+
+def is_missing_from_cache(function: Any) -> bool:
+    """Whether it has a place in the cache, and no process has yet compiled it."""
+    files = getattr(getattr(function, "_cache", None), "_cache_file", None)
+    return files is not None and not Path(files._index_path).exists()
+
+
+def compile_for_integers(function: Any) -> Any:
+    """Compile or load it now, for arguments that are all integers. Gives Numba's result."""
+    types = (numba.int64,) * function.py_func.__code__.co_argcount
+    function.compile(types)
+    return function.overloads[types]
+
+
+@contextmanager
+def compiling_beside(function: Any) -> Iterator[None]:
+    """Another process does that during this block, for the cache. If it fails, nothing is lost."""
+    script = (
+        f"import sys; sys.path[:] = sys.argv[1:]; import {__name__}, {function.__module__} as own; "
+        f"{__name__}.compile_for_integers(own.{function.__name__})"
+    )
+    words = [sys.executable, "-c", script, *sys.path]
+    with subprocess.Popen(words, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as helper:
+        try:
+            yield
+        except BaseException:
+            helper.kill()
+            raise
 
 
 def _survive_damage(files: Any) -> None:

@@ -1,5 +1,10 @@
 from .api.reporting import report as report
-from .api.studies import compare as compare, sensitivity as sensitivity, sweep as sweep
+from .api.studies import (
+    compare as compare,
+    sensitivity as sensitivity,
+    study as study,
+    sweep as sweep,
+)
 from .api.viewing import view as view
 from .machine.description import Machine as Machine
 from .machine.loading import load_machine as load_machine

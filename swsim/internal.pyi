@@ -5,7 +5,7 @@ from .analysis.options import (
 )
 from .analysis.traced_timeline import TracedTimeline as TracedTimeline
 from .analysis.tracer import Tracer as Tracer, tracing as tracing
-from .api.study_driver import StudyDriver as StudyDriver
+from .api.study_driver import StudyDriver as StudyDriver, save_comparison as save_comparison
 from .cli.options import MACHINE_OPTIONS as MACHINE_OPTIONS, TRACING as TRACING
 from .cli.reporting import add_report_command as add_report_command
 from .cli.studies import study_commands as study_commands
@@ -23,6 +23,7 @@ from .hardware.timeline import LAST_CYCLE as LAST_CYCLE, Round as Round, Timelin
 from .hardware.wiring import DIAGONALS as DIAGONALS
 from .lessons.lesson import Lesson as Lesson
 from .lessons.submission import Mistake as Mistake, Submission as Submission
+from .machine.area import chip_mm2 as chip_mm2
 from .machine.description import (
     PARAMETERS as PARAMETERS,
     SETTABLE_KEYS as SETTABLE_KEYS,
@@ -37,7 +38,7 @@ from .machine.loading import (
 from .machine.pricing import (
     CoreKind as CoreKind,
     Cost as Cost,
-    price as price,
+    priced_work as priced_work,
     whole_cycles as whole_cycles,
 )
 from .machine.recording import Reads as Reads, plain as plain, recording as recording
@@ -53,6 +54,7 @@ from .records.counters import (
     MESSAGES as MESSAGES,
     PACKET_COUNTERS as PACKET_COUNTERS,
 )
+from .records.energy import Energy as Energy, energy_of as energy_of
 from .records.faults import BadPayload as BadPayload
 from .records.ledger import (
     BARRIER as BARRIER,
@@ -84,6 +86,7 @@ from .reports.profiles.building import build_report as build_report
 from .reports.profiles.document import Report as Report
 from .reports.profiles.machine_recipe import machine_recipe as machine_recipe
 from .reports.profiles.profile import LdmUse as LdmUse, Profile as Profile
+from .reports.studies.saving import study_page as study_page
 from .reports.summary import result_summary as result_summary
 from .runtime.athread.rehearsal import Rehearsal as Rehearsal
 from .runtime.athread.routines import Routines as Routines, packaged_routines as packaged_routines
@@ -114,4 +117,9 @@ from .runtime.python.steps import (
 )
 from .runtime.python.tracebacks import fault_behind as fault_behind
 from .studies.comparisons import compare_readings as compare_readings
-from .studies.workload import Case as Case, Reading as Reading, choose_metric as choose_metric
+from .studies.metrics import (
+    WORK_DONE as WORK_DONE,
+    choose_metric as choose_metric,
+    common_metrics as common_metrics,
+)
+from .studies.workload import Case as Case, Reading as Reading

@@ -3,6 +3,8 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +26,21 @@ from swsim.machine.recording import plain
 from swsim.records.events import Observer
 from swsim.records.results import ProgramSettings, Result
 from swsim.runtime.athread.code import Code, Warnings
-from swsim.runtime.athread.profile import count_instructions, profile_of
+from swsim.runtime.athread.profile import instruction_counters, profile_of
 from swsim.runtime.athread.program import CProgram, build, macros
 from swsim.runtime.athread.uses import idle_instruction_keys, idle_vector_keys
 from swsim.runtime.python.await_checks import catching_dropped_calls
 from swsim.runtime.python.mpe import PythonSimulation
 from swsim.runtime.python.programs import ARGUMENT_PREFIX, Program, ProgramLike
 from swsim.runtime.simulation import Simulation
-from swsim.runtime.totals import core_ledgers, counters_of, cycles_of, ldm_peak, limits_of
+from swsim.runtime.totals import (
+    core_ledgers,
+    counts_of,
+    cycles_of,
+    ldm_peak,
+    limits_of,
+    shared_by_computing,
+)
 from swsim.runtime.uses import confirm_uses
 
 
@@ -170,10 +179,12 @@ class _PythonJob:
 
     def outcome(self) -> dict[str, Any]:
         simulation = self._simulation
-        outcome = {"counters": counters_of(simulation), "value": simulation.returned(0)}
-        if callees := simulation.callees:
+        outcome, by_phase = {"value": simulation.returned(0)}, {}
+        if (callees := simulation.callees) and callees.codes:
+            counts = reduce(add, (instruction_counters(code, "cpe") for code in callees.codes))
+            by_phase = shared_by_computing(simulation, counts)
             outcome |= _of_instructions(simulation, callees.codes, callees.warnings)
-        return outcome
+        return outcome | counts_of(simulation, by_phase)
 
 
 class _CJob:
@@ -206,6 +217,7 @@ class _CJob:
     def outcome(self) -> dict[str, Any]:
         simulation = self._simulation
         return _of_instructions(simulation, [simulation.code], simulation.warnings) | {
+            **counts_of(simulation, simulation.instructions_by_phase()),
             "exit_status": simulation.exit_status,
             "spawns": [launch.record() for launch in simulation.launches],
         }
@@ -215,8 +227,7 @@ def _of_instructions(
     simulation: Simulation[Any], codes: Sequence[Code], warnings: Warnings
 ) -> dict[str, Any]:
     return {
-        "counters": count_instructions(codes, counters_of(simulation)),
-        "profile": profile_of(codes, plain(simulation.machine)) if codes else None,
+        "profile": profile_of(codes, plain(simulation.machine)),
         "warnings": warnings.records(),
     }
 

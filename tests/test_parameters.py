@@ -67,7 +67,7 @@ def outcome(run):
         result = run()
     except (swsim.InputError, swsim.ProgramFault):
         return "refused"
-    return result.simulated_seconds, result.cycles.by_cause
+    return result.simulated_seconds, result.cycles.by_cause, result.energy.joules, result.area_mm2
 
 
 async def long_row(cpe):
@@ -106,6 +106,7 @@ PROGRAMS = (
         sum, [(0, 1)] * 2, cost=EVERY_OPERATION, islands=1, generations=1, machine=machine
     ),
     lambda machine: swsim.run(swsim.CProgram(EVERY_COST, EVERY_COST), machine=machine),
+    on_variant({"cpe.vector_bytes": 64, "regbus.send_slots": 9}, streams, np.zeros((8, 256))),
     on_variant({"mesh.rows": 1, "mesh.cols": 16}, long_row),
     on_variant({"cpe.ldm_span_bytes": 4096}, scattered, np.zeros((16, 256))),
     on_variant({"dma.bridge_bytes_per_cycle": 8}, streams, np.zeros((8, 256))),

@@ -3,7 +3,7 @@
 import math
 
 from hpga.algorithms.plan import Plan
-from swsim.internal import Cost, Measured, price, whole_cycles
+from swsim.internal import Cost, Measured, priced_work, whole_cycles
 
 
 def stated_work(plan: Plan) -> Measured:
@@ -19,7 +19,8 @@ def stated_work(plan: Plan) -> Measured:
         # The luck of several evaluations in a row evens out, as the root of their number.
         wait = (sample.slowest_of(cores) - sample.mean_cycles) / math.sqrt(in_a_row)
         return mean.then_waiting(round(wait))
-    priced = price(cost.ops, machine, "cpe" if plan.uses_cpes else "mpe")
+    priced, effort = priced_work(cost.ops, machine, "cpe" if plan.uses_cpes else "mpe")
     cycles = priced.cycles + whole_cycles(cost.cycles)
     assumed_cycles = cycles if cost.is_assumed else priced.assumed_cycles
-    return Measured.of_computing(Cost(cycles, assumed_cycles, cycles))
+    counts = effort._asdict() | {"stated_cycles": whole_cycles(cost.cycles)}
+    return Measured.of_computing(Cost(cycles, assumed_cycles, cycles), counts)

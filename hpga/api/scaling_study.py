@@ -12,6 +12,7 @@ from hpga.studies.scaling import Mode, Scaling, ScalingStudy
 from swkit.host.ranks import world
 from swkit.inputs.grid import axes_of
 from swkit.inputs.units import fold, whole_number
+from swkit.output.commands import study_command
 from swkit.output.progress import progress_bar
 from swkit.storage.files import StrPath
 from swkit.storage.folders import holding_folder, replacing_result
@@ -62,5 +63,6 @@ def scaling(
             result = study.run(bar)
         if folder:
             with replacing_result(folder, FILES, result) as stage:
-                save_scaling(result, stage)
+                command = study_command("hpga.scaling", mode, sizes, file=file, set=set, **settings)
+                save_scaling(result, stage, command)
     return result

@@ -1,17 +1,33 @@
 """What-if studies of HPGA. Under MPI every rank must make the call, and they share the points."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from hpga.runs.result import Result
 from hpga.runs.storage import load
 from hpga.settings.resolving import as_given, check_study_options, resolve
-from hpga.studies.workload import HpgaWorkload, checked_target, find_metric, read_result
+from hpga.studies.workload import (
+    TIME_TO_TARGET,
+    HpgaWorkload,
+    checked_target,
+    find_metric,
+    mpe_time,
+    read_result,
+)
 from swkit.host.ranks import world
 from swkit.inputs.grid import Vary
+from swkit.output.blocks import Listing
+from swkit.output.commands import study_command
 from swkit.storage.files import StrPath
-from swsim.internal import Comparison, Sensitivity, StudyDriver, Sweep, compare_readings
+from swsim.internal import (
+    Comparison,
+    Sensitivity,
+    StudyDriver,
+    Sweep,
+    compare_readings,
+    save_comparison,
+)
 
 
 def sweep(
@@ -19,15 +35,16 @@ def sweep(
     *,
     vary: Vary,
     repeats: int | str = 1,
-    metric: str = "cycles",
+    metric: str | Iterable[str] = "cycles",
+    limit: Mapping[str, float | str] | None = None,
     **settings: Any,
 ) -> Sweep:
     """Run HPGA at every point of a grid, and return the `Sweep`.
 
     `vary` gives each setting its values, as a list or as text with ranges: ``{"islands": [2, 4],
     "machine.cpe.ldm_bytes": "64KB:256KB:x2"}``. Keys joined by `+` move together. `repeats` runs
-    each point with that many consecutive seeds. `metric` is "cycles", "seconds",
-    "evaluations-per-second", or "seconds-to-target", which needs a `target`.
+    each point with that many consecutive seeds. `metric` and `limit` are as in `swsim.sweep`, with
+    two more metrics: "evaluations-per-second", and "seconds-to-target", which needs a `target`.
 
     `file` and the other keywords are those of `hpga.run`. An interrupted sweep continues from its
     `out` folder. A finished one there is replaced with `overwrite`, or has its points reused with
@@ -36,7 +53,10 @@ def sweep(
     A point that cannot run has an `error`, and the others go on. Raises `InputError` for a bad
     argument or a folder that cannot be used, and `OSError` if saving fails.
     """
-    return _driver(file, **settings).sweep(vary, repeats, metric)
+    asked = {"vary": vary, "repeats": repeats, "metric": metric, "limit": limit}
+    command = study_command("hpga.sweep", file=file, **asked, **settings)
+    workload, driver = _prepared(file, command, **settings)
+    return driver.sweep(workload, vary, repeats, metric, limit)
 
 
 def sensitivity(
@@ -47,36 +67,47 @@ def sensitivity(
     The arguments and the errors are those of `sweep`. It also raises `InputError` if the run fails,
     or misses its target, on the unchanged machine.
     """
-    return _driver(file, **settings).sensitivity(metric)
+    command = study_command("hpga.sensitivity", file=file, metric=metric, **settings)
+    workload, driver = _prepared(file, command, **settings)
+    return driver.sensitivity(workload, metric)
 
 
 def compare(
-    *results: Result | StrPath, metric: str = "cycles", target: float | str | None = None
+    *results: Result | StrPath,
+    metric: str = "cycles",
+    target: float | str | None = None,
+    out: StrPath | None = None,
+    overwrite: bool = False,
 ) -> Comparison:
     """Set results beside the first of them, and return the `Comparison`.
 
-    Each of `results` is a `Result`, or the folder of one. `metric` is as in `sweep`, and `target`
-    is the value for "seconds-to-target". Raises `InputError` for fewer than two results, a bad
-    metric or target, or a folder that `load` refuses.
+    Each of `results` is a `Result`, or the folder of one. `metric`, `out` and `overwrite` are as in
+    `sweep`, and `target` is the value for "seconds-to-target". Raises `InputError` for fewer than
+    two results, a bad metric or target, or a folder that cannot be used.
     """
     target = checked_target(target)
+    chosen = find_metric(metric, target)
     opened = (each if isinstance(each, Result) else load(each) for each in results)
-    readings = [read_result(each, target) for each in opened]
-    return compare_readings(results, readings, find_metric(metric, target))
+    # By any other metric, runs that went on past the target did different work.
+    readings = [read_result(each, target if chosen == TIME_TO_TARGET else None) for each in opened]
+    comparison = compare_readings(results, readings, chosen, mpe_time)
+    command = study_command("hpga.compare", *results, metric=metric, target=target, out=out)
+    return save_comparison(comparison, command, out, overwrite)
 
 
-def _driver(
+def _prepared(
     file: StrPath | None,
+    command: Listing,
     *,
     set: Mapping[str, Any] | None = None,
     progress: bool = False,
     **settings: Any,
-) -> StudyDriver:
+) -> tuple[HpgaWorkload, StudyDriver]:
     given = None if file is None else Path(file), settings, set or {}
     with world().sharing_errors():
         base, options = resolve(*given)
         check_study_options(options, "resume")
         workload = HpgaWorkload(base, as_given(*given))
-    return StudyDriver(
-        workload, options.out, options.overwrite, options.resume, options.threads, progress
+    return workload, StudyDriver(
+        command, options.out, options.overwrite, options.resume, options.threads, progress
     )

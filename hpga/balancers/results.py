@@ -11,9 +11,9 @@ from hpga.balancers.cluster import GanttBar, Outcome, StrategyComparison
 from hpga.balancers.evaluations.settings import EvaluationSettings
 from hpga.balancers.shots.settings import HOUR_SECONDS, ShotSettings
 from swkit.inputs.units import counted
-from swkit.output.plotting import plain_text
+from swkit.output.plotting import plain_text, save_figure
 from swkit.output.tables import Cell, Column, Table
-from swkit.storage.files import write_csv, write_png
+from swkit.storage.files import write_csv
 from swkit.storage.results import write_record
 from swsim.internal import Versioned
 
@@ -161,7 +161,7 @@ def save(result: EvaluationBalance | ShotBalance, folder: Path) -> None:
     )
     write_csv(schedule, _HEADER, rows)
     figure = result.gantt()
-    write_png(chart, figure, figure.dpi)
+    save_figure(chart, figure, figure.dpi)
 
 
 @plain_text()

@@ -18,7 +18,7 @@ _EXAMPLES = {
     "sensitivity": "--problem cec2013:11 --generations 200",
     "compare": "before after --metric seconds-to-target --target 0",
 }
-_METRICS = "cycles, seconds, evaluations-per-second or seconds-to-target."
+_METRICS = "evaluations-per-second, seconds-to-target"
 
 app = typer.Typer()
 app.add_typer(study_commands(hpga, SETTINGS, _EXAMPLES, _METRICS, target=_TARGET))
@@ -45,7 +45,9 @@ def scaling(
 
     MPI ranks and threads change only how long the host takes.
     """
-    from hpga.reports.scaling import scaling_table
+    from hpga.reports.scaling import scaling_text
+    from swkit.output.commands import called_as_typed
 
     work = partial(hpga.scaling, mode, core_groups, progress=True, **flags)
-    run_and_print(work, scaling_table, world(), as_json=as_json, out=flags.get("out"))
+    with called_as_typed("hpga"):
+        run_and_print(work, scaling_text, world(), as_json=as_json, out=flags.get("out"))

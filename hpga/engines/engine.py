@@ -27,6 +27,8 @@ class Charges:
     """By phase, core (the MPE first) and cause, summed over the islands."""
     counters: Integers
     """By core and name in `COUNTED`, summed over the islands."""
+    phase_counters: Integers
+    """The same, by phase in place of core."""
     tallies: Integers
     """By name in `TALLIED`, summed over the islands."""
     routines: RoutineTotals
@@ -39,9 +41,15 @@ class Charges:
             np.zeros((len(PHASES), islands), np.int64),
             np.zeros((len(PHASES), 1 + cpes, len(CAUSES)), np.int64),
             np.zeros((1 + cpes, len(COUNTED)), np.int64),
+            np.zeros((len(PHASES), len(COUNTED)), np.int64),
             np.zeros(len(TALLIED), np.int64),
             RoutineTotals(),
         )
+
+    def add_counters(self, phase: str, counters: Integers) -> None:
+        """They are by core and counter."""
+        self.counters += counters
+        self.phase_counters[PHASES.index(phase)] += counters.sum(axis=0)
 
     def add_routines(self, routines: RoutineTotals, times: int) -> None:
         """They have run so many more times."""

@@ -90,7 +90,7 @@ class PacketEngine:
             self._supersteps[-1][:, place] += cost.elapsed
             self._charges.by_phase[phase, place] += cost.elapsed.cycles
             self._charges.ledger[phase] += cost.ledger
-            self._charges.counters += cost.counters
+            self._charges.add_counters(step.phase, cost.counters)
             self._charges.tallies += cost.tallies
             self._charges.add_routines(cost.routines, 1)
 

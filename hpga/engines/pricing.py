@@ -97,7 +97,7 @@ class Pricer:
             total = int(counts.sum())
         else:
             ledger += each.ledger * total
-        charges.counters += each.counters * total
+        charges.add_counters(phase, each.counters * total)
         charges.add_routines(each.routines, total)
         return np.multiply.outer(each.elapsed, largest.astype(np.int64))
 
@@ -123,7 +123,7 @@ def _price_keys(
         cost, times = timer.cost(step, key), int(uses[1 + key])
         table[:, 1 + key] = cost.elapsed
         charges.ledger[PHASES.index(step.phase)] += cost.ledger * times
-        charges.counters += cost.counters * times
+        charges.add_counters(step.phase, cost.counters * times)
         charges.tallies += cost.tallies * times
         charges.add_routines(cost.routines, times)
     return table.take(columns, axis=1)

@@ -1,16 +1,14 @@
 """The convergence plot."""
 
-import io
 from pathlib import Path
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from hpga.reports.summary import headline
 from hpga.runs.result import Result
-from swkit.output.plotting import drawing, plain_text, save_png
+from swkit.output.plotting import plain_text, save_figure, svg_of
 
 _CURVES = (("best_value", "best ever seen", "-"), ("mean_value", "population mean", "--"))
 # Penalties near the largest float overflow Matplotlib's axes. They are left out, as infinity is.
@@ -22,7 +20,7 @@ def save_convergence_plot(result: Result, path: Path) -> None:
     """Write a PNG of the best and mean value against generations, evaluations and time."""
     figure = _convergence(result, inches=(10, 3.8))
     figure.suptitle(headline(result))
-    save_png(path, figure, dpi=120)
+    save_figure(path, figure, dpi=120)
 
 
 @plain_text()
@@ -31,11 +29,7 @@ def convergence_svg(result: Result, is_narrow: bool = False) -> bytes:
 
     A narrow one has its panels one above another.
     """
-    file, figure = io.BytesIO(), _convergence(result, inches=(4.2, 7) if is_narrow else (10, 3))
-    # With no date and no random ids, equal runs give equal reports.
-    with rc_context({"svg.hashsalt": "hpga"}), drawing(figure):
-        figure.savefig(file, format="svg", metadata={"Date": None})
-    return file.getvalue()
+    return svg_of(_convergence(result, inches=(4.2, 7) if is_narrow else (10, 3)))
 
 
 def _convergence(result: Result, inches: tuple[float, float]) -> Figure:

@@ -1,4 +1,4 @@
-"""A scaling study as a table, a CSV file and a plot."""
+"""A scaling study as a table, a CSV file, a plot and a page."""
 
 from pathlib import Path
 from typing import Final
@@ -8,42 +8,69 @@ from rich.text import Text
 
 from hpga.studies.scaling import Scaling, ScalingPoint
 from swkit.inputs.units import counted, format_seconds
-from swkit.output.plotting import plain_text, save_png
-from swkit.output.terminal import plain_table
-from swkit.storage.files import write_csv
+from swkit.output.blocks import Listing
+from swkit.output.tables import Cell, Column, Table
+from swkit.storage.files import write_csv, write_text
 from swkit.storage.results import write_record
 
-FILES = _JSON, _CSV, _PLOT = "scaling.json", "scaling.csv", "scaling.png"
+FILES = _JSON, _CSV, _PLOT, _PAGE = "scaling.json", "scaling.csv", "scaling.png", "scaling.html"
 
 _NOTE: Final = (
     "These are simulated times. MPI ranks and threads change only how long the host takes."
 )
 
 
-def scaling_table(study: Scaling) -> RenderableType:
+def scaling_text(study: Scaling) -> RenderableType:
     """What `hpga scaling` prints."""
-    headers = ["groups", "chips", "supernodes", "time", "speed-up", "efficiency", "comm."]
-    if study.mode == "strong":
-        headers.append("swaps")
-    table = plain_table(*headers, numbers=range(len(headers)))
-    for point in study.points:
-        sizes = (f"{size:,}" for size in (point.core_groups, point.chips, point.supernodes))
-        shares = (f"{share:.1%}" for share in _shares(point, study).values())
-        table.add_row(
-            *sizes, format_seconds(point.simulated_seconds), f"{point.speedup:,.2f}", *shares
-        )
-    notes = [_NOTE]
-    if study.points[0].swap_share and study.points[-1].efficiency > 1:
-        notes.append("Efficiency passes 100% since a core group with one island swaps nothing.")
-    return Group(Text(_title(study), style="bold"), "", table, "", *notes)
+    return Group(_table(study), "", *map(Text, _findings(study)))
 
 
-def save_scaling(study: Scaling, folder: Path) -> None:
+def save_scaling(study: Scaling, folder: Path, command: Listing) -> None:
     """Write the study's `FILES` into `folder`."""
+    # These are slow to load, and a table does not need them.
+    from hpga.reports.scaling_plots import scaling_panels
+    from swkit.output.panels import figure_of
+    from swkit.output.plotting import save_figure
+    from swsim.internal import study_page
+
     write_record(folder / _JSON, study)
     rows = (point.model_dump().values() for point in study.points)
     write_csv(folder / _CSV, ScalingPoint.model_fields, rows)
-    _save_plot(study, folder / _PLOT)
+    title, panels = _title(study), scaling_panels(study)
+    save_figure(folder / _PLOT, figure_of(panels, title), dpi=100)
+    write_text(
+        folder / _PAGE, study_page(title, _findings(study), [_table(study)], panels, command)
+    )
+
+
+def _table(study: Scaling) -> Table:
+    columns = [Column(name, ",d") for name in ("groups", "chips", "supernodes")]
+    columns += [Column("time", "s"), Column("speed-up", ",.2f")]
+    shares = {"efficiency": "efficiency", "comm.": "communication_share"}
+    shares |= {"swaps": "swap_share"} if study.mode == "strong" else {}
+    rows: list[list[Cell]] = [
+        [
+            *(point.core_groups, point.chips, point.supernodes),
+            *(format_seconds(point.simulated_seconds), point.speedup),
+            *(getattr(point, field) for field in shares.values()),
+        ]
+        for point in study.points
+    ]
+    return Table(_title(study), columns + [Column(name, ".1%") for name in shares], rows)
+
+
+def _findings(study: Scaling) -> list[str]:
+    first, last = study.points[0], study.points[-1]
+    findings = []
+    if first is not last:
+        findings.append(
+            f"From {first.core_groups:,} to {last.core_groups:,} core groups, the efficiency is "
+            f"{last.efficiency:.1%}, and communication goes from {first.communication_share:.1%} "
+            f"to {last.communication_share:.1%} of the time."
+        )
+    if first.swap_share and last.efficiency > 1:
+        findings.append("Efficiency passes 100% since a core group with one island swaps nothing.")
+    return [*findings, _NOTE]
 
 
 def _title(study: Scaling) -> str:
@@ -56,49 +83,3 @@ def _title(study: Scaling) -> str:
         f"{study.mode.capitalize()} scaling of {settings.problem} at D = {settings.dim}: "
         f"{work}, {at_most}{counted(settings.generations, 'generation')}"
     )
-
-
-def _shares(point: ScalingPoint, study: Scaling) -> dict[str, float]:
-    shares = {"efficiency": point.efficiency, "communication": point.communication_share}
-    return shares | ({"swaps": point.swap_share} if study.mode == "strong" else {})
-
-
-@plain_text()
-def _save_plot(study: Scaling, path: Path) -> None:
-    from matplotlib.figure import Figure  # Slow to load, and a table does not need it.
-    from matplotlib.ticker import PercentFormatter
-
-    points, network = study.points, study.settings.machine.network
-    sizes = [point.core_groups for point in points]
-    figure = Figure(figsize=(13, 4.2), layout="constrained")
-    figure.suptitle(_title(study))
-    times, speedups, shares = figure.subplots(1, 3)
-    times.plot(sizes, [point.simulated_seconds * 1e3 for point in points], "o-")
-    times.set_ylabel("simulated time (ms)")
-    if study.mode == "strong":
-        times.set_yscale("log")
-    else:
-        times.set_ylim(0, times.get_ylim()[1] * 1.1)
-    speedups.plot(sizes, [size / sizes[0] for size in sizes], "--", color="grey", label="ideal")
-    speedups.plot(sizes, [point.speedup for point in points], "o-", label="simulated")
-    speedups.set(ylabel="scaled speed-up" if study.mode == "weak" else "speed-up", yscale="log")
-    for name in _shares(points[0], study):
-        shares.plot(sizes, [_shares(point, study)[name] for point in points], "o-", label=name)
-    shares.set_ylim(0, 1.1 * max(point.efficiency for point in points))
-    shares.set_ylabel("efficiency, and shares of the time")
-    shares.yaxis.set_major_formatter(PercentFormatter(1))
-    chip = network.core_groups_per_chip
-    boundaries = {"one chip": chip, "one supernode": chip * network.chips_per_supernode}
-    for axes in (times, speedups, shares):
-        axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter("{x:,g}")
-        axes.set_xlabel("core groups")
-        axes.grid(alpha=0.3)
-        for name, size in boundaries.items():
-            if sizes[0] <= size <= sizes[-1]:
-                axes.axvline(size, color="grey", linestyle=":")
-                place = {"transform": axes.get_xaxis_transform(), "ha": "right", "va": "center"}
-                axes.text(size, 0.55, name, place, rotation=90, color="grey")
-    speedups.legend()
-    shares.legend()
-    save_png(path, figure, dpi=100)

@@ -26,11 +26,14 @@ from swsim.internal import (
     PACKET_COUNTERS,
     TALLIES,
     Cycles,
+    Energy,
     Limit,
     Round,
     Timeline,
+    energy_of,
     kernel_cycles,
     limit_of,
+    plain,
     utilisation_of,
 )
 
@@ -59,17 +62,27 @@ class Accounts:
         blank = Charges.blank(0, placement.homes, plan.machine.mesh.size)
         self._by_phase, self._ledger = blank.by_phase, blank.ledger
         self._counters, self._tallies = blank.counters, blank.tallies
-        self.routines = blank.routines
+        self._phase_counters, self.routines = blank.phase_counters, blank.routines
 
     def arrays(self) -> dict[str, Integers]:
         """All that has been added up so far. Writing to these restores a checkpoint."""
         sums = {"by_phase": self._by_phase, "ledger": self._ledger, "counters": self._counters}
+        sums |= {"phase_counters": self._phase_counters}
         sums |= {"tallies": self._tallies, "network_load": self._timeline.load}
         return self._timeline.clocks._asdict() | sums
 
     def counters(self) -> dict[str, int]:
         """By the names in `COUNTED`, summed over all cores."""
         return dict(zip(COUNTED, self._counters.sum(axis=0, dtype=object).tolist(), strict=True))
+
+    def energy(self, seconds: float) -> Energy:
+        """Of a run that has taken so long."""
+        rows = zip(PHASES, self._phase_counters.tolist(), strict=True)
+        by_phase = {phase: dict(zip(COUNTED, row, strict=True)) for phase, row in rows}
+        is_timing_programs = self._plan.objective.stated.cycles_per_value is not None
+        not_priced = ["the programs that the objective times"] if is_timing_programs else []
+        machine = plain(self._plan.machine)
+        return energy_of(by_phase, seconds, self._placement.core_groups, machine, not_priced)
 
     def broadcast_settings(self) -> None:
         """Charge the messages that begin a run."""
@@ -88,6 +101,7 @@ class Accounts:
         for charges in by_rank:
             self._ledger += charges.ledger
             self._counters += charges.counters
+            self._phase_counters += charges.phase_counters
             self._tallies += charges.tallies
             self.routines.update(charges.routines)
         supersteps = self._by_home([charges.supersteps for charges in by_rank])
@@ -159,6 +173,7 @@ class Accounts:
         self._check_sums_fit()
         sent = np.count_nonzero(is_sent)
         self._counters[0, [MESSAGES, MESSAGE_BYTES]] += sent, sent * messages.size_bytes
+        self._phase_counters[PHASES.index(busy_phase), MESSAGES] += sent
         for name, cycles in (
             (busy_phase, spent.busy_cycles),
             (waiting_phase, spent.waiting_cycles),

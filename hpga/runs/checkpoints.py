@@ -51,6 +51,7 @@ _AXES: Final = {
     "by_phase": ("phase", "home"),
     "ledger": ("phase", "core", "cause"),
     "counters": ("core", "counter"),
+    "phase_counters": ("phase", "counter"),
     "link_free_cycle": ("core_group", "link"),
     "tallies": ("tally",),
     "network_load": ("core_group", "load"),

@@ -23,7 +23,7 @@ from hpga.runs.result import (
 )
 from swkit.host.ranks import Ranks
 from swkit.host.stopping import Reason
-from swsim.internal import CAUSES, COUNTERS, INSTRUCTIONS, RoutineTotals
+from swsim.internal import CAUSES, COUNTERS, INSTRUCTIONS, RoutineTotals, chip_mm2, plain
 
 
 def collect(
@@ -50,7 +50,7 @@ def collect(
         utilisation, limit = accounts.limits(cycles)
         if "tallies" in incomplete:
             utilisation, limit = {}, None
-        counters = accounts.counters()
+        counters, seconds = accounts.counters(), cycles.total / plan.machine.clock_hz
         counts = Counts(
             evaluations=history["evaluations"][-1],
             nan_evaluations=nan_evaluations,
@@ -65,9 +65,11 @@ def collect(
             best=best,
             population_sha256=digest,
             cycles=cycles,
-            simulated_seconds=cycles.total / plan.machine.clock_hz,
+            simulated_seconds=seconds,
             counts=counts,
             counters={name: count for name, count in counters.items() if name not in incomplete},
+            energy=None if COUNTERS.keys() & incomplete else accounts.energy(seconds),
+            area_mm2=chip_mm2(plain(plan.machine)),
             utilisation=utilisation,
             limit=limit,
             routines=[] if "routines" in incomplete else _routines(accounts.routines),

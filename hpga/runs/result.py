@@ -12,7 +12,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Pl
 from hpga.settings.model import Settings
 from swkit.host.stopping import Reason
 from swkit.storage.results import Record
-from swsim.internal import PACKET_COUNTERS, CriticalPath, Cycles, CyclesByCause, Limit, Versioned
+from swsim.internal import (
+    PACKET_COUNTERS,
+    CriticalPath,
+    Cycles,
+    CyclesByCause,
+    Energy,
+    Limit,
+    Versioned,
+)
 
 # JSON has null for a number that is not finite.
 Value = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
@@ -187,6 +195,10 @@ class Result(Versioned, arbitrary_types_allowed=True):
     in each step was busy, on the mean island. Empty if an older release began the run."""
     limit: Limit | None = Field(default=None, repr=False)
     """None if no part of the hardware held the run up for long, or if `utilisation` is empty."""
+    energy: Energy | None = Field(default=None, repr=False)
+    """None if a release that did not count it timed any of the run."""
+    area_mm2: float | None = Field(default=None, repr=False)
+    """Of one chip. None if the result is older than this key."""
     routines: Sequence[RoutineCycles] = Field(default=(), repr=False)
     """The longest first. Empty if another timing model began the run."""
     notes: Sequence[str] = Field(default=(), repr=False)

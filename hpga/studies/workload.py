@@ -3,12 +3,14 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, ClassVar, Final
 
 import numpy as np
 
 from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.plan import Plan
+from hpga.problems.catalog import choose_problem
 from hpga.problems.own.probing import Sample, first_difference, probe_points
 from hpga.problems.own.problem import Source
 from hpga.runs.consistency import check_same_run, declared_cost
@@ -16,7 +18,7 @@ from hpga.runs.footprint import estimate_bytes, variant_bytes
 from hpga.runs.preparing import prepare
 from hpga.runs.result import Result
 from hpga.settings.model import HostOptions, Settings
-from hpga.settings.resolving import check_setting_keys, resolve
+from hpga.settings.resolving import as_given, check_setting_keys, resolve
 from swkit.errors import InputError
 from swkit.host.ranks import Ranks
 from swkit.host.stopping import Stopper
@@ -24,11 +26,13 @@ from swkit.inputs.settings import Section, validate
 from swkit.inputs.units import Real
 from swsim.internal import (
     PARAMETERS,
+    WORK_DONE,
     Case,
     Metric,
     Reading,
     Reads,
     choose_metric,
+    common_metrics,
     digest_exclusions,
     recording,
 )
@@ -41,7 +45,7 @@ _TIMING_ONLY: Final[dict[str, Any]] = {
 _THROUGHPUT: Final = Metric(
     "evaluations-per-second", "evaluations a simulated second", ",.0f", True
 )
-_TIME_TO_TARGET: Final = Metric("seconds-to-target", "simulated seconds to the target", ".5g")
+TIME_TO_TARGET: Final = Metric("seconds-to-target", "simulated seconds to the target", ".5g")
 
 
 class _Goal(Section):
@@ -52,27 +56,46 @@ def read_result(result: Result, target: float | None) -> Reading:
     """A result as studies read it. It has `seconds-to-target` only if there is a `target`."""
     settings, seconds = result.settings, result.simulated_seconds
     metrics: dict[str, float | None] = {
-        "cycles": result.cycles.total,
-        "seconds": seconds,
+        **common_metrics(result),
+        WORK_DONE: result.counts.evaluations,
         _THROUGHPUT.name: result.counts.evaluations / seconds,
     }
     if target is not None:
         reached = result.history[result.history["best_value"] <= target]["simulated_seconds"]
-        metrics[_TIME_TO_TARGET.name] = float(reached[0]) if len(reached) else None
+        metrics[TIME_TO_TARGET.name] = float(reached[0]) if len(reached) else None
+        metrics[WORK_DONE] = 1 if len(reached) else None
     work: dict[str, int | str] = {
         "problem": settings.problem,
         "dim": settings.dim,
         "individuals": settings.islands * settings.individuals,
-        "generations": result.generations,
+        # To reach a target is one job, however many generations it takes.
+        "generations": result.generations if target is None else "until the target",
     }
     # A study keeps no histories: there may be thousands of points.
     return Reading(result.model_copy(update={"history": result.history[:0].copy()}), metrics, work)
 
 
+def mpe_time(result: Result) -> tuple[dict[str, float], bool]:
+    """The mean MPE's cycles by cause, and whether any CPE worked."""
+    core_groups = result.settings.placement.core_groups
+    means = {cause: cycles / core_groups for cause, cycles in result.ledgers.mpe.items()}
+    return means, any(cpe["compute"] for cpe in result.ledgers.cpes)
+
+
+def workload_in_file(given: Path | Mapping[str, Any], folder: Path) -> "HpgaWorkload":
+    """What `hpga = ...` means in a study file: a run file, or a table of settings."""
+    if isinstance(given, Path):
+        return HpgaWorkload(resolve(given)[0], as_given(given))
+    settings = dict(given)
+    if "problem" in settings:
+        settings["problem"] = choose_problem(settings["problem"], folder).name
+    return HpgaWorkload(resolve(None, settings)[0], as_given(None, settings))
+
+
 def find_metric(name: str, target: float | None) -> Metric:
     """The metric called `name`. Raises `InputError` if there is none, or if it lacks its target."""
-    metric = choose_metric(name, _THROUGHPUT, _TIME_TO_TARGET)
-    if metric is _TIME_TO_TARGET and target is None:
+    metric = choose_metric(name, _THROUGHPUT, TIME_TO_TARGET)
+    if metric is TIME_TO_TARGET and target is None:
         raise InputError("seconds-to-target needs the value to reach: add --target VALUE")
     return metric
 
@@ -103,7 +126,7 @@ class HpgaWorkload:
         )
 
     def metric(self, name: str) -> Metric:
-        """Beside cycles and seconds, there are the throughput and the time to the target."""
+        """Beside the common ones, there are the throughput and the time to the target."""
         return find_metric(name, self.base.target)
 
     def check_keys(self, keys: Iterable[str]) -> None:

@@ -35,19 +35,19 @@ class Section(Frozen, extra="forbid"):
 Model = TypeVar("Model", bound=Section)
 
 
-def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+def parse_assignments(assignments: Iterable[str], flag: str = "--set") -> dict[str, Any]:
     """Read the arguments of `--set`. Values stay text until their key gives them a type."""
     values: dict[str, Any] = {}
     for assignment in assignments:
         key, _, value = (part.strip() for part in assignment.partition("="))
         if not key or not value:
-            raise InputError(f"--set takes KEY=VALUE, not {assignment!r}")
+            raise InputError(f"{flag} takes KEY=VALUE, not {assignment!r}")
         values[key] = value
         if value[0] in "[\"'":
             try:
                 values[key] = parse_toml_value(value)
             except ValueError as error:
-                raise InputError(f"--set {key}: {error}") from None
+                raise InputError(f"{flag} {key}: {error}") from None
     return values
 
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -39,6 +39,10 @@ class Origin:
         return f"{self.file}, line {self.line}"
 
 
+OriginOf = Callable[..., Origin]
+"""Takes the parts of a dotted key."""
+
+
 class _BadLine(ValueError):
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(cause)
@@ -47,18 +51,11 @@ class _BadLine(ValueError):
 
 def read_toml(path: Path, file_format: Format) -> tuple[dict[str, Any], dict[str, Origin]]:
     """The values by dotted key, and where each stands. A hyphen in a key reads as `_`."""
-    if not (text := read_text(path)).strip():
-        raise InputError(f"{path} is empty. Has it been saved?")
-    try:
-        table, lines = _parse(text)
-    except _BadLine as error:
-        raise InputError(f"{Origin(path, error.line)}: {error}") from None
+    table, origin_of = _read(path)
     values: dict[str, Any] = {}
     origins: dict[str, Origin] = {}
     for parts, value in _leaves(table):
-        # What is inside an inline table has the line of that table.
-        line = max(lines.get(key, 1) for key in accumulate(parts, "{}.{}".format))
-        key, origin = ".".join(parts).replace("-", "_"), Origin(path, line)
+        key, origin = ".".join(parts).replace("-", "_"), origin_of(*parts)
         if key in values:
             raise InputError(f"{origin}: {key} is set on line {origins[key].line} too. Keep one.")
         values[key], origins[key] = value, origin
@@ -66,6 +63,32 @@ def read_toml(path: Path, file_format: Format) -> tuple[dict[str, Any], dict[str
     del values["format_version"]
     # A key that an upgrade made stands on no line of its own.
     return values, {key: origins.get(key, Origin(path, 1)) for key in values}
+
+
+def read_toml_table(path: Path, file_format: Format) -> tuple[dict[str, Any], OriginOf]:
+    """The nested tables with their keys as typed, for a file in which keys are names."""
+    table, origin_of = _read(path)
+    table = file_format.upgrade(table, origin_of("format_version"))
+    del table["format_version"]
+    return table, origin_of
+
+
+def _read(path: Path) -> tuple[dict[str, Any], OriginOf]:
+    if not (text := read_text(path)).strip():
+        raise InputError(f"{path} is empty. Has it been saved?")
+    try:
+        table, lines = _parse(text)
+    except _BadLine as error:
+        raise InputError(f"{Origin(path, error.line)}: {error}") from None
+
+    def origin_of(*parts: str) -> Origin:
+        keys = list(accumulate(parts, "{}.{}".format))
+        # What is inside an inline table has the line of that table. A table that only dotted
+        # names imply has that of the first of them.
+        implying = (line for key, line in lines.items() if key.startswith(f"{keys[-1]}."))
+        return Origin(path, max(lines.get(key, 0) for key in keys) or next(implying, 1))
+
+    return table, origin_of
 
 
 def parse_toml_value(text: str) -> Any:

@@ -1,5 +1,6 @@
 """Numbers and words as people type them, and as people read them."""
 
+import math
 import re
 from decimal import Decimal
 from typing import Annotated
@@ -152,6 +153,16 @@ def whole_number(name: str, value: object, minimum: int = 1, maximum: int | None
     return number
 
 
+def real_number(name: str, value: object) -> float:
+    """`value` as a finite float. Raises `InputError`, naming `name`."""
+    try:
+        if not math.isfinite(number := _real(value)):
+            raise ValueError("should be finite")
+    except ValueError as error:
+        raise InputError(f"{name} = {shortened(value)}: {error}") from None
+    return number
+
+
 def size_in_bytes(name: str, value: object) -> int:
     """`value`, such as 65536 or `64KB`, in bytes. Raises `InputError`, naming `name`."""
     try:
@@ -171,6 +182,13 @@ def format_seconds(seconds: float) -> str:
         if seconds >= scale:
             return f"{seconds / scale:,.2f} {unit}"
     return f"{seconds / 1e-9:.0f} ns"
+
+
+def format_si(value: float, unit: str) -> str:
+    """To three digits, with the prefix that suits it, as in "4.72 mJ"."""
+    rounded = float(f"{value:.3g}")
+    power = min(max(math.floor(math.log10(abs(rounded)) / 3), -4), 4) if rounded else 0
+    return f"{rounded / 1000**power:.3g} {'pnµm kMGT'[power + 4].strip()}{unit}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,14 +1,19 @@
 """Writing settings as a user would type them, so that a report can say how to repeat a run."""
 
 import json
+import os
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Final
 
 from swkit.output.blocks import Listing
 
 _LINE_LENGTH: Final = 88
+_TYPED: Final = ContextVar[str]("typed", default="")
 
 
 def shell_command(
@@ -32,6 +37,38 @@ def shell_command(
             lines.append("   ")
         lines[-1] += f" {option}"
     return Listing("This command repeats the run:", " \\\n".join(lines))
+
+
+@contextmanager
+def called_as_typed(program: str) -> Iterator[None]:
+    """Within this block, `study_command` gives the command line of this process."""
+    token = _TYPED.set(shlex.join([program, *sys.argv[1:]]))
+    try:
+        yield
+    finally:
+        _TYPED.reset(token)
+
+
+def study_command(function: str, *arguments: object, **keywords: object) -> Listing:
+    """What the user typed, or else this call in Python."""
+    if typed := _TYPED.get():
+        return Listing("This command made the study:", typed)
+    given = {name: value for name, value in keywords.items() if value is not None}
+    words = [*map(_in_python, arguments), *(f"{name}={_in_python(given[name])}" for name in given)]
+    return Listing("This call made the study:", f"{function}({', '.join(words)})")
+
+
+def _in_python(value: object) -> str:
+    """What has no short spelling, such as an array or a result, is named by its class."""
+    if isinstance(value, os.PathLike):
+        return repr(os.fspath(value))
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key!r}: {_in_python(value[key])}" for key in value) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_in_python, value))}]"
+    if isinstance(value, str | int | float | range | None):
+        return repr(value)
+    return getattr(value, "__name__", f"<{type(value).__name__}>")
 
 
 def toml_string(text: str) -> str:

@@ -1,15 +1,20 @@
 """What every plot shares: users' text is drawn as it is, whatever their matplotlibrc says."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, BinaryIO, Final
 
 from swkit.output.printing import printable
-from swkit.storage.files import write_png
+from swkit.storage.files import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+# With no date and no random ids, equal runs give equal files. Publishers refuse Type 3 fonts.
+_SETTINGS: Final[dict[Any, Any]] = {"svg.hashsalt": "swsim", "pdf.fonttype": 42}
+_METADATA: Final = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 @contextmanager
@@ -26,14 +31,14 @@ def plain_text() -> Iterator[None]:
 def drawable(text: object) -> str:
     """The text without control characters or stray bytes, which no font can draw.
 
-    `drawing` applies this to all text but the labels of ticks, which are made afresh as they are
+    Saving applies this to all text but the labels of ticks, which are made afresh as they are
     drawn.
     """
     return printable(text).encode(errors="replace").decode()
 
 
 @contextmanager
-def drawing(figure: "Figure") -> Iterator[None]:
+def _drawing(figure: "Figure") -> Iterator[None]:
     """Save a figure within this block. Its text is made `drawable`, and stays plain.
 
     Only the ticks of a log axis are parsed as mathematics, which Matplotlib uses for powers.
@@ -44,7 +49,7 @@ def drawing(figure: "Figure") -> Iterator[None]:
     for text in figure.findobj(Text):
         text.set_text(drawable(text.get_text()))
     # The only text that is made from here on is that of further ticks.
-    with rc_context({"text.parse_math": True, "text.usetex": False}):
+    with rc_context({"text.parse_math": True, "text.usetex": False, **_SETTINGS}):
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
             if axis.get_scale() != "linear":
                 for tick in (*axis.get_major_ticks(), *axis.get_minor_ticks()):
@@ -52,7 +57,18 @@ def drawing(figure: "Figure") -> Iterator[None]:
         yield
 
 
-def save_png(path: Path, figure: "Figure", dpi: float) -> None:
-    """Write the figure to a PNG file, with any text that cannot be drawn made safe."""
-    with drawing(figure):
-        write_png(path, figure, dpi)
+def save_figure(path: Path, figure: "Figure", dpi: float) -> None:
+    """Replace a .png, .pdf or .svg file, all at once. Raises `OSError` if it cannot."""
+    with replacing(path) as file:
+        _write(file, figure, path.suffix[1:], dpi)
+
+
+def svg_of(figure: "Figure") -> bytes:
+    """For a page."""
+    _write(file := io.BytesIO(), figure, "svg", figure.dpi)
+    return file.getvalue()
+
+
+def _write(file: BinaryIO, figure: "Figure", form: str, dpi: float) -> None:
+    with _drawing(figure):
+        figure.savefig(file, format=form, dpi=dpi, metadata=_METADATA.get(form))

@@ -10,13 +10,10 @@ import tokenize
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from swkit.errors import InputError
 from swkit.limits import MAX_FILE_BYTES
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _UNICODE_FORMS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 # What Excel calls CSV on a Western and on a Chinese Windows.
@@ -146,12 +143,6 @@ def write_text(path: Path, text: str) -> None:
     """
     with replacing(path) as file:
         file.write(text.encode(errors="backslashreplace"))
-
-
-def write_png(path: Path, figure: "Figure", dpi: float) -> None:
-    """Replace the file, all at once, with the figure. Raises `OSError` if it cannot."""
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=dpi)
 
 
 def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:

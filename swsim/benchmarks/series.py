@@ -156,6 +156,14 @@ def _gemm() -> Iterator[Measurement]:
         yield Measurement(f"C of {m} x {n}", 8 * k, 2 * m * n * k / seconds / 1e9, simulate)
 
 
+def _node_power() -> Iterator[Measurement]:
+    """HPL is mostly a matrix product. Ours is the largest block of `_gemm`."""
+    (row,) = _rows("node_power")
+    m, n, k = (size // _GEMM_SIDE for size in (*_GEMM_FACES[-1], _GEMM_DEPTHS[-1]))
+    watts = float(row["system_watts"]) / int(row["nodes"])
+    yield Measurement("HPL, and our GEMM", 0, watts, partial(gemm.gemm_node_watts, m=m, n=n, k=k))
+
+
 def _regbus(column: str, scale: float, benchmark: Callable[..., float]) -> Iterator[Measurement]:
     for row in _rows("regbus"):
         simulate = partial(benchmark, broadcast=row["mode"] == "broadcast")
@@ -203,6 +211,7 @@ SERIES: Final = {
         Series("overlap", "time / DMA alone", "array", False, None, _overlap),
         Series("direct_access", "GB/s", "access", True, 0.25, _direct_access),
         Series("gemm", "GFlop/s", "row of A", True, None, _gemm),
+        Series("node_power", "W", "block", False, None, _node_power),
         Series("regbus_latency", "cycles", "packet", True, 0.0, _regbus_latency),
         Series("regbus_throughput", "GB/s", "packet", True, 0.05, _regbus_rate),
         Series("mpi_bandwidth", "GB/s", "message", True, 0.10, _mpi_bandwidth),

@@ -26,7 +26,7 @@ from swsim.cli.options import MACHINE_OPTIONS, RUNNING, TRACING, chosen_machine
 from swsim.cli.programs import C_OPTIONS, PROGRAM, ProgramCommand, take_program
 from swsim.cli.reporting import add_report_command
 from swsim.cli.saving import run_and_save
-from swsim.cli.studies import study_commands
+from swsim.cli.studies import add_study_command, study_commands
 from swsim.cli.toolchain import commands as toolchain
 
 _THREADS = text_option("T", "Host cores to use.", "all")
@@ -41,6 +41,7 @@ app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.", examp
 add_version_option(app)
 app.add_typer(view.app)
 app.add_typer(study_commands(swsim, _STUDY_OPTIONS, _STUDY_EXAMPLES, has_program=True))
+add_study_command(app, swsim, _THREADS)
 app.add_typer(toolchain.app)
 app.add_typer(lesson.app)
 app.add_typer(machine_commands.app, name="machine")

@@ -1,4 +1,4 @@
-"""The subcommands `sweep`, `sensitivity` and `compare`, which both commands have."""
+"""The subcommands `sweep`, `sensitivity` and `compare`, which both commands have, and `study`."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from swkit.cli.app import Json, run_and_print
+from swkit.cli.app import Json, Out, Overwrite, run_and_print
 from swkit.cli.flags import switch_option, text_option, with_options
 from swkit.errors import InputError, ProgramFault
 from swkit.host.ranks import world
@@ -26,6 +26,14 @@ Vary = Annotated[
         "machine=a.toml,b.toml varies whole machines, and KEY1+KEY2=A,B moves keys together.",
     ),
 ]
+Limits = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--limit",
+        metavar="METRIC=MOST",
+        help="A budget, such as area_mm2=600 or watts=300. Repeatable.",
+    ),
+]
 Repeats = Annotated[str, typer.Option(metavar="N", help="Run each point with N seeds in a row.")]
 Results = Annotated[
     list[Path], typer.Argument(metavar="BASE_DIR DIR...", help="The --out folders of runs.")
@@ -35,16 +43,19 @@ TableFormat = Annotated[
     Form | None,
     typer.Option("--format", case_sensitive=False, help="Print the tables in this form."),
 ]
-_RESUME_HELP = (
-    "Keep the points in --out even if that study finished. An unfinished one always continues."
+_RESUME = switch_option(
+    "--resume",
+    "Keep the points in --out even if that study finished. An unfinished one always continues.",
 )
+_SAVING = {"out": Out, "overwrite": Overwrite}
+_METRICS = "cycles, seconds, energy, edp, watts, node_watts, area_mm2"
 
 
 def study_commands(
     package: ModuleType,
     run_options: Mapping[str, Any],
     examples: Mapping[str, str],
-    metric_help: str = "cycles or seconds.",
+    own_metrics: str = "",
     *,
     has_program: bool = False,
     **compare_options: Any,
@@ -56,8 +67,11 @@ def study_commands(
     `has_program` says that the `run_options` include those that name a program.
     """
     app = typer.Typer()
-    metric = {"metric": text_option("NAME", metric_help, "cycles")}
-    study_options = {**metric, **run_options, "resume": switch_option("--resume", _RESUME_HELP)}
+    names = ", ".join(filter(None, [_METRICS, own_metrics]))
+    metric = {"metric": text_option("NAME", f"One of {names}.", "cycles")}
+    metrics = {"metric": text_option("A,B", f"Any of {names}. Several have a front.", "cycles")}
+    study_options = {**run_options, "resume": _RESUME}
+    run_study = partial(_run_study, package.__name__)
 
     def command(name: str) -> Callable[[Callable[..., None]], object]:
         kind = ProgramCommand if has_program and name != "compare" else None
@@ -68,46 +82,71 @@ def study_commands(
         return flags | program
 
     @command("sweep")
-    @with_options(study_options)
+    @with_options(metrics | study_options)
     def sweep(
         flags: dict[str, Any],
         vary: Vary,
         repeats: Repeats = "1",
+        limits: Limits = None,
         form: TableFormat = None,
         as_json: Json = False,
     ) -> None:
         """Run a grid of machines and settings."""
         from swkit.inputs.grid import parse_vary
+        from swkit.inputs.settings import parse_assignments
 
+        flags["limit"] = parse_assignments(limits or (), "--limit")
         work = partial(package.sweep, vary=parse_vary(vary), repeats=repeats, progress=True)
-        _run_study(work, of_program(flags), form, as_json)
+        run_study(work, of_program(flags), form, as_json)
 
     @command("sensitivity")
-    @with_options(study_options)
+    @with_options(metric | study_options)
     def sensitivity(flags: dict[str, Any], form: TableFormat = None, as_json: Json = False) -> None:
         """Rank the machine's parameters by their effect."""
-        _run_study(partial(package.sensitivity, progress=True), of_program(flags), form, as_json)
+        run_study(partial(package.sensitivity, progress=True), of_program(flags), form, as_json)
 
     @command("compare")
-    @with_options(metric | compare_options)
+    @with_options(metric | compare_options | _SAVING)
     def compare(
         flags: dict[str, Any], results: Results, form: TableFormat = None, as_json: Json = False
     ) -> None:
         """Set saved results side by side."""
-        _run_study(partial(package.compare, *results), flags, form, as_json)
+        run_study(partial(package.compare, *results), flags, form, as_json)
 
     return app
 
 
+def add_study_command(app: typer.Typer, package: ModuleType, threads: Any) -> None:
+    """`swsim study`. `threads` is the option of that name."""
+
+    @app.command(epilog="Example: swsim study examples/studies/equal_area.toml --out area")
+    @with_options(_SAVING | {"resume": _RESUME, "threads": threads})
+    def study(
+        flags: dict[str, Any],
+        file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
+        form: TableFormat = None,
+        as_json: Json = False,
+    ) -> None:
+        """Run several workloads on several designs."""
+        work = partial(package.study, file, progress=True)
+        _run_study(package.__name__, work, flags, form, as_json)
+
+
 def _run_study(
-    study_of: Callable[..., "Study"], flags: dict[str, Any], form: Form | None, as_json: bool
+    program: str,
+    study_of: Callable[..., "Study"],
+    flags: dict[str, Any],
+    form: Form | None,
+    as_json: bool,
 ) -> None:
     """Run and print a study. If none of its points ran, it then fails as the first of them did."""
+    from swkit.output.commands import called_as_typed
     from swsim.records.studies import Sweep
-    from swsim.reports.studies import study_text
+    from swsim.reports.studies.tables import study_text
 
     work, render = partial(study_of, **flags), partial(study_text, form=form)
-    study = run_and_print(work, render, world(), as_json=as_json, is_table=bool(form))
+    with called_as_typed(program):
+        study = run_and_print(work, render, world(), as_json=as_json, is_table=bool(form))
     if isinstance(study, Sweep) and all(point.error for point in study.points):
         first = study.points[0]
         kind = ProgramFault if first.is_fault else InputError

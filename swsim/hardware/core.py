@@ -6,6 +6,7 @@ resolve its own source locations, and to explain errors in its own language's te
 
 from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import add, sub
 from types import coroutine
 from typing import Any, Final, NoReturn, Protocol, TypeVar
 
@@ -79,6 +80,9 @@ class Core:
     """An MPE or a CPE, with its ledger and its counters."""
 
     __slots__ = (
+        "_booked",
+        "_counted_phase",
+        "_counters_by_phase",
         "_on_finish",
         "_send",
         "basis",
@@ -98,6 +102,8 @@ class Core:
     def __init__(self, core_id: CoreId, clock: Clock) -> None:
         self.id, self.clock = core_id, clock
         self.ledger, self.counters = Ledger(), [0] * len(COUNTERS)
+        self._counters_by_phase: dict[str, list[int]] = {}
+        self._booked, self._counted_phase = [0] * len(COUNTERS), UNNAMED_PHASE
         self.enter_phase(NO_PROGRAM_PHASE)
         self.program: CoreProgram | None = None
         self.wait, self.since = STOPPED, 0
@@ -123,6 +129,19 @@ class Core:
     def enter_phase(self, name: str) -> None:
         """Book the cycles from now on under `name`."""
         self.phase, self.cycles_by_cause = name, self.ledger[name]
+        # What ends after a program, such as its last packet, is still that program's.
+        if name != self._counted_phase and name is not NO_PROGRAM_PHASE:
+            self.counters_by_phase()
+            self._counted_phase = name
+
+    def counters_by_phase(self) -> Mapping[str, Sequence[int]]:
+        """Each count under the phase in which it was made. A transfer counts as it ends."""
+        if self.counters != self._booked:
+            before = self._counters_by_phase.get(self._counted_phase, [0] * len(COUNTERS))
+            more = map(sub, self.counters, self._booked)
+            self._counters_by_phase[self._counted_phase] = list(map(add, before, more))
+            self._booked = list(self.counters)
+        return self._counters_by_phase
 
     def start(self, program: CoreProgram, on_finish: Callable[[Any], None]) -> None:
         """Begin a program in the present cycle. `on_finish` gets what it returns."""

@@ -22,7 +22,13 @@ from swsim.hardware.ldm import Ldm
 from swsim.hardware.memory import SEGMENT_SPAN, MainMemory
 from swsim.machine.description import Machine
 from swsim.machine.pricing import ASSUMED
-from swsim.records.counters import DMA_COMMANDS, DMA_GET_BYTES, DMA_PUT_BYTES, TRANSACTIONS
+from swsim.records.counters import (
+    DMA_COMMANDS,
+    DMA_GET_BYTES,
+    DMA_PUT_BYTES,
+    TRANSACTIONS,
+    WORD_ACCESSES,
+)
 from swsim.records.events import CoreId, DmaFinished, Site
 from swsim.records.faults import BadDma, CoreFault
 from swsim.records.ledger import DMA_WAIT
@@ -206,6 +212,7 @@ class DmaEngine:
         counters[DMA_COMMANDS] += times
         counters[DMA_PUT_BYTES if plan.is_put else DMA_GET_BYTES] += times * plan.main_bytes
         counters[TRANSACTIONS] += times * plan.transactions
+        counters[WORD_ACCESSES] += times * plan.ldm_words
         self._ended += times
         for key, ticks in plan.ticks_by_key:
             busy[key] += times * ticks

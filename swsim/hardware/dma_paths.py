@@ -12,6 +12,7 @@ from swsim.hardware.clock import Server, to_ticks
 from swsim.hardware.controller import MemoryController
 from swsim.hardware.descriptors import BROADCAST_MODES, Descriptor
 from swsim.machine.description import Machine
+from swsim.machine.pricing import WORD_BYTES
 
 ALWAYS_KEYS: Final = (
     "dma.command_cycles",
@@ -60,6 +61,8 @@ class CommandPlan:
     rivals: int
     main_bytes: int
     transactions: int
+    ldm_words: int
+    """Of up to 32 bytes, in all the LDMs that it reaches."""
     bursts: int
     lane: Lane
     link: Wires
@@ -97,11 +100,12 @@ class DmaPaths:
         extent, is_broadcast = descriptor.extent(mesh), descriptor.mode in BROADCAST_MODES
         bursts = math.ceil(extent.size_bytes / spec.burst_bytes) or 1
         rate = spec.broadcast_bytes_per_cycle if is_broadcast else spec.link_bytes_per_cycle
-        link_cycles = {
-            cpe: descriptor.ldm_bytes(cpe, mesh) / rate
+        ldm_bytes = {
+            cpe: descriptor.ldm_bytes(cpe, mesh)
             for issuer in issuers
             for cpe in descriptor.reaches(issuer, mesh) or [issuer]
         }
+        link_cycles = {cpe: size_bytes / rate for cpe, size_bytes in ldm_bytes.items()}
         buses = tuple(dict.fromkeys(self.buses[n // spec.cpes_per_bus] for n in link_cycles))
         bridges = tuple(dict.fromkeys(self.bridges[n // spec.cpes_per_bridge] for n in link_cycles))
         wire_cycles = (
@@ -119,6 +123,7 @@ class DmaPaths:
             rivals=rivals,
             main_bytes=extent.size_bytes,
             transactions=transactions,
+            ldm_words=sum(-(-size_bytes // WORD_BYTES) for size_bytes in ldm_bytes.values()),
             bursts=bursts,
             lane=self._lanes.setdefault((buses, bridges), Lane(buses, bridges)),
             link=_together([self.links[cpe] for cpe in link_cycles]),

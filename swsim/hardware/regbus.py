@@ -23,7 +23,7 @@ from swsim.hardware.core import Core, Location, Obstacle, Operation, Origin, Wai
 from swsim.hardware.long_lines import LongLine
 from swsim.machine.description import Machine
 from swsim.machine.pricing import Basis, fixed_cost
-from swsim.records.counters import PACKET_COUNTERS
+from swsim.records.counters import BUS_SPANS, PACKET_COUNTERS
 from swsim.records.events import PacketSent, PacketTaken
 from swsim.records.ledger import RECEIVE_STALL, SEND_STALL
 
@@ -288,7 +288,11 @@ class RegisterBuses(dict[int, list[Port]]):
                 event = self._report(port, packet, arrival) if is_observed else None
                 incoming = (arrival, origin, packet, port, event)
                 port.sent += 1
-                port.core.counters[port.counter] += 1
+                counters = port.core.counters
+                counters[port.counter] += 1
+                # A broadcast spans its line. On a diagonal link, both places are -1.
+                reached = len(route.targets)
+                counters[BUS_SPANS] += abs(target.place - port.place) if reached == 1 else reached
                 port.out_free_tick = free_tick = start_tick + route.packet_ticks
                 for target in route.targets:
                     target.in_free_tick, target.last_in = free_tick, origin

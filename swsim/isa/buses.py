@@ -217,6 +217,7 @@ def _send(agenda: Any, port: Any, free_tick: int) -> None:
             target.is_getting = 0
             schedule_context(agenda, context_at(target.context), now)
     port.sent += 1
+    port.spans += abs(port_at(packet.target).place - port.place) if packet.target else count - 1
     port.out_free_tick = free_tick
     port.out_count -= 1
     port.out_head = _after(port.out_head, OUTGOING_BYTES, port.out_start, port.out_end)

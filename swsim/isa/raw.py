@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from swkit.compiling import Compiler
+from swkit.compiling import Compiler, compile_for_integers
 from swsim.isa import dma_state, state
 
 # The ledger's causes and the clock's ticks are constants of the compiled code.
@@ -88,9 +88,7 @@ def entry_of(function: Any) -> int:
 
     Numba would otherwise compile a copy of it into each caller, and each caller's caller.
     """
-    signature = types.int64(types.int64, types.int64)
-    function.compile(signature.args)
-    compiled = function.overloads[signature.args]
+    compiled = compile_for_integers(function)
     return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_cfunc_wrapper_name))
 
 

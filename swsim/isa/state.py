@@ -186,7 +186,7 @@ class CompiledPort(Struct):
     """The counterpart of `hardware.regbus.Port`. An origin is a cycle and its assumed cycles."""
 
     _fields_ = integers(
-        "next context number priority claimed_cycle claims sent "
+        "next context number priority claimed_cycle claims sent spans "
         # Its line: the first port, the step to the next, how many there are, and its own place.
         "line line_step line_length place broadcast_bit "
         "latency broadcast_latency packet_ticks rate broadcast_rate issue_cycles issue_rate "

@@ -41,6 +41,9 @@ Number = Annotated[Count, Field(ge=1, le=10**6), Unit("count")]
 MeshSide = Annotated[Count, Field(ge=1, le=MAX_MESH_SIDE), Unit("count")]
 PacketCycles = Annotated[Real, Field(ge=1e-3, le=1e6), Unit("cycles")]
 CacheBytes = Annotated[Size, Field(ge=1, le=2**26), Unit("bytes")]
+Picojoules = Annotated[Real, Field(ge=0, le=1e9), Unit("pJ")]
+Watts = Annotated[Real, Field(ge=0, le=1e6), Unit("W")]
+SquareMillimetres = Annotated[Real, Field(ge=1e-9, le=1e6), Unit("mm2")]
 Switch = Annotated[bool, Unit("switch")]
 
 
@@ -276,6 +279,52 @@ class NetworkSpec(Section):
     """How long the handshake holds the two chips' ports."""
 
 
+class EnergyPrices(Section):
+    """What each event costs in energy, and what a node draws when nothing happens."""
+
+    float_pj: Picojoules
+    """A float operation in one lane, with its registers."""
+    instruction_pj: Picojoules
+    """Any instruction, on top of that. A vector instruction counts once."""
+    ldm_access_pj: Picojoules
+    """Reading or writing up to 32 bytes of a 64 KB LDM. It grows as the root of the LDM's size."""
+    packet_pj_per_mm: Annotated[Real, Field(ge=0, le=1e9), Unit("pJ/mm")]
+    """A packet on a register bus."""
+    transfer_pj_per_bit: Annotated[Real, Field(ge=0, le=1e9), Unit("pJ/bit")]
+    """Crossing the chip, between a core and the memory controller."""
+    scale: Annotated[Real, Field(ge=0, le=1e3), Unit("factor")]
+    """Multiplies the five prices above, for clocks, pipeline registers and voltage."""
+    dram_pj_per_bit: Annotated[Real, Field(ge=0, le=1e9), Unit("pJ/bit")]
+    """In main memory, for every bit of a transaction."""
+    standing_watts: Watts
+    """A chip of 256 CPEs that does nothing. Another draws in proportion to its CPEs."""
+    ldm_leakage_watts: Watts
+    """Added for each further 64 KB of each LDM."""
+    dram_watts: Watts
+    """A node's main memory, at all times."""
+    network_watts: Watts
+    """A node's share of the network. Links are always on."""
+    supply_efficiency: Annotated[Real, Field(ge=0.01, le=1), Unit("factor")]
+    """The share of the power from the wall that reaches the node."""
+
+
+class AreaPrices(Section):
+    """The real die, and what a change to it adds."""
+
+    die_mm2: SquareMillimetres
+    """The SW26010, with its 256 CPEs."""
+    cpe_mm2: SquareMillimetres
+    """One of its CPEs, with 64 KB of LDM, four lanes and 20 slots for packets."""
+    ldm_mm2: SquareMillimetres
+    """Each 64 KB of LDM."""
+    lane_mm2: SquareMillimetres
+    """Each 8 bytes of a vector's width."""
+    slot_mm2: SquareMillimetres
+    """Each slot of a send or a receive buffer."""
+    pitch_mm: Annotated[Real, Field(ge=0, le=1e3), Unit("mm")]
+    """From one of its CPEs to the next. It grows as the root of a CPE's area."""
+
+
 Status = Literal["published", "fitted", "assumed"]
 
 
@@ -306,6 +355,8 @@ class Machine(Section):
     memory: Memory
     dma: Dma
     network: NetworkSpec
+    energy: EnergyPrices
+    area: AreaPrices
     provenance: dict[str, Provenance] = Field(repr=False)
 
     def __hash__(self) -> int:

@@ -10,6 +10,11 @@ from swsim.machine.ops import Ops
 CoreKind = Literal["cpe", "mpe"]
 
 _FLOAT64_BYTES = 8
+WORD_BYTES: Final = 32
+"""The most that one access to an LDM moves, for its energy."""
+_SLOW: Final = "divide", "sqrt", "exp", "log", "sin", "pow"
+_CYCLES_A_SLOW_STEP: Final = 7
+"""A division or a maths function has the energy of a float instruction for so many cycles."""
 
 Basis = int
 """What some cycles rest on: `ASSUMED` times those that are priced by assumed parameters, plus
@@ -102,3 +107,41 @@ def price(ops: Ops, machine: Machine, core: CoreKind) -> Cost:
         terms["cpe.ldm_doubling_cycles"] = ops.accesses * further
     cycles, assumed_cycles, _ = total_cost(machine, terms)
     return Cost(cycles, assumed_cycles, declared_cycles=cycles)
+
+
+def slow_steps(machine: Machine) -> tuple[tuple[str, int], ...]:
+    """The instructions whose energy a division or a maths function has, by its latency's key."""
+    names = *_SLOW, "int_divide"
+    keys = (f"{core}.{name}_cycles" for core in ("cpe", "mpe") for name in names)
+    return tuple((key, max(1, round(machine[key] / _CYCLES_A_SLOW_STEP))) for key in keys)
+
+
+class Effort(NamedTuple):
+    """What some `Ops` add to the counters of these names."""
+
+    float_operations: int
+    implied_instructions: int
+    word_accesses: int
+
+
+def effort(ops: Ops, machine: Machine, core: CoreKind) -> Effort:
+    """It reads no parameter that `price` does not."""
+    costs: OpCosts = machine[core]
+    width_bytes = costs.vector_bytes if ops.vector_flops or ops.vector_bytes else _FLOAT64_BYTES
+    slow_cycles = sum(
+        count * getattr(costs, f"{name}_cycles")
+        for name in _SLOW
+        if (count := getattr(ops, f"{name}s"))
+    )
+    floats = ops.flops + ops.chained_flops + slow_cycles / _CYCLES_A_SLOW_STEP
+    vectors = (ops.vector_flops * _FLOAT64_BYTES + ops.vector_bytes) / width_bytes
+    return Effort(
+        round(floats + ops.vector_flops),
+        round(floats + vectors + ops.int_ops + ops.int_multiplies + ops.accesses),
+        round(ops.accesses + ops.vector_bytes / min(width_bytes, WORD_BYTES)),
+    )
+
+
+def priced_work(ops: Ops, machine: Machine, core: CoreKind) -> tuple[Cost, Effort]:
+    """Both at once."""
+    return price(ops, machine, core), effort(ops, machine, core)

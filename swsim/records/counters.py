@@ -34,6 +34,17 @@ FLOPS: Final = _counter("cpe_flops", "Of those CPE instructions. A multiply-add 
 LDM_ACCESSES: Final = _counter("ldm_accesses", "Loads and stores among those CPE instructions.")
 L1_MISSES: Final = _counter("mpe_l1_misses", "Lines that an MPE's C or assembly missed in the L1.")
 L2_MISSES: Final = _counter("mpe_l2_misses", "Those among them that came from main memory.")
+FLOAT_OPERATIONS: Final = _counter(
+    "float_operations", "Of any core, in instructions and in Ops: one for each lane."
+)
+IMPLIED_INSTRUCTIONS: Final = _counter(
+    "implied_instructions", "Those that Ops, divisions and maths functions stand for."
+)
+WORD_ACCESSES: Final = _counter(
+    "word_accesses", "Of up to 32 bytes, to an LDM or an MPE's cache: by code, Ops and DMA."
+)
+STATED_CYCLES: Final = _counter("stated_cycles", "Computing that a program gave only as cycles.")
+BUS_SPANS: Final = _counter("bus_spans", "Gaps between neighbours that packets crossed on a line.")
 
 PACKET_COUNTERS: Final = {"row": ROW_PACKETS, "col": COL_PACKETS, "diagonal": DIAGONAL_PACKETS}
 """By kind of register bus. Only some machines have diagonal links."""

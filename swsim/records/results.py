@@ -9,6 +9,7 @@ from swkit.storage.results import RESULT_FORMAT, Record
 from swsim.machine.description import Machine
 from swsim.machine.versions import MODEL_VERSION
 from swsim.records.counters import PACKET_COUNTERS
+from swsim.records.energy import Energy
 from swsim.records.ledger import CAUSES
 
 Number = TypeVar("Number", int, float)
@@ -233,6 +234,7 @@ class TimedResult(Protocol):
     counters: Mapping[str, int]
     utilisation: Mapping[str, float]
     limit: Limit | None
+    energy: Energy | None
     critical_path: CriticalPath | None
 
     def model_dump(self, *, mode: str) -> dict[str, Any]:
@@ -256,6 +258,10 @@ class Result(Versioned):
     was busy."""
     limit: Limit | None = Field(default=None, repr=False)
     """None if no part of the hardware held the run up for long, or if the result is older."""
+    energy: Energy | None = Field(default=None, repr=False)
+    """None only if the result is older than this key."""
+    area_mm2: float | None = Field(default=None, repr=False)
+    """Of one chip. The same holds."""
     cores: list[CoreLedger] = Field(repr=False)
     """Each MPE, and each CPE of a core group that spawned."""
     ldm_peak: LdmPeak | None = Field(repr=False)

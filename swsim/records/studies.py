@@ -33,7 +33,7 @@ class Study(Versioned):
     """What the figures say, in sentences."""
 
     def _repr_html_(self) -> str:
-        from swsim.reports.studies import study_html
+        from swsim.reports.studies.tables import study_html
 
         return study_html(self)
 
@@ -44,7 +44,13 @@ class Point(Record):
     set: Mapping[str, Any]
     """The value of each key that the sweep varies."""
     value: float | None = None
-    """Of the metric. None if the target was never reached."""
+    """Of the first metric. None if the target was never reached."""
+    values: Mapping[str, float | None] = Field(default={})
+    """Of every metric and every limit, by name."""
+    past_limits: list[str] = Field(default=[])
+    """The metrics whose limits it is past. If one is the area, it was not simulated."""
+    is_pareto: bool | None = None
+    """Whether it is on the front. None in a sweep of one metric."""
     work_differs: str | None = None
     """How its work differs from that of the first point, if it does."""
     unread: list[str] = Field(default=[])
@@ -68,6 +74,18 @@ class Sweep(Study):
     """The values along each axis."""
     repeats: int
     """How many consecutive points differ only in their seed."""
+    metrics: list[str] = Field(default=[])
+    """All by which the points are compared. `metric` is the first."""
+    limits: Mapping[str, float] = Field(default={})
+    metric_specs: list[Metric] = Field(default=[], exclude=True, repr=False)
+    """Of the `metrics`, and then of any others that have limits."""
+    holds_across_ranges: Mapping[str, bool] = Field(default={})
+    """For each metric, whether its best point stays so at the ends of the assumed prices' ranges.
+
+    Empty if no price bears on the sweep.
+    """
+    not_priced: list[str] = Field(default=[])
+    """In a sweep of energy or area, the parameters that differ and whose change costs neither."""
     flat: bool
     """Whether the metric moves by under 1% over the whole grid."""
     unread: list[str] = Field(default=[])
@@ -140,4 +158,53 @@ class Comparison(Study):
     results: list[ComparedResult]
     settings: Mapping[str, list[Any]]
     """Only those that differ."""
-    cycles: Mapping[Literal["by_phase", "by_cause"], Mapping[str, list[float]]]
+    cycles: Mapping[Literal["by_phase", "by_cause", "by_mpe_cause"], Mapping[str, list[float]]]
+    """If only some results use CPEs, `by_cause` is the CPEs' in all, and the MPE's stand apart."""
+
+
+class DesignRun(Record):
+    """One workload on one design. It has either figures or an `error`."""
+
+    speedup: float | None = None
+    """The baseline's time over its own, for equal work."""
+    energy_ratio: float | None = None
+    """Its energy over the baseline's, for equal work."""
+    watts: float | None = None
+    node_watts: float | None = None
+    work_differs: str | None = None
+    error: str | None = None
+    result: Any = Field(default=None, repr=False)
+
+
+class DesignOutcome(Record):
+    """All the workloads on one design. Its figures are None unless every one of them ran."""
+
+    name: str
+    set: Mapping[str, Any]
+    area_mm2: float
+    speedup: float | None = None
+    """The geometric mean over the workloads, as is `energy_ratio`."""
+    energy_ratio: float | None = None
+    watts: float | None = None
+    """The most of any workload, as is `node_watts`."""
+    node_watts: float | None = None
+    past_limits: list[str]
+    is_pareto: bool
+    """By speed-up, energy and area."""
+    not_priced: list[str]
+    """The parameters that it changes at no cost in area or standing power."""
+    runs: Mapping[str, DesignRun] = Field(repr=False)
+    """By workload. Empty if it was too large to be simulated."""
+
+
+class DesignStudy(Study):
+    """What `study` returns: several workloads on several designs."""
+
+    baseline: str
+    """The name of the first design, with which the others are compared."""
+    workloads: Mapping[str, str]
+    """What each one runs, by its name."""
+    limits: Mapping[str, float]
+    holds_across_ranges: Mapping[str, bool]
+    """For `speedup` and `energy_ratio`, as in a `Sweep`."""
+    designs: list[DesignOutcome] = Field(repr=False)

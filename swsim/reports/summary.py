@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from swkit.inputs.units import counted, format_seconds
+from swkit.inputs.units import counted, format_seconds, format_si
 from swkit.output.terminal import facts_table, plain_table
 from swsim.records.bottleneck import hardware_limit, share_in_play
 from swsim.records.ledger import listed_causes
@@ -43,6 +43,11 @@ def result_summary(
         "Assumed share": f"{cycles.assumed_share:.1%} of them rest on assumed parameters",
         "Declared share": declared,
     }
+    if energy := result.energy:
+        time["Energy"] = (
+            f"{format_si(energy.joules, 'J')} at {format_si(energy.watts, 'W')}; "
+            f"{energy.assumed_share:.0%} rests on assumed prices"
+        )
     facts = facts_table({**outcome, **time, **details})
     phases = _shares(f"Phase ({phases_of})", cycles.by_phase, cycles.total)
     by_cause = {cause: cycles.by_cause[cause] for cause in listed_causes(cycles.by_cause)}

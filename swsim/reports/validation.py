@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 
-from swkit.output.plotting import plain_text, save_png
+from swkit.output.plotting import plain_text, save_figure
 from swkit.output.terminal import plain_table
 from swsim.records.validation import SeriesErrors, Validation
 
@@ -45,7 +45,7 @@ def save_validation_plot(validation: Validation, path: Path) -> None:
     figure.suptitle(f"{validation.machine.name}: simulated (lines), measured (circles)")
     for place, series in enumerate(validation.series, start=1):
         _draw(figure.add_subplot(rows, cols, place), series)
-    save_png(path, figure, dpi=90)
+    save_figure(path, figure, dpi=90)
 
 
 def _draw(axes: "Axes", series: SeriesErrors) -> None:

@@ -1,7 +1,7 @@
 """Work whose cost is known from running it once, and can be charged again without running it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from operator import sub
 from typing import Final, NamedTuple
@@ -26,10 +26,10 @@ class Measured(NamedTuple):
     routines: RoutineTotals
 
     @classmethod
-    def of_computing(cls, cost: Cost) -> "Measured":
-        """For work that no instruction stands behind."""
+    def of_computing(cls, cost: Cost, counts: Mapping[str, int]) -> "Measured":
+        """For work that no instruction stands behind. `counts` are by the counters' names."""
         by_cause = [cost.cycles if cause == COMPUTE else 0 for cause in range(len(CAUSES))]
-        return cls(cost, by_cause, [0] * len(COUNTERS), RoutineTotals())
+        return cls(cost, by_cause, [counts.get(name, 0) for name in COUNTERS], RoutineTotals())
 
     @classmethod
     def sum_of(cls, parts: Sequence["Measured"]) -> "Measured":

@@ -1,15 +1,19 @@
 """From a finished simulation's ledgers and counters to the parts of a result."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from swsim.hardware.core import Core
 from swsim.hardware.network_load import network_tallies
+from swsim.machine.area import chip_mm2
 from swsim.machine.recording import plain
 from swsim.records.counters import COUNTERS, PACKET_COUNTERS
-from swsim.records.ledger import CAUSES, Ledger, computing_cycles
+from swsim.records.energy import energy_of
+from swsim.records.ledger import CAUSES, COMPUTE, Ledger, computing_cycles
 from swsim.records.resources import limit_of, utilisation_of
 from swsim.records.results import CoreLedger, Cycles, LdmPeak, LdmRegion
 from swsim.runtime.holdups import Integers, busiest, group_tallies, kernel_cycles
@@ -58,10 +62,36 @@ def limits_of(simulation: Simulation[Any], cycles: Cycles) -> dict[str, Any]:
     }
 
 
-def counters_of(simulation: Simulation[Any]) -> dict[str, int]:
-    """Summed over all the cores."""
-    by_counter = zip(*(core.counters for core in simulation.cores), strict=True)
-    return dict(zip(COUNTERS, map(sum, by_counter), strict=True))
+def counts_of(simulation: Simulation[Any], instructions: Mapping[str, Integers]) -> dict[str, Any]:
+    """A result's `counters`, `energy` and `area_mm2`. `instructions` are more counts, by phase."""
+    rows = defaultdict[str, list[Sequence[int]]](list)
+    for core in simulation.cores:
+        for phase, counts in core.counters_by_phase().items():
+            rows[phase].append(counts)
+    for phase, more in instructions.items():
+        rows[phase].append(more.tolist())
+    by_phase = {
+        phase: dict(zip(COUNTERS, map(sum, zip(*each, strict=True)), strict=True))
+        for phase, each in rows.items()
+    }
+    machine = plain(simulation.machine)
+    seconds = simulation.clock.now / machine.clock_hz
+    return {
+        "counters": {name: sum(each[name] for each in by_phase.values()) for name in COUNTERS},
+        "energy": energy_of(by_phase, seconds, len(simulation.groups), machine),
+        "area_mm2": chip_mm2(machine),
+    }
+
+
+def shared_by_computing(simulation: Simulation[Any], counts: Integers) -> dict[str, Integers]:
+    """Counts that no phase is known for, shared out as the CPEs' cycles of `compute` are."""
+    cycles = Counter[str]()
+    for core in simulation.cores:
+        if core.id.cpe is not None:
+            cycles.update({phase: each[COMPUTE] for phase, each in core.ledger.items()})
+    total, ends = cycles.total() or 1, accumulate(cycles.values(), initial=0)
+    reached = (np.array([count * end // total for count in counts.tolist()]) for end in ends)
+    return {phase: b - a for phase, (a, b) in zip(cycles, pairwise(reached), strict=True)}
 
 
 def core_ledgers(simulation: Simulation[Any]) -> list[CoreLedger]:

@@ -2,22 +2,27 @@
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from swkit.errors import InputError
 from swkit.inputs.settings import flatten
-from swsim.records.ledger import listed_causes
+from swsim.records.ledger import CAUSES, listed_causes
 from swsim.records.studies import ComparedResult, Comparison, Metric
+from swsim.studies.metrics import PRICED_METRICS
 from swsim.studies.workload import Reading, failing_status, work_difference
 
 
 def compare_readings(
-    given: Sequence[object], readings: Sequence[Reading], metric: Metric
+    given: Sequence[object],
+    readings: Sequence[Reading],
+    metric: Metric,
+    mpe_time: Callable[[Any], tuple[Mapping[str, float], bool]],
 ) -> Comparison:
     """Compare each reading with the first. Raises `InputError` if there are fewer than two.
 
     `given` has what the user passed for each reading. A folder lends the reading its name.
+    `mpe_time` gives a result's mean MPE's cycles by cause, and whether any CPE worked.
     """
     if len(readings) < 2:
         raise InputError("a comparison needs two results or more")
@@ -25,6 +30,9 @@ def compare_readings(
         os.fspath(each) if isinstance(each, str | os.PathLike) else f"result {place}"
         for place, each in enumerate(given, start=1)
     ]
+    for name, reading in zip(names, readings, strict=True):
+        if metric in PRICED_METRICS and reading.metrics[metric.name] is None:
+            raise InputError(f"{name} is of a release that counted no energy. Run it again.")
     base_name, base = names[0], readings[0]
     base_value = base.metrics[metric.name]
     entries = []
@@ -36,15 +44,27 @@ def compare_readings(
     settings = _side_by_side([_settings(reading) for reading in readings], absent=None)
     cycles = [reading.result.cycles for reading in readings]
     phases = _side_by_side([each.by_phase for each in cycles], absent=0)
-    ledgers = [each.by_cause for each in cycles]
-    causes = {cause: [each[cause] for each in ledgers] for cause in listed_causes(*ledgers)}
+    causes = _causes([each.by_cause for each in cycles])
+    tables: dict[Any, dict[str, list[float]]] = {"by_phase": phases, "by_cause": causes}
+    kinds = {"phase": phases, "cause": causes}
+    mpes, have_cpes = zip(*(mpe_time(reading.result) for reading in readings), strict=True)
+    if len(set(have_cpes)) > 1:
+        # Where no CPE works, `by_cause` is the MPE's.
+        tables["by_cause"] = _causes(
+            [
+                each.by_cause if has_cpes else dict.fromkeys(CAUSES, 0) | {"idle": each.total}
+                for each, has_cpes in zip(cycles, have_cpes, strict=True)
+            ]
+        )
+        tables["by_mpe_cause"] = _causes(mpes)
+        kinds = {"phase": phases, "MPE's cause": tables["by_mpe_cause"]}
     findings = [
         f"{name} exited with status {status}, so its work may be unfinished."
         for name, reading in zip(names, readings, strict=True)
         if (status := failing_status(reading.result))
     ]
     for place, entry in enumerate(entries[1:], start=1):
-        moves = [_largest_move("phase", phases, place), _largest_move("cause", causes, place)]
+        moves = [_largest_move(kind, rows, place) for kind, rows in kinds.items()]
         amount = "no figure for" if entry.change is None else f"{entry.change:+.1%}"
         sentence = f"{entry.name}: {amount} {metric.label} against {base_name}."
         if any(moves):
@@ -64,8 +84,12 @@ def compare_readings(
         findings=findings,
         results=entries,
         settings={key: row for key, row in settings.items() if row.count(row[0]) < len(row)},
-        cycles={"by_phase": phases, "by_cause": causes},
+        cycles=tables,
     )
+
+
+def _causes(ledgers: Sequence[Mapping[str, float]]) -> dict[str, list[float]]:
+    return {cause: [each[cause] for each in ledgers] for cause in listed_causes(*ledgers)}
 
 
 def _settings(reading: Reading) -> dict[str, Any]:

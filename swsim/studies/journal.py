@@ -15,7 +15,7 @@ from swkit.storage.results import RESULT_FORMAT
 from swsim.machine.stored import chosen_parameters
 from swsim.machine.versions import MODEL_VERSION
 from swsim.records.storage import restore_record
-from swsim.studies.workload import Case, Outcome, Reading, Workload
+from swsim.studies.workload import Case, Outcome, Reading, Runnable
 
 JOURNAL_FORMAT: Final = Format()
 
@@ -39,7 +39,7 @@ class Journal:
         self.outdated: set[str] = set()
         """The points that another timing model, or other code of the user's, had given."""
 
-    def recall(self, wanted: Mapping[str, Case[Any]], workload: Workload) -> dict[str, Outcome]:
+    def recall(self, wanted: Mapping[str, Case[Any]], workload: Runnable) -> dict[str, Outcome]:
         """The readings that there are of the `wanted` cases, both by fingerprint.
 
         Raises `InputError` for a journal of a later release.
@@ -48,19 +48,19 @@ class Journal:
         for entry in self._entries():
             with suppress(AttributeError, KeyError, TypeError, ValueError):
                 if case := wanted.get(point := entry["point"]):
-                    result = _result_of(entry, workload)
+                    result = _result_of(entry, case.result_type or workload.result_type)
                     later = entry.get("evidence", {}), entry.get("unread", ())
                     reading = Reading(result, entry["metrics"], entry["work"], *later)
-                    if result.model_version == MODEL_VERSION and (
-                        point in self._added or workload.still_holds(case, reading)
-                    ):
+                    is_current = result.model_version == MODEL_VERSION and result.energy is not None
+                    if is_current and (point in self._added or workload.still_holds(case, reading)):
                         found[point] = reading
                     else:
                         self.outdated.add(point)
                 elif entry["result"].get("model_version") != MODEL_VERSION:
                     # Its machine may have been recalibrated, which changes the fingerprint.
                     with suppress(InputError):
-                        self._of_other_models.add(_request_of(_result_of(entry, workload)))
+                        result = _result_of(entry, workload.result_type)
+                        self._of_other_models.add(_request_of(result))
         self.outdated -= found.keys() - self._added
         self.recalled += len(found.keys() - self._added)
         return found
@@ -106,9 +106,9 @@ class Journal:
                     yield JOURNAL_FORMAT.upgrade(entry, self._path)
 
 
-def _result_of(entry: Mapping[str, Any], workload: Workload) -> Any:
+def _result_of(entry: Mapping[str, Any], result_type: type[Any]) -> Any:
     stored = RESULT_FORMAT.upgrade(entry["result"], "a point")
-    return restore_record(workload.result_type, stored, "a point")
+    return restore_record(result_type, stored, "a point")
 
 
 def _request_of(result: Any) -> str:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from numbers import Number
 from pathlib import Path
 from pickle import PicklingError
+from statistics import fmean
 from typing import Any, ClassVar, Final
 
 import numpy as np
@@ -31,7 +32,8 @@ from swsim.records.results import ProgramSettings, Result
 from swsim.records.studies import Metric
 from swsim.running import cycle_budget, run
 from swsim.runtime.python.programs import ARGUMENT_PREFIX, Program, ProgramLike
-from swsim.studies.workload import Case, Changes, Reading, choose_metric
+from swsim.studies.metrics import choose_metric, common_metrics
+from swsim.studies.workload import Case, Changes, Reading
 
 # Python, NumPy and swsim, as measured and rounded up.
 _WORKER_BYTES: Final = 100_000_000
@@ -41,10 +43,16 @@ _OWN_PACKAGES: Final = ("swkit", "swsim", "hpga")
 
 def read_result(result: Result) -> Reading:
     """A program's result as studies read it. Its work is its number of CPEs."""
-    metrics = {"cycles": result.cycles.total, "seconds": result.simulated_seconds}
     settings = result.settings
     work = {"CPEs": settings.core_groups * settings.machine.mesh.size}
-    return Reading(result, metrics, work)
+    return Reading(result, common_metrics(result), work)
+
+
+def mpe_time(result: Result) -> tuple[dict[str, float], bool]:
+    """The mean MPE's cycles by cause, and whether anything was spawned."""
+    mpes = [core.ledger for core in result.cores if core.cpe is None]
+    means = {cause: fmean(each[cause] for each in mpes) for cause in mpes[0]}
+    return means, len(mpes) < len(result.cores)
 
 
 @dataclass
@@ -70,7 +78,7 @@ class ProgramWorkload:
         self.case({})
 
     def metric(self, name: str) -> Metric:
-        """A program has only `cycles` and `seconds`."""
+        """A program has only the common ones."""
         return choose_metric(name)
 
     def check_keys(self, keys: Iterable[str]) -> None:

@@ -15,7 +15,7 @@ from swkit.errors import InputError, ProgramFault
 from swkit.host.ranks import Ranks
 from swkit.host.resources import memory_share_bytes, thread_share
 from swsim.studies.journal import Journal
-from swsim.studies.workload import Case, Changes, Failure, Outcome, Workload
+from swsim.studies.workload import Case, Changes, Failure, Outcome, Runnable
 
 Batch = list[Case[Any]]
 Finished = list[tuple[str, Outcome]]
@@ -30,7 +30,7 @@ _WORTH_WORKERS_SECONDS: Final = 4.0
 class Runner:
     """Runs the points of one study, but for those that its journal already has."""
 
-    workload: Workload
+    workload: Runnable
     ranks: Ranks
     journal: Journal
     threads: int | None
@@ -38,8 +38,12 @@ class Runner:
     """Is told how many points are done, over all calls of `run`."""
     _done: int = 0
 
-    def run(self, points: Sequence[Changes]) -> list[Outcome]:
-        """A reading for each point, or the reason why it has none. All ranks get them all."""
+    def run(self, points: Sequence[Changes], skipped: int = 0) -> list[Outcome]:
+        """A reading for each point, or the reason why it has none. All ranks get them all.
+
+        So many others were `skipped`, and count as done.
+        """
+        self._done += skipped
         cases = [self._case(changes) for changes in points]
         wanted = {case.fingerprint: case for case in cases if isinstance(case, Case)}
         with self.ranks.sharing_errors(), redirect_stdout(sys.stderr):
@@ -104,7 +108,7 @@ def _peak_bytes(batch: Batch) -> int:
 
 
 def _on_workers(
-    workload: Workload, batches: list[Batch], processes: int, threads: int
+    workload: Runnable, batches: list[Batch], processes: int, threads: int
 ) -> Iterator[Finished]:
     from joblib import Parallel, delayed
 
@@ -131,7 +135,7 @@ def _on_workers(
         ) from None
 
 
-def _run_batch(workload: Workload, batch: Batch, threads: int) -> Finished:
+def _run_batch(workload: Runnable, batch: Batch, threads: int) -> Finished:
     try:
         # The user's code may print, and a worker shares the command's standard output.
         with redirect_stdout(sys.stderr):

@@ -5,9 +5,11 @@ from typing import Final
 
 from swkit.errors import InputError, ProgramFault
 from swkit.inputs.units import counted
+from swsim.machine.area import PRICES
 from swsim.machine.description import PARAMETERS, Machine
 from swsim.records.bottleneck import bottleneck
 from swsim.records.studies import Effect, Metric, Perturbation, Point, Sensitivity
+from swsim.studies.metrics import PRICED_METRICS
 from swsim.studies.runner import Runner
 from swsim.studies.unread import listed_keys
 from swsim.studies.wider_vectors import WIDTHS, slower_with_wider_vectors
@@ -16,6 +18,7 @@ from swsim.studies.workload import (
     Failure,
     Outcome,
     Reading,
+    Workload,
     failing_status,
     work_difference,
 )
@@ -24,18 +27,20 @@ from swsim.studies.workload import (
 SENSITIVITY_POINTS: Final = 1 + 2 * len(PARAMETERS) + 2
 
 
-def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
+def run_sensitivity(workload: Workload, runner: Runner, metric: Metric) -> Sensitivity:
     """Run the workload as it is, then with each machine parameter halved and doubled.
 
     Raises the `InputError` or `ProgramFault` of the first run. Later failures are recorded.
     """
-    machine = runner.workload.case({}).machine
+    machine = workload.case({}).machine
     (base,) = runner.run([{}])
     if isinstance(base, Failure):
         raise (ProgramFault if base.is_fault else InputError)(base.message)
     if not (value := base.metrics[metric.name]):
         raise InputError(f"the run as it stands has no {metric.label} to compare with")
-    tried = [(key, setting) for key in PARAMETERS for setting in _half_and_double(machine[key])]
+    tried = [
+        (key, setting) for key in PARAMETERS for setting in _half_and_double(key, machine[key])
+    ]
     outcomes = _run_like(base, runner, [{f"machine.{key}": setting} for key, setting in tried])
     perturbations = [
         _perturbation(setting, outcome, base, metric)
@@ -48,7 +53,9 @@ def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
     effects.sort(key=lambda effect: -effect.effect)
     ends = _run_like(base, runner, [_assumed_end(effects, direction) for direction in (-1, 1)])
     low, high = (end.metrics[metric.name] if isinstance(end, Reading) else None for end in ends)
-    findings = [bottleneck(base.result), *_leader(effects), *_without_effect(effects)]
+    # That a price moves no cycle is no finding.
+    bearing = [each for each in effects if metric in PRICED_METRICS or each.key not in PRICES]
+    findings = [bottleneck(base.result), *_leader(effects), *_without_effect(bearing)]
     for key in WIDTHS:
         runs = {machine[key]: base} | {
             setting: outcome
@@ -76,7 +83,7 @@ def run_sensitivity(runner: Runner, metric: Metric) -> Sensitivity:
         if isinstance(end, Failure)
     ]
     return Sensitivity(
-        title=runner.workload.title,
+        title=workload.title,
         metric=metric.name,
         metric_spec=metric,
         findings=findings,
@@ -97,7 +104,9 @@ def _run_like(base: Reading, runner: Runner, points: Sequence[Changes]) -> list[
     return outcomes
 
 
-def _half_and_double(setting: float) -> tuple[float, float]:
+def _half_and_double(key: str, setting: float) -> tuple[float, float]:
+    if key == "energy.supply_efficiency":
+        return setting / 2, min(2 * setting, 1.0)
     if isinstance(setting, bool):
         return False, True
     return -(-setting // 2) if isinstance(setting, int) else setting / 2, setting * 2

@@ -1,23 +1,47 @@
-"""A grid of runs, and what it shows."""
+"""A grid of runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from statistics import fmean
-from typing import Final
+from typing import TypeVar
 
 from swkit.errors import InputError
-from swkit.inputs.grid import Axes, axis_value, keys_of, points_of
-from swkit.inputs.units import counted
+from swkit.inputs.grid import Axes, keys_of, points_of
 from swkit.limits import MAX_POINTS
-from swsim.records.bottleneck import bottleneck, longest_part
-from swsim.records.resources import HOLDUPS
+from swsim.machine.area import AS_GIVEN, Factors, chip_mm2
+from swsim.machine.description import Machine
 from swsim.records.studies import Metric, Point, Sweep
-from swsim.studies.lines import lines_along, parameter_of
+from swsim.studies.metrics import AREA, priced_metrics
 from swsim.studies.runner import Runner
+from swsim.studies.sweep_findings import (
+    best_finding,
+    caveats,
+    is_flat,
+    is_too_large,
+    place_in_words,
+    shape_findings,
+)
+from swsim.studies.tradeoffs import (
+    Goals,
+    Values,
+    across_ranges,
+    free_changes,
+    front_finding,
+    not_priced_finding,
+)
 from swsim.studies.unread import idle_findings, no_effect_axes, unread_everywhere, with_unread
 from swsim.studies.wider_vectors import slower_with_wider_vectors
-from swsim.studies.workload import Changes, Reading, Workload, failing_status, work_difference
+from swsim.studies.workload import (
+    Changes,
+    Failure,
+    Outcome,
+    Reading,
+    Workload,
+    failing_status,
+    work_difference,
+)
 
-FLAT_SPREAD: Final = 0.01
+Run = TypeVar("Run")
 
 
 def plan_sweep(workload: Workload, axes: Axes, repeats: int) -> list[Changes]:
@@ -36,45 +60,87 @@ def plan_sweep(workload: Workload, axes: Axes, repeats: int) -> list[Changes]:
     return [point | {key: seed} for point in points for seed in seeds]
 
 
-def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep:
+def run_sweep(workload: Workload, runner: Runner, axes: Axes, repeats: int, goals: Goals) -> Sweep:
     """Run every point, and put what they show into sentences. A failed point has its error."""
-    plan = plan_sweep(runner.workload, axes, repeats)
-    outcomes = runner.run(plan)
-    readings = [outcome for outcome in outcomes if isinstance(outcome, Reading)]
+    plan, metric = plan_sweep(workload, axes, repeats), goals.metrics[0]
+    too_large = _too_large(workload, plan, goals)
+    ran = iter(runner.run([x for n, x in enumerate(plan) if n not in too_large], len(too_large)))
+    outcomes = [
+        Failure(f"not simulated: {goals.breach({AREA.name: chip_mm2(too_large[place])})}")
+        if place in too_large
+        else next(ran)
+        for place in range(len(plan))
+    ]
+
+    def priced(factors: Factors) -> list[Values]:
+        runs = [
+            {AREA.name: chip_mm2(too_large[place], factors)}
+            if place in too_large
+            else _values(outcome, goals, factors)
+            for place, outcome in enumerate(outcomes)
+        ]
+        # A program that fails may have stopped early, and would seem the best.
+        return [
+            {} if any(failing_status(getattr(run, "result", None)) for run in group) else _mean(own)
+            for group, own in zip(
+                *(repeat_groups(x, repeats) for x in (outcomes, runs)), strict=True
+            )
+        ]
+
+    means = priced(AS_GIVEN)
+    front = set(goals.front(means)) if len(goals.metrics) > 1 else None
+    work = next((outcome.work for outcome in outcomes if isinstance(outcome, Reading)), {})
     points = [
-        Point(
-            set=changes,
-            value=outcome.metrics[metric.name],
-            work_differs=work_difference(outcome.work, readings[0].work),
-            result=outcome.result,
+        _point(changes, outcome, goals, work, means[place // repeats]).model_copy(
+            update={"is_pareto": None if front is None else place // repeats in front}
         )
-        if isinstance(outcome, Reading)
-        else Point(set=changes, error=outcome.message, is_fault=outcome.is_fault)
-        for changes, outcome in zip(plan, outcomes, strict=True)
+        for place, (changes, outcome) in enumerate(zip(plan, outcomes, strict=True))
     ]
     points = with_unread(points, outcomes, axes)
     unread = unread_everywhere(points, axes)
     no_effect = no_effect_axes(points, axes, unread)
-    groups = repeat_groups(points, repeats)
-    # A program that fails may have stopped early, and would seem the best.
-    sound = [group for group in groups if not any(failing_status(run.result) for run in group)]
-    means = [(group[0], mean_of(group)) for group in sound]
-    measured = [(point, mean) for point, mean in means if mean is not None]
+    firsts, eligible = points[::repeats], goals.eligible(means)
+    names = [place_in_words(point, axes) for point in firsts]
+    measured = [(firsts[place], means[place][metric.name] or 0) for place in eligible]
     values = [mean for _, mean in measured]
-    unreached = sum(point.value is None and point.error is None for point in points)
-    flat = len(values) > 1 and not unreached and _spread(values) < FLAT_SPREAD
+    is_unreached = any(None in point.values.values() for point in points)
+    flat = len(values) > 1 and not is_unreached and is_flat(values)
     moving = [name for name in axes if name not in no_effect and {*keys_of([name])} - {*unread}]
+    holds, doubts = across_ranges(goals, names, priced) if len(firsts) > 1 else ({}, [])
+    machines = [point.result.settings.machine for point in points if point.error is None]
+    not_priced = list(
+        dict.fromkeys(
+            key for each in machines * goals.is_priced for key in free_changes(each, machines[0])
+        )
+    )
     findings = [
         *idle_findings(points, axes, unread, no_effect),
-        *_shape(measured, axes, moving, metric, flat),
-        *slower_with_wider_vectors(points, axes),
+        *shape_findings(measured, axes, moving, metric, flat),
+        *(
+            best_finding(firsts[best], means[best][other.name] or 0, axes, other)
+            for other in goals.metrics[1:]
+            if (best := goals.best(means, other)) is not None
+        ),
+        *(
+            [front_finding([names[n] for n in sorted(front)], len(names), goals.metrics)]
+            if front
+            else []
+        ),
+        *doubts,
+        *not_priced_finding(not_priced),
+        *slower_with_wider_vectors([each for each in points if not is_too_large(each)], axes),
         *dict.fromkeys(note for point in points for note in getattr(point.result, "notes", ())),
-        *_caveats(points, unreached),
+        *caveats(repeat_groups(points, repeats)),
     ]
     return Sweep(
-        title=runner.workload.title,
+        title=workload.title,
         metric=metric.name,
         metric_spec=metric,
+        metrics=[each.name for each in goals.metrics],
+        metric_specs=goals.shown,
+        limits={each.name: bound for each, bound in goals.limits.items()},
+        holds_across_ranges=holds,
+        not_priced=not_priced,
         findings=findings,
         vary=axes,
         repeats=repeats,
@@ -85,90 +151,60 @@ def run_sweep(runner: Runner, axes: Axes, repeats: int, metric: Metric) -> Sweep
     )
 
 
-def repeat_groups(points: Sequence[Point], repeats: int) -> list[Sequence[Point]]:
-    """The points in groups, each of which is the repeats of one setting."""
-    return [points[first : first + repeats] for first in range(0, len(points), repeats)]
+def _too_large(workload: Workload, plan: Sequence[Changes], goals: Goals) -> dict[int, Machine]:
+    """By place in the plan."""
+    found = {}
+    for place, changes in enumerate(plan if AREA in goals.limits else ()):
+        with suppress(InputError):  # Running it will say so.
+            if goals.passed({AREA.name: chip_mm2(machine := workload.case(changes).machine)}):
+                found[place] = machine
+    return found
 
 
-def mean_of(repeats: Sequence[Point]) -> float | None:
-    """The mean of the metric, or None if a repeat has none: a mean of the rest would flatter."""
-    values = [point.value for point in repeats if point.value is not None]
-    return fmean(values) if len(values) == len(repeats) else None
+def _values(outcome: Outcome, goals: Goals, factors: Factors = AS_GIVEN) -> Values:
+    if isinstance(outcome, Failure):
+        return {}
+    known = {**outcome.metrics, **(priced_metrics(outcome.result, factors) if factors else {})}
+    return {metric.name: known[metric.name] for metric in goals.shown}
 
 
-def _spread(values: Sequence[float]) -> float:
-    return (max(values) - min(values)) / (max(values) or 1)
-
-
-def _shape(
-    measured: Sequence[tuple[Point, float]],
-    axes: Axes,
-    moving: Sequence[str],
-    metric: Metric,
-    flat: bool,
-) -> list[str]:
-    """The `moving` axes are those that have any effect."""
-    if not measured:
-        return []
-    values = [value for _, value in measured]
-    best, value = (max if metric.higher_is_better else min)(measured, key=lambda pair: pair[1])
-    if len(values) == 1:
-        return [bottleneck(best.result)]
-    if flat:
-        moved = f"{metric.label} differ by {_spread(values):.2%} at most"
-        return [f"The sweep is flat: {moved}.", bottleneck(best.result)]
-    where = ", ".join(f"{name} = {axis_value(best.set, name)}" for name in axes)
-    findings = [
-        f"Best: {where}, with {value:{metric.number_format}} {metric.label} "
-        f"({value / (values[0] or 1) - 1:+.1%} against the first point with a value).",
-        f"There: {bottleneck(best.result)}".replace("There: T", "There, t"),
-    ]
-    means = [point.model_copy(update={"value": mean}) for point, mean in measured]
-    for name in moving:
-        lines = lines_along(name, means)
-        spreads = [_spread([each.value or 0 for each in line]) for line in lines if len(line) > 1]
-        if len(axes) > 1 and spreads and max(spreads) < FLAT_SPREAD:
-            findings.append(f"The sweep is flat in {name}: it moves {max(spreads):.2%} at most.")
-        else:
-            line = next(line for line in lines if any(each.set == best.set for each in line))
-            findings += _plateau(name, line, value)
-    return findings
-
-
-def _plateau(axis: str, line: Sequence[Point], best_value: float) -> list[str]:
-    """Where the gain ends along the line through the best point, and what limits from there on."""
-    if any(isinstance(axis_value(point.set, axis), str | bool) for point in line):
-        return []
-    rising = sorted(line, key=lambda point: axis_value(point.set, axis))
-    for way, ordered in (("up", rising), ("down", rising[::-1])):
-        is_near = [_spread([point.value or 0, best_value]) < FLAT_SPREAD for point in ordered]
-        if not is_near[0] and is_near[-2:] == [True, True]:
-            start = ordered[len(ordered) - is_near[::-1].index(False)]
-            reason = _limit_beyond(ordered[-1], axis)
-            return [
-                f"From {axis} = {axis_value(start.set, axis)} {way}, the sweep gains under "
-                f"{FLAT_SPREAD:.0%} more: {reason}."
-            ]
-    return []
-
-
-def _limit_beyond(point: Point, axis: str) -> str:
-    limit, cycles = point.result.limit, point.result.cycles
-    is_another = limit and limit.key not in map(parameter_of, keys_of([axis]))
-    if is_another and limit.cycles >= cycles.busiest_compute:
-        return f"the limit is then {HOLDUPS[limit.name].words}, and {limit.key} would lift it"
-    return longest_part(cycles).replace("The bottleneck is", "the bottleneck is then").rstrip(".")
-
-
-def _caveats(points: Sequence[Point], unreached: int) -> list[str]:
-    counts = {
-        "could not be run": sum(point.error is not None for point in points),
-        "exited with a status other than 0, and cannot be the best": sum(
-            bool(failing_status(point.result)) for point in points
-        ),
-        "never reached the target": unreached,
-        "did other work than the first, which the metric may not allow for": sum(
-            point.work_differs is not None for point in points
-        ),
+def _mean(repeats: Sequence[Values]) -> Values:
+    """A metric has none if a repeat has none: a mean of the rest would flatter."""
+    columns = {name: [each.get(name) for each in repeats] for name in repeats[0]}
+    return {
+        name: None if None in column else fmean(value or 0 for value in column)
+        for name, column in columns.items()
     }
-    return [f"{counted(count, 'point')} {what}." for what, count in counts.items() if count]
+
+
+def _point(
+    changes: Changes, outcome: Outcome, goals: Goals, work: Mapping[str, int | str], mean: Values
+) -> Point:
+    """Limits are judged on the `mean` of its repeats. `work` is that of the first that ran."""
+    past = [metric.name for metric in goals.passed(mean)]
+    if isinstance(outcome, Failure):
+        return Point(
+            set=changes,
+            error=outcome.message,
+            is_fault=outcome.is_fault,
+            past_limits=past,
+            values=mean if past else {},
+        )
+    return Point(
+        set=changes,
+        value=outcome.metrics[goals.metrics[0].name],
+        values=_values(outcome, goals),
+        past_limits=past,
+        work_differs=work_difference(outcome.work, work),
+        result=outcome.result,
+    )
+
+
+def repeat_groups(runs: Sequence[Run], repeats: int) -> list[Sequence[Run]]:
+    """The runs in groups, each of which is the repeats of one point of the grid."""
+    return [runs[first : first + repeats] for first in range(0, len(runs), repeats)]
+
+
+def mean_of(repeats: Sequence[Point], metric: Metric) -> float | None:
+    """None if a repeat has no value."""
+    return _mean([point.values for point in repeats]).get(metric.name)

@@ -24,6 +24,8 @@ _HINTS: Final = {
     "regbus.broadcast_latency_cycles.",
     "regbus.broadcast_latency_cycles": "It prices only broadcasts along a row or a column.",
     "regbus.diagonal_*": "It bears only on packets over the links of regbus.diagonal_links.",
+    "energy.*": "It is a price, and moves no cycle: add --metric energy.",
+    "area.*": "It is a price, and moves no cycle: add --metric area_mm2.",
     "clock_hz": "A faster clock shows in --metric seconds.",
 }
 _READ_IN_PASSING: Final = ("clock_hz", "vector_bytes")
@@ -107,9 +109,9 @@ def listed_keys(keys: Sequence[str]) -> str:
 
 
 def _is_moved(line: Sequence[Point]) -> bool:
-    """Whether its runs differ in the metric or in any cycle, or only some of them fault."""
+    """Whether its runs differ in a metric or in any cycle, or only some of them fault."""
     ran = [point for point in line if point.error is None]
-    timings = [(p.value, p.result.cycles.total, p.result.cycles.by_phase_and_cause) for p in ran]
+    timings = [(p.values, p.result.cycles.total, p.result.cycles.by_phase_and_cause) for p in ran]
     return any(each != timings[0] for each in timings) or any(point.is_fault for point in line)
 
 

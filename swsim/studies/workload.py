@@ -2,22 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Final, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from swkit.errors import InputError, did_you_mean
 from swkit.host.ranks import Ranks
-from swkit.inputs.units import fold
 from swsim.machine.description import Machine
 from swsim.records.results import TimedResult
 from swsim.records.studies import Metric
 
 Changes = Mapping[str, Any]
 Subject = TypeVar("Subject")
-
-_TIME_METRICS: Final = (
-    Metric("cycles", "cycles", ",.0f"),
-    Metric("seconds", "simulated seconds", ".5g"),
-)
 
 
 @dataclass(frozen=True)
@@ -61,9 +54,11 @@ class Case(Generic[Subject]):
     """The host's memory that a process needs to run it."""
     joining_bytes: int = 0
     """What it adds to that of another of its family."""
+    result_type: type[Any] | None = None
+    """The class of its result, where its workload has several."""
 
 
-class Workload(Protocol):
+class Runnable(Protocol):
     """Something that a study can run again and again with changed settings.
 
     It must pickle, since other processes may run its cases.
@@ -71,22 +66,6 @@ class Workload(Protocol):
 
     result_type: ClassVar[type[Any]]
     """The class of its results, as which a journal restores them."""
-
-    @property
-    def title(self) -> str:
-        """What is studied, for the head of a table."""
-
-    def metric(self, name: str) -> Metric:
-        """The metric that a user named. Raises `InputError` unless its readings will have it."""
-
-    def check_keys(self, keys: Iterable[str]) -> None:
-        """Raise `InputError` for the first of these keys that a study cannot vary."""
-
-    def is_text(self, key: str) -> bool:
-        """Whether the key's values stay as typed, even if they look like numbers or ranges."""
-
-    def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
-        """The key of the seed, and a value of it for each repeat."""
 
     def case(self, changes: Changes) -> Case[Any]:
         """The run with these changes to the settings. Raises `InputError` if there can be none."""
@@ -104,16 +83,24 @@ class Workload(Protocol):
         """All ranks call this, and raise `InputError` unless they were given the same work."""
 
 
-def choose_metric(name: str, *own_metrics: Metric) -> Metric:
-    """The metric called `name`: `cycles`, `seconds`, or one of a workload's own.
+class Workload(Runnable, Protocol):
+    """One that a user can also sweep."""
 
-    Raises `InputError` if there is none.
-    """
-    key, metrics = str(fold(name)), {each.name: each for each in (*_TIME_METRICS, *own_metrics)}
-    if key not in metrics:
-        hint = did_you_mean(key, metrics) or f" There are {', '.join(metrics)}."
-        raise InputError(f"no metric is called {name!r}.{hint}")
-    return metrics[key]
+    @property
+    def title(self) -> str:
+        """What is studied, for the head of a table."""
+
+    def metric(self, name: str) -> Metric:
+        """The metric that a user named. Raises `InputError` unless its readings will have it."""
+
+    def check_keys(self, keys: Iterable[str]) -> None:
+        """Raise `InputError` for the first of these keys that a study cannot vary."""
+
+    def is_text(self, key: str) -> bool:
+        """Whether the key's values stay as typed, even if they look like numbers or ranges."""
+
+    def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
+        """The key of the seed, and a value of it for each repeat."""
 
 
 def work_difference(work: Mapping[str, int | str], base: Mapping[str, int | str]) -> str | None:

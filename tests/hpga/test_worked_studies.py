@@ -30,12 +30,14 @@ def test_what_registers_buy_and_the_same_on_the_pro(script):
     assert undocumented(script("pro_study").seconds_table({"F1": by_chip})) == []
 
 
-def test_what_more_ldm_and_diagonal_links_buy(script):
-    study = script("next_chip_study")
-    upgrades = study.upgrades(swsim.load_machine())
-    changes = {name: upgrades[name] for name in (study.MORE_LDM, "diagonal links")}
-    gains = {name: study.gains(study.run_each(name, changes)) for name in ("F1", "F12")}
-    assert undocumented(study.gains_table(gains, changes)) == []
+@pytest.mark.parametrize(
+    "name", ["equal_area", pytest.param("equal_power", marks=pytest.mark.slow)]
+)
+def test_the_best_next_chip(script, name):
+    experiment = script("next_chip_study")
+    study = swsim.study(experiment.STUDIES / f"{name}.toml", threads=1)
+    assert not any(design.past_limits for design in study.designs)
+    assert undocumented(experiment.designs_table(study)) == []
 
 
 def test_the_plain_functions_are_the_suites(script, tmp_path):

@@ -11,7 +11,7 @@ import swsim
 from helpers import PACKET, small_machine
 from swsim.machine.description import PARAMETERS
 from swsim.machine.recording import Reads, recording
-from swsim.reports.studies import study_text
+from swsim.reports.studies.tables import study_text
 from swsim.studies import runner
 
 SMALL = small_machine(rows=1, cols=3)

@@ -29,7 +29,7 @@ from swsim import Mpe
 from swsim.internal import Cost, Kernel, Measured, replay, submit_routine
 
 # Of a program that was simulated apart. Only its length is known here, and not what that rests on.
-_TIMED_CYCLE: Final = Measured.of_computing(Cost(1))
+_TIMED_CYCLE: Final = Measured.of_computing(Cost(1), {})
 
 
 def generational(plan: GenerationalPlan) -> Algorithm:

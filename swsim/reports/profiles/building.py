@@ -9,6 +9,7 @@ from swsim.records.counters import COUNTERS
 from swsim.reports.profiles.critical_path import critical_path_section
 from swsim.reports.profiles.cycles import cycles_section
 from swsim.reports.profiles.document import Report
+from swsim.reports.profiles.energy import energy_section
 from swsim.reports.profiles.hardware import ldm_section, mesh_section, resources_section
 from swsim.reports.profiles.profile import Profile
 from swsim.reports.profiles.settings import assumed_section, machine_section, settings_section
@@ -26,6 +27,7 @@ def build_report(profile: Profile, *own_sections: ReportSection) -> Report:
         mesh_section(profile),
         *([_counters(result.counters)] if result.counters else []),
         *([ldm_section(profile)] if profile.cpes else []),
+        *energy_section(result),
         *own_sections,
         assumed_section(profile),
         settings_section(profile),

@@ -19,6 +19,8 @@ _PART_TITLES: Final = {
     "memory": "Main memory",
     "dma": "DMA",
     "network": "Network",
+    "energy": "Energy",
+    "area": "Area",
 }
 _PARAMETER: Final = (
     Column("parameter", width=0.3),

@@ -41,7 +41,7 @@ def _spawn(thread: MpeThread, mask: int, function: int, argument: int) -> Operat
         yield from cluster.group.join()  # It is that of another thread of this MPE.
     name = thread.code.image.instructions[entry].function.removeprefix(SLAVE_PREFIX)
     launch = thread.local["launch"] = KernelRun(name, cluster.group.number, thread.core.site)
-    simulation.launches.append(launch)
+    simulation.note_spawn(launch)
     yield from cluster.spawn(launch, entry, argument, mask)
 
 

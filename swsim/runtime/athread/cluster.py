@@ -51,6 +51,7 @@ class Cluster:
         is_observed = bool(group.mpe.clock.observers)
         self.parts = None if is_observed else CompiledParts(group, self.threads, environment.engine)
         self.unjoined: KernelRun | None = None
+        self._function: str | None = None
         self.default_mask = (1 << len(self.threads)) - 1
         """The CPEs that a plain spawn uses."""
 
@@ -62,7 +63,9 @@ class Cluster:
     @coroutine
     def spawn(self, launch: KernelRun, entry: int, argument: int, mask: int) -> Operation[None]:
         """Start the function at instruction `entry` on the CPEs of a mask, which are idle."""
-        self.unjoined = launch
+        if self.parts and not self.busy_mask and self._function not in (None, launch.function):
+            self.parts.hand_back()  # So that the last kernel's packets and DMA count in its phase.
+        self.unjoined, self._function = launch, launch.function
         yield from self.group.spawn(partial(self._start, launch, entry, argument), mask)
 
     def _start(self, launch: KernelRun, entry: int, argument: int, cpe: int) -> None:

@@ -11,6 +11,8 @@ from swsim.isa.loading import load
 from swsim.isa.state import CODE_BASE, INSTRUCTION_BYTES
 from swsim.isa.units import Instruction, Side
 from swsim.machine.description import Machine
+from swsim.machine.pricing import slow_steps
+from swsim.machine.recording import plain
 from swsim.records.events import CoreId, Site
 from swsim.records.ledger import CAUSES
 from swsim.records.results import ProgramWarning
@@ -24,6 +26,7 @@ class Code:
     def __init__(self, image: Image, machine: Machine) -> None:
         self.image, self.records = image, load(image, machine)
         self.address: int = self.records.ctypes.data
+        self.slow_steps = slow_steps(plain(machine))
         self.sites, self.lines, self.records["line"] = _sites_of(image)
         """The site of each instruction; and the sites, each once."""
         self.waits = np.zeros((len(self.records), len(CAUSES)), np.int64)

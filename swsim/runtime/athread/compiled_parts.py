@@ -29,6 +29,7 @@ from swsim.isa.state import (
 )
 from swsim.machine.description import Mesh
 from swsim.machine.pricing import fixed_cost
+from swsim.records.counters import BUS_SPANS
 from swsim.runtime.athread.compiled_dma import CompiledDma, can_compile
 from swsim.runtime.athread.cpe_thread import CpeThread
 from swsim.runtime.athread.engine import CompiledLoop
@@ -111,9 +112,10 @@ class CompiledBuses:
             port, original = self._ports[number], self._originals[number]
             thread, core = self._threads[original.number], original.core
             core.counters[original.counter] += port.sent
+            core.counters[BUS_SPANS] += port.spans
             original.sent += port.sent
             original.received += port.received
-            port.sent = port.received = 0
+            port.sent = port.spans = port.received = 0
             original.inbox.clear()
             original.outbox.clear()
             for slot in _outgoing(port):

@@ -5,11 +5,12 @@ on that event: to finish that cycle before the arbiters, and to run on after the
 """
 
 import ctypes
-from functools import partial
+from functools import cache, partial
 from typing import Final
 
 import numpy as np
 
+from swkit.compiling import compile_for_integers, compiling_beside, is_missing_from_cache
 from swsim.hardware.clock import Clock, Cycle
 from swsim.hardware.core import Core
 from swsim.hardware.memory import Bytes
@@ -21,12 +22,22 @@ STRIDE_CYCLES: Final = 2**17
 """The most that it runs at once, so that an interrupt is soon heard."""
 
 
+@cache
+def _interpreter() -> int:
+    """Its address. It takes as long to compile as the loop around it, so each gets a core."""
+    if is_missing_from_cache(pipeline.run):
+        with compiling_beside(pipeline.run):
+            for function in (scheduler.start, scheduler.run_until, scheduler.finish_cycle):
+                compile_for_integers(function)
+    return entry_of(pipeline.run)
+
+
 class CompiledLoop:
     """Runs contexts, and wakes the core of each when it stops for the front end."""
 
     def __init__(self, clock: Clock, last_cycle: int) -> None:
         self._clock, self._last_cycle = clock, last_cycle
-        self.agenda = Agenda(interpreter=entry_of(pipeline.run))
+        self.agenda = Agenda(interpreter=_interpreter())
         self.address = ctypes.addressof(self.agenda)
         self._cores: dict[int, tuple[Context, Core]] = {}
         self._parties, self._lists = 0, np.zeros((3, 0), np.int64)

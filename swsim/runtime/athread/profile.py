@@ -12,6 +12,7 @@ from swsim.isa.linker import Image
 from swsim.isa.state import CODE_BASE
 from swsim.isa.units import Side
 from swsim.machine.description import Machine
+from swsim.machine.pricing import WORD_BYTES
 from swsim.records import counters
 from swsim.records.events import Site
 from swsim.records.ledger import CAUSES
@@ -20,7 +21,9 @@ from swsim.runtime.athread.code import Code
 from swsim.runtime.measured import INSTRUCTIONS, RoutineTotals
 
 # The columns that follow those of the causes.
-_EXECUTED, _FLOPS, _SPILLS, _DIRECT, _ACCESSES = range(len(CAUSES), len(CAUSES) + 5)
+_EXECUTED, _FLOPS, _SPILLS, _DIRECT, _ACCESSES, _WORDS, _FLOATS, _IMPLIED = range(
+    len(CAUSES), len(CAUSES) + 8
+)
 _MOST_LINES: Final = 200
 """For each kind of core."""
 
@@ -55,17 +58,11 @@ def profile_of(codes: Sequence[Code], machine: Machine) -> CodeProfile:
     )
 
 
-def count_instructions(codes: Sequence[Code], totals: dict[str, int]) -> dict[str, int]:
-    """The counters of a run, with those that only the profile has."""
-    more = np.zeros(len(counters.COUNTERS), np.int64)
-    for code in codes:
-        counts = _counts(code, slice(None))
-        for side, numbers in code.image.sides.items():
-            _add_to_counters(more, side, counts[numbers.start : numbers.stop].sum(axis=0))
-    return {
-        name: totals[name] + count
-        for name, count in zip(counters.COUNTERS, more.tolist(), strict=True)
-    }
+def instruction_counters(code: Code, side: Side) -> np.ndarray:
+    """The counters that only the profile has, for all that one kind of core has run."""
+    more, numbers = np.zeros(len(counters.COUNTERS), np.int64), code.image.sides[side]
+    _add_to_counters(more, side, _counts(code, slice(numbers.start, numbers.stop)).sum(axis=0))
+    return more
 
 
 def take_totals(code: Code, core_counters: np.ndarray) -> RoutineTotals:
@@ -88,6 +85,9 @@ def take_totals(code: Code, core_counters: np.ndarray) -> RoutineTotals:
 
 
 def _add_to_counters(totals: np.ndarray, side: Side, counts: np.ndarray) -> None:
+    totals[counters.FLOAT_OPERATIONS] += counts[_FLOATS]
+    totals[counters.IMPLIED_INSTRUCTIONS] += counts[_IMPLIED]
+    totals[counters.WORD_ACCESSES] += counts[_WORDS] - (counts[_DIRECT] if side == "cpe" else 0)
     if side == "mpe":
         totals[counters.MPE_INSTRUCTIONS] += counts[_EXECUTED]
     else:
@@ -156,7 +156,7 @@ def _place(code: Code, side: Side, numbers: Sequence[int], named_by: int) -> _Pl
 
 def _counts(code: Code, numbers: slice | np.ndarray) -> np.ndarray:
     """A row for each of these instructions."""
-    records, weights = code.records, _weights_of(code.image)[numbers]
+    records, weights = code.records, _weights_of(code.image, code.slow_steps)[numbers]
     cycles = records["cycles"][numbers] + code.waits[numbers]
     counts = np.hstack([cycles, weights * records["executed"][numbers, None]])
     counts[:, _DIRECT] = records["direct"][numbers]
@@ -164,20 +164,20 @@ def _counts(code: Code, numbers: slice | np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=32)
-def _weights_of(image: Image) -> np.ndarray:
+def _weights_of(image: Image, slow_steps: tuple[tuple[str, int], ...]) -> np.ndarray:
     """What one execution adds to the columns. The put of a broadcasting load is no instruction."""
-    return np.array(
-        [
-            (
-                "fused" not in each.notes,
-                each.opcode.total_flops,
-                "spill" in each.notes,
-                0,
-                each.opcode.kind in (Kind.LOAD, Kind.STORE) or each.opcode.name == "updt",
-            )
-            for each in image.instructions
-        ]
-    )
+    steps_by_key, rows = dict(slow_steps), []
+    for number, each in enumerate(image.instructions):
+        opcode, side = each.opcode, "cpe" if number in image.sides["cpe"] else "mpe"
+        is_memory = opcode.kind in (Kind.LOAD, Kind.STORE)
+        is_access = is_memory or opcode.name == "updt"
+        words = -(-opcode.access_bytes // WORD_BYTES) if is_memory else is_access
+        is_float = bool(opcode.flops) or opcode.kind is Kind.ROUTINE
+        steps = steps_by_key.get(f"{side}.{opcode.latency}", 1)
+        floats = is_float * steps * opcode.lanes(opcode.writes)
+        is_own, is_spill = "fused" not in each.notes, "spill" in each.notes
+        rows.append((is_own, opcode.total_flops, is_spill, 0, is_access, words, floats, steps - 1))
+    return np.array(rows)
 
 
 @lru_cache(maxsize=32)

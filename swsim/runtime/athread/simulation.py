@@ -22,9 +22,11 @@ from swsim.runtime.athread.code import Code, Warnings
 from swsim.runtime.athread.engine import STRIDE_CYCLES, CompiledLoop
 from swsim.runtime.athread.memory import FIRST_OFFSET
 from swsim.runtime.athread.process import MpeThread, Process
+from swsim.runtime.athread.profile import instruction_counters
 from swsim.runtime.athread.thread import Environment, Thread
 from swsim.runtime.athread.thread_memory import NULL_BYTES
 from swsim.runtime.athread.watchdog import ProgressWatch
+from swsim.runtime.holdups import Integers
 from swsim.runtime.simulation import Simulation
 
 _ALL_SPANS_BYTES: Final = 2**45
@@ -83,6 +85,7 @@ class CSimulation(Simulation[CCore]):
         """Each is called once all the ranks have exited with status 0."""
         self._clusters: list[Cluster] = []
         self._joins_left = most_joins
+        self._by_kernel: dict[str, Integers] = {}
 
     @property
     def exit_status(self) -> int | None:
@@ -113,6 +116,21 @@ class CSimulation(Simulation[CCore]):
         """Build the CPEs of a core group."""
         self._clusters.append(Cluster(environment, group))
         return self._clusters[-1]
+
+    def note_spawn(self, launch: KernelRun) -> None:
+        """A kernel is about to start. If it is a new one, what ran so far is booked to the last."""
+        if self.launches and self.launches[-1].function != launch.function:
+            self.instructions_by_phase()
+        self.launches.append(launch)
+
+    def instructions_by_phase(self) -> dict[str, Integers]:
+        """The counters of all instructions. The CPEs' go to the kernel that was spawned last."""
+        if self.launches:
+            totals = instruction_counters(self.code, "cpe")
+            function, more = self.launches[-1].function, totals - sum(self._by_kernel.values())
+            self._by_kernel[function] = self._by_kernel.get(function, 0) + more
+        of_main = self._by_kernel.get("main", 0) + instruction_counters(self.code, "mpe")
+        return self._by_kernel | {"main": of_main}
 
     def note_join(self) -> None:
         """A kernel has been joined, which may be the last that is wanted."""

@@ -61,6 +61,6 @@ class Job:
 
 async def pay_for_packing(mpe: Mpe, layout: Layout, count: int) -> None:
     """The MPE's time to add or strip the padding of so many items."""
-    cost = mpe._price(layout.packing_ops(count))
+    cost, _ = mpe._price(ops := layout.packing_ops(count))
     if cost.cycles:
-        await mpe._core.spend(cost)
+        await mpe._work(ops)

@@ -120,7 +120,7 @@ async def _reduce(
             if member != head:
                 await put_stream(cpe, request, *port_towards(cpe, member), COLLECTIVE)
                 await get_stream(cpe, incoming, member, COLLECTIVE)
-                await cpe._core.spend(cpe._price(ops))
+                await cpe._work(ops)
                 partial[...] = combine(partial, incoming)
     if cpe.id == root:
         array[...] = partial

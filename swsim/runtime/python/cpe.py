@@ -13,14 +13,12 @@ from swsim.hardware.core import Operation
 from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.regbus import PACKET_BYTES, Lane, Port
 from swsim.hardware.wiring import DIAGONALS
-from swsim.machine.ops import Ops
-from swsim.machine.pricing import Cost
 from swsim.records.faults import BadCall, IllegalRoute, UnfinishedWork
 from swsim.runtime.python.arrays import LdmArrays, MainArrays, allocation_of
 from swsim.runtime.python.core import PythonCore
 from swsim.runtime.python.dma import Mode, Transfer, Transfers, check_mode
 from swsim.runtime.python.packet import Packet, payload_of
-from swsim.runtime.python.processor import Processor, whole_number
+from swsim.runtime.python.processor import OpsPricer, Processor, whole_number
 
 if TYPE_CHECKING:
     from swsim.runtime.athread.callees import Callees
@@ -59,7 +57,7 @@ class Cpe(Processor):
         self,
         group: CoreGroup[PythonCore],
         number: int,
-        price: Callable[[Ops], Cost],
+        price: OpsPricer,
         main_arrays: MainArrays,
         callees: Callable[[], "Callees"],
     ) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from swsim.hardware.core import Location, Operation, Wait
 from swsim.machine.description import Machine
-from swsim.machine.pricing import price
+from swsim.machine.pricing import priced_work
 from swsim.records.faults import BadCall, UnfinishedWork, quote
 from swsim.runtime.python.arrays import MainArrays, array_size
 from swsim.runtime.python.await_checks import call_program, check_program
@@ -179,8 +179,8 @@ class PythonSimulation(Simulation[PythonCore]):
 
     def __init__(self, machine: Machine, **limits: Any) -> None:
         super().__init__(machine, PythonCore, **limits)
-        self.mpe_price = lru_cache(maxsize=4096)(partial(price, machine=machine, core="mpe"))
-        self.cpe_price = lru_cache(maxsize=4096)(partial(price, machine=machine, core="cpe"))
+        self.mpe_price = lru_cache(maxsize=4096)(partial(priced_work, machine=machine, core="mpe"))
+        self.cpe_price = lru_cache(maxsize=4096)(partial(priced_work, machine=machine, core="cpe"))
         self._mpes: dict[int, Mpe] = {}
         self.callees: Callees | None = None
         """None until a kernel calls C or assembly."""

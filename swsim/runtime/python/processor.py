@@ -14,11 +14,19 @@ from swsim.hardware.core import Operation, Wait
 from swsim.hardware.core_group import CoreGroup
 from swsim.machine.description import Machine
 from swsim.machine.ops import Ops
-from swsim.machine.pricing import Cost, fixed_cost, whole_cycles
+from swsim.machine.pricing import Cost, Effort, fixed_cost, whole_cycles
 from swsim.machine.recording import in_earnest
+from swsim.records.counters import (
+    FLOAT_OPERATIONS,
+    IMPLIED_INSTRUCTIONS,
+    STATED_CYCLES,
+    WORD_ACCESSES,
+)
 from swsim.records.faults import BadCall
 from swsim.runtime.measured import Measured
 from swsim.runtime.python.core import PythonCore
+
+OpsPricer = Callable[[Ops], tuple[Cost, Effort]]
 
 
 class Processor:
@@ -27,9 +35,7 @@ class Processor:
     _signal_key: ClassVar[str]
     _wait_key: ClassVar[str]
 
-    def __init__(
-        self, group: CoreGroup[PythonCore], core: PythonCore, price: Callable[[Ops], Cost]
-    ) -> None:
+    def __init__(self, group: CoreGroup[PythonCore], core: PythonCore, price: OpsPricer) -> None:
         self._group, self._core, self._price = group, core, price
 
     @property
@@ -49,14 +55,23 @@ class Processor:
         this call takes no simulated time.
         """
         if cycles is None and isinstance(ops, Ops):
-            cost = self._price(ops)
-        elif ops is None and (stated_cycles := as_cycles(cycles)) is not None:
-            cost = Cost(whole_cycles(stated_cycles), declared_cycles=whole_cycles(stated_cycles))
-        else:
-            problem = f"cannot compute cycles={shortened(repr(cycles))}, ops={ops!r}"
-            fix = f"give either cycles=N, from 0 to {MAX_RUN_CYCLES:.0e}, or ops=swsim.Ops(...)."
-            raise BadCall(problem, fix)
-        return self._core.issue(self._core.spend(cost))
+            return self._core.issue(self._work(ops))
+        if ops is None and (stated_cycles := as_cycles(cycles)) is not None:
+            whole = whole_cycles(stated_cycles)
+            self._core.counters[STATED_CYCLES] += whole
+            return self._core.issue(self._core.spend(Cost(whole, declared_cycles=whole)))
+        problem = f"cannot compute cycles={shortened(repr(cycles))}, ops={ops!r}"
+        fix = f"give either cycles=N, from 0 to {MAX_RUN_CYCLES:.0e}, or ops=swsim.Ops(...)."
+        raise BadCall(problem, fix)
+
+    def _work(self, ops: Ops) -> Awaitable[None]:
+        """Count the operations, and give the wait for them."""
+        cost, (floats, instructions, accesses) = self._price(ops)
+        counters = self._core.counters
+        counters[FLOAT_OPERATIONS] += floats
+        counters[IMPLIED_INSTRUCTIONS] += instructions
+        counters[WORD_ACCESSES] += accesses
+        return self._core.spend(cost)
 
     def signal(self, flag: str = "flag") -> Awaitable[None]:
         """Raise a flag in main memory. Every core of the core group can see each signal."""

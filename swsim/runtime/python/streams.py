@@ -34,22 +34,21 @@ def port_towards(cpe: Cpe, other: int) -> tuple[Port, Route]:
 
 async def put_stream(cpe: Cpe, array: NDArray[Any], port: Port, route: Route, kind: int) -> None:
     """Send an array along a route. `kind` keeps the collectives' streams from the others."""
-    raw, cost = array.tobytes(), cpe._price(PACKET_OPS)
+    raw = array.tobytes()
     for start in range(0, len(raw), DATA_BYTES):
-        await cpe._core.spend(cost)
+        await cpe._work(PACKET_OPS)
         await port.put(_LAYOUT.pack(raw[start : start + DATA_BYTES], cpe.id, kind, len(raw)), route)
 
 
 async def get_stream(cpe: Cpe, array: NDArray[Any], source: int, kind: int) -> None:
     """Fill an array from the stream of this `kind` that the CPE `source` sends."""
-    cost = cpe._price(PACKET_OPS)
     pieces = []
     for _ in range(0, array.nbytes, DATA_BYTES):
         data, size_bytes = await _next_from(cpe, source, kind)
         if size_bytes != array.nbytes:
             problem = f"CPE {source} sent {size_bytes:,} bytes, to an array of {array.nbytes:,}"
             raise BadPayload(problem, "use arrays of one size at both ends.")
-        await cpe._core.spend(cost)
+        await cpe._work(PACKET_OPS)
         pieces.append(data)
     array[...] = np.ndarray(array.shape, array.dtype, b"".join(pieces))
 
@@ -69,7 +68,7 @@ async def _next_from(cpe: Cpe, source: int, kind: int) -> tuple[bytes, int]:
             raise BadCall(problem, "get such packets first, and sync before a helper follows them.")
         if (sender, its_kind) == (source, kind):
             return data, size_bytes
-        await cpe._core.spend(cpe._price(PACKET_OPS))
+        await cpe._work(PACKET_OPS)
         slot = cpe.ldm.alloc(PACKET_BYTES, np.uint8)  # an early packet from another sender
         slot[:] = np.frombuffer(raw, np.uint8)
         cpe._parked.setdefault((sender, its_kind), deque()).append(slot)

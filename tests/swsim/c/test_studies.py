@@ -9,7 +9,7 @@ import pytest
 import swsim
 from c_folder import TWICE, among_programs, edit, twice  # noqa: F401
 from commands import command
-from swsim.reports.studies import study_text
+from swsim.reports.studies.tables import study_text
 from swsim.studies import runner, sensitivities
 
 SIZES = {"program.N": "4:8:x2"}

@@ -1,4 +1,4 @@
-"""Sweeps, sensitivities and comparisons as tables."""
+"""Studies as tables."""
 
 import html
 from collections.abc import Sequence
@@ -14,16 +14,19 @@ from swsim.records.ledger import listed_causes
 from swsim.records.studies import (
     ComparedResult,
     Comparison,
+    DesignOutcome,
+    DesignStudy,
     Effect,
     Point,
     Sensitivity,
     Study,
     Sweep,
 )
+from swsim.studies.metrics import AREA, NODE_WATTS
 from swsim.studies.sweeps import mean_of, repeat_groups
 from swsim.studies.workload import failing_status
 
-_CHANGE_AND_NOTE = Column("change", "+.1%"), Column("note")
+_CHANGE, _NOTE = Column("change", "+.1%"), Column("note")
 
 
 def study_tables(study: Study) -> list[Table]:
@@ -33,7 +36,9 @@ def study_tables(study: Study) -> list[Table]:
     if isinstance(study, Sensitivity):
         read = [effect for effect in study.parameters if not effect.unread]
         moving = [effect for effect in read if effect.effect or _note_of(effect)]
-        return [sensitivity_table(study, moving)]
+        return [_sensitivity_table(study, moving)]
+    if isinstance(study, DesignStudy):
+        return _design_tables(study)
     assert isinstance(study, Comparison)
     return _comparison_tables(study)
 
@@ -52,12 +57,21 @@ def study_html(study: Study) -> str:
     return "\n".join([*(table.to_html() for table in study_tables(study)), *findings])
 
 
-def sweep_runs_table(sweep: Sweep) -> Table:
-    """A row for each run, with all its phases and causes: for the CSV file."""
+def csv_table(study: Study) -> Table:
+    """With all that the shown tables leave out."""
+    if isinstance(study, Sweep):
+        return _sweep_runs_table(study)
+    if isinstance(study, Sensitivity):
+        return _sensitivity_table(study, study.parameters)
+    return _design_runs_table(study) if isinstance(study, DesignStudy) else study_tables(study)[0]
+
+
+def _sweep_runs_table(sweep: Sweep) -> Table:
+    """A row for each run, with all its phases and causes."""
     ran = [point.result.cycles for point in sweep.points if point.error is None]
     phases = list(dict.fromkeys(phase for cycles in ran for phase in cycles.by_phase))
     causes = listed_causes(*(cycles.by_cause for cycles in ran)) if ran else []
-    keys = list(sweep.points[0].set)
+    keys, metrics = list(sweep.points[0].set), [each.name for each in sweep.metric_specs[1:]]
     figures = ["value", "cycles", "simulated_seconds", "assumed_share", "declared_share"]
     figures += [f"phase:{name}" for name in phases] + [f"cause:{name}" for name in causes]
     has_status = any(
@@ -78,8 +92,15 @@ def sweep_runs_table(sweep: Sweep) -> Table:
             numbers += [point.result.exit_status] if has_status else []
             numbers += [point.result.utilisation.get(name, 0) for name in resources]
             numbers += [point.result.limit and point.result.limit.key, " ".join(point.unread)]
-        rows.append([*point.set.values(), *numbers, point.work_differs, point.error])
-    names = [*keys, *figures, "work_differs", "error"]
+        spent = point.result.energy if point.error is None else None
+        area = point.result.area_mm2 if spent else point.values.get(AREA.name)
+        priced = [spent and spent.joules, spent and spent.watts, area]
+        judged = [*map(point.values.get, metrics), point.is_pareto, " ".join(point.past_limits)]
+        rows.append(
+            [*point.set.values(), *numbers, *priced, *judged, point.work_differs, point.error]
+        )
+    names = [*keys, *figures, "joules", "watts", "area_mm2", *(f"metric:{x}" for x in metrics)]
+    names += ["is_pareto", "past_limits", "work_differs", "error"]
     return Table(sweep.title, [Column(name) for name in names], rows)
 
 
@@ -90,7 +111,7 @@ def used_resources(sweep: Sweep) -> list[str]:
     return sorted(names, key=lambda name: -max(each.get(name, 0) for each in ran))
 
 
-def sensitivity_table(study: Sensitivity, effects: Sequence[Effect]) -> Table:
+def _sensitivity_table(study: Sensitivity, effects: Sequence[Effect]) -> Table:
     """A row for each of `effects`. The title counts the study's other parameters."""
     metric = study.metric_spec
     title = f"{study.title}: {study.value:{metric.number_format}} {metric.label}"
@@ -108,26 +129,95 @@ def sensitivity_table(study: Sensitivity, effects: Sequence[Effect]) -> Table:
 
 
 def _sweep_table(sweep: Sweep) -> Table:
-    metric, groups = sweep.metric_spec, repeat_groups(sweep.points, sweep.repeats)
+    """`change` is in the first metric."""
+    metrics, groups = sweep.metric_specs, repeat_groups(sweep.points, sweep.repeats)
     columns = [Column(name.replace("machine.", "")) for name in sweep.vary]
-    columns.append(Column(metric.label, metric.number_format))
-    if sweep.repeats > 1:
-        columns.append(Column(f"s.d. of {sweep.repeats}", metric.number_format))
-    limits = [_limit_key(group[0]) for group in groups]
-    change, note = _CHANGE_AND_NOTE
-    columns += [change, Column("hardware limit"), note] if any(limits) else [change, note]
-    first = next(filter(None, map(mean_of, groups)), None)
-    rows = []
-    for group, limit in zip(groups, limits, strict=True):
-        mean = mean_of(group)
-        row: list[Cell] = [axis_value(group[0].set, name) for name in sweep.vary]
-        row.append(mean)
-        if sweep.repeats > 1:
-            row.append(None if mean is None else stdev(point.value or 0 for point in group))
-        row.append(None if mean is None or not first else mean / first - 1)
-        notes = [_note(group), *([] if group[0].error else _idle_notes(sweep, group))]
-        rows.append([*row, *([limit] if any(limits) else []), "; ".join(filter(None, notes))])
-    return Table(sweep.title, columns, rows)
+    cells: list[list[Cell]] = [
+        [axis_value(group[0].set, name) for group in groups] for name in sweep.vary
+    ]
+
+    def add(column: Column, own: Sequence[Cell]) -> None:
+        columns.append(column)
+        cells.append(list(own))
+
+    for metric in metrics:
+        means = [mean_of(group, metric) for group in groups]
+        add(Column(metric.label, metric.number_format), means)
+        if sweep.repeats > 1 and metric != AREA:
+            spreads = [
+                None if mean is None else stdev(run.values[metric.name] or 0 for run in group)
+                for mean, group in zip(means, groups, strict=True)
+            ]
+            add(Column(f"s.d. of {sweep.repeats}", metric.number_format), spreads)
+        if metric == metrics[0]:
+            first = next(filter(None, means), None)
+            add(_CHANGE, [None if x is None or not first else x / first - 1 for x in means])
+    if len(sweep.metrics) > 1:
+        add(Column("Pareto front"), ["yes" if group[0].is_pareto else "" for group in groups])
+    if any(limits := [_limit_key(group[0]) for group in groups]):
+        add(Column("hardware limit"), limits)
+    notes = ([_note(x), *([] if x[0].error else _idle_notes(sweep, x))] for x in groups)
+    add(_NOTE, ["; ".join(filter(None, each)) for each in notes])
+    return Table(sweep.title, columns, list(zip(*cells, strict=True)))
+
+
+def _design_tables(study: DesignStudy) -> list[Table]:
+    """Each design has a row of speed-ups, and one of energies."""
+    figures = [Column(name, ".3f") for name in (*study.workloads, "geometric mean")]
+    budget = [Column(AREA.label, ",.0f"), Column(NODE_WATTS.label, ",.0f")]
+    rows: list[list[Cell]] = []
+    for design in study.designs:
+        parts = [*map(design.runs.get, study.workloads), design]
+        speedups, energies = (
+            [getattr(part, field, None) for part in parts] for field in ("speedup", "energy_ratio")
+        )
+        sizes = design.area_mm2, design.node_watts
+        rows.append([design.name, "speed-up", *speedups, *sizes, _design_note(design)])
+        if design.runs:
+            rows.append(["", "energy", *energies, None, None, ""])
+    columns = [Column("design"), Column("figure"), *figures, *budget, _NOTE]
+    changes = [
+        [each.name, ", ".join(f"{key} = {_NOTE.show(each.set[key])}" for key in each.set) or "none"]
+        for each in study.designs
+    ]
+    return [
+        Table(f"{study.title}, against {study.baseline}", columns, rows),
+        Table("Designs", [Column("design"), Column("changes")], changes),
+        Table("Workloads", [Column("workload"), Column("runs")], list(study.workloads.items())),
+    ]
+
+
+def _design_note(design: DesignOutcome) -> str:
+    holds = {
+        "Pareto front": design.is_pareto,
+        "not simulated": not design.runs,
+        "partly not priced": design.not_priced,
+    }
+    notes = [*_past(design.past_limits), *filter(holds.get, holds)]
+    for name, run in design.runs.items():
+        notes += [f"{name}: {_first_line(run.error)}"] if run.error else []
+    if differing := [name for name, run in design.runs.items() if run.work_differs]:
+        notes.append(f"work differs: {', '.join(differing)}")
+    return "; ".join(notes)
+
+
+def _design_runs_table(study: DesignStudy) -> Table:
+    """A row for each run, and one with no workload for each design's means."""
+    figures = "speedup", "energy_ratio", "watts", "node_watts"
+    of_runs = "cycles", "simulated_seconds", "joules", "work_differs", "error"
+    rows: list[list[Cell]] = []
+    for design in study.designs:
+        known = design.area_mm2, design.is_pareto, " ".join(design.past_limits)
+        for name, run in design.runs.items():
+            totals: list[Cell] = [None] * 3
+            if result := run.result:
+                totals = [result.cycles.total, result.simulated_seconds, result.energy.joules]
+            own = [*(getattr(run, each) for each in figures), *totals, run.work_differs, run.error]
+            rows.append([design.name, name, *known, *own])
+        means = [getattr(design, each) for each in figures]
+        rows.append([design.name, None, *known, *means, *[None] * len(of_runs)])
+    names = "design", "workload", "area_mm2", "is_pareto", "past_limits", *figures, *of_runs
+    return Table(study.title, list(map(Column, names)), rows)
 
 
 def _limit_key(point: Point) -> str:
@@ -147,13 +237,15 @@ def _idle_notes(sweep: Sweep, repeats: Sequence[Point]) -> list[str]:
 
 def _comparison_tables(study: Comparison) -> list[Table]:
     metric, names = study.metric_spec, [each.name for each in study.results]
-    columns = [Column("result"), Column(metric.label, metric.number_format), *_CHANGE_AND_NOTE]
+    columns = [Column("result"), Column(metric.label, metric.number_format), _CHANGE, _NOTE]
     rows = [[each.name, each.value, each.change, _note([each])] for each in study.results]
     outcome = Table(study.title, columns, rows)
     rows = [[key, *values] for key, values in study.settings.items()]
     tables = [outcome, Table("Settings that differ", [*map(Column, ["setting", *names])], rows)]
     for key, rows_by_name in study.cycles.items():
-        kind = key.removeprefix("by_")
+        kind = key.removeprefix("by_").removeprefix("mpe_")
+        whose = {"by_mpe_cause": "The MPE's cycles"}
+        whose |= {"by_cause": "The CPEs' cycles"} if "by_mpe_cause" in study.cycles else {}
         columns = [Column(kind), Column(names[0], ",.0f")]
         columns += [
             each for name in names[1:] for each in (Column(name, ",.0f"), Column("moved", "+,.0f"))
@@ -162,7 +254,7 @@ def _comparison_tables(study: Comparison) -> list[Table]:
             [name, base, *(cell for cycles in others for cell in (cycles, cycles - base or None))]
             for name, (base, *others) in rows_by_name.items()
         ]
-        tables.append(Table(f"Cycles by {kind}", columns, rows))
+        tables.append(Table(f"{whose.get(key, 'Cycles')} by {kind}", columns, rows))
     return [table for table in tables if table.rows]
 
 
@@ -183,15 +275,25 @@ def _note_of(effect: Effect) -> str:
     return "; ".join(notes)
 
 
+def _first_line(error: str) -> str:
+    return error.splitlines()[0].rstrip(":")
+
+
+def _past(metrics: Sequence[str]) -> list[str]:
+    return [f"past the limit of {name}" for name in metrics]
+
+
 def _note(repeats: Sequence[Point | ComparedResult]) -> str:
     for run in repeats:
         if error := getattr(run, "error", None):
-            return str(error).splitlines()[0].rstrip(":")
+            return _first_line(error)
     notes = [f"work differs: {repeats[0].work_differs}"] if repeats[0].work_differs else []
     statuses = (failing_status(getattr(run, "result", None)) for run in repeats)
     if status := next(filter(None, statuses), 0):
         notes.insert(0, f"exit status {status}")
-    if missed := sum(run.value is None for run in repeats):
+    notes += _past(getattr(repeats[0], "past_limits", ()))
+    values = ([run.value, *getattr(run, "values", {}).values()] for run in repeats)
+    if missed := sum(None in each for each in values):
         by_whom = f" by {missed} of {len(repeats)}" if len(repeats) > 1 else ""
         notes.append(f"target not reached{by_whom}")
     return "; ".join(notes)

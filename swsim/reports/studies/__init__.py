@@ -1,0 +1,1 @@
+"""Studies as tables, plots and pages."""
