@@ -1,3 +1,4 @@
+from .api.checking import check as check
 from .api.reporting import report as report
 from .api.studies import (
     compare as compare,

@@ -18,6 +18,7 @@ from swsim.analysis.options import trace_request
 from swsim.analysis.tracer import tracing
 from swsim.compiler.building import is_source
 from swsim.compiler.objects import is_stored
+from swsim.hardware.audit import Auditor
 from swsim.hardware.footprint import refusing_what_does_not_fit
 from swsim.machine.description import Machine
 from swsim.machine.limits import MAX_CORE_GROUPS
@@ -93,6 +94,7 @@ def run(
         free_host_bytes=memory_share_bytes(Ranks()),
     )
     simulation.clock.observers += [observer] if callable(observer) else observer or []
+    simulation.clock.auditor = observer if isinstance(observer, Auditor) else None
     with tracing(request, machine, job.name) as tracer:
         if tracer:
             simulation.clock.observers.insert(0, tracer.observe)

@@ -8,9 +8,11 @@ typedef uint256 Packet;
 #ifdef __SWSIM__
 #define EVERYONE SWSIM_BROADCAST
 #define WITH_HEADER " !header" /* so that a trace shows the fields */
+#define ANY_ORDER " !any_order" /* for swsim check */
 #else
 #define EVERYONE 8
 #define WITH_HEADER ""
+#define ANY_ORDER ""
 #endif
 
 #define PUT(text, packet, place) __asm__ __volatile__(text : : "r"(packet), "ri"(place))
@@ -39,6 +41,14 @@ INLINE Packet get(long lane) {
 #ifdef DIAGONAL_LINKS
     if (lane >= DIAGONAL) __asm__ __volatile__("getd %0, %1" : "=r"(packet) : "i"(5 - lane));
 #endif
+    return packet;
+}
+
+/* For packets that are merged in a way that does not depend on their order. */
+INLINE Packet get_any(long lane) {
+    Packet packet;
+    if (lane == ROW) GET("getr %0" ANY_ORDER, packet);
+    if (lane == COL) GET("getc %0" ANY_ORDER, packet);
     return packet;
 }
 
@@ -164,11 +174,11 @@ INLINE Packet spread(const Cell *cell, long root_row, long root_col, Packet pack
     if (cell->col) {                                                                               \
         put(ROW, packet, 0);                                                                       \
     } else {                                                                                       \
-        for (long n = 1; n < cell->cols; n++) packet = merge(packet, get(ROW));                    \
+        for (long n = 1; n < cell->cols; n++) packet = merge(packet, get_any(ROW));                \
         if (cell->row)                                                                             \
             put(COL, packet, 0);                                                                   \
         else                                                                                       \
-            for (long n = 1; n < cell->rows; n++) packet = merge(packet, get(COL));                \
+            for (long n = 1; n < cell->rows; n++) packet = merge(packet, get_any(COL));            \
     }                                                                                              \
     packet = spread(cell, 0, 0, packet)
 

@@ -69,9 +69,9 @@ def legend_below(part: FigureBase, entries: Sequence[tuple[object, str]]) -> Non
         handles, labels = zip(*entries, strict=True)
         columns = int(13 * width_inches(part) // (max(map(len, labels)) + 7))
         style = {"fontsize": "small", "frameon": False, "ncols": max(1, columns)}
-        part.legend(handles, labels, loc="outside lower center", **style)  # type: ignore[call-overload]
+        part.legend(handles, labels, loc="outside lower center", **style)
 
 
 def width_inches(part: FigureBase) -> float:
     """Of a figure, or of a part of one."""
-    return float(part.bbox.width / part.dpi)
+    return float(part.bbox.width / part.dpi)  # type: ignore[attr-defined]

@@ -21,7 +21,7 @@ from swkit.cli.flags import text_option, with_options
 from swkit.host.ranks import Ranks
 from swkit.output.compile_notice import announcing_compilation
 from swkit.output.printing import printable
-from swsim.cli import bench, lesson, machine as machine_commands, view
+from swsim.cli import bench, check, lesson, machine as machine_commands, view
 from swsim.cli.options import MACHINE_OPTIONS, RUNNING, TRACING, chosen_machine
 from swsim.cli.programs import C_OPTIONS, PROGRAM, ProgramCommand, take_program
 from swsim.cli.reporting import add_report_command
@@ -40,6 +40,7 @@ _STUDY_EXAMPLES = {
 app = make_app("Simulate programs on the Sunway SW26010, cycle by cycle.", example="swsim lesson 1")
 add_version_option(app)
 app.add_typer(view.app)
+app.add_typer(check.app)
 app.add_typer(study_commands(swsim, _STUDY_OPTIONS, _STUDY_EXAMPLES, has_program=True))
 add_study_command(app, swsim, _THREADS)
 app.add_typer(toolchain.app)

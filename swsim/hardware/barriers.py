@@ -34,6 +34,8 @@ class Barrier:
                 member.follow(origin, basis)
             core.clock[core.clock.now + self.cost.cycles].cores.extend(self.members)
             self.arrived = []
+            if core.clock.auditor:
+                core.clock.auditor.meet(self.members)
         yield self.waiting
 
     def obstacle(self, core: Core) -> Obstacle:

@@ -5,6 +5,7 @@ from typing import Final, Protocol
 
 import simpy
 
+from swsim.hardware.audit import Auditor
 from swsim.records.events import Event, Observer
 
 # Rates such as 2.33 cycles a packet are kept in ticks, so that remainders carry exactly.
@@ -38,12 +39,21 @@ class Cycle:
 class Clock(dict[int, Cycle]):
     """The agenda. `clock[n]` is the work due at cycle n, and asking for it schedules it."""
 
-    __slots__ = ("_arbiters", "_environment", "extra_passes", "now", "observers", "running")
+    __slots__ = (
+        "_arbiters",
+        "_environment",
+        "auditor",
+        "extra_passes",
+        "now",
+        "observers",
+        "running",
+    )
 
     def __init__(self) -> None:
         self.now = 0
         self.observers: list[Observer] = []
         """Each is told of every event. With none, no event is even made."""
+        self.auditor: Auditor | None = None
         self.running: Resumable | None = None
         """The core whose program is executing, if any is."""
         self.extra_passes = 0

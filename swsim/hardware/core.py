@@ -10,6 +10,7 @@ from operator import add, sub
 from types import coroutine
 from typing import Any, Final, NoReturn, Protocol, TypeVar
 
+from swsim.hardware.audit import Holdable
 from swsim.hardware.clock import Clock
 from swsim.machine.pricing import Basis, Cost
 from swsim.records.counters import COUNTERS
@@ -74,6 +75,7 @@ CoreProgram = Operation[Any] | Coroutine[Any, None, Any]
 
 STOPPED: Final = Wait(IDLE, "stopped")
 COMPUTING: Final = Wait(COMPUTE, "compute")
+_HELD_BACK: Final = Wait(IDLE, "held back")
 
 
 class Core:
@@ -148,8 +150,11 @@ class Core:
         self.settle()
         self.enter_phase(UNNAMED_PHASE)
         self.program, self._send, self._on_finish = program, program.send, on_finish
-        self.location = None
-        self.wake(self.clock.now)
+        self.location, late = None, 0
+        if auditor := self.clock.auditor:
+            late = auditor.lateness(self, "start")
+            auditor.start(self)
+        self.wake(self.clock.now + late)
 
     def wake(self, cycle: int) -> None:
         """End the present wait at `cycle`."""
@@ -169,6 +174,12 @@ class Core:
         self.clock[self.clock.now + cost.cycles].cores.append(self)
         self.basis += cost.basis
         yield doing
+
+    @coroutine
+    def be_late(self, what: Holdable) -> Operation[None]:
+        """Pass any time by which an auditor holds back this core's next such thing."""
+        if self.clock.auditor and (cycles := self.clock.auditor.lateness(self, what)):
+            yield from self.spend(Cost(cycles), _HELD_BACK)
 
     def resume(self, now: int) -> None:
         """Charge the wait that has just ended, and run the program up to its next."""
@@ -211,6 +222,8 @@ class Core:
     def _finish(self, value: Any) -> None:
         self.program, self.wait = None, STOPPED
         self.enter_phase(NO_PROGRAM_PHASE)
+        if self.clock.auditor:
+            self.clock.auditor.finish(self, value)
         try:
             self._on_finish(value)
         except CoreFault as fault:

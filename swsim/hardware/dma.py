@@ -19,7 +19,7 @@ from swsim.hardware.descriptors import ONE_SIDED_MODES, Descriptor, move
 from swsim.hardware.dma_arbiter import Contender, DmaArbiter
 from swsim.hardware.dma_paths import ALWAYS_KEYS, CommandPlan, DmaPaths
 from swsim.hardware.ldm import Ldm
-from swsim.hardware.memory import SEGMENT_SPAN, MainMemory
+from swsim.hardware.memory import SEGMENT_SPAN, Bytes, Extent, MainMemory
 from swsim.machine.description import Machine
 from swsim.machine.pricing import ASSUMED
 from swsim.records.counters import (
@@ -109,7 +109,7 @@ class DmaChannel:
 class _Command(Contender):
     """What the engine executes: one CPE's request, or one that a row or the mesh shares."""
 
-    __slots__ = ("conditions_left", "members", "posted", "site", "unposted")
+    __slots__ = ("conditions_left", "late_cycles", "members", "posted", "site", "unposted")
 
     def __init__(
         self, line: int | None, members: tuple[DmaChannel, ...], plan: CommandPlan
@@ -118,6 +118,7 @@ class _Command(Contender):
         self.link, self.bursts_left, self.unposted = plan.link, plan.bursts, len(members)
         self.posted: Milestone = _UNPOSTED
         self.site: Site | None = None
+        self.late_cycles = 0
         self.conditions_left = 1
         """Before it can compete: its admission, and reaching the head of each member's queue."""
 
@@ -139,7 +140,7 @@ class DmaEngine:
         memory: MainMemory,
         controller: MemoryController,
     ) -> None:
-        self._controller = controller
+        self._controller, self._memory = controller, memory
         spec = self.spec = machine.dma
         self.mesh, self._clock, self.queue_depth = machine.mesh, clock, spec.queue_depth
         self.command_ticks = to_ticks(spec.command_cycles)
@@ -185,6 +186,9 @@ class DmaEngine:
             channel.startups += 1
         request = DmaRequest(descriptor, core.location, land, command)
         queue.append(request)
+        if clock.auditor:
+            command.late_cycles = max(command.late_cycles, clock.auditor.lateness(core, "dma"))
+            clock.auditor.issue(core, request, self.queue_depth)
         if len(queue) <= self.queue_depth:
             self._post(command, (clock.now, (core, core.since, core.basis)))
         return request
@@ -299,7 +303,9 @@ class DmaEngine:
             new.sort(key=_Command.rank)
         for command in new:
             served = self._command_server.occupy(self._clock.now, self.command_ticks)
-            command.ready_tick = (served + self._startup_cycles) * TICKS_PER_CYCLE
+            command.ready_tick = (
+                served + self._startup_cycles + command.late_cycles
+            ) * TICKS_PER_CYCLE
             command.age_rank = self._admitted = self._admitted + 1
             command.conditions_left -= 1
             if not command.conditions_left:
@@ -318,6 +324,10 @@ class DmaEngine:
         elif part := command.assumed_ticks // TICKS_PER_CYCLE + plan.assumed_cycles:
             basis += min(now - start, part) * ASSUMED
         end = now, (core, cycle, basis)
+        if auditor := self._clock.auditor:
+            requests = [member.queue[0] for member in members]
+            extent = requests[0].descriptor.extent(self.mesh)
+            auditor.land(members[0].core, requests, self._blocks_of(extent))
         for member in members:
             self._finish_oldest(member, end)
         self.count(plan, 1)
@@ -325,6 +335,12 @@ class DmaEngine:
             cores = tuple(self.channels[cpe].core.id for cpe in plan.cpes)
             direction, times = "put" if command.is_put else "get", (command.posted[0], now)
             self._clock.emit(DmaFinished(cores, direction, plan.main_bytes, *times, command.site))
+
+    def _blocks_of(self, extent: Extent) -> list[Bytes]:
+        try:
+            return self._memory.views(extent) if extent.size_bytes else []
+        except BadDma:  # Moving them will say so.
+            return []
 
     def _finish_oldest(self, channel: DmaChannel, end: Milestone) -> None:
         core, queue, request = channel.core, channel.queue, channel.queue.popleft()

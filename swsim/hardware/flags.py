@@ -27,7 +27,10 @@ class Flags:
     @coroutine
     def signal(self, core: Core, flag: str, cost: Cost) -> Operation[None]:
         """Add one to a flag, once `cost` is spent."""
+        yield from core.be_late("signal")
         yield from core.spend(cost, _SIGNALLING)
+        if core.clock.auditor:
+            core.clock.auditor.signal(core, flag)
         signals, now = self._signals[flag], core.since
         # Sorted, so that the order in which the cores of one cycle ran plays no part.
         insort(signals, core.origin(), key=itemgetter(1, 2))
@@ -46,6 +49,8 @@ class Flags:
             self._waiters[flag].append(core)
             yield self._waiting
             self._waiters[flag].remove(core)
+        if core.clock.auditor:
+            core.clock.auditor.wait(core, flag, self._wanted[flag, core])
         yield from core.spend(cost, _READING)
 
     def obstacle(self, core: Core) -> Obstacle:

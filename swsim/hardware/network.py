@@ -95,6 +95,7 @@ class Network:
         """The MPE's work to send. The message leaves when that is done."""
         source = core.id.core_group
         costs = self._costs(source, target, size_bytes)
+        yield from core.be_late("message")
         yield from core.spend(costs.send, _SENDING)
         core.counters[MESSAGES] += 1
         core.counters[MESSAGE_BYTES] += size_bytes
@@ -107,6 +108,8 @@ class Network:
         self._leaving.append(
             Message(source, target, tag, content, size_bytes, costs, core.location, core.origin())
         )
+        if self._clock.auditor:
+            self._clock.auditor.send(core, self._leaving[-1])
 
     @coroutine
     def receive(self, core: Core, source: int | None, tag: object) -> Operation[Message]:
@@ -115,11 +118,15 @@ class Network:
         while (place := mailbox.find(source, tag)) is None:
             self._listeners[core.id.core_group] = (core, source, tag)
             yield self._listening
-        return (yield from self.take(core, mailbox.pop(place)))
+        return (yield from self.take(core, mailbox.pop(place), source is None))
 
     @coroutine
-    def take(self, core: Core, message: Message) -> Operation[Message]:
+    def take(
+        self, core: Core, message: Message, is_from_anyone: bool = False
+    ) -> Operation[Message]:
         """The MPE's work to receive a message that has arrived."""
+        if self._clock.auditor:
+            self._clock.auditor.receive(core, message, is_from_anyone)
         if message.event:
             self._clock.emit(MessageTaken(message.event, self._clock.now))
         yield from core.spend(message.costs.receive, _RECEIVING)

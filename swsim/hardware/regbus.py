@@ -113,6 +113,8 @@ class Port:
     @coroutine
     def put(self, data: bytes, route: Route) -> Operation[None]:
         """Place a packet in the send buffer, once that has room."""
+        if self.core.clock.auditor:
+            yield from self.core.be_late("put")
         self.begin_put(data, route, self.core.since)
         yield self.putting
 
@@ -125,6 +127,8 @@ class Port:
         _, _, packet, _, event = self.inbox.popleft()
         if event:
             core.clock.emit(PacketTaken(event, core.id, core.since))
+            if core.clock.auditor:
+                core.clock.auditor.take(self)
         while self.blocked_senders:  # A receive slot has come free.
             sender = self.blocked_senders.pop()
             sender.held_by = (core, core.since, core.basis)
@@ -141,6 +145,8 @@ class Port:
             self.stalled_put = (data, route, cycle)
             return
         self.outbox.append((route, cycle, core.basis, data, core.location))
+        if core.clock.auditor:
+            core.clock.auditor.put(self, route)
         if buses.issue_basis:
             core.basis += buses.issue_basis
         core.clock[cycle + buses.issue_cycles].cores.append(core)
@@ -157,6 +163,11 @@ class Port:
         elif self.buses.issue_basis:
             core.basis += self.buses.issue_basis
         core.clock[end].cores.append(core)
+
+    def hold_for(self, cycles: int) -> None:
+        """Send nothing for so long."""
+        until_tick = (self.core.clock.now + cycles) * TICKS_PER_CYCLE
+        self.out_free_tick = max(self.out_free_tick, until_tick)
 
     def obstacle(self, core: Core) -> Obstacle:
         """The full buffer that stalls a put, or the packet that a get lacks."""
@@ -294,6 +305,8 @@ class RegisterBuses(dict[int, list[Port]]):
                 reached = len(route.targets)
                 counters[BUS_SPANS] += abs(target.place - port.place) if reached == 1 else reached
                 port.out_free_tick = free_tick = start_tick + route.packet_ticks
+                if event and self.clock.auditor:
+                    self.clock.auditor.depart(port)
                 for target in route.targets:
                     target.in_free_tick, target.last_in = free_tick, origin
                     target.inbox.append(incoming)

@@ -55,7 +55,7 @@ _WITHOUT_EFFECT: Final = {
 _NOT_LOADED: Final = (".debug", ".eh_frame", ".note", ".comment", ".gcc_except")
 _NOTES: Final = {
     "volatile", "spill", "unaligned", "header", "gpdisp", "literal", "tprelhi", "tprello", "tprel",
-    "gprelhigh", "gprellow", "gprel", "samegp", "lituse_jsr", "lituse_base",
+    "gprelhigh", "gprellow", "gprel", "samegp", "any_order", "lituse_jsr", "lituse_base",
 }  # fmt: skip
 _DIAGONALS: Final = range(4)
 _MAX_ALIGNMENT_BYTES: Final = 2**20

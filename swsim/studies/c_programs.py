@@ -1,11 +1,9 @@
 """A C program as a workload."""
 
 import hashlib
-import io
 import os
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import chdir, contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import chdir, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Final
@@ -14,6 +12,7 @@ from swkit.errors import InputError
 from swkit.host.agreement import check_ranks_agree
 from swkit.host.ranks import Ranks
 from swkit.inputs.settings import flatten
+from swkit.inputs.standard_input import empty_input
 from swsim.compiler.building import check_source
 from swsim.compiler.dependencies import included_files
 from swsim.compiler.objects import is_stored
@@ -68,7 +67,7 @@ class CWorkload(ProgramWorkload):
     def run(self, cases: Sequence[Case[ProgramSettings]], threads: int) -> list[Reading]:
         """Simulate the one case with no input, dropping what the program prints."""
         # A worker process may be left from a study in another folder.
-        with chdir(self._folder), _without_input():
+        with chdir(self._folder), empty_input():
             evidence = self._digests(settings := cases[0].subject)
             asked = _asked_by_macros(evidence, settings)
             (reading,) = super().run(cases, threads)
@@ -130,13 +129,3 @@ def _file_digest(name: str) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return ""
-
-
-@contextmanager
-def _without_input() -> Iterator[None]:
-    """Or the first point would take all of it."""
-    original, sys.stdin = sys.stdin, io.StringIO()
-    try:
-        yield
-    finally:
-        sys.stdin = original

@@ -60,10 +60,14 @@ def _join_one(thread: MpeThread, cpe: Int) -> Operation[None]:
 def _join(thread: MpeThread, mask: int) -> Operation[None]:
     """Only a join that leaves no CPE running counts as that of a kernel."""
     cluster = thread.host.cluster
-    if cluster.busy_mask & ~mask:
-        yield from thread.group.join(mask)
-    elif thread.local.pop("launch", None) or cluster.unjoined:
-        yield from thread.group.join()
+    is_whole = not cluster.busy_mask & ~mask and (
+        thread.local.pop("launch", None) or cluster.unjoined
+    )
+    if is_whole or cluster.busy_mask & ~mask:
+        yield from thread.group.join(-1 if is_whole else mask)
+    if auditor := thread.core.clock.auditor:
+        auditor.join(thread.core, [x for n, x in enumerate(thread.group.cpes) if mask >> n & 1])
+    if is_whole:
         cluster.unjoined = None
         thread.process.simulation.note_join()
 

@@ -1,7 +1,6 @@
 """A thread on a CPE: it has an LDM, which its variables, its heap and its stack share."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from types import coroutine
 from typing import Any, Final, Protocol
@@ -39,6 +38,8 @@ class Pending:
     site: Site | None
     is_fenced: bool = False
     """A DMA barrier has ordered it before those that follow."""
+    request: Any = None
+    """Unless the DMA engine is compiled."""
 
 
 class CompiledQueues(Protocol):
@@ -75,6 +76,8 @@ class CpeThread(Thread):
         self.compiled_dma: CompiledQueues | None = None
         self.under_way: list[Pending] = []
         """Its transfers that have not finished, unless `compiled_dma` has them."""
+        self.unconfirmed: list[Pending] = []
+        """In an audited run, those that have finished, and for which the program has not waited."""
         self.fit_for_dma = KnownRanges()
         """Its arrays, and runs of free LDM, that a transfer has been found fit to use."""
         self.reply_mask = (1 << (context.ldm_end - 1).bit_length()) - 1 & 0xFFFFFF
@@ -131,12 +134,21 @@ class CpeThread(Thread):
         if NULL_BYTES <= address <= self.context.ldm_end - size_bytes:
             return self.ldm.bytes[address - self.bias :][:size_bytes]
         if self.bias and size_bytes and not self.space.holds(address):
-            with suppress(BadDma):
-                view = self.group.memory.view(address, size_bytes)
-                if writes and not view.flags.writeable:
-                    raise BadAccess("a write to an array that is read-only")
-                return view
+            place = self.reach(address, size_bytes, writes)
+            if auditor := self.core.clock.auditor:
+                auditor.touch(self.core, place, writes)
+            return place
         return super().view(address, size_bytes, writes)
+
+    def reach(self, address: int, size_bytes: int, writes: bool) -> Bytes:
+        """Some bytes of a Python program's array. Raises `BadAccess`."""
+        try:
+            place = self.group.memory.view(address, size_bytes)
+        except BadDma:
+            raise self.bad_access(address, size_bytes, writes) from None
+        if writes and not place.flags.writeable:
+            raise BadAccess("a write to an array that is read-only")
+        return place
 
     def allocate(self, size_bytes: int) -> int:
         """The address of a block between the variables and the stack, or 0 if none fits."""

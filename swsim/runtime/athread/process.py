@@ -11,6 +11,7 @@ from functools import cached_property
 from types import coroutine
 from typing import TYPE_CHECKING, Any, Final
 
+from swsim.hardware.audit import Auditor
 from swsim.hardware.core import Core, Location, Obstacle, Operation, Origin, Wait
 from swsim.hardware.core_group import CoreGroup
 from swsim.hardware.ldm import MAX_USABLE_BYTES
@@ -36,6 +37,7 @@ _SLICE_CYCLES: Final = 2**17
 _SWITCH: Final = Wait(IDLE, "switch")
 """What a thread yields to give up its MPE. The core never sees it."""
 _SLEEPING: Final = Wait(IDLE, "sleep")
+_MOST_EXPOSED_STOPS: Final = 100_000
 _MOST_NAMED: Final = 8
 """Of an MPE's threads, in the report of a deadlock."""
 
@@ -61,6 +63,7 @@ class MpeThread(Thread):
         self.blocked_at: Location = None
         self.program: Operation[int]
         self._is_woken = False
+        self._exposed_stops = 0
 
     @coroutine
     def block(self, waits_for: str, until: float = math.inf) -> Operation[bool]:
@@ -89,6 +92,8 @@ class MpeThread(Thread):
         """As a thread's, and through the window on the LDMs too."""
         if found := self._through_window(address):
             owner, offset = found
+            if (auditor := self.core.clock.auditor) and auditor.has_unjoined(self.core):
+                auditor.doubt(self.core, "the MPE uses a CPE's LDM while its kernel runs")
             if NULL_BYTES <= offset <= owner.context.ldm_end - size_bytes:
                 return owner.view(offset, size_bytes)
         return super().view(address, size_bytes, writes)
@@ -114,7 +119,18 @@ class MpeThread(Thread):
         # The interpreter checks the slice only in a long run, which a loop of calls never has.
         if self.core.clock.now > self.context.slice_end:
             yield from _preempted(self)
+        if auditor := self.core.clock.auditor:
+            self._expose_accesses(auditor)
         yield from super()._run_to_stop()
+
+    def _expose_accesses(self, auditor: Auditor) -> None:
+        """While a kernel may run, hide main memory, so that each access stops the interpreter."""
+        is_exposed = auditor.has_unjoined(self.core)
+        self._exposed_stops += is_exposed
+        if is_exposed and self._exposed_stops > _MOST_EXPOSED_STOPS:
+            auditor.doubt(self.core, "the MPE uses main memory too often while a kernel runs")
+            is_exposed = False
+        self.context.main_end = self.space.start + (0 if is_exposed else len(self.space.bytes))
 
     def _through_window(self, address: int) -> tuple[CpeThread, int] | None:
         number, offset = divmod(address - LDM_WINDOW, MAX_USABLE_BYTES)

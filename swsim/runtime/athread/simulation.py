@@ -210,7 +210,8 @@ class CSimulation(Simulation[CCore]):
             if host.memory_info().rss > most_bytes:
                 free = format_bytes(int(self._free_host_bytes))
                 raise InputError(f"the program writes more memory than the {free} free on the host")
-            is_quiet = not (self.network.under_way or any(self._transfers_under_way()))
+            is_held = clock.auditor and clock.now <= clock.auditor.held_until
+            is_quiet = not (is_held or self.network.under_way or any(self._transfers_under_way()))
             if watchdog.is_stuck(self._threads if is_quiet else ()):
                 break
         self._locate_all()

@@ -28,8 +28,8 @@ from swsim.records.faults import (
     StackOverflow,
 )
 from swsim.records.ledger import DIRECT_ACCESS
-from swsim.runtime.athread import library, transfers
-from swsim.runtime.athread.cpe_thread import CpeThread
+from swsim.runtime.athread import audited_dma, library, transfers
+from swsim.runtime.athread.cpe_thread import CpeThread, Pending
 from swsim.runtime.athread.thread import Handler, Step, Thread, broadcast_bit
 
 _DIRECT: Final = Wait(DIRECT_ACCESS, "load"), Wait(DIRECT_ACCESS, "store")
@@ -84,6 +84,8 @@ def _put(thread: CpeThread) -> Step:
 @coroutine
 def _get(thread: CpeThread) -> Operation[None]:
     packet, target = (yield from thread.waiting(_port(thread).get(), 1)), thread.instruction.d
+    if (auditor := thread.core.clock.auditor) and "any_order" in thread.instruction.notes:
+        auditor.allow_any_order(thread.core)
     if target != ZERO:
         thread.vector(target)[:] = memoryview(packet)
         thread.set_time(target, 2 * thread.core.clock.now)
@@ -120,6 +122,8 @@ def _no_route(thread: Thread) -> CoreFault:
 def _access(thread: Thread) -> Operation[None]:
     """Of main memory by a CPE whose controller is not compiled, of an LDM by the MPE, or wild."""
     context, (size_bytes, is_store, writes) = thread.context, _access_of(thread)
+    if thread.core.clock.auditor:
+        yield from thread.waiting(thread.core.be_late("access"))
     place = thread.view(context.address, size_bytes, writes)
     thread.code.records["direct"][thread.number] += 1
     if isinstance(thread, CpeThread):
@@ -162,6 +166,9 @@ def _busy_buffer(thread: Thread) -> None:
     """Hand-written loops load a step past their arrays, so only a use of the value is wrong."""
     assert isinstance(thread, CpeThread)
     target, (size_bytes, _, writes) = thread.instruction.d, _access_of(thread)
+    auditor = thread.core.clock.auditor
+    if auditor and audited_dma.serve_access(thread, auditor, size_bytes, writes):
+        return
     fault = transfers.busy_buffer(thread, thread.context.address, size_bytes, writes)
     if writes:
         raise fault
@@ -171,8 +178,14 @@ def _busy_buffer(thread: Thread) -> None:
 
 
 def _spoiled_value(thread: Thread) -> None:
-    sources = (register for register, _ in thread.instruction.sources)
-    raise next(thread.local["spoiled", x] for x in sources if thread.time_of(x) == state.SPOILED)
+    context, auditor = thread.context, thread.core.clock.auditor
+    register = next(x for x, _ in thread.instruction.sources if thread.time_of(x) == state.SPOILED)
+    if not isinstance(cause := thread.local["spoiled", register], Pending):
+        raise cause
+    assert auditor  # The transfer had ended, but only by luck. The instruction runs again.
+    auditor.outrun(thread.core, cause.request, "dma")
+    thread.set_time(register, 0)
+    context.pc, context.slots = context.stopped_at, context.free_slots
 
 
 def _stack_overflow(thread: Thread) -> None:

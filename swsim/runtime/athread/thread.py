@@ -106,6 +106,8 @@ class Thread(ThreadMemory):
         self.local: dict[object, Any] = {}
         """What the library keeps for this thread."""
         environment.engine.add(context, core)
+        if core.clock.auditor:
+            core.clock.auditor.load_code(self.code)
         self._copy_private_data()
 
     def watch(self, is_observed: bool) -> None:
@@ -164,6 +166,13 @@ class Thread(ThreadMemory):
         """Those of the function that it has just entered, each as 64 signed bits."""
         yield from (self[register] for register in ARGUMENTS)
         yield from self.slots(self[STACK_POINTER])
+
+    def view(self, address: int, size_bytes: int, writes: bool = False) -> Bytes:
+        """Any auditor hears of it, while another core may use the same memory."""
+        place, auditor = super().view(address, size_bytes, writes), self.core.clock.auditor
+        if auditor and (self.side == "cpe" or auditor.has_unjoined(self.core)):
+            auditor.touch(self.core, place, writes)
+        return place
 
     def wrote(self, address: int) -> None:
         """It has written to something outside its own memory, which another core may wait on."""
@@ -275,7 +284,7 @@ class Thread(ThreadMemory):
             base = self.space.allocate(size_bytes, "a thread's own variables", alignment_bytes=256)
             self[state.PRIVATE_BASE] = base
             for offset, data in image.chunks["private"]:
-                Thread.view(self, base + offset, len(data), writes=True)[:] = memoryview(data)
+                ThreadMemory.view(self, base + offset, len(data), writes=True)[:] = memoryview(data)
 
 
 def bits_of(number: float) -> int:

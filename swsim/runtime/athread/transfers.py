@@ -5,10 +5,12 @@ interpreter stops at any access to those, so a use too early is found however fa
 """
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from types import coroutine
 from typing import Final
 
+from swsim.hardware.core import Operation
 from swsim.hardware.descriptors import Descriptor, Mode
 from swsim.hardware.dma import DmaRequest
 from swsim.isa.state import DRAINING, FILLING, MARK_SHIFT, REPLY
@@ -45,7 +47,7 @@ def start(thread: CpeThread) -> Step:
     if operation == _BARRIER:  # A CPE's transfers end in order anyway.
         if thread.compiled_dma:
             thread.compiled_dma.fence(thread)
-        for each in thread.under_way:
+        for each in (*thread.under_way, *thread.unconfirmed):
             each.is_fenced = True
         return None
     if operation not in (_PUT, _GET) or mode_number not in _MODES:
@@ -77,9 +79,32 @@ def start(thread: CpeThread) -> Step:
     thread.under_way.append(own)
     _mark(thread, own)
     dma = thread.group.dma
-    dma.request(thread.cpe, descriptor, partial(_land, thread, own))
+    own.request = dma.request(thread.cpe, descriptor, partial(_land, thread, own))
+    if auditor := thread.core.clock.auditor:
+        for other in thread.unconfirmed if own.is_put else ():
+            if (
+                other.start < own.end
+                and own.start < other.end
+                and not (other.is_put or other.is_fenced)
+            ):
+                auditor.outrun(thread.core, other.request, "dma")
+        return thread.waiting(_go_on_late(thread))
     is_full = len(dma.channels[thread.cpe].queue) > dma.spec.queue_depth
     return thread.waiting(dma.wait_for_room(thread.cpe)) if is_full else None
+
+
+@coroutine
+def _go_on_late(thread: CpeThread) -> Operation[None]:
+    yield from thread.group.dma.wait_for_room(thread.cpe)
+    yield from thread.core.be_late("after_dma")
+
+
+def mark_afresh(thread: CpeThread, done: Iterable[Pending]) -> None:
+    """Take off the marks of these, but for any that another transfer still needs."""
+    for own in done:
+        thread.marks[_words(own.start, own.end)] = thread.marks[own.reply >> MARK_SHIFT] = 0
+    for other in (*thread.unconfirmed, *thread.under_way):
+        _mark(thread, other)
 
 
 def busy_buffer(thread: CpeThread, address: int, size_bytes: int, writes: bool) -> BadDma:
@@ -103,9 +128,10 @@ def _land(
 ) -> None:
     move(request.descriptor)
     thread.under_way.remove(own)
-    thread.marks[_words(own.start, own.end)] = thread.marks[own.reply >> MARK_SHIFT] = 0
-    for other in thread.under_way:
-        _mark(thread, other)
+    if thread.core.clock.auditor:
+        thread.unconfirmed.append(own)
+    else:
+        mark_afresh(thread, [own])
     origin = thread.group.dma.channels[thread.cpe].last_end[1]
     thread.notice(origin)
     if request.descriptor.mode != "single":
@@ -116,7 +142,8 @@ def _land(
 
 def _mark(thread: CpeThread, own: Pending) -> None:
     thread.marks[_words(own.start, own.end)] = DRAINING if own.is_put else FILLING
-    thread.marks[own.reply >> MARK_SHIFT] = REPLY
+    # An auditor needs the interpreter to stop at each use of the reply word too.
+    thread.marks[own.reply >> MARK_SHIFT] = FILLING if thread.core.clock.auditor else REPLY
 
 
 def _words(start: int, end: int) -> slice:
@@ -182,7 +209,7 @@ def _check_main_memory(thread: CpeThread, descriptor: Descriptor) -> None:
         space.fit_for_dma[descriptor.is_put].add(block.address, block.address + block.size_bytes)
         return
     if thread.bias and not space.holds(address):
-        thread.view(address, span_bytes, descriptor.is_put)  # An array of the Python program.
+        thread.reach(address, span_bytes, descriptor.is_put)  # An array of the Python program.
         return
     what = f"this {'put' if descriptor.is_put else 'get'} of {size_bytes:,} bytes"
     if not space.holds(address, span_bytes):

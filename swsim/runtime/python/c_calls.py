@@ -107,6 +107,8 @@ class RoutineCalls:
             if not allocation.is_live_in(self._group.ldms[self._cpe]):
                 raise BadCall(f"{what} has been freed, or is in another CPE's LDM")
             return NULL_BYTES + allocation.block.address + allocation.offset_of(array)
+        if auditor := self._group.mpe.clock.auditor:
+            auditor.keep(array)
         if array.flags.writeable:
             address, offset = self._main_arrays.place_of(array)
             self._kept[address] = array

@@ -79,6 +79,12 @@ class PythonCore(Core):
         frame = sys._getframe(depth + 1)
         self.location = (frame.f_code, frame.f_lasti)
 
+    def note_place(self, depth: int) -> None:
+        """For an auditor: the line `depth` frames up, unless a call is still to be awaited."""
+        if self.wait is not _CALLING:
+            frame = sys._getframe(depth + 1)
+            self.location = (frame.f_code, frame.f_lasti)
+
     def check_awaited(self) -> None:
         """Raises `ForgottenAwait` if the latest operation has not been."""
         if self.wait is _CALLING and is_unstarted(self._latest_operation):

@@ -214,14 +214,22 @@ class Cpe(Processor):
     def _load(self, element: NDArray[Any]) -> Operation[Any]:
         # Read with the arbiters, to see all of this cycle's writes whichever core ran first.
         seen: list[NDArray[Any]] = []
-        self._core.clock[self.now].arbiters.append(lambda: seen.append(element.copy()))
+        yield from self._announce(element, writes=False)
+        self._core.clock[self._core.clock.now].arbiters.append(lambda: seen.append(element.copy()))
         yield from self._group.controller.access(self._core)
         return seen[0][()]
 
     @coroutine
     def _store(self, element: NDArray[Any], value: Any) -> Operation[None]:
+        yield from self._announce(element, writes=True)
         yield from self._group.controller.access(self._core, element.nbytes)
         element[()] = value
+
+    def _announce(self, element: NDArray[Any], writes: bool) -> Operation[None]:
+        if auditor := self._core.clock.auditor:
+            yield from self._core.be_late("access")
+            auditor.keep(element)
+            auditor.touch(self._core, element, writes)
 
     def _diagonal_step(self, offset: object) -> tuple[int, int]:
         if not self.machine.regbus.diagonal_links:

@@ -60,6 +60,9 @@ class Transfer:
     @property
     def done(self) -> bool:
         """The reply word: whether the transfer has finished. Reading it takes no time."""
+        if not self._is_confirmed and (auditor := self._owner.core.clock.auditor):
+            self._owner.core.note_place(depth=1)
+            auditor.doubt(self._owner.core, "it polls a transfer")
         if self._last.is_finished:
             self._owner.confirm(self)
             return True
@@ -126,6 +129,8 @@ class Transfers:
         kind = is_put, mode, piece_bytes, row_mask, cpe % dma.mesh.cols if mode == "row" else 0
         layouts = local.shape, local.dtype, remote.shape, remote.strides, remote.dtype
         whole, templates = _templates(self._shape, kind, layouts)
+        if auditor := self.core.clock.auditor:
+            auditor.keep(remote)
         array_address, offset = self._main_arrays.place_of(remote)
         ldm_offset, alignment_bytes = allocation.offset_of(local), self._shape[2]
         if ldm_offset % alignment_bytes or offset % alignment_bytes:
@@ -163,6 +168,8 @@ class Transfers:
 
     def confirm(self, transfer: Transfer) -> None:
         """The program has seen it finish. So have all earlier ones, which finish in order."""
+        if auditor := self.core.clock.auditor:
+            auditor.confirm(self.core, transfer._last)
         while not transfer._is_confirmed:
             self._unconfirmed.popleft()._is_confirmed = True
 

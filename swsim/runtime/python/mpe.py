@@ -158,6 +158,8 @@ class Mpe(Processor):
             raise BadCall("there is no kernel to join", "call mpe.spawn(kernel) first.")
         yield from self._group.join()
         self._spawned_at = None
+        if auditor := self._core.clock.auditor:
+            auditor.join(self._core, self._group.cpes)
         return [result for _, result in sorted(self._results.items())]
 
 

@@ -46,6 +46,9 @@ class Processor:
     @property
     def now(self) -> int:
         """Cycles since the run began."""
+        if auditor := self._core.clock.auditor:
+            self._core.note_place(depth=1)
+            auditor.doubt(self._core, "it reads the clock")
         return self._core.clock.now
 
     def compute(self, cycles: float | None = None, *, ops: Ops | None = None) -> Awaitable[None]:

@@ -54,7 +54,10 @@ async def get_stream(cpe: Cpe, array: NDArray[Any], source: int, kind: int) -> N
 
 
 async def _next_from(cpe: Cpe, source: int, kind: int) -> tuple[bytes, int]:
+    auditor = cpe._core.clock.auditor
     if parked := cpe._parked.get((source, kind)):
+        if auditor:
+            auditor.hand_over(cpe._core, (source, kind))
         slot = parked.popleft()
         data, _, _, size_bytes = _LAYOUT.unpack(slot.tobytes())
         cpe.ldm.free(slot)
@@ -66,7 +69,11 @@ async def _next_from(cpe: Cpe, source: int, kind: int) -> tuple[bytes, int]:
         if its_kind not in (DIRECT, COLLECTIVE):
             problem = f"a packet from a plain put_{port.axis} is in the way of this call"
             raise BadCall(problem, "get such packets first, and sync before a helper follows them.")
+        if auditor:
+            auditor.set_aside(cpe._core, (sender, its_kind))
         if (sender, its_kind) == (source, kind):
+            if auditor:
+                auditor.hand_over(cpe._core, (source, kind))
             return data, size_bytes
         await cpe._work(PACKET_OPS)
         slot = cpe.ldm.alloc(PACKET_BYTES, np.uint8)  # an early packet from another sender

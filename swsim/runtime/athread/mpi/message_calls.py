@@ -157,6 +157,8 @@ def _start_receive(
 def _wanted(call: MpiCall, source: int, tag: int, comm: MpiCommunicator) -> MpiRequest:
     peer = None if source == ANY_SOURCE else comm.checked(source, "source", PROC_NULL)
     site = call.thread.core.site
+    if peer is None and (auditor := call.thread.core.clock.auditor):
+        auditor.doubt(call.thread.core, "it receives from MPI_ANY_SOURCE")
     return MpiRequest(comm, peer, None if tag == ANY_TAG else _checked_tag(tag), site)
 
 

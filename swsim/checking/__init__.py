@@ -1,0 +1,1 @@
+"""`swsim check`: what one run proves of every other timing, and a search for one that fails."""
