@@ -220,6 +220,23 @@ def instructions() -> None:
     print(f"warm start: {seconds:.2f} s, {speedup(in_c, in_python)} times Python's, target 3")
 
 
+def checking() -> None:
+    """`swsim.check` of programs without races, against a traced run of each."""
+    host, slave = C_FOLDER / "host.c", C_FOLDER / "exchange.c"
+    programs = {
+        "examples/matmul.py": ROOT / "examples" / "matmul.py",
+        "examples/stencil.py": ROOT / "examples" / "stencil.py",
+        "the exchange in C": swsim.CProgram(host, slave, {"ROUNDS": 2}),
+    }
+    for name, program in programs.items():
+        with redirect_stdout(io.StringIO()):
+            assert swsim.check(program).verdict == "proved"
+            works = partial(swsim.check, program), partial(swsim.run, program, trace=True)
+            checked, traced = by_turns(5, *(partial(seconds_of, work) for work in works))
+        seconds = statistics.median(checked)
+        print(f"{name}: {seconds:.2f} s, {speedup(checked, traced)} traced runs (target 3)")
+
+
 def startup() -> None:
     """Whole commands, with a warm compile cache, beside Python doing nothing."""
     small = "hpga", "run", "--islands", 4, "--generations", 100
@@ -307,8 +324,8 @@ def largest() -> None:
 
 
 def main() -> None:
-    every = evolution, parallel, growth, packet, instructions, dma, startup, sweeping, release
-    parts = {part.__name__: part for part in (*every, largest)}
+    every = evolution, parallel, growth, packet, instructions, dma, checking, startup
+    parts = {part.__name__: part for part in (*every, sweeping, release, largest)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -21,6 +21,7 @@ The syntax is the vendor's. There are 32 registers of 32 bytes, `$0` to `$31`, f
 and vectors alike. `$31` reads as zero, `$26` holds the return address, and `$30` is `$sp`. A memory
 operand is `offset(base)`, and an integer source may be a literal. `#` starts a comment.
 After a put, the note `!header` tells a trace that the packet's last word holds the paper's fields.
+After a get, `!any_order` tells [`swsim check`](checking.md#races-on-purpose) of a harmless race.
 
 Directives: `.ent`, `.globl`, `.weak`, `.section`, `.text`, `.data`, `.comm`, `.align`, `.org`,
 `.skip`, `.byte`, `.long`, `.quad`, `.double`, `.ascii`, `.set`, `.macro` and `.rept`, with their

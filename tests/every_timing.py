@@ -31,7 +31,7 @@ def axis_between(a, b, shape):
 
 
 def random_program(rng, has_helpers):
-    """Transfers are laid down in one order, so most programs can end. Some steps are then swapped."""
+    """Transfers are laid down in one order, so most programs can end. Some steps then move."""
     shape = rng.choice([(1, 2), (1, 3), (1, 3), (1, 4), (2, 2), (2, 2), (2, 3)])
     steps = [[] for _ in range(shape[0] * shape[1])]
     for _ in range(rng.randint(2, 7)):

@@ -21,6 +21,7 @@ from hpga.settings.resolving import resolve
 from swkit import limits as host_limits
 from swkit.inputs.settings import dotted_fields
 from swsim import InputError, load_machine
+from swsim.api.checking import MAX_CHECKED_CPES, MAX_TRIES
 from swsim.cli.app import app as swsim_app
 from swsim.hardware.clock import MAX_RUN_CYCLES
 from swsim.hardware.ldm import MAX_USABLE_BYTES
@@ -50,6 +51,8 @@ def test_the_table_states_the_limits_of_the_code():
         "generations": run_limits.MAX_GENERATIONS,
         "Edges": run_limits.MAX_EDGES,
         "sweep": host_limits.MAX_POINTS,
+        "swsim check": MAX_CHECKED_CPES,
+        "tries": MAX_TRIES,
         "threads": host_limits.MAX_THREADS,
         "cost": limits.MAX_CYCLES,
         "run of HPGA": 9e18,
@@ -148,6 +151,7 @@ def test_no_numeric_setting_takes_nonsense():
     # Zero suits what may cost nothing or never happen, and no amount of anything.
     may_be_zero = r"generations|seed|target|.*(rate|probability|_cycles|\.cycles|_ns|table_bytes)"
     may_be_zero += r"|machine\.memory\.open_lines"  # Then every put opens its line.
+    may_be_zero += r"|machine\.energy\.(.*(_pj.*|_watts)|scale)|machine\.area\.(ldm|lane|slot)_mm2"
     assert [key for key, _ in taken if not re.fullmatch(may_be_zero, key)] == []
 
 

@@ -15,11 +15,11 @@ from swkit.inputs.standard_input import empty_input
 from swkit.inputs.units import counted
 from swsim.checking.depths import TimelessReplay
 from swsim.checking.doubts import doubts_in
-from swsim.checking.execution import BY_NAME, Deed, Rivalry
+from swsim.checking.graph import BY_NAME, Deed, Rivalry
 from swsim.checking.ordering import Ordering, order
 from swsim.checking.outputs import CapturedText, Output, difference
 from swsim.checking.recording import Recorder
-from swsim.checking.search import Failure, hold_of, shortest, timings
+from swsim.checking.search import BadTiming, hold_of, shortest, timings
 from swsim.hardware.ldm import aligned
 from swsim.hardware.regbus import PACKET_BYTES
 from swsim.machine.description import Machine
@@ -51,7 +51,7 @@ class Checker:
         try:
             self._result, self._usual = self._run(recorder, is_first=True)
         except Deadlock as deadlock:
-            return _failed(name, Failure("deadlock", str(deadlock), []))
+            return _failed(name, BadTiming("deadlock", str(deadlock), []))
         slots = machine.regbus.send_slots, machine.regbus.receive_slots
         doubts = self._doubts()
         # With packets left over, the graph lacks their gets.
@@ -60,7 +60,7 @@ class Checker:
         )
         least = None
         if not (doubts or ordering.races):
-            least = TimelessReplay(recorder.execution, ordering).least_slots(*slots)
+            least = TimelessReplay(recorder.graph, ordering).least_slots(*slots)
             doubts = self._doubts_of_blocks(ordering, machine, is_stuck=not least)
         assumed = [x for x in ordering.harmless if x.kind == "any order"]
         is_proved = not (doubts or ordering.races)
@@ -115,7 +115,7 @@ class Checker:
         finally:
             outputs.restore()
 
-    def _attempt(self, holds: Sequence[Hold]) -> Failure | None:
+    def _attempt(self, holds: Sequence[Hold]) -> BadTiming | None:
         """A run that goes on far longer than its holds explain shows nothing."""
         self._tries += 1
         counts = {(core.id, what): count for (core, what), count in self._recorder.counts.items()}
@@ -129,19 +129,18 @@ class Checker:
         except OverBudget:
             return None
         except ProgramFault as fault:
-            return Failure(
+            return BadTiming(
                 "deadlock" if isinstance(fault, Deadlock) else "differs", str(fault), holds
             )
-        outcome = difference(self._usual, outputs)
-        return Failure("differs", f"{outcome[0].upper()}{outcome[1:]}.", holds) if outcome else None
+        if not (outcome := difference(self._usual, outputs)):
+            return None
+        return BadTiming("differs", f"{outcome[0].upper()}{outcome[1:]}.", holds)
 
     def _search(
         self, rivalries: Sequence[Rivalry], tries: int, on_try: Callable[[int], None]
-    ) -> Failure | None:
+    ) -> BadTiming | None:
         """A deadlock ends it. After a difference it goes on, in case there is a deadlock too."""
-        deeds = [
-            deed for deed in dict.fromkeys(self._recorder.execution.deeds) if deed and deed.what
-        ]
+        deeds = [deed for deed in dict.fromkeys(self._recorder.graph.deeds) if deed and deed.what]
         worst = None
         for number, holds in enumerate(islice(timings(rivalries, deeds, self._long_cycles), tries)):
             failure = self._attempt(holds)
@@ -200,7 +199,7 @@ class Checker:
         return []
 
 
-def _failed(name: str, failure: Failure, **known: Any) -> Check:
+def _failed(name: str, failure: BadTiming, **known: Any) -> Check:
     verb = "deadlocks" if failure.verdict == "deadlock" else "gives another result"
     when = f"with {counted(len(failure.holds), 'hold')}" if failure.holds else "as it is"
     if len(failure.holds) == 1:

@@ -11,19 +11,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from swsim.checking.execution import NOTHING, Edge, Execution
+from swsim.checking.graph import NOTHING, Edge, EventGraph
 from swsim.checking.ordering import Ordering, flag_edges
 
 
 class TimelessReplay:
     """It ends if its events have an order, that is, if their graph has no cycle."""
 
-    def __init__(self, execution: Execution, ordering: Ordering) -> None:
-        edges: list[Edge] = [*execution.edges, *flag_edges(execution, list(execution.waits))]
-        edges += [(each, event) for event, each in enumerate(execution.earlier) if each != NOTHING]
+    def __init__(self, graph: EventGraph, ordering: Ordering) -> None:
+        edges: list[Edge] = [*graph.edges, *flag_edges(graph, list(graph.waits))]
+        edges += [(each, event) for event, each in enumerate(graph.earlier) if each != NOTHING]
         self._sends = [
-            (np.array(departures), np.array(execution.puts[port]))
-            for port, departures in execution.departures.items()
+            (np.array(departures), np.array(graph.puts[port]))
+            for port, departures in graph.departures.items()
         ]
         self._receives = []
         self._is_mixed = False
@@ -36,7 +36,7 @@ class TimelessReplay:
                 edges += [(x.before_get, x.departure) for x in block if x.before_get != NOTHING]
             for before, after in pairwise(blocks):
                 last = max(x.get for x in before) if len(before) > 1 else before[0].departure
-                if execution.actors[last] != execution.actors[after[0].departure] or len(after) > 1:
+                if graph.actors[last] != graph.actors[after[0].departure] or len(after) > 1:
                     edges += [(last, each.departure) for each in after]
             slotted = [
                 (each.get, each.departure) if len(block) == 1 else (NOTHING, NOTHING)
@@ -44,11 +44,11 @@ class TimelessReplay:
                 for each in block
             ]
             self._receives.append(tuple(np.array(slotted).T))
-        self._followers: list[list[int]] = [[] for _ in execution.actors]
+        self._followers: list[list[int]] = [[] for _ in graph.actors]
         for cause, event in edges:
             self._followers[cause].append(event)
         effects = np.array([event for _, event in edges], np.int64)
-        self._waits = np.bincount(effects, minlength=len(execution.actors))
+        self._waits = np.bincount(effects, minlength=len(graph.actors))
 
     def ends(self, send_slots: int, receive_slots: int) -> bool:
         """Whether every event can happen."""

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from swsim.checking.execution import BY_NAME, NOTHING, Arrival, Edge, Execution, Rivalry
+from swsim.checking.graph import BY_NAME, NOTHING, Arrival, Edge, EventGraph, Rivalry
 from swsim.checking.recording import Recorder
 from swsim.checking.sharing import conflicts
 from swsim.hardware.regbus import Port
@@ -32,16 +32,16 @@ class Ordering:
 
 def order(recorder: Recorder, send_slots: int, receive_slots: int) -> Ordering:
     """Of a run that ended, on buffers of these depths."""
-    execution = recorder.execution
-    rooms = list(_room_edges(execution, send_slots, receive_slots))
-    flags = _flags_in_order(execution, rooms)
-    shared = sorted(conflicts(recorder.accesses, execution.actors))
-    asking = {port: list(_rivals(execution, each)) for port, each in execution.arrivals.items()}
+    graph = recorder.graph
+    rooms = list(_room_edges(graph, send_slots, receive_slots))
+    flags = _flags_in_order(graph, rooms)
+    shared = sorted(conflicts(recorder.accesses, graph.actors))
+    asking = {port: list(_rivals(graph, each)) for port, each in graph.arrivals.items()}
     pairs = [*shared, *((receive, rival) for receive, _, rival in recorder.wildcards)]
-    questions = [(second, execution.actors[first]) for first, second in pairs]
+    questions = [(second, graph.actors[first]) for first, second in pairs]
     questions += [question for each in asking.values() for _, question in each]
-    answers = iter(execution.pasts([*rooms, *flag_edges(execution, flags)], questions))
-    found, deed = Ordering(list(recorder.rivalries)), execution.deed
+    answers = iter(graph.pasts([*rooms, *flag_edges(graph, flags)], questions))
+    found, deed = Ordering(list(recorder.rivalries)), graph.deed
     for first, second in shared:
         if next(answers) < first:
             found.races.append(Rivalry("memory", deed(first), deed(second)))
@@ -50,57 +50,57 @@ def order(recorder: Recorder, send_slots: int, receive_slots: int) -> Ordering:
             found.races.append(Rivalry("message", deed(got), deed(rival), deed(receive)))
     for port, asked in asking.items():
         known = [(place, actor, next(answers)) for place, (_, actor) in asked]
-        found.blocks[port] = _blocks(execution, execution.arrivals[port], known, found)
+        found.blocks[port] = _blocks(graph, graph.arrivals[port], known, found)
     return found
 
 
-def flag_edges(execution: Execution, flags: Sequence[Hashable]) -> Iterator[Edge]:
+def flag_edges(graph: EventGraph, flags: Sequence[Hashable]) -> Iterator[Edge]:
     """A wait follows the first signals of its flag, beyond those that its core has waited for."""
     for flag in flags:
         had: dict[int, int] = {}
-        for wait, wanted in execution.waits[flag]:
-            actor = execution.actors[wait]
-            yield from ((x, wait) for x in execution.signals[flag][had.get(actor, 0) : wanted])
+        for wait, wanted in graph.waits[flag]:
+            actor = graph.actors[wait]
+            yield from ((x, wait) for x in graph.signals[flag][had.get(actor, 0) : wanted])
             had[actor] = wanted
 
 
-def _room_edges(execution: Execution, send_slots: int, receive_slots: int) -> Iterator[Edge]:
+def _room_edges(graph: EventGraph, send_slots: int, receive_slots: int) -> Iterator[Edge]:
     """Only a plain get is sure to free the same slot in every timing."""
-    for port, departures in execution.departures.items():
-        yield from zip(departures, execution.puts[port][send_slots:], strict=False)
-    for arrivals in execution.arrivals.values():
+    for port, departures in graph.departures.items():
+        yield from zip(departures, graph.puts[port][send_slots:], strict=False)
+    for arrivals in graph.arrivals.values():
         for leaving, entering in zip(arrivals, arrivals[receive_slots:], strict=False):
             if leaving.group == entering.group == NOTHING:
                 yield leaving.get, entering.departure
 
 
-def _flags_in_order(execution: Execution, rooms: Sequence[Edge]) -> list[Hashable]:
+def _flags_in_order(graph: EventGraph, rooms: Sequence[Edge]) -> list[Hashable]:
     """Those whose every wait is ended by the same signals in any timing.
 
     A wait for another flag is no race, since a signal carries nothing. It only orders nothing.
     """
-    flags = list(execution.waits)
+    flags = list(graph.waits)
     while True:
-        pairs = [(flag, pair) for flag in flags for pair in _signal_pairs(execution, flag)]
-        questions = [(second, execution.actors[first]) for _, (first, second) in pairs]
-        edges = [*rooms, *flag_edges(execution, flags)] if pairs else []
-        answers = zip(pairs, execution.pasts(edges, questions), strict=True)
+        pairs = [(flag, pair) for flag in flags for pair in _signal_pairs(graph, flag)]
+        questions = [(second, graph.actors[first]) for _, (first, second) in pairs]
+        edges = [*rooms, *flag_edges(graph, flags)] if pairs else []
+        answers = zip(pairs, graph.pasts(edges, questions), strict=True)
         if not (loose := {flag for (flag, (first, _)), past in answers if past < first}):
             return flags
         flags = [flag for flag in flags if flag not in loose]
 
 
-def _signal_pairs(execution: Execution, flag: Hashable) -> Iterator[Edge]:
+def _signal_pairs(graph: EventGraph, flag: Hashable) -> Iterator[Edge]:
     """Across each count that is waited for: each core's last signal before, and first after."""
-    signals, actors = execution.signals[flag], execution.actors
-    cuts = sorted({0, len(signals), *(wanted for _, wanted in execution.waits[flag])})
+    signals, actors = graph.signals[flag], graph.actors
+    cuts = sorted({0, len(signals), *(wanted for _, wanted in graph.waits[flag])})
     for before, after in pairwise(signals[start:end] for start, end in pairwise(cuts)):
         lasts = {actors[each]: each for each in before}.values()
         firsts = {actors[each]: each for each in reversed(after)}.values()
         yield from ((a, b) for a in lasts for b in firsts if actors[a] != actors[b])
 
 
-def _rivals(execution: Execution, arrivals: Sequence[Arrival]) -> Iterator[tuple[int, Question]]:
+def _rivals(graph: EventGraph, arrivals: Sequence[Arrival]) -> Iterator[tuple[int, Question]]:
     """For each place in a buffer, the other senders that it must be known to follow.
 
     Among plain gets any race will do, so the sender before is enough.
@@ -108,7 +108,7 @@ def _rivals(execution: Execution, arrivals: Sequence[Arrival]) -> Iterator[tuple
     is_plain = all(each.group == NOTHING for each in arrivals)
     seen: dict[int, None] = {}
     for place, arrival in enumerate(arrivals):
-        sender = execution.actors[arrival.ready]
+        sender = graph.actors[arrival.ready]
         yield from ((place, (arrival.ready, other)) for other in seen if other != sender)
         if is_plain:
             seen.clear()
@@ -116,7 +116,7 @@ def _rivals(execution: Execution, arrivals: Sequence[Arrival]) -> Iterator[tuple
 
 
 def _blocks(
-    execution: Execution,
+    graph: EventGraph,
     arrivals: list[Arrival],
     known: Sequence[tuple[int, int, int]],
     found: Ordering,
@@ -125,8 +125,8 @@ def _blocks(
     departures: dict[int, list[int]] = {}
     places: dict[int, list[int]] = {}
     for place, arrival in enumerate(arrivals if known else ()):
-        departures.setdefault(execution.actors[arrival.ready], []).append(arrival.departure)
-        places.setdefault(execution.actors[arrival.ready], []).append(place)
+        departures.setdefault(graph.actors[arrival.ready], []).append(arrival.departure)
+        places.setdefault(graph.actors[arrival.ready], []).append(place)
     # The earliest place that each packet may take.
     reach = list(range(len(arrivals)))
     for place, sender, past in known:
@@ -139,7 +139,7 @@ def _blocks(
             events = first.departure, second.departure, first.get
             is_harmless = first.group == second.group != NOTHING
             kind = "any order" if is_harmless and first.group != BY_NAME else "packet"
-            rivalry = Rivalry(kind, *map(execution.deed, events))
+            rivalry = Rivalry(kind, *map(graph.deed, events))
             (found.harmless if is_harmless else found.races).append(rivalry)
     # A packet that is asked for before an earlier one shares a block with it.
     blocks: list[list[Arrival]] = []

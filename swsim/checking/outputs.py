@@ -13,7 +13,7 @@ from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
 from swkit.errors import shortened
-from swsim.checking.execution import Deed
+from swsim.checking.graph import Deed
 from swsim.hardware.clock import Clock
 from swsim.hardware.core import Core
 from swsim.runtime.python.arrays import host_address

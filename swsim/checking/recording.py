@@ -7,9 +7,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from swsim.checking.execution import BY_NAME, NOTHING, Arrival, Deed, Execution, Rivalry
+from swsim.checking.graph import BY_NAME, NOTHING, Arrival, Deed, EventGraph, Rivalry
 from swsim.checking.outputs import Outputs
-from swsim.checking.sharing import Access
+from swsim.checking.sharing import MemoryAccess
 from swsim.hardware.audit import Holdable
 from swsim.hardware.core import Core
 from swsim.hardware.descriptors import ONE_SIDED_MODES
@@ -24,8 +24,8 @@ class Recorder:
     """An `Auditor`, for one run. Give it to that run as an observer."""
 
     def __init__(self, holds: Iterable[Hold] = ()) -> None:
-        self.execution, self.outputs = Execution(), Outputs()
-        self.accesses: list[Access] = []
+        self.graph, self.outputs = EventGraph(), Outputs()
+        self.accesses: list[MemoryAccess] = []
         self.rivalries: list[Rivalry] = []
         """Those that need no graph to find."""
         self.wildcards: list[tuple[int, int, int]] = []
@@ -77,7 +77,7 @@ class Recorder:
         if core in self._unjoined[group]:
             self.doubt(self._mpes[group], "it spawns again without joining")
         self._unjoined[group][core] = None
-        self.execution.add(core, self._deed(core, "start"), [self.execution.add(self._mpes[group])])
+        self.graph.add(core, self._deed(core, "start"), [self.graph.add(self._mpes[group])])
 
     def finish(self, core: Core, value: object) -> None:
         """A transfer for which it has not waited might not have ended."""
@@ -89,7 +89,7 @@ class Recorder:
         """Once all are joined, what they stored is final."""
         unjoined = self._unjoined[mpe.id.core_group]
         joined = [cpe for cpe in cpes if unjoined.pop(cpe, NOTHING) is None]
-        self.execution.add(mpe, after=map(self.execution.latest, joined))
+        self.graph.add(mpe, after=map(self.graph.latest, joined))
         if joined and not unjoined:
             self.outputs.note_join(mpe.id.core_group)
 
@@ -99,28 +99,28 @@ class Recorder:
 
     def meet(self, members: Sequence[Core]) -> None:
         """The first member stands for the barrier."""
-        add, (first, *others) = self.execution.add, members
-        met = add(first, after=map(self.execution.latest, others))
+        add, (first, *others) = self.graph.add, members
+        met = add(first, after=map(self.graph.latest, others))
         for member in others:
             add(member, after=[met])
 
     def put(self, port: Port, route: Route) -> None:
         """A packet that heads its buffer may be held there."""
-        put = self.execution.add(port.core, self._deed(port.core, "put"))
-        self.execution.puts.setdefault(port, []).append(put)
+        put = self.graph.add(port.core, self._deed(port.core, "put"))
+        self.graph.puts.setdefault(port, []).append(put)
         self._outboxes[port].append((put, route))
         if self._holds and len(self._outboxes[port]) == 1:
             self._hold_oldest(port)
 
     def depart(self, port: Port) -> None:
         """As two events, so that the first can leave out the wait for room."""
-        execution, (put, route) = self.execution, self._outboxes[port].popleft()
-        ready = execution.add(port, after=[put])
-        departure = execution.add(port, execution.deeds[put])
-        execution.departures.setdefault(port, []).append(departure)
+        graph, (put, route) = self.graph, self._outboxes[port].popleft()
+        ready = graph.add(port, after=[put])
+        departure = graph.add(port, graph.deeds[put])
+        graph.departures.setdefault(port, []).append(departure)
         for target in route.targets:
             self._inboxes[target].append(arrival := Arrival(ready, departure))
-            execution.arrivals.setdefault(target, []).append(arrival)
+            graph.arrivals.setdefault(target, []).append(arrival)
         if self._holds and self._outboxes[port]:
             self._hold_oldest(port)
 
@@ -132,8 +132,8 @@ class Recorder:
 
     def set_aside(self, core: Core, stream: Hashable) -> None:
         """In another timing, the program's present call would not have taken it."""
-        self.execution.edges.pop()
-        self.execution.deeds[self._taken.get] = None
+        self.graph.edges.pop()
+        self.graph.deeds[self._taken.get] = None
         self._streams[core, stream].append(self._taken)
 
     def hand_over(self, core: Core, stream: Hashable) -> None:
@@ -151,7 +151,7 @@ class Recorder:
 
     def issue(self, core: Core, request: DmaRequest, queue_depth: int) -> None:
         """In a one-sided command, other CPEs learn of the end from their reply words."""
-        self._issued[request] = self.execution.add(core, self._deed(core, "dma"))
+        self._issued[request] = self.graph.add(core, self._deed(core, "dma"))
         (unseen := self._unseen[core])[request] = NOTHING
         ahead = islice(reversed(unseen), queue_depth, queue_depth + 1)
         if any(each.descriptor.mode != "single" for each in ahead):
@@ -161,34 +161,34 @@ class Recorder:
 
     def land(self, core: Core, requests: Sequence[DmaRequest], blocks: Sequence[Any]) -> None:
         """It follows every member's issue, and every earlier command of theirs."""
-        execution, issues = self.execution, [self._issued[request] for request in requests]
-        deed, members = execution.deed(issues[0]), [execution.deed(each).core for each in issues]
-        before = (execution.latest((member, "dma")) for member in members[1:])
-        end = execution.add((core, "dma"), deed, [*issues, *before])
+        graph, issues = self.graph, [self._issued[request] for request in requests]
+        deed, members = graph.deed(issues[0]), [graph.deed(each).core for each in issues]
+        before = (graph.latest((member, "dma")) for member in members[1:])
+        end = graph.add((core, "dma"), deed, [*issues, *before])
         for member, request in zip(members, requests, strict=True):
             if request in self._unseen[member]:
                 self._unseen[member][request] = end
             if member is not core:
-                execution.add((member, "dma"), after=[end])
+                graph.add((member, "dma"), after=[end])
         for place in blocks:
             self._note_access(end, deed, place, requests[0].descriptor.is_put)
 
     def confirm(self, core: Core, request: DmaRequest) -> None:
         """A second wait for one transfer adds nothing."""
         if request in (unseen := self._unseen[core]):
-            self.execution.add(core, after=[unseen[request]])
+            self.graph.add(core, after=[unseen[request]])
             while request in unseen:
                 del unseen[next(iter(unseen))]
 
     def outrun(self, core: Core, request: DmaRequest, what: Holdable) -> None:
         """That is a race between the core and its own DMA."""
-        began = self.execution.deed(self._issued[request])._replace(what=what)
+        began = self.graph.deed(self._issued[request])._replace(what=what)
         self.rivalries.append(Rivalry("transfer", began, self._deed(core)))
 
     def touch(self, core: Core, place: NDArray[Any], writes: bool) -> None:
         """As an event of its own."""
         deed = self._deed(core, "access")
-        self._note_access(self.execution.add(core, deed), deed, place, writes)
+        self._note_access(self.graph.add(core, deed), deed, place, writes)
 
     def keep(self, array: NDArray[Any]) -> None:
         """So that no other array takes its addresses."""
@@ -196,22 +196,22 @@ class Recorder:
 
     def signal(self, core: Core, flag: Hashable) -> None:
         """Each core group has its own flags."""
-        signals = self.execution.signals.setdefault((core.id.core_group, flag), [])
-        signals.append(self.execution.add(core, self._deed(core, "signal")))
+        signals = self.graph.signals.setdefault((core.id.core_group, flag), [])
+        signals.append(self.graph.add(core, self._deed(core, "signal")))
 
     def wait(self, core: Core, flag: Hashable, signals: int) -> None:
         """Which signals those must be is for `ordering` to find."""
-        waits = self.execution.waits.setdefault((core.id.core_group, flag), [])
-        waits.append((self.execution.add(core), signals))
+        waits = self.graph.waits.setdefault((core.id.core_group, flag), [])
+        waits.append((self.graph.add(core), signals))
 
     def send(self, core: Core, message: Message) -> None:
         """It waits for no receive."""
-        self._sent[id(message)] = self.execution.add(core, self._deed(core, "message"))
+        self._sent[id(message)] = self.graph.add(core, self._deed(core, "message"))
 
     def receive(self, core: Core, message: Message, is_from_anyone: bool) -> None:
         """The messages of one sender are taken to keep their order."""
         send = self._sent.pop(id(message))
-        event = self.execution.add(core, self._deed(core), [send])
+        event = self.graph.add(core, self._deed(core), [send])
         recent = self._open_receives.setdefault(core, [])
         rivals = (each for each in reversed(recent) if each[0] != message.source)
         for _, got, receive, tag in rivals:
@@ -245,15 +245,15 @@ class Recorder:
         return cycles
 
     def _hold_oldest(self, port: Port) -> None:
-        number = self.execution.deed(self._outboxes[port][0][0]).number
+        number = self.graph.deed(self._outboxes[port][0][0]).number
         port.hold_for(self._held(port.core, "packet", number))
 
     def _note_get(self, core: Core, arrival: Arrival) -> None:
-        arrival.before_get = self.execution.latest(core)
-        arrival.get = self.execution.add(core, self._deed(core), [arrival.departure])
+        arrival.before_get = self.graph.latest(core)
+        arrival.get = self.graph.add(core, self._deed(core), [arrival.departure])
 
     def _note_access(self, event: int, deed: Deed, place: NDArray[Any], writes: bool) -> None:
         if place.size:
-            self.accesses.append(Access.of(event, place, writes))
+            self.accesses.append(MemoryAccess.of(event, place, writes))
             if writes and deed.core.id.cpe is not None:
                 self.outputs.note_stored(deed, place)

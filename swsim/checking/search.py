@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from typing import Final, Literal, NamedTuple
 
-from swsim.checking.execution import Deed, Rivalry
+from swsim.checking.graph import Deed, Rivalry
 from swsim.hardware.audit import Holdable
 from swsim.records.checks import Hold
 
@@ -14,7 +14,7 @@ _SHORTEST_CYCLES: Final = 50
 _MOST_HOLDS: Final = 64
 
 
-class Failure(NamedTuple):
+class BadTiming(NamedTuple):
     """How a run with these holds went wrong."""
 
     verdict: Literal["deadlock", "differs"]
@@ -22,7 +22,7 @@ class Failure(NamedTuple):
     holds: Sequence[Hold]
 
 
-Attempt = Callable[[Sequence[Hold]], Failure | None]
+Attempt = Callable[[Sequence[Hold]], BadTiming | None]
 
 
 def hold_of(deed: Deed, cycles: int, what: Holdable | None = None) -> Hold:
@@ -73,10 +73,10 @@ def timings(
             ]
 
 
-def shortest(failure: Failure, attempt: Attempt) -> Failure:
+def shortest(failure: BadTiming, attempt: Attempt) -> BadTiming:
     """The same verdict with fewer and shorter holds, so that a replay is easy to follow."""
 
-    def same(holds: Sequence[Hold]) -> Failure | None:
+    def same(holds: Sequence[Hold]) -> BadTiming | None:
         found = attempt(holds)
         return found if found and found.verdict == failure.verdict else None
 

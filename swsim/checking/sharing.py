@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from swsim.checking.execution import Edge
+from swsim.checking.graph import Edge
 from swsim.runtime.python.arrays import host_address
 
 
-class Access(NamedTuple):
+class MemoryAccess(NamedTuple):
     """Some blocks of bytes, by the host's addresses, which no two arrays of a run share."""
 
     start: int
@@ -22,7 +22,7 @@ class Access(NamedTuple):
     writes: bool
 
     @classmethod
-    def of(cls, event: int, place: NDArray[Any], writes: bool) -> "Access":
+    def of(cls, event: int, place: NDArray[Any], writes: bool) -> "MemoryAccess":
         """`place` is contiguous, or else has a row of bytes for each block."""
         if place.flags.c_contiguous:
             return cls(host_address(place), place.nbytes, 1, place.nbytes, event, writes)
@@ -34,7 +34,7 @@ class Access(NamedTuple):
         return self.start + (self.blocks - 1) * self.step_bytes + self.block_bytes
 
 
-def conflicts(accesses: Sequence[Access], actors: Sequence[int]) -> set[Edge]:
+def conflicts(accesses: Sequence[MemoryAccess], actors: Sequence[int]) -> set[Edge]:
     """Each access with the write before it, and each read with the write after it.
 
     If all these pairs are in order, so is every pair that has a byte in common and a write.
@@ -48,9 +48,9 @@ def conflicts(accesses: Sequence[Access], actors: Sequence[int]) -> set[Edge]:
     return {(first, second) for first, second in pairs if actors[first] != actors[second]}
 
 
-def _clusters(accesses: Sequence[Access]) -> Iterator[list[Access]]:
+def _clusters(accesses: Sequence[MemoryAccess]) -> Iterator[list[MemoryAccess]]:
     """No access of one reaches into the span of another."""
-    cluster: list[Access] = []
+    cluster: list[MemoryAccess] = []
     end = 0
     for access in sorted(accesses):
         if cluster and access.start >= end:
@@ -61,7 +61,7 @@ def _clusters(accesses: Sequence[Access]) -> Iterator[list[Access]]:
     yield cluster
 
 
-def _nearest_writes(accesses: Sequence[Access]) -> Iterator[Edge]:
+def _nearest_writes(accesses: Sequence[MemoryAccess]) -> Iterator[Edge]:
     """For each, the events that last wrote its bytes, going in the order given."""
     low, high = min(each.start for each in accesses), max(each.end for each in accesses)
     unit = math.gcd(

@@ -35,7 +35,7 @@ _DIRECT_BYTES: Final = 32
 """What a direct access is taken to move across the chip."""
 
 
-class Term(NamedTuple):
+class EnergyTerm(NamedTuple):
     """Something that was counted, and its price."""
 
     amount: float
@@ -51,17 +51,17 @@ class Term(NamedTuple):
 
 def counted_terms(
     counts: Mapping[str, float], machine: Machine, factors: Factors = AS_GIVEN
-) -> dict[str, Term]:
+) -> dict[str, EnergyTerm]:
     """By component: all that is spent only when something happens. `counts` are counters."""
 
     def price(name: str) -> float:
         return price_of(machine, f"energy.{name}", factors)
 
-    def term(count: float, unit: str, picojoules: float, *names: str) -> Term:
+    def term(count: float, unit: str, picojoules: float, *names: str) -> EnergyTerm:
         is_assumed = machine.assumes(*(name if "." in name else f"energy.{name}" for name in names))
-        return Term(count, unit, 1e-12 * picojoules / price("supply_efficiency"), is_assumed)
+        return EnergyTerm(count, unit, 1e-12 * picojoules / price("supply_efficiency"), is_assumed)
 
-    def on_chip(count: float, unit: str, picojoules: float, *names: str) -> Term:
+    def on_chip(count: float, unit: str, picojoules: float, *names: str) -> EnergyTerm:
         return term(count, unit, price("scale") * picojoules, "scale", *names)
 
     instructions = sum(counts[f"{kind}_instructions"] for kind in ("cpe", "mpe", "implied"))
@@ -91,7 +91,7 @@ def counted_terms(
 
 def standing_terms(
     chip_seconds: float, machine: Machine, factors: Factors = AS_GIVEN
-) -> dict[str, Term]:
+) -> dict[str, EnergyTerm]:
     """What is spent whatever happens. A core group has an equal share of its chip's."""
     cpes = cpes_per_chip(machine)
     watts_of_each = {
@@ -102,7 +102,7 @@ def standing_terms(
     }
     efficiency = price_of(machine, "energy.supply_efficiency", factors)
     return {
-        name: Term(
+        name: EnergyTerm(
             chip_seconds,
             "chip-seconds",
             times * price_of(machine, f"energy.{name}", factors) / efficiency,

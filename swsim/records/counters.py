@@ -45,6 +45,8 @@ WORD_ACCESSES: Final = _counter(
 )
 STATED_CYCLES: Final = _counter("stated_cycles", "Computing that a program gave only as cycles.")
 BUS_SPANS: Final = _counter("bus_spans", "Gaps between neighbours that packets crossed on a line.")
+FOR_ENERGY: Final = tuple(COUNTERS)[FLOAT_OPERATIONS:]
+"""The names of those that only price what the others count."""
 
 PACKET_COUNTERS: Final = {"row": ROW_PACKETS, "col": COL_PACKETS, "diagonal": DIAGONAL_PACKETS}
 """By kind of register bus. Only some machines have diagonal links."""

@@ -9,7 +9,7 @@ from pydantic import Field
 from swkit.storage.results import Record
 from swsim.machine.area import AS_GIVEN, Factors
 from swsim.machine.description import Machine
-from swsim.machine.energy import ASSUMED_RANGES, STANDING, Term, counted_terms, standing_terms
+from swsim.machine.energy import ASSUMED_RANGES, STANDING, EnergyTerm, counted_terms, standing_terms
 
 _NOT_PRICED: Final = {"barrier_arrivals": "barriers", "messages": "messages"}
 
@@ -90,5 +90,5 @@ def chip_seconds(seconds: float, core_groups: int, machine: Machine) -> float:
     return seconds * core_groups / machine.network.core_groups_per_chip
 
 
-def _sum(terms: Iterable[Term]) -> float:
+def _sum(terms: Iterable[EnergyTerm]) -> float:
     return sum(term.joules for term in terms)

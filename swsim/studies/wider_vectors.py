@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from swkit.inputs.grid import axis_value, keys_of
 from swkit.inputs.units import Size, counted
+from swsim.records.counters import FOR_ENERGY
 from swsim.records.ledger import computing_cycles
 from swsim.records.studies import Point
 from swsim.studies.lines import lines_along, parameter_of
@@ -70,7 +71,7 @@ def _reason(narrow: Any, wide: Any) -> str:
     counts = [
         f"{name} go from {narrow.counters[name]:,} to {wide.counters[name]:,}"
         for name in ("dma_commands", *narrow.counters)
-        if wide.counters[name] > narrow.counters[name]
+        if name not in FOR_ENERGY and wide.counters[name] > narrow.counters[name]
     ]
     more = f", and {counts[0]}" if counts else ""
     if getattr(narrow, "population_sha256", None) != getattr(wide, "population_sha256", None):

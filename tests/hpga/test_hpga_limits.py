@@ -3,6 +3,8 @@
 import hpga
 from helpers import FOUR_CPES
 from swsim.machine.timing_cache import known_costs
+from swsim.records.studies import Point
+from swsim.studies.wider_vectors import slower_with_wider_vectors
 
 SMALL = {"machine": FOUR_CPES, "dim": 10, "generations": 3}
 
@@ -28,10 +30,20 @@ def test_both_engines_and_a_warm_cache_agree_on_what_was_never_read():
         assert ["machine.cpe.sqrt_cycles" in p.unread for p in sweep.points] == [True, False] * 2
 
 
+def test_vectors_past_the_routines_width_take_no_room_from_the_tiles():
+    settings = SMALL | {"problem": "cec2013:12", "dim": 100, "islands": 1, "generations": 1}
+    sweep = hpga.sweep(vary={"machine.cpe.vector_bytes": [64, 1024]}, **settings)
+    narrow, wide = (point.result for point in sweep.points)
+    assert wide.cycles.total == narrow.cycles.total
+    assert wide.ldm_bytes["matrix tiles"] == narrow.ldm_bytes["matrix tiles"]
+
+
 def test_a_wider_vector_that_leaves_smaller_tiles_says_so():
     settings = SMALL | {"problem": "cec2013:12", "dim": 100, "islands": 1, "generations": 1}
-    sweep = hpga.sweep(vary={"machine.cpe.vector_bytes": [256, 1024]}, **settings)
-    narrow, wide = (point.result for point in sweep.points)
-    assert wide.cycles.total > narrow.cycles.total
-    assert wide.ldm_bytes["matrix tiles"] < narrow.ldm_bytes["matrix tiles"]
-    assert any("less room for the matrix tiles, and dma_commands go" in x for x in sweep.findings)
+    runs = [hpga.run(set={"machine.cpe.ldm_bytes": size}, **settings) for size in ("64KB", "44KB")]
+    key = "machine.cpe.vector_bytes"
+    points = [
+        Point(set={key: width}, result=run) for width, run in zip((32, 64), runs, strict=True)
+    ]
+    (finding,) = slower_with_wider_vectors(points, [key])
+    assert "less room for the matrix tiles, and dma_commands go" in finding

@@ -84,6 +84,7 @@ def test_a_wider_vector_adds_no_bytes_to_transfers_or_messages(algorithm):
     sweep = hpga.sweep(problem="cec2013:12", dim=30, islands=2, generations=1, set=small, vary=vary)
     first, *others = (point.result for point in sweep.points)
     moved = first.counters.keys() - {"cpe_instructions", "cpe_flops", "ldm_accesses"}
+    moved -= {"float_operations", "implied_instructions", "word_accesses"}
     assert all(each.counters[name] == first.counters[name] for each in others for name in moved)
     assert all(each.population_sha256 == first.population_sha256 for each in others)
     cycles = [point.value for point in sweep.points]

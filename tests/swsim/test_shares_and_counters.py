@@ -107,4 +107,7 @@ def test_counters_by_hand():
         "message_bytes": 100,
         **dict.fromkeys(("cpe_instructions", "mpe_instructions", "cpe_flops", "ldm_accesses"), 0),
         **dict.fromkeys(("mpe_l1_misses", "mpe_l2_misses"), 0),
+        **dict.fromkeys(("float_operations", "implied_instructions", "stated_cycles"), 0),
+        "word_accesses": 2 * (3 * 8 + 1),
+        "bus_spans": 2 * 2,
     }

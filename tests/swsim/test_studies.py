@@ -93,7 +93,7 @@ def test_each_point_is_its_own_run_and_a_fault_is_a_row(ping):
     assert far.value - near.value == 500
     assert far.result.cycles == swsim.run(ping, machine=SMALL, set=far.set).cycles
     printed = json.loads(sweep.to_json())["points"]
-    assert set(printed[0]) == {"set", "error"}
+    assert set(printed[0]) == {"set", "error", "values", "past_limits", "is_pareto"}
     assert "error" not in printed[5]
     assert printed[5]["result"]["cycles"]["total"] == far.value
     assert "4 points could not be run." in sweep.findings

@@ -140,7 +140,7 @@ def test_a_file_from_windows_gives_the_same(folder):
         (HEAD + "[designs.x]\nmesh.colls = 3\n", "line 6.*mesh.cols"),
         (HEAD + "[designs.x]\nmesh.cols = -3\n", "line 6"),
         (HEAD + "[designs]\nx = 3\n", "line 6.*heading of its own"),
-        (HEAD + "[design.x]\nmesh.cols = 4\n", "line 5.*designs"),
+        (HEAD + "[design.x]\nmesh.cols = 4\n", "line 6.*designs"),
         (HEAD.replace("sums.py", "sum.py") + DESIGNS, "line 2.*there is no"),
         (HEAD + 'host = "sums.py"\n' + DESIGNS, "exactly one of"),
         (HEAD + "set = { mesh.cols = 1 }\n" + DESIGNS, "Put such changes in a design"),

@@ -73,8 +73,9 @@ def check_same_kernel(whole, mixed, in_python):
         renamed = IN_PYTHON if ours.cpe in in_python else {}
         assert busy_cycles(ours, renamed) == busy_cycles(theirs, renamed)
         assert ours.packets_sent == theirs.packets_sent
-    of_mpe = "mpe_instructions", "mpe_l1_misses", "mpe_l2_misses"
-    left_out = dict.fromkeys((*of_mpe, *(OF_INSTRUCTIONS if in_python else ())))
+    of_mpe = "mpe_instructions", "mpe_l1_misses", "mpe_l2_misses", "word_accesses"
+    of_code = *OF_INSTRUCTIONS, "float_operations", "implied_instructions", "stated_cycles"
+    left_out = dict.fromkeys((*of_mpe, *(of_code if in_python else ())))
     assert {**mixed.counters, **left_out} == {**whole.counters, **left_out}
 
 

@@ -207,6 +207,8 @@ def test_counters(timed):
         "cpe_instructions": 1 + 60 + 3 + 2,  # The last two are the ret, and what it returns to.
         "cpe_flops": 10 * (8 + 1),
         "ldm_accesses": 11,
+        "word_accesses": 11,
+        "float_operations": 10 * (4 + 1),
         "direct_accesses": 10,
         "memory_transactions": 10,
         "row_packets": 1,

@@ -65,7 +65,7 @@ BY_NAME: Final = -2
 
 
 @dataclass
-class Execution:
+class EventGraph:
     """The edges that depend on the depth of a buffer are left to `ordering` and `depths`."""
 
     actors: list[int] = field(default_factory=list)
