@@ -4,6 +4,7 @@ This shares no code with the simulator. A program is a list of steps for each CP
 
     ("put", axis, place)   to that place on the row or column, or with None, to all the others
     ("get", axis)
+    ("any", axis)          a get of a run of such, whose packets the program then sorts
     ("pass", axis, a, b)   put to a if the last packet came from an even CPE, and otherwise to b
     ("sync", scope)
     ("send", cpe), ("receive", cpe)   one packet of an array helper, which names its sender
@@ -39,7 +40,7 @@ def random_program(rng, has_helpers):
         axis = rng.choice(AXES[: shape[0]])
         line = line_of(cpe, axis, shape)
         others = [each for each in line if each != cpe]
-        target = rng.choice(others)
+        target = others[0] if rng.random() < 0.6 else rng.choice(others)
         if roll < 0.15:
             scope = rng.choice([axis, "array"])
             for member in line_of(cpe, scope, shape):
@@ -58,9 +59,20 @@ def random_program(rng, has_helpers):
             ] * count
             steps[target] += [("receive", cpe) if is_named else ("get", axis)] * count
     for own in steps:
+        if has_helpers and rng.random() < 0.4:
+            own[:] = [("any", *x[1:]) if x[0] == "get" and rng.random() < 0.9 else x for x in own]
         if len(own) > 1 and rng.random() < 0.5:
             own.insert(rng.randrange(len(own)), own.pop(rng.randrange(len(own))))
     return shape, steps
+
+
+def with_packet(got, packet, own_steps, place):
+    """What a CPE has got, after the step at this place."""
+    run = 1
+    while own_steps[place][0] == "any" and own_steps[: place - run + 1][-1:] == [own_steps[place]]:
+        run += 1
+    got = (*got, packet)
+    return (*got[:-run], *sorted(got[-run:]))
 
 
 def endings(shape, steps, send_slots, receive_slots):
@@ -108,7 +120,15 @@ def endings(shape, steps, send_slots, receive_slots):
             elif ins[port]:
                 packet, left = ins[port][0], changed(ins, port, ins[port][1:])
                 if not is_named:
-                    yield on, changed(got, cpe, (*got[cpe], packet[:2])), parked, outs, left
+                    yield (
+                        on,
+                        changed(
+                            got, cpe, with_packet(got[cpe], packet[:2], steps[cpe], places[cpe])
+                        ),
+                        parked,
+                        outs,
+                        left,
+                    )
                 elif packet[2]:
                     yield places, got, changed(parked, cpe, (*parked[cpe], packet)), outs, left
                 else:
@@ -138,8 +158,11 @@ async def kernel(cpe, steps):
         data = bytes([cpe.id, number]).ljust(32, b"\0")
         if kind == "sync":
             await cpe.sync(what[0])
-        elif kind == "get":
-            got.append(tuple((await getattr(cpe, f"get_{what[0]}")())[:2]))
+        elif kind in ("get", "any"):
+            packet = tuple((await getattr(cpe, f"get_{what[0]}")())[:2])
+            got[:] = with_packet(got, packet, steps[cpe.id], number)
+            if kind == "any":  # As the note !any_order does in C.
+                cpe._core.clock.auditor.allow_any_order(cpe._core)
         elif kind == "send":
             array[:] = cpe.id, number
             await swsim.send_array(cpe, array, what[0])

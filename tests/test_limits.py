@@ -151,7 +151,9 @@ def test_no_numeric_setting_takes_nonsense():
     # Zero suits what may cost nothing or never happen, and no amount of anything.
     may_be_zero = r"generations|seed|target|.*(rate|probability|_cycles|\.cycles|_ns|table_bytes)"
     may_be_zero += r"|machine\.memory\.open_lines"  # Then every put opens its line.
-    may_be_zero += r"|machine\.energy\.(.*(_pj.*|_watts)|scale)|machine\.area\.(ldm|lane|slot)_mm2"
+    may_be_zero += (
+        r"|machine\.energy\.(.*(_pj.*|_watts)|scale)|machine\.area\.((ldm|lane|slot)_mm2|pitch_mm)"
+    )
     assert [key for key, _ in taken if not re.fullmatch(may_be_zero, key)] == []
 
 
