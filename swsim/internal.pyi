@@ -122,4 +122,5 @@ from .studies.metrics import (
     choose_metric as choose_metric,
     common_metrics as common_metrics,
 )
+from .studies.quality import BEST_VALUE as BEST_VALUE, ERROR as ERROR
 from .studies.workload import Case as Case, Reading as Reading

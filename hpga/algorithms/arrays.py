@@ -63,7 +63,7 @@ class Islands:
         count, size = len(islands), plan.settings.migration.size
         self.plan, self._batch_type, self.first = plan, batch_type, islands.start
         self.state = plan.blank_snapshot(count)
-        fields = [("genes", plan.gene_type, (plan.objective.dim,)), ("fitness", np.float64)]
+        fields = [("genes", plan.gene_type, (plan.gene_count,)), ("fitness", np.float64)]
         record = np.dtype(fields, align=True)
         self.buffers = buffers = MigrantBuffers.blank(count, size, capacity, record.itemsize)
         self.leaving = _migrants(buffers.emigrants.view(record)[..., 0], buffers.departures)
@@ -93,7 +93,7 @@ class Batch:
         self.islands, self.state, self.facts = islands, islands.state, islands.facts
         self.plan = plan = islands.plan
         rows, dim = max_islands * plan.cells, plan.objective.dim
-        genes, points = np.zeros((rows, dim), plan.gene_type), np.zeros((rows, dim))
+        genes, points = np.zeros((rows, plan.gene_count), plan.gene_type), np.zeros((rows, dim))
         self.trials = Trials(genes, points, np.zeros(rows), np.zeros(rows, np.int64))
         self.cell_counts: dict[str, Integers] = {}
         """For each `Count` of the CPEs, every cell's counts, summed since they were cleared."""

@@ -1,7 +1,7 @@
 """Everything about a run that is settled before it starts, or else refused. Numba is not loaded."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Final
 
@@ -30,6 +30,7 @@ _BYTE_PER_BIT, _PACKED = 1, 2
 _NO_COST: Final[dict[str, Any]] = {
     **dict.fromkeys(("problem", "bounds", "islands", "core_groups", "generations"), True),
     **dict.fromkeys(("target", "seed", "engine", "preset", "machine", "seismic", "rtm"), True),
+    **dict.fromkeys(("max_evaluations", "x0"), True),
     "crossover": {"rate"},
     "mutation": {"rate"},
     "migration": {"topology", "every", "probability", "mode"},
@@ -86,6 +87,31 @@ class Plan:
         return self.wire.record_bytes
 
     @property
+    def gene_count(self) -> int:
+        """Of one individual."""
+        return self.objective.dim
+
+    @property
+    def digest(self) -> str:
+        """Changes with the user's code or data."""
+        return self.objective.digest
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """Sentences for the result."""
+        return ()
+
+    @property
+    def stored_settings(self) -> Settings:
+        """As a result keeps them: without the user's functions."""
+        return self.settings.model_copy(update={"own_operators": {}})
+
+    @property
+    def most_evaluations(self) -> int:
+        """That one generation can make, on all the islands."""
+        return self.cells * self.settings.islands
+
+    @property
     def max_immigrants(self) -> int:
         """The most individuals of an island that one migration may replace."""
         return self.cells // 2
@@ -113,11 +139,17 @@ class Plan:
 
     def blank_snapshot(self, islands: int) -> Snapshot:
         """The state of so many islands before their first evaluation."""
-        return Snapshot.blank(islands, self.cells, self.objective.dim, self.gene_type)
+        return Snapshot.blank(
+            islands, self.cells, self.objective.dim, self.gene_type, self.gene_count
+        )
 
     def points_of(self, genes: NDArray[Any]) -> Floats:
         """The point that each row of genes stands for."""
-        return genes.astype(np.float64)
+        return genes[:, : self.objective.dim].astype(np.float64)
+
+    def genes_near(self, point: Floats) -> NDArray[Any]:
+        """The first genes of the individual that is nearest to a point of the box."""
+        return point
 
 
 class BinaryPlan(Plan):
@@ -170,6 +202,25 @@ class BinaryPlan(Plan):
         for individual, point in zip(genes.copy(), points, strict=True):
             decode(self.grid, individual, point)
         return points
+
+    def genes_near(self, point: Floats) -> NDArray[Any]:
+        """Those of the nearest point of the grid."""
+        lower, spacing, _, steps, is_gray, _ = self.grid
+        with np.errstate(divide="ignore", invalid="ignore"):
+            distance = np.where(steps > 0, np.round((point - lower) / steps) + 0.5, point - lower)
+            numbers = np.nan_to_num(distance / spacing, posinf=0)
+        numbers = np.where(steps > 0, np.floor(numbers), np.round(numbers))
+        genes = numbers.clip(0, 2**self.settings.bits_per_gene - 1).astype(np.uint32)
+        return genes ^ (genes >> 1) if is_gray else genes
+
+
+def check_is_continuous(settings: Settings, objective: Objective) -> None:
+    """Raise InputError if the objective has integer variables."""
+    if objective.steps is not None:
+        raise InputError(
+            f"{settings.algorithm} moves through real numbers, and {objective.name} has integer "
+            "variables. Use --algorithm cellular."
+        )
 
 
 def check_cpes_can_hold_individuals(settings: Settings, objective: Objective) -> None:

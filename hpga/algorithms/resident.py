@@ -213,7 +213,11 @@ async def _evaluate_on_the_host(cell: ResidentCpe, name: str, counts: bool) -> N
         await cell.call("objective", point)
     value = math.nan
     if counts and not cell.memory.is_only_timed:
-        x = arena.point if point != record else plan.wire.read_genes(arena.view(name))
+        x = (
+            arena.point
+            if point != record
+            else plan.wire.read_genes(arena.view(name))[: plan.objective.dim]
+        )
         value = float(plan.objective(x[None])[0])
     await cell.call("judge", record, bits_of(value), counts)
 

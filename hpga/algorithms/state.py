@@ -26,10 +26,12 @@ class Snapshot(NamedTuple):
     nan_evaluations: Integers
 
     @classmethod
-    def blank(cls, islands: int, cells: int, dim: int, gene_type: DTypeLike) -> "Snapshot":
+    def blank(
+        cls, islands: int, cells: int, dim: int, gene_type: DTypeLike, genes: int
+    ) -> "Snapshot":
         """The state of islands that have evaluated nothing yet."""
         return cls(
-            genes=np.zeros((islands, cells, dim), gene_type),
+            genes=np.zeros((islands, cells, genes), gene_type),
             fitness=np.zeros((islands, cells)),
             best_value=np.full(islands, np.nan),
             # Any cell outranks one past the last, even with a NaN.

@@ -3,7 +3,9 @@
 import math
 
 from hpga.algorithms.plan import Plan
-from swsim.internal import Cost, Measured, priced_work, whole_cycles
+from hpga.problems.objective import EvaluationCost
+from swsim import Machine
+from swsim.internal import CoreKind, Cost, Measured, priced_work, whole_cycles
 
 
 def stated_work(plan: Plan) -> Measured:
@@ -19,7 +21,12 @@ def stated_work(plan: Plan) -> Measured:
         # The luck of several evaluations in a row evens out, as the root of their number.
         wait = (sample.slowest_of(cores) - sample.mean_cycles) / math.sqrt(in_a_row)
         return mean.then_waiting(round(wait))
-    priced, effort = priced_work(cost.ops, machine, "cpe" if plan.uses_cpes else "mpe")
+    return declared_work(cost, machine, "cpe" if plan.uses_cpes else "mpe")
+
+
+def declared_work(cost: EvaluationCost, machine: Machine, core: CoreKind) -> Measured:
+    """Its `ops` and its `cycles`."""
+    priced, effort = priced_work(cost.ops, machine, core)
     cycles = priced.cycles + whole_cycles(cost.cycles)
     assumed_cycles = cycles if cost.is_assumed else priced.assumed_cycles
     counts = effort._asdict() | {"stated_cycles": whole_cycles(cost.cycles)}

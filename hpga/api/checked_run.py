@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any
 from hpga.problems.own.calling import Caller
 from hpga.problems.own.probing import probe
 from hpga.runs import storage
+from hpga.runs.advice import warn_of_coarse_grid, warn_of_ignored
 from hpga.runs.consistency import check_same_best, check_same_run
 from hpga.runs.preparing import prepare, prepare_trace
-from hpga.runs.result import Result
+from hpga.runs.result import Progress, Result
 from hpga.runs.resuming import PriorWork, find_prior_work, stored_layers
 from hpga.settings.model import HostOptions
-from hpga.settings.resolving import citing_lines, resolve
+from hpga.settings.resolving import citing_lines, given_keys, resolve
 from swkit.host.ranks import world
 from swkit.host.stopping import Stopper
 from swkit.host.watchdog import Abandoned, Watchdog
@@ -37,7 +38,8 @@ class CheckedRun:
     a check fails. Use it in a `with` block, whose end unlocks the folder.
 
     With `owns_process`, as in a command, the process is ended if the objective hangs past
-    `max_wall` where it cannot be interrupted.
+    `max_wall` where it cannot be interrupted. With `is_stored`, nobody chose them
+    now, and none is warned of.
     """
 
     def __init__(
@@ -46,6 +48,7 @@ class CheckedRun:
         file: Path | None,
         *layers: Mapping[str, Any],
         owns_process: bool = False,
+        is_stored: bool = False,
     ) -> None:
         self.ranks, self._stopper, self._owns_process = world(), stopper, owns_process
         self._watchdog = Watchdog(stopper.is_late, self._on_stuck)
@@ -53,6 +56,8 @@ class CheckedRun:
         with ExitStack() as stack:
             stack.enter_context(self._watchdog.watching())
             self._check(file, layers)
+            if self.ranks.is_root and not is_stored:
+                warn_of_ignored(self.settings, given_keys(file, *layers))
             folder = holding_folder(
                 self.options.out, storage.FILES, overwrite=True, ranks=self.ranks
             )
@@ -72,7 +77,11 @@ class CheckedRun:
         with ranks.sharing_errors():
             found = stored_layers(folder) if ranks.is_root else None
         layers, place = ranks.broadcast(found), {"out": folder, "resume": True}
-        return cls(stopper, None, *layers, changes, place, owns_process=owns_process)
+        if changes.get("max_evaluations"):  # The generations then follow from it.
+            layers = [{**layer, "generations": None} for layer in layers]
+        return cls(
+            stopper, None, *layers, changes, place, owns_process=owns_process, is_stored=True
+        )
 
     def __enter__(self) -> "CheckedRun":
         return self
@@ -85,7 +94,9 @@ class CheckedRun:
         """Whether the folder already holds the result, so that nothing is run or replaced."""
         return self._prior.result is not None
 
-    def execute(self, progress: bool) -> Result:
+    def execute(
+        self, progress: bool, callback: Callable[[Progress], object] | None = None
+    ) -> Result:
         """Evolve, with checkpoints. The result is not yet saved."""
         if done := self._prior.result:
             self.ranks.notify(
@@ -110,9 +121,12 @@ class CheckedRun:
             progress_bar("Generation", self.settings.generations, visible=visible) as on_generation,
         ):
             context = self.options, ranks, self._stopper, on_generation
-            (result,) = Execution([plan], *context, self._checkpointer, tracer).run()
+            (result,) = Execution([plan], *context, self._checkpointer, tracer, callback).run()
         if not result.stopped:
             check_same_best(result, plan.objective, ranks)
+            with ranks.sharing_errors():
+                if ranks.is_root:
+                    warn_of_coarse_grid(plan, result)
         return result
 
     def save(self, result: Result) -> None:

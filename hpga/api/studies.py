@@ -44,7 +44,8 @@ def sweep(
     `vary` gives each setting its values, as a list or as text with ranges: ``{"islands": [2, 4],
     "machine.cpe.ldm_bytes": "64KB:256KB:x2"}``. Keys joined by `+` move together. `repeats` runs
     each point with that many consecutive seeds. `metric` and `limit` are as in `swsim.sweep`, with
-    two more metrics: "evaluations-per-second", and "seconds-to-target", which needs a `target`.
+    more metrics: "evaluations-per-second"; "seconds-to-target", which needs a `target`; and "error"
+    and "best-value", with which the sweep has `quality`.
 
     `file` and the other keywords are those of `hpga.run`. An interrupted sweep continues from its
     `out` folder. A finished one there is replaced with `overwrite`, or has its points reused with

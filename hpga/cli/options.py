@@ -22,6 +22,7 @@ SETTINGS = {
     "islands": text_option("N", "The number of islands.", "16"),
     "population": text_option("P", "Individuals on each island.", "one for each CPE"),
     "generations": text_option("G", "Generations in all.", "2000"),
+    "max_evaluations": text_option("N", "End within N evaluations, on all islands together."),
     "target": text_option("VALUE", "End once the best value is at most this."),
     "seed": text_option("S", "Picks the random numbers.", "1"),
     "engine": text_option("fast|packet", "Both give the same genes and cycles.", "fast"),
@@ -46,5 +47,6 @@ RESUME = {
 }
 RESUMED = {
     "generations": text_option("G", "A new total, to extend the run.", "the run's own"),
+    "max_evaluations": text_option("N", "A new budget, to extend the run."),
     "threads": SETTINGS["threads"],
 }

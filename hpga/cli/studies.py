@@ -18,7 +18,7 @@ _EXAMPLES = {
     "sensitivity": "--problem cec2013:11 --generations 200",
     "compare": "before after --metric seconds-to-target --target 0",
 }
-_METRICS = "evaluations-per-second, seconds-to-target"
+_METRICS = "evaluations-per-second, seconds-to-target, error, best-value"
 
 app = typer.Typer()
 app.add_typer(study_commands(hpga, SETTINGS, _EXAMPLES, _METRICS, target=_TARGET))

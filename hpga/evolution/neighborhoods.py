@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Final
 
+import numpy as np
+from numpy.typing import NDArray
+
 Offset = tuple[int, int]
 
 
@@ -43,3 +46,12 @@ class Neighborhood:
         """The neighbours that `cell` has, by offset, in the order of the roulette's slots."""
         found = {offset: self.cell_at(cell, offset) for offset in self.offsets}
         return {offset: other for offset, other in found.items() if other is not None}
+
+    @property
+    def table(self) -> NDArray[np.int32]:
+        """A row for each cell: how many neighbours it has, and then who they are."""
+        table = np.zeros((self.rows * self.cols, 1 + len(self.offsets)), np.int32)
+        for cell, row in enumerate(table):
+            others = self.neighbors(cell).values()
+            row[: 1 + len(others)] = len(others), *others
+        return table

@@ -70,8 +70,17 @@ class Wire:
         return float(record[-FITNESS_BYTES:].view(_FITNESS)[0])
 
 
+@dataclass(frozen=True)
 class RealWire(Wire):
     """A layout in which a gene is a float64. `read_genes` gives a view, to compute on in place."""
+
+    traits: int = 0
+    """Further numbers, which follow the point."""
+
+    @cached_property
+    def chromosome_bytes(self) -> int:
+        """With the traits."""
+        return (self.genes + self.traits) * _FITNESS.itemsize
 
     def write_genes(self, genes: NDArray[Any], record: Record) -> None:
         """Put the genes into a record, as float64."""

@@ -65,6 +65,11 @@ def summary(result: Result) -> RenderableType:
     outcome = {"Best value": f"{best.value:,.10g}{error}"}
     if point := best_point(result):
         outcome["Best point"] = point
+    is_literal = settings.preset == "paper" and settings.algorithm == "cellular"
+    if is_literal and (best.error or 0) > 1:
+        outcome["Preset"] = (
+            "the paper's, read literally: --preset tuned or --algorithm de does better"
+        )
     facts = {
         "Work": f"{counted(counts.evaluations, 'evaluation')}, {moved}",
         "LDM": f"{used_bytes:,} of {settings.machine.cpe.ldm_bytes:,} bytes{tables}",
@@ -74,6 +79,9 @@ def summary(result: Result) -> RenderableType:
         ),
     }
     generations = counted(settings.generations, "generation")
+    if settings.max_evaluations and not result.stopped:
+        budget = counted(settings.max_evaluations, "evaluation")
+        generations = f"{counted(result.generations, 'generation')} within {budget}"
     if result.stopped:
         generations = f"stopped by {result.stopped} after {result.generations:,} of {generations}"
     if settings.target is not None:

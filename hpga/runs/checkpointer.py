@@ -143,9 +143,9 @@ class Checkpointer:
             host_seconds=host_seconds,
             checkpoint_every=self._options.checkpoint_every,
             save_population=self._options.save_population,
-            problem_digest=self._plan.objective.digest,
+            problem_digest=self._plan.digest,
             declared_cost=declared_cost(self._plan.objective),
-            settings=self._plan.settings,
+            settings=self._plan.stored_settings,
         )
         try:
             checkpoints.save(path, header, state, self._probes, self._ranks)

@@ -40,7 +40,7 @@ def collect(
     digest, population = _population(final, ranks, keep_population)
     digest, host = ranks.broadcast((digest, host))
     objective, target = plans[0].objective, plans[0].settings.target
-    best = _best(final, ranks, objective.optimum)
+    best = best_of(final, ranks, objective.optimum)
     nan_evaluations = sum(ranks.gather(int(final.nan_evaluations.sum())))
     results = []
     for variant, (plan, accounts) in enumerate(zip(plans, evolution.accounts, strict=True)):
@@ -73,11 +73,11 @@ def collect(
             utilisation=utilisation,
             limit=limit,
             routines=[] if "routines" in incomplete else _routines(accounts.routines),
-            notes=width_notes(plan),
+            notes=[*width_notes(plan), *plan.notes],
             host=host,
             ldm_bytes=plan.ldm.sizes,
             ledgers=ledgers,
-            settings=plan.settings,
+            settings=plan.stored_settings,
             history=history,
             population=population,
         )
@@ -120,7 +120,9 @@ def _routines(totals: RoutineTotals) -> list[RoutineCycles]:
     return sorted((row for row in rows if row.cycles), key=lambda row: -row.cycles)
 
 
-def _best(final: Snapshot, ranks: Ranks, optimum: float | None) -> Best:
+def best_of(final: Snapshot, ranks: Ranks, optimum: float | None) -> Best:
+    """All ranks call this."""
+
     def rank_of(entry: tuple[float, object]) -> tuple[bool, float]:
         return bool(np.isnan(entry[0])), entry[0]
 

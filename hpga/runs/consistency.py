@@ -25,7 +25,7 @@ from swsim import InputError
 from swsim.internal import PARAMETERS, changed_parameters
 
 # What may differ from the checkpoint, since it changes no result so far.
-_FREE_ON_RESUME: Final = ("generations", "engine", "machine")
+_FREE_ON_RESUME: Final = ("generations", "max_evaluations", "engine", "machine")
 _MAX_STORED_POINTS: Final = 64
 
 
@@ -59,7 +59,7 @@ def check_same_settings(stored: checkpoints.Header | Result, now: Settings, fold
 def check_same_objective(header: checkpoints.Header, plan: Plan, folder: Path) -> None:
     """Raises `InputError` unless the plan's objective is the one behind the checkpoint."""
     objective, how = plan.objective, None
-    if header.problem_digest != objective.digest:
+    if header.problem_digest != plan.digest:
         how = ""
     elif header.declared_cost not in (None, declared_cost(objective)):
         how = f": its cost was {header.declared_cost}, and is {declared_cost(objective)}"
@@ -70,8 +70,11 @@ def check_same_objective(header: checkpoints.Header, plan: Plan, folder: Path) -
             f": {difference.where} it gave {difference.expected!r}, and gives {difference.found!r}"
         )
     if how is not None:
+        changed = plan.settings.problem + (
+            ", or an operator," if plan.digest != objective.digest else ""
+        )
         raise InputError(
-            f"cannot resume {folder}: {plan.settings.problem} has changed since its checkpoint"
+            f"cannot resume {folder}: {changed} has changed since its checkpoint"
             f"{how}. Put the old one back, or start again in another folder."
         )
 
@@ -88,6 +91,7 @@ def check_same_run(
     given: dict[str, Any] = as_layer(settings) | more
     # Each host may have the user's files at a path of its own.
     del given["machine"], given["problem"]
+    given |= {f"operators.{role}": each.title for role, each in settings.own_operators.items()}
     given |= {f"machine.{key}": settings.machine[key] for key in PARAMETERS}
     given["the set of assumed parameters"] = list(filter(settings.machine.assumes, PARAMETERS))
     with suppress(InputError):  # It is refused later, unless a study varies it away.

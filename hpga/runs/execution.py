@@ -17,9 +17,9 @@ from hpga.engines.packet import PacketEngine, TracedEngine
 from hpga.islands.migration import MigrantRouter
 from hpga.runs import checkpoints
 from hpga.runs.checkpointer import Checkpointer
-from hpga.runs.collecting import collect
+from hpga.runs.collecting import best_of, collect
 from hpga.runs.loop import Evolution
-from hpga.runs.result import HISTORY_COLUMNS, Host, Result
+from hpga.runs.result import HISTORY_COLUMNS, Host, Progress, Result
 from hpga.settings.model import HostOptions
 from swkit.host.ranks import Ranks
 from swkit.host.resources import thread_share
@@ -40,6 +40,7 @@ class Execution:
     on_generation: Callable[[int], None]
     checkpointer: Checkpointer | None = None
     tracer: Tracer | None = None
+    callback: Callable[[Progress], object] | None = None
 
     def run(self) -> list[Result]:
         """A result for each plan. All ranks call this, and all get them."""
@@ -53,7 +54,7 @@ class Execution:
             timeline = engine.timeline if isinstance(engine, TracedEngine) else None
             evolution = Evolution(variants, engine, router, self.ranks, timeline)
             self._begin(evolution, engine, checkpointer)
-            seconds = self._evolve(evolution, checkpointer)
+            seconds = self._evolve(evolution, engine, checkpointer)
             if hang := checkpointer.hung_call():
                 self._undo(hang, checkpointer)
                 if timeline:
@@ -95,7 +96,7 @@ class Execution:
             evolution.start()
         self.on_generation(evolution.generation)
 
-    def _evolve(self, evolution: Evolution, checkpointer: Checkpointer) -> float:
+    def _evolve(self, evolution: Evolution, engine: Engine, checkpointer: Checkpointer) -> float:
         """Returns the host's seconds in this loop, those before a resume included."""
         began = time.perf_counter() - (
             checkpointer.resumed.host_seconds if checkpointer.resumed else 0
@@ -103,13 +104,29 @@ class Execution:
         while (
             evolution.generation < self.plans[0].settings.generations
             and not evolution.has_reached_target()
+            and not evolution.has_spent_budget()
             and not self.stopper.should_stop()
         ):
             checkpointer.keep(evolution, time.perf_counter() - began, self.stopper.agreed_seconds)
             evolution.next_generation()
             self.on_generation(evolution.generation)
+            if self.callback and self._is_told_to_stop(self.callback, evolution, engine):
+                self.stopper.reason = "callback"
+                break
         evolution.end_block()
         return time.perf_counter() - began
+
+    def _is_told_to_stop(
+        self, callback: Callable[[Progress], object], evolution: Evolution, engine: Engine
+    ) -> bool:
+        best = best_of(engine.snapshot(), self.ranks, None)
+        try:
+            answer = callback(
+                Progress(best.x, best.value, evolution.generation, evolution.evaluations())
+            )
+        except StopIteration:
+            answer = True
+        return any(self.ranks.gather(bool(answer)))
 
     def _undo(self, hang: str, checkpointer: Checkpointer) -> None:
         self.stopper.poll()  # The loop may have ended before it next asked.

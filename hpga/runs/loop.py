@@ -11,6 +11,7 @@ from hpga.algorithms.state import Integers, Snapshot
 from hpga.algorithms.steps import Algorithm, Stage, Superstep
 from hpga.engines.engine import Engine
 from hpga.evolution.rules import Floats
+from hpga.evolution.selection import is_better
 from hpga.islands.migration import Mask, MigrantRouter
 from hpga.runs.accounts import Accounts
 from hpga.runs.checkpoints import State
@@ -79,6 +80,16 @@ class Evolution:
             return False
         return any(self._ranks.gather(bool((self._engine.snapshot().best_value <= target).any())))
 
+    def has_spent_budget(self) -> bool:
+        """All ranks call this: whether another generation could pass `max_evaluations`."""
+        if (budget := self._settings.max_evaluations) is None:
+            return False
+        return self.evaluations() + self._variants[0].plan.most_evaluations > budget
+
+    def evaluations(self) -> int:
+        """All ranks call this."""
+        return sum(self._ranks.gather(int(self._engine.snapshot().evaluations.sum())))
+
     def sums(self) -> dict[str, Integers]:
         """What a checkpoint keeps beside the islands and the history."""
         return self.accounts[0].arrays() | {"migrants": self._migrants}
@@ -93,8 +104,22 @@ class Evolution:
         for accounts in self.accounts:
             accounts.broadcast_settings()
         self._follow((Stage.START, Stage.SETUP, *_SWAP))
+        if self._settings.x0 is not None and 0 in self._ranks.share(self._settings.islands):
+            self._plant(np.array(self._settings.x0))
         self._end_generation()
         self.end_block()
+
+    def _plant(self, x0: Floats) -> None:
+        """From outside, so its evaluation is counted and takes no simulated time."""
+        plan, islands = self._variants[0].plan, self._engine.snapshot()
+        islands.genes[0, 0, : len(x0)] = plan.genes_near(x0)
+        point = plan.points_of(islands.genes[0, :1])
+        value = islands.fitness[0, 0] = plan.objective(point)[0]
+        islands.evaluations[0] += 1
+        islands.nan_evaluations[0] += math.isnan(value)
+        if is_better(value, islands.best_value[0]):
+            islands.best_value[0], islands.best_cell[0], islands.best_x[0] = value, 0, point[0]
+        self._engine.restore(islands)
 
     def capture(self) -> State:
         """All that a checkpoint holds. It is valid until the next generation."""

@@ -26,6 +26,7 @@ def prepare(settings: Settings, options: HostOptions, ranks: Ranks) -> Plan:
         check_fits(estimate_bytes(settings, plan, options, ranks), free_bytes, settings)
         _check_placement(settings)
         _check_cycles(plan)
+        _check_start(plan)
     return plan
 
 
@@ -59,6 +60,23 @@ def _check_placement(settings: Settings) -> None:
             f"{machine.core_groups:,}. Raise machine.network.supernodes, or let islands take "
             "turns by setting core_groups."
         )
+
+
+def _check_start(plan: Plan) -> None:
+    settings, objective = plan.settings, plan.objective
+    first = settings.islands * plan.cells + (settings.x0 is not None)
+    if settings.max_evaluations and settings.max_evaluations < first:
+        raise InputError(
+            f"max_evaluations = {settings.max_evaluations:,}: the random generation alone takes "
+            f"{first:,}. Use fewer islands."
+        )
+    if settings.x0 is not None and len(settings.x0) != objective.dim:
+        raise InputError(f"x0 has {len(settings.x0):,} numbers, and dim is {objective.dim:,}")
+    for j, (low, x, high) in enumerate(
+        zip(objective.lower, settings.x0 or (), objective.upper, strict=False)
+    ):
+        if not low <= x <= high:
+            raise InputError(f"x0[{j}] = {x:g} is outside its bounds, {low:g}:{high:g}")
 
 
 def _check_cycles(plan: Plan) -> None:

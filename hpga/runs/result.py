@@ -160,6 +160,16 @@ class Population:
         return is_same_fitness and np.array_equal(self.genes, other.genes)
 
 
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """What a `callback` is given after each generation, with SciPy's names."""
+
+    x: NDArray[np.float64]
+    fun: float
+    nit: int
+    nfev: int
+
+
 def gene_bytes(island: NDArray[Any]) -> bytes:
     """One island's genes as little-endian 64-bit words, as `population_sha256` hashes them."""
     return island.astype("<f8" if island.dtype.kind == "f" else "<u8").tobytes()
@@ -233,6 +243,33 @@ class Result(Versioned, arbitrary_types_allowed=True):
     def nfev(self) -> int:
         """The number of evaluations of the objective, on all islands."""
         return self.counts.evaluations
+
+    @property
+    def nit(self) -> int:
+        """The generations that are done."""
+        return self.generations
+
+    @property
+    def success(self) -> bool:
+        """Whether it ended, found a value, and reached any target. It proves no optimum."""
+        return not (self.stopped or self.reached_target is False) and self.fun < math.inf
+
+    @property
+    def message(self) -> str:
+        """Why it ended."""
+        if self.stopped:
+            return f"Stopped by {self.stopped}."
+        if not self.fun < math.inf:
+            return "No point had a finite value."
+        if self.reached_target:
+            return "Reached the target."
+        budget, each = (
+            self.settings.max_evaluations,
+            self.settings.islands * self.settings.individuals,
+        )
+        is_spent = budget and (self.nit < self.settings.generations or self.nfev + each > budget)
+        ending = "Spent max_evaluations" if is_spent else "Ran all the generations"
+        return f"{ending}{' without reaching the target' if self.reached_target is False else ''}."
 
     def __eq__(self, other: object) -> bool:
         """Whether two runs gave the same result, however they were hosted or watched."""

@@ -6,7 +6,7 @@ It names each algorithm's code without importing it, so that `--help` loads noth
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Final, Literal
+from typing import Any, Final, Literal
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,13 @@ class Registration:
 _INDEPENDENT_RUNS: Final = {"migration.topology": "isolated"}
 _OF_THE_MESH: Final = ("neighborhood", "torus", "exchange")
 _OF_BITS: Final = ("encoding", "decoder", "bits_per_gene", "wire", "crossover", "mutation")
-_NOT_ON_THE_MPE: Final = (*_OF_THE_MESH, "spawn", "mutation.when")
-_NOT_ON_REAL_NUMBERS: Final = (*_OF_THE_MESH, *_OF_BITS, "selection")
+_NOT_ON_THE_MPE: Final = (*_OF_THE_MESH, "spawn", "mutation.when", "operators")
+_NOT_ON_REAL_NUMBERS: Final = (*_OF_THE_MESH, *_OF_BITS, "selection", "operators")
+_OF_OPERATORS: Final[dict[str, Any]] = {
+    "plan": "hpga.algorithms.real.plan:RealPlan",
+    "algorithm": "hpga.algorithms.real.algorithm:real",
+}
+_KEEPING_THE_BETTER: Final = "The objective and keeping the better."
 _PHASES_ON_THE_MPE: Final = {
     "setup": "Broadcasting the settings; making and evaluating the random generation.",
     "evaluate": "Decoding and the objective.",
@@ -50,6 +55,7 @@ ALGORITHMS: Final = {
         "the paper's Algorithm 2",
         plan="hpga.algorithms.cellular.plan:CellularPlan",
         algorithm="hpga.algorithms.cellular.algorithm:cellular",
+        ignores=("operators",),
     ),
     "master-slave": Registration(
         "the paper's Algorithm 1, evaluated by the CPEs",
@@ -88,9 +94,25 @@ ALGORITHMS: Final = {
         phase_meanings={
             "exchange": "Broadcasting the best and the worst.",
             "breed": "Jaya's equation.",
-            "evaluate": "The objective and keeping the better.",
+            "evaluate": _KEEPING_THE_BETTER,
         },
         ignores=_NOT_ON_REAL_NUMBERS,
+    ),
+    "real": Registration(
+        "a cellular algorithm on real numbers, which takes your own operators",
+        **_OF_OPERATORS,
+        phase_meanings={"breed": "The operators.", "evaluate": _KEEPING_THE_BETTER},
+        ignores=(*_OF_BITS, "selection"),
+    ),
+    "de": Registration(
+        "self-adapting differential evolution among neighbours",
+        **_OF_OPERATORS,
+        defaults={"islands": 1, "migration.every": 10},
+        phase_meanings={
+            "breed": "The difference and the crossover.",
+            "evaluate": _KEEPING_THE_BETTER,
+        },
+        ignores=(*_OF_BITS, "selection", "operators"),
     ),
 }
 

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from hpga.problems.settings import ProblemSettings
 from hpga.settings.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, check_algorithm
 from hpga.settings.graphs import Topology, as_topology
-from hpga.settings.limits import MAX_GENERATIONS, MAX_ISLANDS, MAX_POPULATION
+from hpga.settings.limits import MAX_EVALUATIONS, MAX_GENERATIONS, MAX_ISLANDS, MAX_POPULATION
 from hpga.settings.placement import Placement
 from swkit.inputs.settings import Section
 from swkit.inputs.units import AnyCase, Count, Duration, Real
@@ -18,6 +19,11 @@ from swsim.internal import CoreKind
 
 Probability = Annotated[Real, Field(ge=0, le=1)]
 UserPath = Annotated[Path, AfterValidator(user_path)]
+
+
+def _as_point(given: Any) -> Any:
+    """From "1,2,3", a list or an array."""
+    return given.split(",") if isinstance(given, str) else np.atleast_1d(given).tolist()
 
 
 class Selection(Section):
@@ -45,6 +51,19 @@ class Mutation(Section):
     """The unit."""
     when: Annotated[Literal["after", "before"], AnyCase] = "after"
     """Whether the winner mutates after the comparison with the child, or the child before it."""
+
+
+class Operators(Section):
+    """The user's own functions on real numbers, each as FILE.py:NAME."""
+
+    selection: str | None = None
+    """Chooses a parent among the neighbours."""
+    crossover: str | None = None
+    """Makes a child of two parents."""
+    mutation: str | None = None
+    """Changes that child."""
+    update: str | None = None
+    """Makes the child from the cell and its neighbours, in place of the other three."""
 
 
 class Migration(Section):
@@ -88,6 +107,10 @@ class Settings(ProblemSettings):
     """Simulated core groups. With fewer than the islands need, they take turns."""
     generations: Annotated[Count, Field(ge=0, le=MAX_GENERATIONS)] = 2000
     """Generations after the random one."""
+    max_evaluations: Annotated[Count, Field(ge=1, le=MAX_EVALUATIONS)] | None = None
+    """End before a generation that could pass so many evaluations, on all islands together."""
+    x0: Annotated[tuple[Real, ...], BeforeValidator(_as_point)] | None = None
+    """A point that replaces the first individual of the random generation."""
     target: Real | None = None
     """End with the first generation whose best value is at most this."""
     seed: Annotated[Count, Field(ge=0, lt=2**63)] = 1
@@ -121,6 +144,9 @@ class Settings(ProblemSettings):
     selection: Selection = Selection()
     crossover: Crossover = Crossover()
     mutation: Mutation = Mutation()
+    operators: Operators = Operators()
+    own_operators: Any = Field(default={}, exclude=True, repr=False)
+    """The functions themselves, by role. They are never stored."""
     migration: Migration = Migration()
     offload: Offload = Offload()
 

@@ -6,18 +6,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from hpga.operators.operator import PARAMETERS_OF, ChosenOperator, choose_operator
 from hpga.problems.catalog import choose_problem
 from hpga.problems.settings import ProblemSettings
 from hpga.settings.algorithms import ALGORITHMS, DEFAULT_ALGORITHM
 from hpga.settings.graphs import is_graph
 from hpga.settings.layers import MACHINE_KEYS, MACHINE_PREFIX, Origins, dotted, machine_of, merge
+from hpga.settings.limits import MAX_GENERATIONS
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.presets import TUNED, with_tuned_rate
 from swkit.errors import InputError, located_at
 from swkit.inputs.settings import check_keys, dotted_fields, flatten, validate
 from swkit.inputs.units import fold
 
-_NOT_KEYS = (MACHINE_PREFIX, "own_problem")
+_NOT_KEYS = (MACHINE_PREFIX, "own_problem", "own_operators")
 _RUN_KEYS = [key for key, _ in dotted_fields(Settings) if not key.startswith(_NOT_KEYS)]
 _HOST_KEYS = list(HostOptions.model_fields)
 _KNOWN_KEYS = [*_RUN_KEYS, *_HOST_KEYS, *MACHINE_KEYS]
@@ -55,7 +57,15 @@ def as_given(file: Path | None, *layers: Mapping[str, Any]) -> dict[str, Any]:
     values, origins = merge(file, layers, _KNOWN_KEYS)
     if origin := origins.get("problem"):
         values["problem"] = choose_problem(values["problem"], origin.file.parent).name
+    in_files = {key: origins[key] for key in values if origins[key]}
+    own = _own_operators({key: values[key] for key in in_files}, in_files)
+    values |= {f"operators.{role}": each.name for role, each in own.items()}
     return {key: value for key, value in values.items() if key not in _HOST_KEYS}
+
+
+def given_keys(file: Path | None, *layers: Mapping[str, Any]) -> list[str]:
+    """Those that were set. A file that is a pipe cannot be read again, and is left out."""
+    return list(merge(file if file and file.is_file() else None, layers, _KNOWN_KEYS)[0])
 
 
 @contextmanager
@@ -103,6 +113,9 @@ def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
     if is_graph(graph):
         given = {"islands": len(graph), **given}
     defaults = dict(choice.defaults)
+    if own := _own_operators(given, origins):
+        defaults["algorithm"] = "real"
+        given |= {"own_operators": own} | {f"operators.{role}": own[role].name for role in own}
     name = fold(given.get("algorithm", defaults.get("algorithm", DEFAULT_ALGORITHM)))
     if isinstance(name, str) and name in ALGORITHMS:  # Any other is refused below.
         defaults |= ALGORITHMS[name].defaults
@@ -119,4 +132,17 @@ def _with_defaults(given: dict[str, Any], origins: Origins) -> Settings:
     settings = validate(Settings, {**defaults, **preset, **given}, origins)
     if is_graph(graph) and len(graph) != settings.islands:
         raise InputError(f"the topology has {len(graph)} nodes for {settings.islands} islands")
+    if settings.max_evaluations and "generations" not in given:
+        most = settings.max_evaluations // (settings.islands * settings.individuals) - 1
+        settings = settings.model_copy(update={"generations": min(max(most, 0), MAX_GENERATIONS)})
     return with_tuned_rate(settings) if is_tuned and "mutation.rate" not in given else settings
+
+
+def _own_operators(given: Mapping[str, Any], origins: Origins) -> dict[str, ChosenOperator]:
+    chosen = {}
+    for role in PARAMETERS_OF:
+        if (key := f"operators.{role}") in given:
+            with located_at(origin := origins.get(key)):
+                folder = origin.file.parent if origin else Path()
+                chosen[role] = choose_operator(role, given[key], folder)
+    return chosen

@@ -1,6 +1,7 @@
 """HPGA as a workload for sweeps, sensitivities and comparisons."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from hpga.algorithms.catalog import make_plan
 from hpga.algorithms.plan import Plan
 from hpga.problems.catalog import choose_problem
+from hpga.problems.objective import Objective
 from hpga.problems.own.probing import Sample, first_difference, probe_points
 from hpga.problems.own.problem import Source
 from hpga.runs.consistency import check_same_run, declared_cost
@@ -25,6 +27,8 @@ from swkit.host.stopping import Stopper
 from swkit.inputs.settings import Section, validate
 from swkit.inputs.units import Real
 from swsim.internal import (
+    BEST_VALUE,
+    ERROR,
     PARAMETERS,
     WORK_DONE,
     Case,
@@ -46,6 +50,7 @@ _THROUGHPUT: Final = Metric(
     "evaluations-per-second", "evaluations a simulated second", ",.0f", True
 )
 TIME_TO_TARGET: Final = Metric("seconds-to-target", "simulated seconds to the target", ".5g")
+_THINNING: Final = 0.02
 
 
 class _Goal(Section):
@@ -59,20 +64,42 @@ def read_result(result: Result, target: float | None) -> Reading:
         **common_metrics(result),
         WORK_DONE: result.counts.evaluations,
         _THROUGHPUT.name: result.counts.evaluations / seconds,
+        BEST_VALUE.name: result.fun if math.isfinite(result.fun) else None,
+        ERROR.name: result.best.error if math.isfinite(result.fun) else None,
     }
     if target is not None:
         reached = result.history[result.history["best_value"] <= target]["simulated_seconds"]
         metrics[TIME_TO_TARGET.name] = float(reached[0]) if len(reached) else None
         metrics[WORK_DONE] = 1 if len(reached) else None
-    work: dict[str, int | str] = {
-        "problem": settings.problem,
-        "dim": settings.dim,
+    size: dict[str, int | str] = {
         "individuals": settings.islands * settings.individuals,
-        # To reach a target is one job, however many generations it takes.
-        "generations": result.generations if target is None else "until the target",
+        "generations": result.generations,
     }
+    # To reach a target or to spend a budget is one job, whatever does it.
+    if target is not None:
+        size = dict.fromkeys(size, "as many as reach the target")
+    elif result.message.startswith("Spent"):
+        size = dict.fromkeys(size, f"as many as make {settings.max_evaluations:,} evaluations")
+    work: dict[str, int | str] = {"problem": settings.problem, "dim": settings.dim, **size}
     # A study keeps no histories: there may be thousands of points.
     return Reading(result.model_copy(update={"history": result.history[:0].copy()}), metrics, work)
+
+
+def _search_of(result: Result, objective: Objective) -> dict[str, Any]:
+    """Its history, thinned to generations that are about 2% apart and that gain."""
+    history, settings = result.history, result.settings
+    count = 1 + math.ceil(math.log(len(history)) / _THINNING)
+    rows = history[np.unique(np.geomspace(1, len(history), count).round().astype(int) - 1)]
+    is_kept = np.append(True, rows["best_value"][1:] != rows["best_value"][:-1])
+    is_kept[-1] = True
+    return {
+        "problem": f"{settings.problem} {settings.dim} {settings.bounds}",
+        "optimum": objective.optimum,
+        "target": settings.target,
+        "values": rows["best_value"][is_kept].tolist(),
+        "evaluations": rows["evaluations"][is_kept].tolist(),
+        "seconds": rows["simulated_seconds"][is_kept].tolist(),
+    }
 
 
 def mpe_time(result: Result) -> tuple[dict[str, float], bool]:
@@ -94,7 +121,7 @@ def workload_in_file(given: Path | Mapping[str, Any], folder: Path) -> "HpgaWork
 
 def find_metric(name: str, target: float | None) -> Metric:
     """The metric called `name`. Raises `InputError` if there is none, or if it lacks its target."""
-    metric = choose_metric(name, _THROUGHPUT, TIME_TO_TARGET)
+    metric = choose_metric(name, _THROUGHPUT, TIME_TO_TARGET, ERROR, BEST_VALUE)
     if metric is TIME_TO_TARGET and target is None:
         raise InputError("seconds-to-target needs the value to reach: add --target VALUE")
     return metric
@@ -119,14 +146,16 @@ class HpgaWorkload:
         """The problem, the size of the run and the machine, and any doubt about its cost."""
         base, source = self.base, self.base.own_problem
         has_no_cost = isinstance(source, Source) and source.problem.cost is None
+        size = f"{base.islands:,} islands, {base.generations:,} generations"
+        if base.max_evaluations and "generations" not in self.given:
+            size = f"{base.max_evaluations:,} evaluations"
         return (
-            f"{base.problem} at D = {base.dim}, {base.islands:,} islands, "
-            f"{base.generations:,} generations on {base.machine.name}"
+            f"{base.problem} at D = {base.dim}, {size} on {base.machine.name}"
             f"{' (evaluation time is a placeholder)' if has_no_cost else ''}"
         )
 
     def metric(self, name: str) -> Metric:
-        """Beside the common ones, there are the throughput and the time to the target."""
+        """Beside the common ones, there are throughput, the time to the target, and quality."""
         return find_metric(name, self.base.target)
 
     def check_keys(self, keys: Iterable[str]) -> None:
@@ -134,8 +163,8 @@ class HpgaWorkload:
         check_setting_keys(keys)
 
     def is_text(self, key: str) -> bool:
-        """True of the problem, the bounds and the machine."""
-        return key in ("problem", "bounds", "machine")
+        """True of the problem, the bounds, the machine and the operators."""
+        return key in ("problem", "bounds", "machine", "x0") or key.startswith("operators.")
 
     def seeds(self, repeats: int) -> tuple[str, Sequence[int]]:
         """Consecutive seeds, from that of `base`."""
@@ -146,7 +175,7 @@ class HpgaWorkload:
         settings, _ = resolve(None, self.given, changes)
         plan, mesh = prepare(settings, HostOptions(), Ranks()), settings.machine.mesh
         exclude = {"machine": digest_exclusions(settings.machine)}
-        digest = plan.objective.digest
+        digest = plan.digest
         text = f"{digest} {settings.model_dump_json(exclude=exclude)}"
         fingerprint = family = hashlib.sha256(text.encode()).hexdigest()
         # Where the objective is a simulated time, the machine steers the evolution too.
@@ -205,5 +234,6 @@ def _recorded(plan: Plan, reads: Reads) -> Plan:
 
 
 def _reading(result: Result, plan: Plan, reads: Reads) -> Reading:
-    result = result.model_copy(update={"settings": plan.settings})
-    return replace(read_result(result, plan.settings.target), unread=reads.unused)
+    result = result.model_copy(update={"settings": plan.stored_settings})
+    reading = read_result(result, plan.settings.target)
+    return replace(reading, unread=reads.unused, search=_search_of(result, plan.objective))

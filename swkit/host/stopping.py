@@ -12,7 +12,7 @@ from typing import Final, Literal
 from swkit.errors import InputError
 from swkit.host.ranks import Ranks
 
-Reason = Literal["SIGINT", "SIGTERM", "max-wall"]
+Reason = Literal["SIGINT", "SIGTERM", "max-wall", "callback"]
 
 # Ranks must all stop at one turn of the loop. Asking each other at every turn would slow them.
 _SECONDS_BETWEEN_POLLS: Final = 0.2

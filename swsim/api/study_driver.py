@@ -19,6 +19,7 @@ from swkit.storage.folders import holding_folder, replacing_result
 from swsim.records.studies import Comparison, DesignStudy, Sensitivity, Study, Sweep
 from swsim.studies.designs import designs_to_run, run_designs
 from swsim.studies.journal import Journal
+from swsim.studies.quality import QUALITY_METRICS
 from swsim.studies.runner import Runner
 from swsim.studies.sensitivities import SENSITIVITY_POINTS, run_sensitivity
 from swsim.studies.study_files import read_study_file
@@ -68,7 +69,8 @@ class StudyDriver:
 
     def sensitivity(self, workload: Workload, metric_name: str) -> Sensitivity:
         """Try every parameter, and save in any `out` folder. See `swsim.sensitivity`."""
-        metric = workload.metric(metric_name)
+        if (metric := workload.metric(metric_name)) in QUALITY_METRICS:
+            raise InputError(f"the machine's costs do not move {metric.name}: use a sweep")
         check_ranks_agree(world(), {"metric": metric.name})
         with self._holding("sensitivity", workload) as folder:
             with self._runner("sensitivity", workload, SENSITIVITY_POINTS, folder) as runner:

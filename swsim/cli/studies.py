@@ -69,7 +69,8 @@ def study_commands(
     app = typer.Typer()
     names = ", ".join(filter(None, [_METRICS, own_metrics]))
     metric = {"metric": text_option("NAME", f"One of {names}.", "cycles")}
-    metrics = {"metric": text_option("A,B", f"Any of {names}. Several have a front.", "cycles")}
+    several = f"Any of {names}. Several have a front.  [default: cycles]"
+    metrics = {"metric": Annotated[list[str] | None, typer.Option(metavar="A,B", help=several)]}
     study_options = {**run_options, "resume": _RESUME}
     run_study = partial(_run_study, package.__name__)
 
@@ -95,6 +96,8 @@ def study_commands(
         from swkit.inputs.grid import parse_vary
         from swkit.inputs.settings import parse_assignments
 
+        if flags.get("metric"):
+            flags["metric"] = ",".join(flags["metric"])
         flags["limit"] = parse_assignments(limits or (), "--limit")
         work = partial(package.sweep, vary=parse_vary(vary), repeats=repeats, progress=True)
         run_study(work, of_program(flags), form, as_json)

@@ -67,6 +67,40 @@ class Point(Record):
         return {key: value for key, value in serialize(self).items() if key not in absent}
 
 
+class Band(NamedTuple):
+    """The quartiles, over some runs, of their best so far."""
+
+    places: list[float]
+    low: list[float]
+    middle: list[float]
+    high: list[float]
+
+
+class Quality(Record):
+    """The answers that the repeats of one point found, by `error` or `best-value`."""
+
+    set: Mapping[str, Any]
+    problem: str = Field(exclude=True, repr=False)
+    name: str = Field(exclude=True, repr=False)
+    """These two are `set` in words: the keys that choose the problem, and the rest."""
+    best: float
+    median: float
+    worst: float
+    mean: float
+    deviation: float | None
+    p_value: float | None
+    """Of a rank test against the first point with the same problem, corrected for their number."""
+    verdict: Literal["better", "worse", "tied"] | None
+    level: float
+    """The same for all points of a problem: the target, or what most runs of each reach."""
+    reached: int
+    """How many runs did. The next three are the median cost of that, if most did."""
+    evaluations: float | None
+    cycles: float | None
+    joules: float | None
+    bands: Mapping[str, Band] = Field(exclude=True, repr=False)
+
+
 class Sweep(Study):
     """What `sweep` returns: a run for every point of a grid."""
 
@@ -92,6 +126,8 @@ class Sweep(Study):
     """The varied keys that no point read."""
     no_effect: list[str] = Field(default=[])
     """The other axes along which neither the metric nor any cycle changed."""
+    quality: list[Quality] = Field(default=[], repr=False)
+    """Empty unless a metric is `error` or `best-value`."""
     points: list[Point] = Field(repr=False)
     """In the grid's order, in which the last axis moves fastest."""
 
@@ -150,6 +186,9 @@ class ComparedResult(Record):
     """Relative to the first result: 0.1 is 10% more."""
     work_differs: str | None
     """How its work differs from that of the first result, if it does."""
+    joules: float | None = None
+    """None if its release counted no energy."""
+    area_mm2: float | None = None
 
 
 class Comparison(Study):

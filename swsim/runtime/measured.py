@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from swsim.machine.pricing import Cost
 from swsim.records.counters import COUNTERS
-from swsim.records.ledger import BARRIER, CAUSES, COMPUTE
+from swsim.records.ledger import BARRIER, CAUSES, COMPUTE, IDLE
 
 INSTRUCTIONS: Final = "instructions"
 
@@ -53,6 +53,12 @@ class Measured(NamedTuple):
         total, work_cycles = sum(by_cause), max(self.cost.cycles, 1)
         cost = Cost(total, *(part * total // work_cycles for part in self.cost[1:]))
         return self._replace(cost=cost, by_cause=by_cause)
+
+    def idle_at_a_barrier(self) -> "Measured":
+        """With its idle cycles as a wait for the others, as they are within a step."""
+        by_cause = list(self.by_cause)
+        by_cause[BARRIER], by_cause[IDLE] = by_cause[BARRIER] + by_cause[IDLE], 0
+        return self._replace(by_cause=by_cause)
 
     def times(self, factor: float) -> "Measured":
         """Each count is rounded, unless the factor is whole."""

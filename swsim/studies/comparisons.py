@@ -9,7 +9,8 @@ from swkit.errors import InputError
 from swkit.inputs.settings import flatten
 from swsim.records.ledger import CAUSES, listed_causes
 from swsim.records.studies import ComparedResult, Comparison, Metric
-from swsim.studies.metrics import PRICED_METRICS
+from swsim.studies.metrics import AREA, PRICED_METRICS
+from swsim.studies.quality import lack_of
 from swsim.studies.workload import Reading, failing_status, work_difference
 
 
@@ -33,14 +34,19 @@ def compare_readings(
     for name, reading in zip(names, readings, strict=True):
         if metric in PRICED_METRICS and reading.metrics[metric.name] is None:
             raise InputError(f"{name} is of a release that counted no energy. Run it again.")
+        if lack := lack_of(reading, [metric]):
+            raise InputError(f"{name}: {lack}")
     base_name, base = names[0], readings[0]
     base_value = base.metrics[metric.name]
     entries = []
     for name, reading in zip(names, readings, strict=True):
         value = reading.metrics[metric.name]
-        change = None if value is None or not base_value else value / base_value - 1
+        change = None if value is None or not base_value else (value - base_value) / abs(base_value)
         work = work_difference(reading.work, base.work)
-        entries.append(ComparedResult(name=name, value=value, change=change, work_differs=work))
+        priced = {"joules": reading.metrics["energy"], "area_mm2": reading.metrics[AREA.name]}
+        entries.append(
+            ComparedResult(name=name, value=value, change=change, work_differs=work, **priced)
+        )
     settings = _side_by_side([_settings(reading) for reading in readings], absent=None)
     cycles = [reading.result.cycles for reading in readings]
     phases = _side_by_side([each.by_phase for each in cycles], absent=0)

@@ -84,6 +84,11 @@ def run_designs(runner: Runner, file: StudyFile) -> DesignStudy:
         *_winners(goals, designs, values),
         front_finding([names[place] for place in front], len(names), of_front),
         *doubts,
+        *(
+            f"{name!r} is priced in the SW26010's 28 nm process, and the real Pro has a newer one."
+            for name, design in file.designs.items()
+            if design.machine.name == "sw26010-pro"
+        ),
         *not_priced_finding(
             list(dict.fromkeys(key for each in designs for key in each.not_priced))
         ),

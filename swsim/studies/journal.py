@@ -50,7 +50,8 @@ class Journal:
                 if case := wanted.get(point := entry["point"]):
                     result = _result_of(entry, case.result_type or workload.result_type)
                     later = entry.get("evidence", {}), entry.get("unread", ())
-                    reading = Reading(result, entry["metrics"], entry["work"], *later)
+                    search = entry.get("search", {})
+                    reading = Reading(result, entry["metrics"], entry["work"], *later, search)
                     is_current = result.model_version == MODEL_VERSION and result.energy is not None
                     if is_current and (point in self._added or workload.still_holds(case, reading)):
                         found[point] = reading

@@ -75,6 +75,10 @@ def read_study_file(path: Path) -> StudyFile:
     with located_at(origin_of("machine")):
         base_file = str(find_machine(table.get("machine", DEFAULT_MACHINE), path.parent))
         baseline = _design({}, base_file, path.parent, lambda _: origin_of("machine"))
+    for name, given in named_tables("designs").items():
+        if rest := next((key for key in given if key[:1].isdigit()), None):
+            hint = f'a name with a dot needs quotes, as in [designs."{name}.{rest}"]'
+            raise InputError(f"{origin_of('designs', name)}: {hint}")
     designs = {
         name: _design(given, base_file, path.parent, partial(origin_of, "designs", name))
         for name, given in named_tables("designs").items()

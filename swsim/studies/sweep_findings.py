@@ -39,7 +39,7 @@ def best_finding(best: Point, value: float, axes: Axes, metric: Metric, more: st
 
 
 def _spread(values: Sequence[float]) -> float:
-    return (max(values) - min(values)) / (max(values) or 1)
+    return (max(values) - min(values)) / (max(map(abs, values)) or 1)
 
 
 def shape_findings(

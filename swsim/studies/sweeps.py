@@ -12,6 +12,7 @@ from swsim.machine.area import AS_GIVEN, Factors, chip_mm2
 from swsim.machine.description import Machine
 from swsim.records.studies import Metric, Point, Sweep
 from swsim.studies.metrics import AREA, priced_metrics
+from swsim.studies.quality import QUALITY_METRICS, lack_of, qualities, quality_findings
 from swsim.studies.runner import Runner
 from swsim.studies.sweep_findings import (
     best_finding,
@@ -71,6 +72,10 @@ def run_sweep(workload: Workload, runner: Runner, axes: Axes, repeats: int, goal
         else next(ran)
         for place in range(len(plan))
     ]
+    outcomes = [
+        Failure(lack) if isinstance(x, Reading) and (lack := lack_of(x, goals.shown)) else x
+        for x in outcomes
+    ]
 
     def priced(factors: Factors) -> list[Values]:
         runs = [
@@ -90,6 +95,12 @@ def run_sweep(workload: Workload, runner: Runner, axes: Axes, repeats: int, goal
     means = priced(AS_GIVEN)
     front = set(goals.front(means)) if len(goals.metrics) > 1 else None
     work = next((outcome.work for outcome in outcomes if isinstance(outcome, Reading)), {})
+    judged = next((each for each in goals.metrics if each in QUALITY_METRICS), None)
+    if judged:  # Each problem is judged by itself.
+        work = {key: size for key, size in work.items() if key not in ("problem", "dim")}
+    quality = (
+        qualities(plan[::repeats], repeat_groups(outcomes, repeats), axes, judged) if judged else []
+    )
     points = [
         _point(changes, outcome, goals, work, means[place // repeats]).model_copy(
             update={"is_pareto": None if front is None else place // repeats in front}
@@ -115,11 +126,12 @@ def run_sweep(workload: Workload, runner: Runner, axes: Axes, repeats: int, goal
     )
     findings = [
         *idle_findings(points, axes, unread, no_effect),
-        *shape_findings(measured, axes, moving, metric, flat),
+        *(shape_findings(measured, axes, moving, metric, flat) if metric != judged else []),
+        *(quality_findings(quality, judged, repeats) if judged else []),
         *(
             best_finding(firsts[best], means[best][other.name] or 0, axes, other)
             for other in goals.metrics[1:]
-            if (best := goals.best(means, other)) is not None
+            if other != judged and (best := goals.best(means, other)) is not None
         ),
         *(
             [front_finding([names[n] for n in sorted(front)], len(names), goals.metrics)]
@@ -147,6 +159,7 @@ def run_sweep(workload: Workload, runner: Runner, axes: Axes, repeats: int, goal
         flat=flat,
         unread=unread,
         no_effect=no_effect,
+        quality=quality,
         points=points,
     )
 

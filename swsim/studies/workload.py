@@ -26,6 +26,9 @@ class Reading:
     """Whatever lets its workload see, in a later process, that the user's code has changed."""
     unread: Sequence[str] = ()
     """The machine's parameters on which the run is known not to have depended."""
+    search: Mapping[str, Any] = field(default_factory=dict)
+    """If it minimised something: the `problem`, its `optimum` and any `target`, and three lists,
+    the best `values` after so many `evaluations` and `seconds`."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Final
 
 from hpga.algorithms import resident
 from hpga.algorithms.cellular.loops import CellularBatch
-from hpga.algorithms.cellular.plan import HAS_MUTANT, MAX_FLIPS, CellularPlan
+from hpga.algorithms.cellular.plan import HAS_MUTANT, MAX_FLIPS, CellularPlan, NeighborlyPlan
 from hpga.algorithms.resident import ResidentCpe, resident_algorithm
 from hpga.algorithms.steps import Algorithm, Count, Step
 from hpga.evolution.rules import PER_INDIVIDUAL
@@ -21,12 +21,11 @@ def cellular(plan: CellularPlan) -> Algorithm:
     flips = None if plan.rules.mutation_unit == PER_INDIVIDUAL else Count(MAX_FLIPS, _ONE_FLIP)
     # 13-16: Phase 1, initialisation.
     setup = Step("setup", initialise, CellularBatch.initialise)
-    routes = Step("setup", find_routes)
-    exchanging = exchange if settings.exchange == "registers" else exchange_through_memory
+    routes, exchanging = exchange_steps(plan)
     # 18-20: Phase 2, the main loop.
     generation = [
         # 23: for each of the eight neighbours.
-        Step("exchange", exchanging, after=routes if exchanging is exchange else None),
+        exchanging,
         # 24, 25: roulette wheel selection, and crossover.
         Step("breed", breed, CellularBatch.breed, after=routes),
     ]
@@ -47,6 +46,14 @@ def cellular(plan: CellularPlan) -> Algorithm:
     generation.append(resident.PICK_BEST_AND_WORST)
     # 31-34: migration, and 36, 37: Phase 3, submit. TLBO and Jaya have the same.
     return resident_algorithm(plan, Cell, CellularBatch, setup, generation, (routes,))
+
+
+def exchange_steps(plan: NeighborlyPlan) -> tuple[Step, Step]:
+    """The one that finds the routes, once, and the exchange itself."""
+    routes = Step("setup", find_routes)
+    if plan.settings.exchange == "registers":
+        return routes, Step("exchange", exchange, after=routes)
+    return routes, Step("exchange", exchange_through_memory)
 
 
 class Cell(ResidentCpe):

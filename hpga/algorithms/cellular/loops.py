@@ -19,10 +19,7 @@ class CellularBatch(BinaryBatch):
     def __init__(self, islands: Islands, max_islands: int) -> None:
         super().__init__(islands, max_islands)
         plan = self.plan
-        neighbors = np.zeros((plan.cells, 1 + len(plan.neighborhood.offsets)), np.int32)
-        for cell, row in enumerate(neighbors):
-            others = plan.neighborhood.neighbors(cell).values()
-            row[: 1 + len(others)] = len(others), *others
+        neighbors = plan.neighborhood.table
         wheel, parents = np.zeros(neighbors.shape[1]), np.zeros((plan.cells, 2), np.int64)
         # A child that is yet to mutate is decoded after that.
         self._breeding = neighbors, wheel, parents, plan.settings.mutation.when == "after"

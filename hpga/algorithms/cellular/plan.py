@@ -9,6 +9,7 @@ from hpga.algorithms.plan import (
     RESIDENT_FACTS,
     RESIDENT_SOURCES,
     BinaryPlan,
+    Plan,
     check_cpes_can_hold_individuals,
     check_record_can_travel,
 )
@@ -40,14 +41,11 @@ class Shift:
         return self.sends[0] - self.delivers[0], self.sends[1] - self.delivers[1]
 
 
-class CellularPlan(BinaryPlan):
+class NeighborlyPlan(Plan):
     """Adds the `neighborhood`, and the `shifts` that bring each cell its neighbours.
 
-    Raises InputError unless there is one individual for each CPE, and its neighbours fit the LDM.
+    Raises InputError unless there is one individual for each CPE.
     """
-
-    facts = *RESIDENT_FACTS, MAX_FLIPS, HAS_MUTANT
-    sources = *RESIDENT_SOURCES, "cellular.c"
 
     def __init__(self, settings: Settings, objective: Objective) -> None:
         check_cpes_can_hold_individuals(settings, objective)
@@ -62,23 +60,25 @@ class CellularPlan(BinaryPlan):
         self.slots = list(dict.fromkeys(delivered))
         """Whose record each slot holds: the neighbours', and then any that are only relayed."""
         self.rule = b"".join(map(self._packed, self.shifts, [*self.shifts[1:], None]))
-        slot_bytes = padding(machine)(self.record_bytes)
-        uses_memory = settings.exchange == "memory"
-        row_bytes = mesh.cols * stored_bytes(self.record_bytes, machine) if uses_memory else 0
+
+    def buffers(self, slot_bytes: int, best_purpose: str) -> tuple[list[Buffer], list[Buffer]]:
+        """Those that are kept, and those that pass, with so many bytes for each record."""
+        machine, offsets = self.machine, self.neighborhood.offsets
+        uses_memory = self.settings.exchange == "memory"
+        row_bytes = (
+            machine.mesh.cols * stored_bytes(self.record_bytes, machine) if uses_memory else 0
+        )
         kept = [
             Buffer("own", "own individual and child", slot_bytes),
             Buffer("child", "own individual and child", slot_bytes),
-            Buffer("best", "point and best point", self.best_bytes),
+            Buffer("best", best_purpose, self.best_bytes),
         ]
         passing = [
             Buffer("others", "neighbours", len(self.slots) * slot_bytes),
             Buffer("wheel", "neighbours", (len(offsets) + 1) * FLOAT_BYTES),
             Buffer("landing", "a row of the mesh", row_bytes),
         ]
-        needs = Needs(self.evaluation, slot_bytes, len(self.rule), kept, passing)
-        self.ldm = plan_ldm(machine, objective, needs)
-        if not uses_memory:
-            check_record_can_travel(self.record_bytes, "Lower the dimension, or set wire=packed.")
+        return kept, passing
 
     @property
     def cell_fields(self) -> Mapping[str, float]:
@@ -94,6 +94,27 @@ class CellularPlan(BinaryPlan):
         target = self.slots.index(shift.delivers)
         fields = lane, ends_with_barrier, *shift.sends, source, *shift.delivers, target
         return struct.pack("8b8x", *fields)
+
+
+class CellularPlan(NeighborlyPlan, BinaryPlan):
+    """Raises InputError unless a cell's neighbours fit the LDM."""
+
+    facts = *RESIDENT_FACTS, MAX_FLIPS, HAS_MUTANT
+    sources = *RESIDENT_SOURCES, "cellular.c"
+
+    def __init__(self, settings: Settings, objective: Objective) -> None:
+        super().__init__(settings, objective)
+        slot_bytes = padding(self.machine)(self.record_bytes)
+        buffers = self.buffers(slot_bytes, "point and best point")
+        needs = Needs(self.evaluation, slot_bytes, len(self.rule), *buffers)
+        self.ldm = plan_ldm(self.machine, objective, needs)
+        if settings.exchange == "registers":
+            check_record_can_travel(self.record_bytes, "Lower the dimension, or set wire=packed.")
+
+    @property
+    def most_evaluations(self) -> int:
+        """A winner that then mutates is evaluated again."""
+        return super().most_evaluations * (2 if self.settings.mutation.when == "after" else 1)
 
 
 def schedule(offsets: tuple[Offset, ...], has_diagonal_links: bool) -> tuple[Shift, ...]:
@@ -117,8 +138,9 @@ def _check_mesh(settings: Settings) -> None:
     mesh = settings.machine.mesh
     if settings.individuals != mesh.size:
         raise InputError(
-            f"population = {settings.population}: the cellular algorithm has one individual on "
-            f"each of the {mesh.size} CPEs. Use --algorithm master-slave, or another mesh."
+            f"population = {settings.population}: the {settings.algorithm} algorithm has one "
+            f"individual on each of the {mesh.size} CPEs. Use --algorithm master-slave, or "
+            "another mesh."
         )
     width = 1 + 2 * max(row for row, _ in NEIGHBORHOODS[settings.neighborhood])
     if settings.torus and min(mesh.rows, mesh.cols) < width:

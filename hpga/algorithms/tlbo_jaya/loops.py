@@ -20,7 +20,7 @@ from hpga.evolution.streams import BREED, INITIALISE, MUTATE, open_stream, unifo
 def random_point(stream: np.uint64, box: Floats, new: Floats) -> None:
     """A point drawn uniformly from the box."""
     for j in range(len(new)):
-        new[j] = _clip(box[0, j] + uniform(stream, j) * (box[1, j] - box[0, j]), box, j)
+        new[j] = clipped(box[0, j] + uniform(stream, j) * (box[1, j] - box[0, j]), box, j)
 
 
 @inlined
@@ -30,7 +30,7 @@ def teacher_move(
     """Equations 1 and 2: towards the teacher, and away from once or twice the mean."""
     for j in range(len(new)):
         factor = 2.0 if uniform(stream, 2 * j + 1) >= 0.5 else 1.0
-        new[j] = _clip(x[j] + uniform(stream, 2 * j) * (teacher[j] - factor * mean[j]), box, j)
+        new[j] = clipped(x[j] + uniform(stream, 2 * j) * (teacher[j] - factor * mean[j]), box, j)
 
 
 @inlined
@@ -40,7 +40,7 @@ def learner_move(
     """Equation 3: towards the partner, or away from it if `x` `is_ahead` with a better value."""
     sign = -1.0 if is_ahead else 1.0
     for j in range(len(new)):
-        new[j] = _clip(x[j] + uniform(stream, j) * (sign * (partner[j] - x[j])), box, j)
+        new[j] = clipped(x[j] + uniform(stream, j) * (sign * (partner[j] - x[j])), box, j)
 
 
 @inlined
@@ -51,11 +51,11 @@ def jaya_move(
     for j in range(len(new)):
         towards = uniform(stream, 2 * j) * (best[j] - abs(x[j]))
         away = uniform(stream, 2 * j + 1) * (worst[j] - abs(x[j]))
-        new[j] = _clip(x[j] + towards - away, box, j)
+        new[j] = clipped(x[j] + towards - away, box, j)
 
 
 @inlined
-def _clip(value: float, box: Floats, j: int) -> float:
+def clipped(value: float, box: Floats, j: int) -> float:
     """A NaN, which an overflow can leave, goes to the lower bound."""
     return min(value, box[1, j]) if value > box[0, j] else float(box[0, j])
 

@@ -8,6 +8,7 @@ from hpga.algorithms.plan import (
     RESIDENT_SOURCES,
     Plan,
     check_cpes_can_hold_individuals,
+    check_is_continuous,
     check_record_can_travel,
 )
 from hpga.evolution.wire import RealWire
@@ -47,6 +48,11 @@ class TlboJayaPlan(Plan):
         if is_tlbo:
             check_record_can_travel(self.record_bytes, "Lower the dimension.")
 
+    @property
+    def most_evaluations(self) -> int:
+        """TLBO has two stages."""
+        return super().most_evaluations * (2 if self.settings.algorithm == "tlbo" else 1)
+
 
 def pairing_of(generation: int, population: int) -> int:
     """The generation's pairing k, under which individual i learns from i + k + 1, wrapping round.
@@ -60,11 +66,7 @@ def pairing_of(generation: int, population: int) -> int:
 def _check(settings: Settings, objective: Objective) -> None:
     check_cpes_can_hold_individuals(settings, objective)
     name, cpes = settings.algorithm, settings.machine.mesh.size
-    if objective.steps is not None:
-        raise InputError(
-            f"{name} moves through real numbers, and {objective.name} has integer variables. "
-            "Use --algorithm cellular."
-        )
+    check_is_continuous(settings, objective)
     if settings.individuals > cpes:
         raise InputError(
             f"population = {settings.population}: {name} has one individual on a CPE, and a core "

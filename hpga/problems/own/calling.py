@@ -23,6 +23,10 @@ from swsim import InputError, Ops
 ASSUMED_FLOPS_PER_VARIABLE: Final = 10
 
 _MAX_COORDINATES_SHOWN: Final = 200
+_TRANSPOSED: Final = (
+    "It seems to take points as columns, as SciPy passes them. Here they are rows: "
+    "pass lambda x: fun(x.T)."
+)
 
 
 def own_objective(source: Source, lower: Floats, upper: Floats) -> Objective:
@@ -152,12 +156,28 @@ class PythonCaller(Caller):
 
     def _call_vectorized(self, points: Floats) -> Floats:
         try:
+            return self._call_on_rows(points)
+        except ObjectiveError as error:
+            if self._takes_columns(points):
+                error.args = (f"{error}\n{_TRANSPOSED}",)
+            raise
+
+    def _call_on_rows(self, points: Floats) -> Floats:
+        try:
             values = self._call(points, None)
         except ObjectiveError:
             for row, point in enumerate(points):
                 self._call(points[row : row + 1], point)
             raise
         return self._checked(values, None, len(points))
+
+    def _takes_columns(self, points: Floats) -> bool:
+        """Tried with a number of points that is not that of the variables."""
+        count = points.shape[1] + 1
+        with suppress(ObjectiveError):
+            self._checked(self._call(np.resize(points, (count, count - 1)).T, None), None, count)
+            return True
+        return False
 
     def _call(self, argument: Floats, point: Floats | None) -> Any:
         try:

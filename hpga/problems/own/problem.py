@@ -106,11 +106,7 @@ class FileSource:
 
         Raises InputError if the file cannot be run, or defines no such function or `Problem`.
         """
-        names = _names_in(self.path, self.digest)
-        found = names.get(self.attribute)
-        if self.attribute not in names:
-            hint = did_you_mean(self.attribute, names)
-            raise InputError(f"{self.path} defines nothing called {self.attribute!r}.{hint}")
+        found = defined_in(self.path, self.attribute, "the problem")
         if not (callable(found) or isinstance(found, Problem)):
             raise InputError(
                 f"{self.title} should be a function or an hpga.Problem, not {type(found).__name__}"
@@ -158,9 +154,16 @@ class MemorySource:
 Source = FileSource | MemorySource
 
 
+def defined_in(path: Path, name: str, what: str) -> Any:
+    """Run a Python file, once for each text that it has, and give this name. Raises InputError."""
+    if name not in (names := _names_in(path, _digest(read_text(path)), what)):
+        raise InputError(f"{path} defines nothing called {name!r}.{did_you_mean(name, names)}")
+    return names[name]
+
+
 @lru_cache(maxsize=8)
-def _names_in(path: Path, _digest: str) -> dict[str, Any]:
-    return vars(load_module(path, "the problem"))
+def _names_in(path: Path, _digest: str, what: str) -> dict[str, Any]:
+    return vars(load_module(path, what))
 
 
 def _digest(text: str) -> str:

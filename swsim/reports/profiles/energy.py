@@ -50,7 +50,7 @@ def _components(result: TimedResult, energy: Energy) -> Table:
             100 * joules / (energy.joules or 1),
             f"{term.amount:{',.0f' if term.amount >= 100 else '.3g'}} {term.unit}",
             format_si(term.joules_each, "W" if name == STANDING else "J"),
-            "assumed" if term.is_assumed else "derived",
+            ("partly assumed" if name == STANDING else "assumed") if term.is_assumed else "derived",
         ]
         for name, term in terms.items()
         if term.amount
@@ -67,5 +67,6 @@ def _area(machine: Machine) -> str:
         "vector lanes and buffers are priced. The clock, latencies and bandwidths are not."
     )
     if round(wire := added_wire_bit_mm(machine)):
-        text += f" Its buses have {wire:+,.0f} bit-mm of wire over the SW26010's, also not priced."
+        side = "more" if wire > 0 else "less"
+        text += f" Also not priced: its buses have {abs(wire):,.0f} bit-mm of wire {side} than the SW26010's."
     return text

@@ -13,6 +13,7 @@ from swkit.storage.results import write_record
 from swsim.records.studies import Comparison, DesignStudy, Sensitivity, Study, Sweep
 from swsim.reports.profiles.document import Report
 from swsim.reports.studies.bars import phase_panel, sensitivity_panel
+from swsim.reports.studies.convergence_plots import convergence_panels
 from swsim.reports.studies.design_plot import design_panel
 from swsim.reports.studies.labels import short_names
 from swsim.reports.studies.sweep_plots import sweep_panels
@@ -58,7 +59,7 @@ def study_page(
 
 def _panels(study: Study) -> list[Panel]:
     if isinstance(study, Sweep):
-        return sweep_panels(study)
+        return [*convergence_panels(study), *sweep_panels(study)]
     if isinstance(study, Sensitivity):
         return [sensitivity_panel(study)]
     if isinstance(study, DesignStudy):

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from swkit.output.colours import SERIES
@@ -35,6 +36,8 @@ _MAX_RESOURCES: Final = 6
 _MARKERS: Final = "osD^vP<>"
 _DIFFERS, _PAST, _FAILED, _MISSED = "work differs", "past a limit", "failed", "missed the target"
 _RING: Final[dict[str, Any]] = {"ms": 11, "mfc": "none", "color": "black", "mew": 0.8}
+_HALO: Final = [withStroke(linewidth=2.4, foreground="white")]
+"""So that a mark shows on the darkest cell of a map."""
 _FLAGS: Final[dict[str, dict[str, Any]]] = {
     _DIFFERS: {"marker": "o", **_RING},
     _PAST: {"marker": "s", **_RING},
@@ -255,7 +258,8 @@ def _draw_flags(
     for flag, style in _FLAGS.items():
         if marked := [spot for cell, spot in zip(cells, spots, strict=True) if flag in cell.flags]:
             small: dict[str, Any] = style | {"ms": min(style.get("ms", 6), most_points)}
-            axes.plot(*zip(*marked, strict=True), linestyle="", clip_on=False, **small)
+            small |= {"linestyle": "", "clip_on": False, "path_effects": _HALO}
+            axes.plot(*zip(*marked, strict=True), **small)
             entries.append((Line2D([], [], linestyle="", **style), flag))
     return entries
 

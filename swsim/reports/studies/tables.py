@@ -1,7 +1,7 @@
 """Studies as tables."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import stdev
 
 from rich.console import Group, RenderableType
@@ -23,6 +23,7 @@ from swsim.records.studies import (
     Sweep,
 )
 from swsim.studies.metrics import AREA, NODE_WATTS
+from swsim.studies.quality import ERROR, SOLVED, quality_metric
 from swsim.studies.sweeps import mean_of, repeat_groups
 from swsim.studies.workload import failing_status
 
@@ -32,7 +33,7 @@ _CHANGE, _NOTE = Column("change", "+.1%"), Column("note")
 def study_tables(study: Study) -> list[Table]:
     """The tables that show a study. Parameters with no effect are left out."""
     if isinstance(study, Sweep):
-        return [_sweep_table(study)]
+        return [_sweep_table(study), *_quality_tables(study)]
     if isinstance(study, Sensitivity):
         read = [effect for effect in study.parameters if not effect.unread]
         moving = [effect for effect in read if effect.effect or _note_of(effect)]
@@ -80,6 +81,8 @@ def _sweep_runs_table(sweep: Sweep) -> Table:
     figures += ["exit_status"] if has_status else []
     resources = used_resources(sweep)
     figures += [f"utilisation:{name}" for name in resources] + ["limit", "unread"]
+    is_a_search = any(hasattr(point.result, "best") for point in sweep.points)
+    found = ["best_value", "best_error", "evaluations"] if is_a_search else []
     rows = []
     for point in sweep.points:
         numbers: list[Cell] = [None] * len(figures)
@@ -96,11 +99,12 @@ def _sweep_runs_table(sweep: Sweep) -> Table:
         area = point.result.area_mm2 if spent else point.values.get(AREA.name)
         priced = [spent and spent.joules, spent and spent.watts, area]
         judged = [*map(point.values.get, metrics), point.is_pareto, " ".join(point.past_limits)]
-        rows.append(
-            [*point.set.values(), *numbers, *priced, *judged, point.work_differs, point.error]
-        )
+        best = getattr(point.result, "best", None)
+        answer = [best.value, best.error, point.result.nfev] if best else [None] * len(found)
+        remarks = point.work_differs, point.error
+        rows.append([*point.set.values(), *numbers, *priced, *judged, *answer, *remarks])
     names = [*keys, *figures, "joules", "watts", "area_mm2", *(f"metric:{x}" for x in metrics)]
-    names += ["is_pareto", "past_limits", "work_differs", "error"]
+    names += ["is_pareto", "past_limits", *found, "work_differs", "error"]
     return Table(sweep.title, [Column(name) for name in names], rows)
 
 
@@ -149,9 +153,12 @@ def _sweep_table(sweep: Sweep) -> Table:
                 for mean, group in zip(means, groups, strict=True)
             ]
             add(Column(f"s.d. of {sweep.repeats}", metric.number_format), spreads)
-        if metric == metrics[0]:
+        if metric == metrics[0] and len({each.problem for each in sweep.quality}) < 2:
             first = next(filter(None, means), None)
-            add(_CHANGE, [None if x is None or not first else x / first - 1 for x in means])
+            add(
+                _CHANGE,
+                [None if x is None or not first else (x - first) / abs(first) for x in means],
+            )
     if len(sweep.metrics) > 1:
         add(Column("Pareto front"), ["yes" if group[0].is_pareto else "" for group in groups])
     if any(limits := [_limit_key(group[0]) for group in groups]):
@@ -159,6 +166,34 @@ def _sweep_table(sweep: Sweep) -> Table:
     notes = ([_note(x), *([] if x[0].error else _idle_notes(sweep, x))] for x in groups)
     add(_NOTE, ["; ".join(filter(None, each)) for each in notes])
     return Table(sweep.title, columns, list(zip(*cells, strict=True)))
+
+
+def _quality_tables(sweep: Sweep) -> list[Table]:
+    """The statistics that CEC asks for, if there are repeats, and the cost of equal quality."""
+    if not sweep.quality:
+        return []
+    metric, keys = quality_metric(sweep), [Column(x.replace("machine.", "")) for x in sweep.vary]
+
+    def table(title: str, columns: Mapping[str, Column]) -> Table:
+        rows = [
+            [*(axis_value(x.set, name) for name in sweep.vary), *map(vars(x).get, columns)]
+            for x in sweep.quality
+        ]
+        return Table(title, [*keys, *columns.values()], rows)
+
+    digits = ".3g" if metric == ERROR else metric.number_format
+    statistics = {name: Column(name, digits) for name in ("best", "median", "worst", "mean")}
+    statistics["deviation"] = Column("s.d.", ".3g")
+    if any(each.verdict for each in sweep.quality):
+        statistics |= {"p_value": Column("p", ".2g"), "verdict": Column("against the first")}
+    costs = {"level": Column(metric.label, digits), "reached": Column("runs that reach it")}
+    costs |= {name: Column(name, ",.0f") for name in ("evaluations", "cycles")}
+    costs["joules"] = Column("joules", ".3g")
+    zero = f"; under {SOLVED:g} counts as 0" if metric == ERROR else ""
+    return [
+        table(f"The {metric.label} of {sweep.repeats} runs{zero}", statistics),
+        table("The median cost of equal quality", costs),
+    ][sweep.repeats == 1 :]
 
 
 def _design_tables(study: DesignStudy) -> list[Table]:
@@ -240,8 +275,16 @@ def _comparison_tables(study: Comparison) -> list[Table]:
     columns = [Column("result"), Column(metric.label, metric.number_format), _CHANGE, _NOTE]
     rows = [[each.name, each.value, each.change, _note([each])] for each in study.results]
     outcome = Table(study.title, columns, rows)
+    columns = [Column("result"), Column("joules", ".5g"), Column(AREA.label, AREA.number_format)]
+    priced = Table(
+        "Energy and area", columns, [[x.name, x.joules, x.area_mm2] for x in study.results]
+    )
     rows = [[key, *values] for key, values in study.settings.items()]
-    tables = [outcome, Table("Settings that differ", [*map(Column, ["setting", *names])], rows)]
+    tables = [
+        outcome,
+        Table("Settings that differ", [*map(Column, ["setting", *names])], rows),
+        priced,
+    ]
     for key, rows_by_name in study.cycles.items():
         kind = key.removeprefix("by_").removeprefix("mpe_")
         whose = {"by_mpe_cause": "The MPE's cycles"}

@@ -4,6 +4,7 @@ A step starts with all cores released together, buffers empty and arbiters reset
 have paused again. So what it costs does not depend on the steps before it.
 """
 
+import math
 from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -67,8 +68,8 @@ class _SteppedSimulation(PythonSimulation):
 class Stepper:
     """Some core groups whose programs `pause` between steps. The first has the `mpe` that leads."""
 
-    def __init__(self, machine: Machine, core_groups: range) -> None:
-        self._simulation = _SteppedSimulation(machine)
+    def __init__(self, machine: Machine, core_groups: range, max_cycles: float = math.inf) -> None:
+        self._simulation = _SteppedSimulation(machine, max_cycles=max_cycles)
         self.mpe = self._simulation.mpe(core_groups.start)
         self._groups = [self._simulation.group(number) for number in core_groups]
         self._cores = [[group.mpe, *group.cpes] for group in self._groups]
@@ -83,6 +84,7 @@ class Stepper:
         """Run the main program up to its first pause."""
         self._simulation.start(self.mpe.id, main)
         self._simulation.advance()
+        self._ledger, self._counters = self._totals()
 
     def pause(self, processor: Processor) -> Awaitable[Any]:
         """For the programs: wait at no cost for the next step, which this gives."""

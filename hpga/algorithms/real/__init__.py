@@ -1,0 +1,1 @@
+"""A cellular algorithm on real numbers, whose operators are plain functions. DE is one."""
