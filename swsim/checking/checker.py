@@ -62,6 +62,10 @@ class Checker:
         if not (doubts or ordering.races):
             least = TimelessReplay(recorder.graph, ordering).least_slots(*slots)
             doubts = self._doubts_of_blocks(ordering, machine, is_stuck=not least)
+            if (waits := recorder.rendezvous()) and not (
+                doubts or TimelessReplay(recorder.graph, ordering, waits).ends(*slots)
+            ):
+                doubts = ["it deadlocks if MPI_Send waits for its receive, as a large one may"]
         assumed = [x for x in ordering.harmless if x.kind == "any order"]
         is_proved = not (doubts or ordering.races)
         failure = None
@@ -69,8 +73,8 @@ class Checker:
             failure = self._search([*ordering.races, *ordering.harmless], tries, on_try)
         # A loop that polls would go round for all the time of so many holds.
         is_python = self._result.settings.c is None
-        if is_python and not (failure or recorder.doubts) and (late := self._everything_late()):
-            failure = self._attempt(late)
+        if is_python and not (failure or recorder.doubts):
+            failure = next(filter(None, map(self._attempt, self._extreme_timings())), None)
         if failure and failure.verdict == "differs" and not self._is_repeatable:
             doubts.append("two runs with the same timing differ, so values cannot be compared")
             failure, is_proved = None, False
@@ -81,10 +85,12 @@ class Checker:
             reason = _why_unknown(known["races"], doubts, self._tries)
             return Check(program=name, verdict="unknown", reason=reason, **known)
         assert least
+        reason = "No timing can make it deadlock, or change what it returns, prints or stores"
+        reason += ", if its cores share data only through swsim's calls." if is_python else "."
         return Check(
             program=name,
             verdict="proved",
-            reason="No timing can make it deadlock, or change what it returns, prints or stores.",
+            reason=reason,
             least_slots=LeastSlots(send_slots=least[0], receive_slots=least[1]),
             any_order=_lines([each.taker for each in assumed]),
             **known,
@@ -134,13 +140,20 @@ class Checker:
             )
         if not (outcome := difference(self._usual, outputs)):
             return None
-        return BadTiming("differs", f"{outcome[0].upper()}{outcome[1:]}.", holds)
+        is_a_file = "." in outcome.split()[0]
+        return BadTiming(
+            "differs", f"{outcome[0] if is_a_file else outcome[0].upper()}{outcome[1:]}.", holds
+        )
 
     def _search(
         self, rivalries: Sequence[Rivalry], tries: int, on_try: Callable[[int], None]
     ) -> BadTiming | None:
         """A deadlock ends it. After a difference it goes on, in case there is a deadlock too."""
         deeds = [deed for deed in dict.fromkeys(self._recorder.graph.deeds) if deed and deed.what]
+        # An MPE may make thousands of accesses, and one hold after its spawn delays them all.
+        deeds = [x for x in deeds if x.what != "access" or x.core.id.cpe is not None]
+        spawns = (core for core, what in self._recorder.counts if what == "after_spawn")
+        deeds += [Deed(mpe, "after_spawn", 1, None) for mpe in spawns]
         worst = None
         for number, holds in enumerate(islice(timings(rivalries, deeds, self._long_cycles), tries)):
             failure = self._attempt(holds)
@@ -150,12 +163,13 @@ class Checker:
             worst = worst or failure
         return worst
 
-    def _everything_late(self) -> list[Hold]:
-        """Python can reach any array at any time, unseen. This timing shows the usual such slips.
+    def _extreme_timings(self) -> list[list[Hold]]:
+        """Python can reach any array at any time, unseen. These timings show the usual such slips.
 
-        The CPEs start late and in reverse, and no transfer ends unless something waits for it.
+        In one the CPEs start late and in reverse, and no transfer ends unless something waits for
+        it. In the other each kernel has ended before its MPE goes on.
         """
-        cycles, holds = self._long_cycles, []
+        cycles, holds, of_mpes = self._long_cycles, [], []
         for core, what in self._recorder.counts:
             deed = Deed(core, what, 1, None)
             if what == "start" and core.id.cpe is not None:
@@ -163,7 +177,9 @@ class Checker:
                 holds.append(hold_of(deed, later * cycles).model_copy(update={"number": None}))
             elif what == "dma":
                 holds.append(hold_of(deed, cycles).model_copy(update={"number": None}))
-        return holds
+            elif what == "after_spawn":
+                of_mpes.append(hold_of(deed, cycles).model_copy(update={"number": None}))
+        return [each for each in (holds, of_mpes) if each]
 
     @property
     def _long_cycles(self) -> int:

@@ -7,6 +7,7 @@ of the machine's own depth holds for any smaller one at which the replay ends.
 """
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -18,8 +19,8 @@ from swsim.checking.ordering import Ordering, flag_edges
 class TimelessReplay:
     """It ends if its events have an order, that is, if their graph has no cycle."""
 
-    def __init__(self, graph: EventGraph, ordering: Ordering) -> None:
-        edges: list[Edge] = [*graph.edges, *flag_edges(graph, list(graph.waits))]
+    def __init__(self, graph: EventGraph, ordering: Ordering, more: Sequence[Edge] = ()) -> None:
+        edges: list[Edge] = [*graph.edges, *more, *flag_edges(graph, list(graph.waits))]
         edges += [(each, event) for event, each in enumerate(graph.earlier) if each != NOTHING]
         self._sends = [
             (np.array(departures), np.array(graph.puts[port]))

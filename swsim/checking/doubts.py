@@ -21,7 +21,7 @@ _OF_ANY_CORE: Final = {
     r"MPI_I?[Ss]send": "it makes a synchronous send",
 }
 _PRIVATE_TO_A_CPE: Final = re.compile(
-    r"v?(sn?|f|d)?printf|f?put(s|c|char)(_unlocked)?|fflush.*|ldm_.*|get_allocatable_size|athread_.*"
+    r"v?(sn?|f)?printf|f?put(s|c|char)(_unlocked)?|fflush.*|ldm_.*|get_allocatable_size|athread_.*"
     r"|__atomic_.*|__swsim_.*|strto.*"
 )
 """Any other call shares the heap or a file with the other cores."""

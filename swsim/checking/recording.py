@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from numpy.typing import NDArray
 
-from swsim.checking.graph import BY_NAME, NOTHING, Arrival, Deed, EventGraph, Rivalry
+from swsim.checking.graph import BY_NAME, NOTHING, Arrival, Deed, Edge, EventGraph, Rivalry
 from swsim.checking.outputs import Outputs
 from swsim.checking.sharing import MemoryAccess
 from swsim.hardware.audit import Holdable
@@ -49,6 +49,13 @@ class Recorder:
         self._sent: dict[int, int] = {}
         self._open_receives: dict[Core, list[tuple[int, int, int, object]]] = {}
         """An MPE's last receive from anyone for each source and tag, with its send."""
+        self._loans: defaultdict[Core, dict[Hashable, tuple[int, int]]] = defaultdict(dict)
+        """Each MPE's pending requests that have bytes, with the number and event of their actor."""
+        self._began: dict[Hashable, int] = {}
+        self._settled: dict[Hashable, int] = {}
+        self._pairs: list[tuple[Hashable, Hashable]] = []
+        self._files: defaultdict[Hashable, dict[Core, bool]] = defaultdict(dict)
+        self._held_kinds = {(core, what) for core, what, _ in self._holds}
 
     @property
     def has_holds(self) -> bool:
@@ -96,6 +103,44 @@ class Recorder:
     def has_unjoined(self, mpe: Core) -> bool:
         """As its program knows, whether or not they still run."""
         return bool(self._unjoined[mpe.id.core_group])
+
+    def is_watching(self, mpe: Core) -> bool:
+        """That is slow, and a run with holds needs it only to count up to one of them."""
+        is_needed = not self._holds or (mpe.id, "access") in self._held_kinds
+        return is_needed and (self.has_unjoined(mpe) or bool(self._loans[mpe]))
+
+    def lend(self, mpe: Core, request: Hashable, places: Sequence[Any], writes: bool) -> None:
+        """The request is an actor beside the MPE, which uses all its bytes."""
+        self._began[request] = began = self.graph.add(mpe)
+        if places:
+            loans, deed = self._loans[mpe], self._deed(mpe)
+            taken = {number for number, _ in loans.values()}
+            number = next(each for each in count() if each not in taken)
+            loans[request] = number, (event := self.graph.add((mpe, "mpi", number), deed, [began]))
+            for place in places:
+                self._note_access(event, deed, place, writes)
+
+    def settled(self, mpe: Core, request: Hashable) -> None:
+        """Its bytes are the MPE's again."""
+        if request in self._began:
+            loan = self._loans[mpe].pop(request, ())
+            self._settled[request] = self.graph.add(mpe, after=loan[1:])
+
+    def pair(self, send: Hashable, receive: Hashable) -> None:
+        """See `rendezvous`."""
+        self._pairs.append((send, receive))
+
+    def rendezvous(self) -> list[Edge]:
+        """The further waits if no large message is buffered."""
+        known = (pair for pair in self._pairs if pair[0] in self._settled)
+        return [(self._began[receive], self._settled[send]) for send, receive in known]
+
+    def name_file(self, core: Core, path: Hashable, writes: bool) -> None:
+        """The graph does not follow what is in it."""
+        users = self._files[path]
+        users[core] = writes or users.get(core, False)
+        if len(users) > 1 and any(users.values()):
+            self.doubt(core, "one rank writes a file that another uses")
 
     def meet(self, members: Sequence[Core]) -> None:
         """The first member stands for the barrier."""

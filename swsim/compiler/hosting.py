@@ -32,7 +32,7 @@ from swsim.machine.limits import MAX_COMPILE_SECONDS
 _HOSTED: Final = Path(__file__).parent / "hosted"
 _PROCESSORS: Final = {"x86_64": "-march=x86-64-v2", "aarch64": "-march=armv8-a"}
 # No product is fused with a sum, so a value is the same on hosts with and without that instruction.
-_UNFUSED: Final = clang.Options(code=("-ffp-contract=off",))
+_UNFUSED: Final = clang.Options(code=("-ffp-contract=off", "-Werror=return-type"))
 _FOR_OUR_C: Final = ("-c", "-nostdinc", "-fno-builtin", "-fvisibility=hidden")
 _RETARGETING: Final = {
     r"^target .*": "",

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from swsim.hardware.network import Message
     from swsim.hardware.regbus import Port, Route
 
-Holdable = Literal["start", "put", "packet", "dma", "after_dma", "access", "signal", "message"]
+Holdable = Literal[
+    "start", "after_spawn", "put", "packet", "dma", "after_dma", "access", "signal", "message"
+]
 
 
 @runtime_checkable
@@ -42,6 +44,21 @@ class Auditor(Protocol):
 
     def has_unjoined(self, mpe: "Core") -> bool:
         """Whether it has spawned a CPE for which it has not waited."""
+
+    def is_watching(self, mpe: "Core") -> bool:
+        """Whether it must hear of this MPE's accesses, since something else may use its memory."""
+
+    def lend(self, mpe: "Core", request: Hashable, places: Sequence[Any], writes: bool) -> None:
+        """A send or a receive of MPI begins. It may use these bytes until it is `settled`."""
+
+    def settled(self, mpe: "Core", request: Hashable) -> None:
+        """The MPE has waited for it."""
+
+    def pair(self, send: Hashable, receive: Hashable) -> None:
+        """These matched. A real MPI may keep that send from ending until that receive begins."""
+
+    def name_file(self, core: "Core", path: Hashable, writes: bool) -> None:
+        """It opens, looks at or changes a file."""
 
     def meet(self, members: Sequence["Core"]) -> None:
         """The last of them has reached a barrier."""

@@ -118,6 +118,7 @@ class CoreGroup(Generic[AnyCore]):
                 cpe.follow(self.mpe.origin())
                 start_cpe(number)
         self._tell_sharers()
+        yield from self.mpe.be_late("after_spawn")
 
     def finish_cpe(self) -> None:
         """To be called as each of those programs ends."""

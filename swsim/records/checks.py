@@ -10,6 +10,7 @@ from swsim.records.results import Versioned
 
 _HELD: Final = {
     "start": "kernel",
+    "after_spawn": "step after spawn",
     "put": "put",
     "packet": "packet",
     "dma": "DMA",
@@ -45,7 +46,9 @@ class Race(Record):
 class Hold(Record):
     """One thing that a counter-example makes late."""
 
-    what: Literal["start", "put", "packet", "dma", "after_dma", "access", "signal", "message"]
+    what: Literal[
+        "start", "after_spawn", "put", "packet", "dma", "after_dma", "access", "signal", "message"
+    ]
     core_group: int
     cpe: int | None
     """None for the MPE."""

@@ -272,3 +272,18 @@ def test_memory_grows_as_the_packets_do():
 
     check(kernel, 1)
     assert peak_bytes(1200) < 4.6 * peak_bytes(300)
+
+
+def test_an_input_that_the_mpe_fills_after_its_spawn_differs():
+    async def kernel(cpe, source):
+        await cpe.dma_get(source, local := cpe.ldm.alloc(4))
+        return local[0]
+
+    async def main(mpe):
+        await mpe.spawn(kernel, source := np.zeros(4))
+        source[:] = 7
+        return await mpe.join()
+
+    found = swsim.check(main, set={"mesh.rows": 1})
+    assert found.verdict == "differs"
+    assert found.counter_example.holds[0].what == "after_spawn"

@@ -35,6 +35,8 @@ def serve_access(thread: CpeThread, auditor: Auditor, size_bytes: int, writes: b
     if writes:
         scheduler.finish_access(thread.address, thread.context.ldm + address)
         auditor.outrun(thread.core, lucky.request, "dma")
+        if replying:  # It may also wipe out the reply.
+            auditor.outrun(thread.core, lucky.request, "after_dma")
     elif replying:
         _read_reply(thread, auditor, replying)
     elif target != ZERO:  # Only a use of the value is wrong.

@@ -132,6 +132,11 @@ class CpeThread(Thread):
     def view(self, address: int, size_bytes: int, writes: bool = False) -> Bytes:
         """As a thread's, in its LDM too, and in any other data of its group's main memory."""
         if NULL_BYTES <= address <= self.context.ldm_end - size_bytes:
+            if auditor := self.core.clock.auditor:
+                for each in (*self.unconfirmed, *self.under_way):
+                    is_shared = each.start < address + size_bytes and address < each.end
+                    if each.request and is_shared and (writes or not each.is_put):
+                        auditor.outrun(self.core, each.request, "dma")
             return self.ldm.bytes[address - self.bias :][:size_bytes]
         if self.bias and size_bytes and not self.space.holds(address):
             place = self.reach(address, size_bytes, writes)

@@ -64,6 +64,8 @@ class OpenFiles:
     def open(self, thread: Thread, name: int, flags: int, mode: int = 0o666) -> int:
         """A new descriptor, given the host's flags. Raises `OSError`."""
         path = self.path(thread, name)
+        if (auditor := thread.core.clock.auditor) and flags and path != _NULL_DEVICE:
+            auditor.name_file(thread.core, path, writes=True)
         if len(self.streams) >= _MOST_FILES:
             raise failure(errno.EMFILE)
         # A pipe or a device could hold up the simulator for ever.
@@ -100,6 +102,8 @@ class OpenFiles:
             raise failure(errno.ELOOP)
         path = real / given.name if keeps_name else real
         if self.folder in path.parents or (not is_entry and path in (self.folder, _NULL_DEVICE)):
+            if auditor := thread.core.clock.auditor:
+                auditor.name_file(thread.core, path, writes=is_entry)
             return path
         shown = raw.decode(errors="replace")
         refusal = f"{shown!r} was refused: it is not under the working folder"
@@ -120,4 +124,7 @@ def files_of(thread: Thread) -> OpenFiles:
 def stream_of(thread: Thread, pointer: int) -> CStream:
     """That of a `FILE *`. Raises `BadCall`."""
     files = files_of(thread)
-    return files.streams[files.descriptor_of(pointer)]
+    stream, auditor = files.streams[files.descriptor_of(pointer)], thread.core.clock.auditor
+    if auditor and thread.side == "cpe" and isinstance(stream, FileStream):
+        auditor.doubt(thread.core, "a CPE uses a file, whose state all cores share")
+    return stream

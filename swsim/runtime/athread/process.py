@@ -124,11 +124,13 @@ class MpeThread(Thread):
         yield from super()._run_to_stop()
 
     def _expose_accesses(self, auditor: Auditor) -> None:
-        """While a kernel may run, hide main memory, so that each access stops the interpreter."""
-        is_exposed = auditor.has_unjoined(self.core)
+        """While it is shared, hide main memory, so that each access stops the interpreter."""
+        is_exposed = auditor.is_watching(self.core)
         self._exposed_stops += is_exposed
         if is_exposed and self._exposed_stops > _MOST_EXPOSED_STOPS:
-            auditor.doubt(self.core, "the MPE uses main memory too often while a kernel runs")
+            auditor.doubt(
+                self.core, "the MPE makes too many accesses while a kernel or a request is pending"
+            )
             is_exposed = False
         self.context.main_end = self.space.start + (0 if is_exposed else len(self.space.bytes))
 

@@ -66,7 +66,8 @@ def _follow(thread: CpeThread, registers: Registers) -> tuple[int, Registers]:
 
 
 def _value(thread: CpeThread, instruction: Instruction, registers: Registers) -> int | None:
-    opcode = instruction.opcode
+    if (opcode := instruction.opcode).name == "nop":
+        return 0
     a, b, c = (registers[register] + value.number for register, value in instruction.sources)
     if layout := _LAYOUTS.get(opcode.name):
         is_local = thread.context.ldm_start <= b <= thread.context.ldm_end - 8

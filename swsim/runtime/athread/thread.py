@@ -170,7 +170,7 @@ class Thread(ThreadMemory):
     def view(self, address: int, size_bytes: int, writes: bool = False) -> Bytes:
         """Any auditor hears of it, while another core may use the same memory."""
         place, auditor = super().view(address, size_bytes, writes), self.core.clock.auditor
-        if auditor and (self.side == "cpe" or auditor.has_unjoined(self.core)):
+        if auditor and (self.side == "cpe" or auditor.is_watching(self.core)):
             auditor.touch(self.core, place, writes)
         return place
 

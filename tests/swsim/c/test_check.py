@@ -24,6 +24,7 @@ int main(void) {
 """
 SLAVE = """
 #include <slave.h>
+#include <stdio.h>
 extern long data[4][8], out[4][8];
 __thread_local volatile int reply, other;
 __thread_local long a[8], b[8];
@@ -85,6 +86,22 @@ CASES = {
         "differs",
     ),
     "a put that nobody waits for": ("a[0] = 7; PUT(a, reply); DAWDLE", "differs"),
+    "a wait with a nop in it": (
+        f'GET(a, reply); while (reply < 1) __asm__ volatile("nop"); {SEND}',
+        "proved",
+    ),
+    "a reply word that is cleared too late": (
+        "GET(a, reply); reply = 0; while (!reply) {}",
+        "deadlock",
+    ),
+    "a buffer that printf reads too soon": (
+        'GET(a, reply); DAWDLE printf("%s", (char *)a); while (!reply) {}',
+        "differs",
+    ),
+    "a buffer that sprintf writes too soon": (
+        'PUT(a, reply); DAWDLE sprintf((char *)a, "%d", _MYID); while (!reply) {}',
+        "differs",
+    ),
     "a poll": (
         "GET(a, reply); long n = 0; while (!reply) n++; out[_MYID][0] = n;",
         "differs",
@@ -116,6 +133,54 @@ def test_the_mpes_own_accesses_count_while_a_kernel_runs(check, tmp_path):
         "slave.c",
     }
     assert (tmp_path / "out" / "view.html").exists()
+
+
+def test_a_file_on_a_cpe_is_no_proof(check, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    kernel = 'fprintf((FILE *)data[0][0], "%d", _MYID);'
+    main = 'athread_join(); data[0][0] = (long)fopen("log", "w"); athread_spawn(kernel, 0);'
+    found = check(f"if (data[0][0] > 1) {kernel}", main + "athread_join();")
+    assert found.verdict == "unknown"
+    assert "a CPE uses a file" in found.reason
+
+
+RANKS = """
+#include <mpi.h>
+#include <stdio.h>
+volatile int x[9000], y[9000];
+#define SEND(how, at, n, ...) how((void *)at, n, MPI_INT, !me, 0, MPI_COMM_WORLD, ##__VA_ARGS__)
+int main(int argc, char **argv) {
+    int me;
+    MPI_Request a, b;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &me);
+    %s
+    MPI_Finalize();
+}
+"""
+BOTH = "SEND(MPI_Irecv, y, 4, &a); SEND(MPI_Isend, x, 4, &b); %s MPI_Wait(&a, 0); MPI_Wait(&b, 0);"
+OF_MPI = {
+    "other bytes, and reads of a send": (BOTH % "y[4] = x[3]; x[4] = 1;" + "x[0] = y[0];", None),
+    "a pending receive is read": (BOTH % "x[5] = y[3];", "1 race"),
+    "a pending send is written": (BOTH % "x[3] = 1;", "1 race"),
+    "small sends cross": ("SEND(MPI_Send, x, 4); SEND(MPI_Recv, y, 4, 0);", None),
+    "large sends cross": ("SEND(MPI_Send, x, 9000); SEND(MPI_Recv, y, 9000, 0);", "MPI_Send waits"),
+    "after their receives": (
+        "SEND(MPI_Irecv, y, 9000, &a); SEND(MPI_Send, x, 9000); MPI_Wait(&a, 0);",
+        None,
+    ),
+    "each has a file": ('fclose(fopen(me ? "a" : "b", "w")); fclose(fopen("host.c", "r"));', None),
+    "both have one file": ('fopen("a", me ? "r" : "w");', "writes a file that another uses"),
+}
+
+
+@pytest.mark.parametrize(("body", "doubt"), OF_MPI.values(), ids=OF_MPI)
+def test_ranks(body, doubt, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("host.c").write_text(RANKS % body)
+    found = swsim.check(swsim.CProgram("host.c"), core_groups=2, tries=2)
+    assert found.verdict == ("unknown" if doubt else "proved")
+    assert (doubt or "No timing") in found.reason
 
 
 def test_waiting_for_one_cpe_orders_only_that_one(check):

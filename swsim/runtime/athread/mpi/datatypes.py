@@ -103,6 +103,12 @@ class MpiBuffer(NamedTuple):
         places = self._places(thread, self.size_bytes, writes=False)
         return b"".join(memory[index].tobytes() for memory, index in places)
 
+    def pieces(self, thread: Thread) -> list[Bytes]:
+        """A view of each of its runs of bytes, as far as they are in main memory."""
+        starts, lengths = self.datatype.runs([self.address], [self.items])
+        runs = zip((starts - thread.space.start).tolist(), lengths.tolist(), strict=True)
+        return [thread.space.bytes[start:][:size] for start, size in runs if start >= 0 < size]
+
     def write(self, thread: Thread, data: bytes, sender: str = "") -> None:
         """Fill it as far as the data goes. Raises `BadCall` if there is too much."""
         if len(data) > self.size_bytes:

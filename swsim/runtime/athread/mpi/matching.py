@@ -46,6 +46,8 @@ class MpiRequest:
     site: Site | None
     is_send: bool = False
     is_ready: bool = False
+    may_wait: bool = False
+    """Whether a real MPI might keep this send waiting for its receive."""
     buffer: MpiBuffer | None = None
     message: Message | None = None
     on_ready: Callable[["MpiRequest", Origin], None] | None = None
@@ -73,8 +75,9 @@ class MpiEnvelope:
     number: int
     """Among those from this sender to this receiver."""
     payload: Any
-    synchronous: MpiRequest | None
-    """A send that waits to hear of the match."""
+    request: MpiRequest
+    is_synchronous: bool
+    """Whether that send waits to hear of the match."""
 
 
 class MpiMatcher:
@@ -148,7 +151,8 @@ class MpiMatcher:
     def _match(self, request: MpiRequest, message: Message, origin: Origin) -> None:
         request.message = message
         request.make_ready(origin)
-        if send := message.content.synchronous:
+        if message.content.is_synchronous:
+            send = message.content.request
 
             def acknowledged(flight: Basis) -> None:
                 send.make_ready(_later(origin, flight))

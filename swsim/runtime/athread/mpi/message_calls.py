@@ -22,6 +22,8 @@ from swsim.runtime.athread.mpi.world import Count, MpiCall, mpi_call
 
 _SYNCHRONOUS: Final = "MPI_Ssend", "MPI_Issend"
 _BUFFERED: Final = "MPI_Bsend", "MPI_Ibsend"
+_MOST_EAGER_BYTES: Final = 16 * 1024
+"""Assumed, and only by `swsim check`: a real MPI buffers a message of up to this size."""
 
 # fmt: off
 
@@ -72,7 +74,8 @@ def _exchange(
     comm: MpiCommunicator, status: int,
 ) -> Operation[None]:
     request = _start_receive(call, call.buffer(into, in_count, in_type), source, in_tag, comm)
-    yield from _start_send(call, call.buffer(out, out_count, out_type), to, out_tag, comm)
+    sent = yield from _start_send(call, call.buffer(out, out_count, out_type), to, out_tag, comm)
+    yield from messages.finish(call, sent)
     yield from messages.finish(call, request, status)
 
 
@@ -140,6 +143,8 @@ def _start_send(
     if call.name in _BUFFERED and len(data) > (room_bytes := call.rank.attached[1]):
         problem = f"the message has {len(data):,} bytes, and {room_bytes:,} are attached"
         raise BadCall(problem, "give MPI_Buffer_attach a larger buffer.")
+    _lend(call, request, buffer)
+    request.may_wait = len(data) > _MOST_EAGER_BYTES and call.name not in _BUFFERED
     yield from messages.send(call, request, data, len(data), call.name in _SYNCHRONOUS)
     return request
 
@@ -151,7 +156,15 @@ def _start_receive(
     if source != PROC_NULL:
         buffer.check_start(call.thread)
         request.buffer = buffer
+    _lend(call, request, buffer)
     return messages.post(call, request)
+
+
+def _lend(call: MpiCall, request: MpiRequest, buffer: MpiBuffer) -> None:
+    if auditor := call.thread.core.clock.auditor:
+        is_pending = call.name.startswith("MPI_I") and request.peer != PROC_NULL
+        places = buffer.pieces(call.thread) if is_pending else []
+        auditor.lend(call.thread.core, request, places, writes=not request.is_send)
 
 
 def _wanted(call: MpiCall, source: int, tag: int, comm: MpiCommunicator) -> MpiRequest:

@@ -28,8 +28,7 @@ def send(
         target = comm.group.members[request.peer]
         sender, receiver = call.rank.matcher, world.ranks[target].matcher
         pattern, number = request.pattern._replace(source=comm.rank), sender.number_for(receiver)
-        waiting = request if is_synchronous else None
-        envelope = MpiEnvelope(pattern, sender, receiver, number, payload, waiting)
+        envelope = MpiEnvelope(pattern, sender, receiver, number, payload, request, is_synchronous)
         world.unreceived[envelope] = target, core, core.clock.now, core.site
         core_group = comm.group.mpes[request.peer].id.core_group
         yield from world.network.send(core, core_group, request.tag, envelope, size_bytes)
@@ -52,6 +51,8 @@ def finish(call: MpiCall, request: MpiRequest, status: int = 0) -> Operation[Any
     # A program can only learn that a freed receive is done from a later message.
     while call.rank.freed_receives:
         yield from _take(call, call.rank.freed_receives.popleft())
+    if auditor := call.thread.core.clock.auditor:
+        auditor.settled(call.thread.core, request)
     payload = yield from _take(call, request)
     write_status(call, status, request, request.message)
     return payload
@@ -73,6 +74,8 @@ def _take(call: MpiCall, request: MpiRequest) -> Operation[Any]:
     envelope, core = request.message.content, call.thread.core
     del call.world.unreceived[envelope]
     yield from call.world.network.take(core, request.message)
+    if core.clock.auditor and envelope.request.may_wait:
+        core.clock.auditor.pair(envelope.request, request)
     if request.buffer:
         sender = f" from {request.comm.name_of(envelope.pattern.source)}"
         sender += "" if request.site == core.site else f" for the receive at {request.site}"
