@@ -21,8 +21,11 @@ from .hardware.network_load import LOADS as LOADS
 from .hardware.regbus import Lane as Lane
 from .hardware.timeline import LAST_CYCLE as LAST_CYCLE, Round as Round, Timeline as Timeline
 from .hardware.wiring import DIAGONALS as DIAGONALS
+from .lessons.answers import expect_bytes as expect_bytes
+from .lessons.inputs import CPES as CPES, neighbors as neighbors
 from .lessons.lesson import Lesson as Lesson
 from .lessons.submission import Mistake as Mistake, Submission as Submission
+from .lessons.trials import Examiner as Examiner, Trial as Trial
 from .machine.area import chip_mm2 as chip_mm2
 from .machine.description import (
     PARAMETERS as PARAMETERS,

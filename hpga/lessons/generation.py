@@ -1,4 +1,8 @@
-"""Lesson 9. Its program is the settings of a real run, which `hpga.run` simulates."""
+"""Lesson 9. Its program is the settings of a real run, which `hpga.run` simulates.
+
+The exercise is `choose_mate`. A file without that function answers the exercise that was first
+released, which was to change the settings, and is marked on that.
+"""
 
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -7,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 import hpga
+from hpga.lessons import mates
 from hpga.lessons.starters import generation as starter
 from swkit.errors import Terminated
 from swsim import InputError
@@ -30,6 +35,17 @@ def _simulate(submission: Submission) -> None:
 
 
 def _mark(submission: Submission) -> str:
+    program = submission.load()
+    if hasattr(program, "choose_mate") or not hasattr(program, "SETTINGS"):
+        return mates.mark(submission)
+    note = "This file has no `choose_mate`, so only its settings were marked."
+    try:
+        return f"{_mark_settings(submission)} {note}"
+    except Mistake as mistake:
+        raise Mistake(f"{mistake} {note}") from None
+
+
+def _mark_settings(submission: Submission) -> str:
     settings = _load(submission).SETTINGS
     for key in _FIXED:
         if settings.get(key) != starter.SETTINGS[key]:
@@ -83,14 +99,17 @@ LESSON = Lesson(
         "takes 10,649, with its wait: it goes through main memory, two MPEs and the network."
     ),
     exercise=(
-        "Change `SETTINGS` so that the exchange is at least 1.25 times faster, on the same "
-        "machine and with the very same final population."
+        "Write an exchange of your own. Make `choose_mate` return the chromosome of the fittest "
+        "of a CPE's neighbours, for anything from 1 to 100 genes of 18 bits, within 500 cycles. A "
+        "tie goes to the lowest id. It must also work if some CPEs are late."
     ),
     hint=(
-        "Other neighbours make other children. Look at a packet of the exchange in the viewer: "
-        "how many of the bits in its data carry anything?"
+        "How many of the bits in a packet need carry anything? `np.packbits` helps. And a relay "
+        "need not pass on all that it has: the CPEs above and below want only the best of its "
+        "three. Send one way at a time, with a barrier after each."
     ),
     mark=_mark,
     simulate=_simulate,
     starters=Path(__file__).parent / "starters",
+    max_lines=3_000_000,
 )

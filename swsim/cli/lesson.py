@@ -27,16 +27,20 @@ def lesson_command(
         Path | None,
         typer.Option(
             metavar="DIR",
-            help="Run DIR/NAME.py, which is made if it is missing, and write its viewer page. "
-            "With --check, write the page of the case that fails.",
+            help="Run the lesson's program in DIR, which is made if it is missing, and write its "
+            "viewer page. With --check, write the page of the case that fails.",
         ),
     ] = None,
     check: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Mark your solution to the exercise.")
     ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="With --check, draw other sizes and data. By default 0."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Take the course on register communication."""
+    """Take the course on register communication and the pipeline."""
     from swkit.storage.files import user_path
     from swsim.lessons.catalog import find, lessons
 
@@ -46,10 +50,12 @@ def lesson_command(
     if name is None and (out or check):
         given = f"--check {_typed(check)}" if check else f"--out {_typed(out or Path())}"
         raise InputError(f"say which lesson, as in `swsim lesson 1 {given}`")
+    if seed is not None and not check:
+        raise InputError("--seed is for marking: give --check FILE too")
     if name is None:
         _list(list(lessons()), as_json)
     elif check:
-        _check(find(name), check, out, as_json)
+        _check(find(name), check, out, seed or 0, as_json)
     elif out:
         _run(find(name), out, as_json)
     else:
@@ -104,10 +110,10 @@ def _run(lesson: "Lesson", folder: Path, as_json: bool) -> None:
         raise typer.Exit(exit_status(attempt.fault))
 
 
-def _check(lesson: "Lesson", file: Path, folder: Path | None, as_json: bool) -> None:
+def _check(lesson: "Lesson", file: Path, folder: Path | None, seed: int, as_json: bool) -> None:
     from swsim.lessons.attempts import check_solution
 
-    verdict = check_solution(lesson, file, folder)
+    verdict = check_solution(lesson, file, folder, seed)
     facts = {
         "passed": verdict.error is None,
         "message": verdict.message,

@@ -12,6 +12,7 @@ from swkit.errors import InputError, ProgramFault
 from swkit.storage.files import claim_folder, read_text, write_text
 from swsim.analysis.options import TRACE
 from swsim.lessons.lesson import Lesson
+from swsim.lessons.quoting import for_the_student
 from swsim.lessons.submission import Mistake, Submission
 from swsim.records.faults import OverBudget
 from swsim.reports.viewer.page import page_of
@@ -46,8 +47,9 @@ def run_lesson(lesson: Lesson, folder: Path) -> LessonRun:
     """Run the folder's program, which is the starter if there was none, and write its page."""
     claim_folder(folder, [], overwrite=True)
     program, starter = folder / lesson.starter.name, read_text(lesson.starter)
-    with suppress(FileExistsError), program.open("xb") as file:
-        file.write(starter.encode())
+    for name in (program.name, *lesson.companions):
+        with suppress(FileExistsError), (folder / name).open("xb") as file:
+            file.write(read_text(lesson.starters / name).encode())
     is_edited = read_text(program).splitlines() != starter.splitlines()
     # Tracing is slow, so a run without it finds out first whether the program ends.
     output, fault = _simulate(lesson, program, None)
@@ -59,20 +61,27 @@ def run_lesson(lesson: Lesson, folder: Path) -> LessonRun:
     return LessonRun(program, is_edited, output, fault, page)
 
 
-def check_solution(lesson: Lesson, file: Path, folder: Path | None = None) -> Verdict:
+def check_solution(
+    lesson: Lesson, file: Path, folder: Path | None = None, seed: int = 0
+) -> Verdict:
     """Mark the solution in `file`. Raises `InputError` if it cannot be read.
 
-    With a `folder`, a wrong solution leaves there the page of the case that it failed.
+    With a `folder`, a wrong solution leaves there the page of the case that it failed. One
+    `seed` gives the same sizes and data on every host.
     """
     read_text(file)  # A file that cannot be read is no answer, right or wrong.
     if folder:
         claim_folder(folder, [], overwrite=True)
-    message, error = _mark(lesson, file, None)
+    message, error = _mark(lesson, Submission(file, lesson.max_lines, None, seed))
     if not (folder and error) or isinstance(error, OverBudget):
         return Verdict(message, error, None)
     with _trace_file() as trace:
-        message, error = _mark(lesson, file, trace)
-        page = _write_page(lesson, trace, folder / f"{lesson.name}-check.html")
+        submission = Submission(file, lesson.max_lines, trace, seed)
+        message, error = _mark(lesson, submission)
+        page = folder / f"{lesson.name}-check.html"
+        if submission.counter_example is None:
+            return Verdict(message, error, _write_page(lesson, trace, page))
+    write_text(page, submission.counter_example)
     return Verdict(message, error, page)
 
 
@@ -86,14 +95,13 @@ def _simulate(lesson: Lesson, file: Path, trace: Path | None) -> tuple[str, Prog
     return _shortened(printed.getvalue()), fault
 
 
-def _mark(lesson: Lesson, file: Path, trace: Path | None) -> tuple[str, Exception | None]:
-    submission = Submission(file, lesson.max_lines, trace)
+def _mark(lesson: Lesson, submission: Submission) -> tuple[str, Exception | None]:
     try:
         with redirect_stdout(io.StringIO()):
             return lesson.mark(submission), None
     except (Mistake, ProgramFault, InputError) as error:
         case = f"The check tried {submission.case}.\n" if submission.case else ""
-        return f"{case}{error}", error
+        return f"{case}{for_the_student(error, submission)}", error
 
 
 @contextmanager

@@ -38,7 +38,10 @@ class Lesson:
     simulate: Callable[[Submission], None] = _simulate_program
     """Runs the student's file for `--out`. By default it is a program for `swsim.run`."""
     starters: Path = STARTERS
-    """The folder that holds NAME.py."""
+    """The folder that holds the starter, which is NAME and `suffix`, and its companions."""
+    suffix: str = ".py"
+    companions: tuple[str, ...] = ()
+    """The names of further files that the starter needs to run. The marking does not use them."""
     intended_faults: tuple[type[ProgramFault], ...] = ()
     """What the lesson sets out to show, and so is no failure of the command."""
     max_lines: int = 200_000
@@ -47,4 +50,4 @@ class Lesson:
     @property
     def starter(self) -> Path:
         """The program that the student begins with."""
-        return self.starters / f"{self.name}.py"
+        return self.starters / f"{self.name}{self.suffix}"

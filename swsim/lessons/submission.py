@@ -34,8 +34,14 @@ class Submission:
     max_lines: int
     trace: Path | None
     """Where each simulation is traced to, over the one before."""
+    seed: int = 0
+    """Of the sizes and data that the marking draws."""
     case: str = ""
     """What the marking is trying, as in "the root at CPE 9"."""
+    last_line: int | None = None
+    """The line of a Python file that ran last while it was watched."""
+    counter_example: str | None = None
+    """The viewer's page of another timing in which the solution fails, if `trace` is set."""
 
     def load(self) -> ModuleType:
         """Run the file as a module. Raises `OverBudget` if that seems never to end."""
@@ -43,8 +49,8 @@ class Submission:
             return load_module(self.file)
 
     @contextmanager
-    def watched(self) -> Iterator[list[str]]:
-        """Raise `OverBudget` if the block runs over `max_lines` lines of the student's file.
+    def watched(self, runs: int = 1) -> Iterator[list[str]]:
+        """Raise `OverBudget` if the block runs over `max_lines` lines of the file for each run.
 
         A loop with no `await` takes no simulated time, so a cycle budget would miss it. Counting
         lines catches it on any host, and at the same point.
@@ -52,13 +58,13 @@ class Submission:
         Gives a list, which gains the name of the first array helper that the program calls, such as
         `broadcast`.
         """
-        own_file, lines_left = str(self.file.absolute()), self.max_lines
+        own_file, lines_left = str(self.file.absolute()), runs * self.max_lines
         helpers: list[str] = []
 
         def on_line(frame: FrameType, event: str, _: Any) -> Hook:
             nonlocal lines_left
             if event in ("line", "opcode"):
-                lines_left -= 1
+                lines_left, self.last_line = lines_left - 1, frame.f_lineno
             if lines_left < 0:
                 raise _OutOfLines(Site(own_file, frame.f_lineno))
             return on_line
@@ -78,7 +84,8 @@ class Submission:
             yield helpers
         except _OutOfLines as stop:
             raise OverBudget(
-                f"The program seems never to end: it was stopped after {self.max_lines:,} lines.\n"
+                "The program seems never to end: it was stopped after "
+                f"{runs * self.max_lines:,} lines.\n"
                 f"  {quote(stop.args[0])}\n"
                 "Fix: see that the loop around this line ends, or give it less to do."
             ) from None

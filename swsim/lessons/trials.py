@@ -1,7 +1,7 @@
 """Simulating a student's functions on inputs that the marking chooses."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,103 +14,126 @@ from swkit.storage.files import read_text
 from swsim.lessons.submission import Mistake, Submission
 from swsim.machine.loading import load_machine
 from swsim.records.events import Observer
-from swsim.records.faults import BadPayload
 from swsim.running import run
+from swsim.runtime.athread import routines
 from swsim.runtime.python.cpe import Cpe
-from swsim.runtime.python.packet import Packet, bytes_of
 
-ROWS: Final = 8
-COLS: Final = 8
-CPES: Final = ROWS * COLS
-
-Part = Callable[[SimpleNamespace, Cpe], Awaitable[Any]]
-"""What one CPE does in a trial, given its copy of the student's program."""
+# Python's endless loops are caught by counting lines, and those of C and assembly by this.
+MAX_ROUTINE_CYCLES: Final = 200_000
 
 
 @dataclass(frozen=True)
 class Trial:
-    """What came of simulating the student's functions on one input."""
+    """One input for the student's functions. It must do the same each time that it runs."""
 
-    returned: list[Any]
-    """By CPE id."""
-    cycles: int
-    """From the kernel's start until its last CPE is done."""
-
-    def expect_bytes(self, cpe: int, wanted: bytes, meaning: str) -> None:
-        """Raise `Mistake` unless the CPE returned `wanted`, which `meaning` puts in words."""
-        if as_bytes(self.returned[cpe]) != wanted:
-            raise Mistake(f"CPE {cpe} returned {short_repr(self.returned[cpe])}, not {meaning}.")
-
-    def expect_within(self, limit_cycles: int) -> None:
-        """Raise `Mistake` if the trial took longer than this."""
-        if self.cycles > limit_cycles:
-            raise Mistake(
-                f"The result is right, but takes {self.cycles:,} cycles. "
-                f"The limit is {limit_cycles:,}."
-            )
+    case: str
+    """The input in words, for the message if it fails."""
+    part: Callable[[Any, Cpe], Awaitable[Any]]
+    """What one CPE does, given its copy of the student's program. It may raise `Mistake`."""
+    judge: Callable[[int, Any], None] | None = None
+    """Given a CPE's id and what its part returned, raises `Mistake` if that is wrong."""
 
 
 class Examiner:
-    """Runs a student's functions on inputs that a lesson chooses.
+    """Runs trials of a student's functions. Their inputs are to be drawn from `random`."""
 
-    Each CPE gets its own copy of the program, so data can travel only as on the chip.
-    """
+    def __init__(
+        self, submission: Submission, copy: Callable[[], Any], max_cycles: int | None = None
+    ) -> None:
+        """`copy` gives the program for one CPE."""
+        self._submission, self._copy, self._max_cycles = submission, copy, max_cycles
+        self._machine = load_machine()
+        self.random = Random(submission.seed)
 
-    def __init__(self, submission: Submission, **functions: tuple[str, ...]) -> None:
-        """`functions` are those that the trials call, each with its parameters."""
-        self._submission, self._machine = submission, load_machine()
-        self.random = Random(0)
+    @classmethod
+    def of_python(cls, submission: Submission, **functions: tuple[str, ...]) -> "Examiner":
+        """Raises `InputError` unless the file has these `functions`, each with its parameters.
+
+        Each CPE gets its own copy of the program, so data can travel only as on the chip.
+        """
         module = submission.load()
         for name, parameters in functions.items():
             _check_function(submission.file, getattr(module, name, None), name, parameters)
-        self._names = {"__name__": module.__name__, "__file__": module.__file__}
         source, file = read_text(submission.file), str(submission.file.absolute())
-        self._code = compile(source, file, "exec", dont_inherit=True)
+        code = compile(source, file, "exec", dont_inherit=True)
 
-    def trial(self, case: str, part: Part, observer: Observer | None = None) -> Trial:
-        """Run `part` on every CPE. `case` describes the input, for the message if it fails.
+        def copy() -> SimpleNamespace:
+            # What a solution prints is not marked, so it may depend on the timing.
+            names = {"__name__": module.__name__, "__file__": file, "print": _print_nothing}
+            exec(code, names)
+            return SimpleNamespace(**names)
 
-        Raises the program's fault, or `Mistake` if it lets an array helper do the exercise.
+        return cls(submission, copy)
+
+    @classmethod
+    def of_routine(cls, submission: Submission, name: str, prototype: str) -> "Examiner":
+        """For C or assembly. A trial's program is the routine `name`, declared as `prototype`.
+
+        Raises `InputError` if the file cannot be compiled, or does not export such a routine.
         """
-        self._submission.case = case
+        routine = getattr(routines.compile(submission.file), name, None)
+        if routine is None or (routine.signature and not _fits(routine.signature, prototype)):
+            raise InputError(
+                f"{submission.file} should export `{prototype}`, which the check calls. "
+                "Is it the program of this lesson?"
+            )
+        return cls(submission, lambda: routine, MAX_ROUTINE_CYCLES)
+
+    def run(
+        self, trial: Trial, limit_cycles: int | None = None, observer: Observer | None = None
+    ) -> int:
+        """Run the trial on every CPE, and give the cycles until the last is done.
+
+        Raises the program's fault, or `Mistake` if a result is wrong, if it takes longer than
+        `limit_cycles`, or if the program lets an array helper do the exercise.
+        """
+        self._submission.case = trial.case
         durations: list[int] = []
 
         async def kernel(cpe: Cpe) -> Any:
-            start, names = cpe.now, dict(self._names)
-            exec(self._code, names)
-            returned = await part(SimpleNamespace(**names), cpe)
+            start = cpe.now
+            complaint = await self._complaint(trial, cpe)
             durations.append(cpe.now - start)
-            return returned
+            return complaint
 
-        trace = self._submission.trace or False
         with self._submission.watched() as helpers:
-            result = run(kernel, machine=self._machine, observer=observer, trace=trace)
+            result = run(
+                kernel,
+                machine=self._machine,
+                max_cycles=self._max_cycles,
+                observer=observer,
+                trace=self._submission.trace or False,
+            )
         if helpers:
             raise Mistake(
                 f"swsim.{helpers[0]} does the exercise for you. Write the puts and gets yourself."
             )
-        return Trial(result.value, max(durations))
+        if complaint := next(filter(None, result.value), None):
+            raise Mistake(complaint)
+        if limit_cycles is not None and max(durations) > limit_cycles:
+            raise Mistake(
+                f"The result is right, but takes {max(durations):,} cycles. "
+                f"The limit is {limit_cycles:,}."
+            )
+        return max(durations)
 
+    def check(self, trial: Trial, needs_proof: bool = False) -> None:
+        """TODO"""
 
-def as_bytes(value: object) -> bytes | None:
-    """The bytes that a put would send for `value`, or None if a put would refuse it."""
-    try:
-        return value.pack() if isinstance(value, Packet) else bytes_of(value)
-    except BadPayload:
+    async def _complaint(self, trial: Trial, cpe: Cpe) -> Any:
+        try:
+            returned = await trial.part(self._copy(), cpe)
+            if inspect.iscoroutine(returned):
+                return returned  # The simulator reports its missing await, with the line.
+            if trial.judge:
+                trial.judge(cpe.id, returned)
+        except Mistake as mistake:
+            return str(mistake)
         return None
 
 
-def as_packets(value: object, who: str) -> list[bytes]:
-    """The bytes of each packet that `who` returned. Raises `Mistake` if that is no list."""
-    if not isinstance(value, Iterable):
-        raise Mistake(f"{who} returned {short_repr(value)}, not a list of packets.")
-    return [as_bytes(packet) or b"" for packet in value]
-
-
-def short_repr(value: object) -> str:
-    """The value's `repr`, cut to 60 characters."""
-    text = repr(value)
-    return text if len(text) <= 60 else text[:57] + "..."
+def _print_nothing(*values: object, **options: object) -> None:
+    pass
 
 
 def _check_function(file: Path, function: Any, name: str, parameters: tuple[str, ...]) -> None:
@@ -122,3 +145,10 @@ def _check_function(file: Path, function: Any, name: str, parameters: tuple[str,
         f"{file} should define `async def {name}({', '.join(parameters)})`, which the check "
         "calls. Is it the program of this lesson?"
     )
+
+
+def _fits(signature: tuple[str, ...], prototype: str) -> bool:
+    """Whether the two have a result, pointers and numbers in the same places."""
+    declared = prototype.replace("(", ",").split(",")
+    has_pointers = [kind.endswith("*") for kind in signature] == ["*" in each for each in declared]
+    return has_pointers and signature[0] != "void"

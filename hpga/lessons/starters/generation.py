@@ -1,9 +1,7 @@
-"""Lesson 9: one generation of HPGA, on two islands of 64 individuals.
-
-Exercise: make the exchange 1.25 times faster, and end with the very same population.
-"""
+"""Lesson 9: one generation of HPGA, on two islands of 64 individuals."""
 
 import hpga
+import swsim
 
 SETTINGS = {
     "problem": "cec2013:1",  # a sphere: about the cheapest function there is
@@ -23,6 +21,23 @@ def show(result: "hpga.Result") -> None:
     print(f"{result.counts.exchange_packets:,} packets reached neighbours")
     print(f"{result.counts.migrants} migrants crossed the network")
     print("population", result.population_sha256[:12])
+
+
+async def choose_mate(cpe: swsim.Cpe, bits: bytes, fitness: float) -> bytes:
+    """Returns the `bits` of the neighbour with the lowest fitness. Each byte of them is 0 or 1.
+
+    Exercise: write this exchange yourself, within 500 cycles for 1,800 bits.
+    """
+    return bits
+
+
+async def kernel(cpe: swsim.Cpe) -> None:
+    """To try the exercise with `swsim run`. CPE 9 should choose CPE 18."""
+    start, bits = cpe.now, bytes(cpe.id >> place & 1 for place in range(6)) * 300
+    mate = await choose_mate(cpe, bits, -float(cpe.id))
+    if cpe.id == 9:
+        owner = sum(bit << place for place, bit in enumerate(mate[:6]))
+        print(f"At cycle {cpe.now - start}, CPE 9 has the bits of CPE {owner}")
 
 
 if __name__ == "__main__":

@@ -1,28 +1,29 @@
 """Lesson 3. The limit is two broadcasts, which no schedule of plain puts can meet."""
 
+from swsim.lessons.answers import expect_bytes
+from swsim.lessons.inputs import CORNERS, CPES, ODD_PACKETS, distinct_packets, one_in_each_line
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Submission
-from swsim.lessons.trials import CPES, Examiner
+from swsim.lessons.trials import Examiner, Trial
 
-_ROOTS, _LIMIT_CYCLES = (18, 0, 63, 13, 48), 28
+_FIRST_ROOT, _LIMIT_CYCLES = 18, 28
 
 
 def _mark(submission: Submission) -> str:
-    examiner = Examiner(submission, spread=("cpe", "root", "data"))
-    cycles = max(_try(examiner, root) for root in _ROOTS)
+    examiner = Examiner.of_python(submission, spread=("cpe", "root", "data"))
+    roots = [_FIRST_ROOT, *CORNERS, *one_in_each_line(examiner.random)]
+    data = [*distinct_packets(examiner.random, len(roots) - len(ODD_PACKETS)), *ODD_PACKETS]
+    cycles = max(_try(examiner, *case) for case in zip(roots, data, strict=True))
     return f"All {CPES} CPEs have the data in {cycles} cycles, wherever the root is."
 
 
-def _try(examiner: Examiner, root: int) -> int:
-    data = examiner.random.randbytes(32)
-    trial = examiner.trial(
-        f"the root at CPE {root}",
+def _try(examiner: Examiner, root: int, data: bytes) -> int:
+    trial = Trial(
+        f"the root at CPE {root}" + (f", with {ODD_PACKETS[data]}" if data in ODD_PACKETS else ""),
         lambda program, cpe: program.spread(cpe, root, data if cpe.id == root else b""),
+        lambda cpe, value: expect_bytes(f"CPE {cpe} returned", value, data, "the root's data"),
     )
-    for cpe in range(CPES):
-        trial.expect_bytes(cpe, data, "the root's data")
-    trial.expect_within(_LIMIT_CYCLES)
-    return trial.cycles
+    return examiner.run(trial, _LIMIT_CYCLES)
 
 
 LESSON = Lesson(

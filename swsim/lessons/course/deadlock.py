@@ -1,45 +1,22 @@
 """Lesson 6. Packets have no header here, so a solution may not lean on one."""
 
-from collections import Counter
+from typing import Any
 
-from swkit.inputs.units import counted
+from swsim.lessons.exchanges import MOST_PACKETS, mark_exchange
 from swsim.lessons.lesson import Lesson
-from swsim.lessons.submission import Mistake, Submission
-from swsim.lessons.trials import COLS, CPES, Examiner, as_packets
+from swsim.lessons.submission import Submission
+from swsim.lessons.trials import Examiner
 from swsim.records.faults import Deadlock
-
-_PACKET_COUNTS = (1, 2, 75)
+from swsim.runtime.python.cpe import Cpe
 
 
 def _mark(submission: Submission) -> str:
-    examiner = Examiner(submission, exchange=("cpe", "mine"))
-    cycles = [_try(examiner, count) for count in _PACKET_COUNTS]
-    return f"No deadlock. With {_PACKET_COUNTS[-1]} packets a CPE it takes {cycles[-1]:,} cycles."
+    cycles = mark_exchange(Examiner.of_python(submission, exchange=("cpe", "mine")), _exchange)
+    return f"No deadlock. With {MOST_PACKETS} packets a CPE it takes {cycles:,} cycles."
 
 
-def _try(examiner: Examiner, count: int) -> int:
-    data = [[examiner.random.randbytes(32) for _ in range(count)] for _ in range(CPES)]
-    trial = examiner.trial(
-        f"{counted(count, 'packet')} a CPE",
-        lambda program, cpe: program.exchange(cpe, list(data[cpe.id])),
-    )
-    for cpe, returned in enumerate(trial.returned):
-        found = Counter(as_packets(returned, f"CPE {cpe}"))
-        for neighbor in _neighbors(cpe):
-            if missing := Counter(data[neighbor]) - found:
-                lack = counted(missing.total(), "packet")
-                raise Mistake(f"CPE {cpe} lacks {lack} of its neighbour, CPE {neighbor}.")
-        if extra := found.total() - count * len(_neighbors(cpe)):
-            raise Mistake(f"CPE {cpe} returned {counted(extra, 'packet')} too many.")
-    return trial.cycles
-
-
-def _neighbors(cpe: int) -> list[int]:
-    return [
-        other
-        for other in range(CPES)
-        if max(abs(other // COLS - cpe // COLS), abs(other % COLS - cpe % COLS)) == 1
-    ]
+async def _exchange(program: Any, cpe: Cpe, mine: list[bytes]) -> Any:
+    return await program.exchange(cpe, mine)
 
 
 LESSON = Lesson(

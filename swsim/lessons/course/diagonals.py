@@ -1,24 +1,35 @@
 """Lesson 5. The limit leaves room for a barrier or two, but not for taking turns."""
 
+from typing import Any
+
+from swsim.lessons.answers import expect_bytes
+from swsim.lessons.inputs import COLS, CPES, distinct_packets, repeating_packets
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Submission
-from swsim.lessons.trials import COLS, CPES, Examiner
+from swsim.lessons.trials import Examiner, Trial
 
 _LIMIT_CYCLES = 60
+_SOURCES = {cpe: cpe - COLS - 1 for cpe in range(COLS, CPES) if cpe % COLS}
 
 
 def _mark(submission: Submission) -> str:
-    examiner = Examiner(submission, shift=("cpe", "mine"))
-    data = [examiner.random.randbytes(32) for _ in range(CPES)]
-    trial = examiner.trial(
-        "different bytes on every CPE", lambda program, cpe: program.shift(cpe, data[cpe.id])
-    )
-    targets = [cpe for cpe in range(COLS, CPES) if cpe % COLS]
-    for target in targets:
-        source = target - COLS - 1
-        trial.expect_bytes(target, data[source], f"the bytes of CPE {source}")
-    trial.expect_within(_LIMIT_CYCLES)
-    return f"{len(targets)} CPEs have their diagonal neighbour's bytes in {trial.cycles} cycles."
+    examiner = Examiner.of_python(submission, shift=("cpe", "mine"))
+    trials = [
+        _trial("different bytes on every CPE", distinct_packets(examiner.random, CPES)),
+        _trial("zeros, and equal bytes, on some CPEs", repeating_packets(examiner.random, CPES)),
+    ]
+    cycles = max(examiner.run(trial, _LIMIT_CYCLES) for trial in trials)
+    examiner.check(trials[0])
+    return f"{len(_SOURCES)} CPEs have their diagonal neighbour's bytes in {cycles} cycles."
+
+
+def _trial(case: str, data: list[bytes]) -> Trial:
+    def judge(cpe: int, returned: Any) -> None:
+        if (source := _SOURCES.get(cpe)) is not None:
+            meaning = f"the bytes of CPE {source}"
+            expect_bytes(f"CPE {cpe} returned", returned, data[source], meaning)
+
+    return Trial(case, lambda program, cpe: program.shift(cpe, data[cpe.id]), judge)
 
 
 LESSON = Lesson(

@@ -1,34 +1,57 @@
-"""Lesson 8. Python can read main memory for free, so the bytes that DMA moved are counted."""
+"""Lesson 8. Python can read main memory for free, so the marking sees what the sum is made of."""
 
+from collections.abc import Coroutine, Generator
 from numbers import Real
-from types import SimpleNamespace
+from random import Random
+from types import coroutine
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from swsim.lessons.answers import short_repr
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
-from swsim.lessons.trials import Examiner, short_repr
+from swsim.lessons.trials import Examiner, Trial
 from swsim.records.events import DmaFinished, Event, Span
 from swsim.runtime.python.cpe import Cpe
 
-# The second is a prime, so that no size of tile divides it.
-_TABLE_VALUES, _LIMIT_CYCLES_PER_VALUE = (10_000, 17_011), 3
+# No size of tile divides the prime, and most divide the power of two.
+_TABLE_VALUES, _LIMIT_CYCLES_PER_VALUE = (10_000, 17_011, 2**14), 3
+_FREE_READS = (
+    "Python can read `table` for free, but a CPE cannot: add up only what a DMA or a load has "
+    "brought."
+)
 
 
 def _mark(submission: Submission) -> str:
-    examiner = Examiner(submission, add_up=("cpe", "table"))
-    cycles = [_try(examiner, values) for values in _TABLE_VALUES]
+    examiner = Examiner.of_python(submission, add_up=("cpe", "table"))
+    random = examiner.random
+    drawn = random.randrange(10_001, 20_000), random.randrange(70_000, 100_000)
+    cycles = [_try(examiner, _table(random, values)) for values in (*_TABLE_VALUES, *drawn)]
+    _try_hidden(examiner, _table(random, drawn[0]))
     return f"The sums are right. {_TABLE_VALUES[0]:,} values take {cycles[0]:,} cycles."
 
 
-def _try(examiner: Examiner, values: int) -> int:
-    # Whole numbers add up exactly, in any order.
-    table = np.array(examiner.random.choices(range(1, 1000), k=values), np.float64)
+def _table(random: Random, values: int) -> NDArray[np.float64]:
+    """Quarters add up exactly, in any order."""
+    return np.array(random.choices(range(-400, 500), k=values), np.float64) / 4
+
+
+def _try(examiner: Examiner, table: NDArray[np.float64]) -> int:
     wanted, fetched_bytes = float(table.sum()), []
 
-    async def part(program: SimpleNamespace, cpe: Cpe) -> Any:
+    async def part(program: Any, cpe: Cpe) -> Any:
         return await program.add_up(cpe, table) if cpe.id == 0 else None
+
+    def judge(cpe: int, total: Any) -> None:
+        if cpe == 0 and not isinstance(total, Real):
+            raise Mistake(
+                f"`add_up` returned {short_repr(total)}, of type {type(total).__name__}, and not "
+                "one number."
+            )
+        if cpe == 0 and float(total) != wanted:
+            raise Mistake(f"`add_up` returned {float(total)}, not {wanted}.")
 
     def count_bytes(event: Event) -> None:
         if isinstance(event, DmaFinished) and event.direction == "get":
@@ -36,17 +59,45 @@ def _try(examiner: Examiner, values: int) -> int:
         elif isinstance(event, Span) and event.action == "load":
             fetched_bytes.append(table.itemsize)
 
-    trial = examiner.trial(f"{values:,} values, or {table.nbytes:,} bytes", part, count_bytes)
-    total = trial.returned[0]
-    if not (isinstance(total, Real) and float(total) == wanted):
-        raise Mistake(f"`add_up` returned {short_repr(total)}, not {wanted}.")
+    trial = Trial(_described(table), part, judge)
+    cycles = examiner.run(trial, _LIMIT_CYCLES_PER_VALUE * len(table), count_bytes)
     if sum(fetched_bytes) < table.nbytes:
-        raise Mistake(
-            f"Only {sum(fetched_bytes):,} bytes were fetched. Python can read `table` for free, "
-            "but a CPE cannot: add up only what a DMA or a load has brought."
-        )
-    trial.expect_within(_LIMIT_CYCLES_PER_VALUE * values)
-    return trial.cycles
+        raise Mistake(f"Only {sum(fetched_bytes):,} bytes were fetched. {_FREE_READS}")
+    return cycles
+
+
+def _try_hidden(examiner: Examiner, table: NDArray[np.float64]) -> None:
+    """A solution may fetch every byte, and still add up the table and not its tile."""
+    wanted = float(table.sum())
+
+    async def part(program: Any, cpe: Cpe) -> Any:
+        return await _hiding(table, program.add_up(cpe, table)) if cpe.id == 0 else None
+
+    def judge(cpe: int, total: Any) -> None:
+        if cpe == 0 and total != wanted:
+            raise Mistake(f"The sum was not made from what was fetched. {_FREE_READS}")
+
+    examiner.run(Trial(_described(table), part, judge))
+
+
+@coroutine
+def _hiding(table: NDArray[np.float64], call: Coroutine[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    """Await the call. The table has its true values only while that waits, as for a DMA."""
+    true, decoy, sent = table.copy(), table + 1, None
+    try:
+        while True:
+            table[:] = decoy
+            wait = call.send(sent)
+            table[:] = true
+            sent = yield wait
+    except StopIteration as end:
+        return end.value
+    finally:
+        call.close()
+
+
+def _described(table: NDArray[np.float64]) -> str:
+    return f"{len(table):,} values, or {table.nbytes:,} bytes"
 
 
 LESSON = Lesson(

@@ -1,40 +1,71 @@
 """Lesson 7. The best is tried in every row and every column, and then in ties."""
 
 from contextlib import suppress
+from numbers import Real
+from typing import Any
 
+from swsim.lessons.answers import short_repr
+from swsim.lessons.inputs import COLS, CORNERS, CPES, one_in_each_line
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
-from swsim.lessons.trials import CPES, Examiner, short_repr
+from swsim.lessons.trials import Examiner, Trial
 
 _LIMIT_CYCLES = 100
-_WINNERS = ((43,), (0,), (63,), (14,), (17,), (28,), (37,), (50,), (22, 41, 47), (9, 12, 57))
+_WINNERS = ((43,), *((corner,) for corner in CORNERS), (22, 41, 47), (9, 12, 57))
+# Far above any likely stand-in for "none yet". Like quarters, its multiples are exact in float32,
+# should a solution pack them so.
+_HUGE = 2.0**100
 
 
 def _mark(submission: Submission) -> str:
-    examiner = Examiner(submission, find_best=("cpe", "fitness"))
-    cycles = max(_try(examiner, winners) for winners in _WINNERS)
+    examiner = Examiner.of_python(submission, find_best=("cpe", "fitness"))
+    random = examiner.random
+    row, col = random.randrange(0, CPES, COLS), random.randrange(COLS)
+    places = [
+        *_WINNERS,
+        *((cpe,) for cpe in one_in_each_line(random)),
+        tuple(sorted(random.sample(range(row, row + COLS), 3))),
+        tuple(sorted(random.sample(range(col, CPES, COLS), 3))),
+    ]
+    trials = [
+        *(_trial(examiner, winners, random.randrange(-400, 400) / 4) for winners in places),
+        *(_trial(examiner, (random.randrange(CPES),), best) for best in (0.0, -0.25, 0.25)),
+        _trial(examiner, (random.randrange(CPES),), _HUGE, step=_HUGE),
+        _trial(examiner, tuple(range(CPES)), 1.0),
+    ]
+    cycles = max(examiner.run(trial, _LIMIT_CYCLES) for trial in trials)
+    # Where all tie, a solution that trusts the order of arrival is wrong in any other.
+    examiner.check(trials[-1])
     return f"All {CPES} CPEs know the best in {cycles} cycles."
 
 
-def _try(examiner: Examiner, winners: tuple[int, ...]) -> int:
-    # Quarters are exact in float32 too, should a solution pack them so.
-    best = examiner.random.randrange(-400, 400) / 4
+def _trial(examiner: Examiner, winners: tuple[int, ...], best: float, step: float = 0.25) -> Trial:
     fitness = [
-        best if cpe in winners else best + examiner.random.randrange(1, 400) / 4
+        best if cpe in winners else best + step * examiner.random.randrange(1, 400)
         for cpe in range(CPES)
     ]
-    trial = examiner.trial(
-        f"the best fitness on CPE {' and CPE '.join(map(str, winners))}",
+    owners = "every CPE" if len(winners) == CPES else f"CPE {' and CPE '.join(map(str, winners))}"
+    return Trial(
+        f"the best fitness, {best:g}, on {owners}",
         lambda program, cpe: program.find_best(cpe, fitness[cpe.id]),
+        lambda cpe, returned: _expect_pair(cpe, returned, (best, min(winners))),
     )
-    wanted = best, min(winners)
-    for cpe, returned in enumerate(trial.returned):
+
+
+def _expect_pair(cpe: int, returned: Any, wanted: tuple[float, int]) -> None:
+    slip = " Return a pair of numbers: the fitness, and then the id."
+    if isinstance(returned, bytes | bytearray):
+        slip = " Those are still bytes: unpack them."
+    else:
         with suppress(TypeError, ValueError):
-            if tuple(returned) == wanted:
-                continue
-        raise Mistake(f"CPE {cpe} returned {short_repr(returned)}, not {wanted}.")
-    trial.expect_within(_LIMIT_CYCLES)
-    return trial.cycles
+            fitness, owner = returned
+            if (fitness, owner) == wanted:
+                return
+            if (owner, fitness) == wanted:
+                slip = " The fitness comes first, and then the id."
+            elif isinstance(fitness, Real) and isinstance(owner, Real):
+                slip = ""
+    raise Mistake(f"CPE {cpe} returned {short_repr(returned)}, not {wanted}.{slip}")
 
 
 LESSON = Lesson(

@@ -1,40 +1,51 @@
 """Lesson 2. Skipping the work would meet the limit too, so the work is counted."""
 
 from collections import Counter
-from types import SimpleNamespace
 from typing import Any
 
+from swsim.lessons.answers import expect_packets
+from swsim.lessons.inputs import distinct_packets, repeating_packets
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
-from swsim.lessons.trials import Examiner, as_packets
+from swsim.lessons.trials import Examiner, Trial
 from swsim.records.events import Event, Span
 from swsim.runtime.python.cpe import Cpe
 
+# The exercise names the number of packets, so only their bytes vary.
 _PACKETS, _WORK_CYCLES, _LIMIT_CYCLES = 16, 100, 160
 
 
 def _mark(submission: Submission) -> str:
-    examiner = Examiner(submission, send=("cpe", "packets"), receive=("cpe", "count"))
-    packets = [examiner.random.randbytes(32) for _ in range(_PACKETS)]
+    examiner = Examiner.of_python(submission, send=("cpe", "packets"), receive=("cpe", "count"))
+    cycles = max(
+        _try(examiner, "of random bytes", distinct_packets(examiner.random, _PACKETS)),
+        _try(examiner, "with repeats and zeros", repeating_packets(examiner.random, _PACKETS)),
+    )
+    return f"Both CPEs finish in {cycles} cycles, with all their work done."
+
+
+def _try(examiner: Examiner, kind: str, packets: list[bytes]) -> int:
     work_cycles: Counter[int | None] = Counter()
 
-    async def part(program: SimpleNamespace, cpe: Cpe) -> Any:
+    async def part(program: Any, cpe: Cpe) -> Any:
         if cpe.id == 0:
-            await program.send(cpe, list(packets))
+            return await program.send(cpe, list(packets))
         return await program.receive(cpe, _PACKETS) if cpe.id == 1 else None
+
+    def judge(cpe: int, returned: Any) -> None:
+        if cpe == 1:
+            expect_packets("`receive` returned", returned, packets, "in the order sent")
 
     def count_work(event: Event) -> None:
         if isinstance(event, Span) and event.action == "compute":
             work_cycles[event.core.cpe] += event.end - event.start
 
-    trial = examiner.trial(f"{_PACKETS} packets of random bytes", part, count_work)
-    if as_packets(trial.returned[1], "`receive`") != packets:
-        raise Mistake(f"`receive` should return all {_PACKETS} packets, in the order sent.")
+    trial = Trial(f"{_PACKETS} packets {kind}", part, judge)
+    cycles = examiner.run(trial, _LIMIT_CYCLES, count_work)
     for cpe in (0, 1):
         if work_cycles[cpe] < _WORK_CYCLES:
             raise Mistake(f"CPE {cpe} did {work_cycles[cpe]} of its {_WORK_CYCLES} cycles of work.")
-    trial.expect_within(_LIMIT_CYCLES)
-    return f"Both CPEs finish in {trial.cycles} cycles, with all their work done."
+    return cycles
 
 
 LESSON = Lesson(
