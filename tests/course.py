@@ -1,5 +1,6 @@
 """The lessons, their solutions, and a student's edits to either."""
 
+import shutil
 from pathlib import Path
 
 from swsim.lessons.catalog import lessons
@@ -13,7 +14,7 @@ def starter(name):
 
 
 def solution(name):
-    return (DOCS / "solutions" / f"{name}.py").read_text(encoding="utf-8")
+    return (DOCS / "solutions" / LESSONS[name].starter.name).read_text(encoding="utf-8")
 
 
 def edited(source, *edits):
@@ -25,5 +26,19 @@ def edited(source, *edits):
 
 
 def saved(folder, name, source):
-    (folder / f"{name}.py").write_text(source, encoding="utf-8")
-    return folder / f"{name}.py"
+    """As the lesson `name` calls its program, beside its companions; or else as NAME.py."""
+    file = folder / f"{name}.py"
+    if lesson := LESSONS.get(name):
+        file = folder / lesson.starter.name
+        for companion in lesson.companions:
+            shutil.copy(lesson.starters / companion, folder)
+    file.write_text(source, encoding="utf-8")
+    return file
+
+
+def solved(name, *edits):
+    return name, edited(solution(name), *edits)
+
+
+def begun(name, *edits):
+    return name, edited(starter(name), *edits)

@@ -13,6 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NO_FILE: Final = "<the marking>"
 _CALLED_BY_US: Final = re.compile(rf"\n *called at {_NO_FILE}:\d+")
+_RAISE_THE_BUDGET: Final = re.compile(r", or raise the budget with .*")
 _OUR_LINE: Final = re.compile(rf"{_NO_FILE}:\d+")
 
 
@@ -25,6 +26,7 @@ def unquoted(function: Function) -> Function:
 def for_the_student(error: Exception, submission: Submission) -> str:
     """The error's report, without the marking's lines. A fault's gains a line of the student's."""
     report = _OUR_LINE.sub("the check's own code", _CALLED_BY_US.sub("", str(error)))
+    report = _RAISE_THE_BUDGET.sub(".", report)  # A lesson's budget is fixed.
     if isinstance(error, ProgramFault) and submission.last_line:
         site = Site(str(submission.file.absolute()), submission.last_line)
         if f"{site.short_file}:" not in report:

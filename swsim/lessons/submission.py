@@ -38,8 +38,12 @@ class Submission:
     """Of the sizes and data that the marking draws."""
     case: str = ""
     """What the marking is trying, as in "the root at CPE 9"."""
+    is_python: bool = True
+    """If not, there are no lines to watch."""
+    lines_run: int = 0
+    """In the block that is watched. A block of several runs may set it back."""
     last_line: int | None = None
-    """The line of a Python file that ran last while it was watched."""
+    """The line of its Python functions that ran last while it was watched."""
     counter_example: str | None = None
     """The viewer's page of another timing in which the solution fails, if `trace` is set."""
 
@@ -49,8 +53,8 @@ class Submission:
             return load_module(self.file)
 
     @contextmanager
-    def watched(self, runs: int = 1) -> Iterator[list[str]]:
-        """Raise `OverBudget` if the block runs over `max_lines` lines of the file for each run.
+    def watched(self) -> Iterator[list[str]]:
+        """Raise `OverBudget` if the block runs over `max_lines` lines of the student's file.
 
         A loop with no `await` takes no simulated time, so a cycle budget would miss it. Counting
         lines catches it on any host, and at the same point.
@@ -58,14 +62,15 @@ class Submission:
         Gives a list, which gains the name of the first array helper that the program calls, such as
         `broadcast`.
         """
-        own_file, lines_left = str(self.file.absolute()), runs * self.max_lines
+        own_file, self.lines_run = str(self.file.absolute()), 0
         helpers: list[str] = []
 
         def on_line(frame: FrameType, event: str, _: Any) -> Hook:
-            nonlocal lines_left
             if event in ("line", "opcode"):
-                lines_left, self.last_line = lines_left - 1, frame.f_lineno
-            if lines_left < 0:
+                self.lines_run += 1
+                if frame.f_code.co_name != "<module>":
+                    self.last_line = frame.f_lineno
+            if self.lines_run > self.max_lines:
                 raise _OutOfLines(Site(own_file, frame.f_lineno))
             return on_line
 
@@ -79,13 +84,13 @@ class Submission:
             return on_line
 
         debugger = sys.gettrace()
-        sys.settrace(on_call)
+        if self.is_python:
+            sys.settrace(on_call)
         try:
             yield helpers
         except _OutOfLines as stop:
             raise OverBudget(
-                "The program seems never to end: it was stopped after "
-                f"{runs * self.max_lines:,} lines.\n"
+                f"The program seems never to end: it was stopped after {self.max_lines:,} lines.\n"
                 f"  {quote(stop.args[0])}\n"
                 "Fix: see that the loop around this line ends, or give it less to do."
             ) from None

@@ -77,6 +77,7 @@ class Examiner:
                 f"{submission.file} should export `{prototype}`, which the check calls. "
                 "Is it the program of this lesson?"
             )
+        submission.is_python = False
         return cls(submission, lambda: routine, MAX_ROUTINE_CYCLES)
 
     def run(

@@ -12,7 +12,7 @@ from swsim.lessons.submission import Mistake, Submission
 from swsim.lessons.trials import Examiner, Trial
 from swsim.runtime.python.cpe import Cpe
 
-_TIMED_PACKETS, _MOST_PACKETS, _LIMIT_CYCLES = 16, 40, 400
+_TIMED_PACKETS, _MOST_PACKETS, _LIMIT_CYCLES = 16, 40, 600
 
 
 def _mark(submission: Submission) -> str:
@@ -80,7 +80,7 @@ LESSON = Lesson(
     ),
     exercise=(
         "Mend `trade` and `collect`, so that `swsim check` proves them for anything from 1 to 40 "
-        "packets. With 16, the two must take at most 400 cycles together."
+        "packets. With 16, the two must take at most 600 cycles together."
     ),
     hint=(
         "A pause only moves a race. Let each buffer have one sender at a time: a barrier can hold "
