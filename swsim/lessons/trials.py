@@ -1,25 +1,38 @@
 """Simulating a student's functions on inputs that the marking chooses."""
 
 import inspect
+import io
+import sys
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import Any, Final
 
 from swkit.errors import InputError
 from swkit.storage.files import read_text
+from swkit.storage.results import VIEW
+from swsim.api.checking import check
 from swsim.lessons.submission import Mistake, Submission
 from swsim.machine.loading import load_machine
 from swsim.records.events import Observer
+from swsim.records.faults import CoreFault
 from swsim.running import run
 from swsim.runtime.athread import routines
 from swsim.runtime.python.cpe import Cpe
 
 # Python's endless loops are caught by counting lines, and those of C and assembly by this.
 MAX_ROUTINE_CYCLES: Final = 200_000
+_TRIES: Final = 8
+
+
+class _WrongResult(CoreFault):
+    """Ends a run of `check` where it goes wrong, so that its counter-example says how."""
+
+    title = "Wrong result"
 
 
 @dataclass(frozen=True)
@@ -58,8 +71,7 @@ class Examiner:
         code = compile(source, file, "exec", dont_inherit=True)
 
         def copy() -> SimpleNamespace:
-            # What a solution prints is not marked, so it may depend on the timing.
-            names = {"__name__": module.__name__, "__file__": file, "print": _print_nothing}
+            names = {"__name__": module.__name__, "__file__": file}
             exec(code, names)
             return SimpleNamespace(**names)
 
@@ -119,7 +131,36 @@ class Examiner:
         return max(durations)
 
     def check(self, trial: Trial, needs_proof: bool = False) -> None:
-        """TODO"""
+        """Have `swsim.check` try other timings of a trial that has passed `run`.
+
+        Raises `Mistake` if one fails or, with `needs_proof`, unless it is proved that none can.
+        """
+        submission = self._submission
+        submission.case = trial.case
+
+        async def kernel(cpe: Cpe) -> None:
+            # What a solution prints is not marked, so `check` must not compare it.
+            sys.stdout, submission.lines_run = io.StringIO(), 0
+            if complaint := await self._complaint(trial, cpe):
+                raise _WrongResult(complaint)
+
+        with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()), submission.watched():
+            out = Path(folder) if submission.trace else None
+            found = check(
+                kernel, machine=self._machine, max_cycles=self._max_cycles, tries=_TRIES, out=out
+            )
+            if found.counter_example and out:
+                submission.counter_example = read_text(out / VIEW, max_bytes=sys.maxsize)
+        if example := found.counter_example:
+            raise Mistake(
+                f"It works in the usual timing, but by luck. {found.reason}\n{example.outcome}"
+            )
+        if needs_proof and found.verdict != "proved":
+            lines = dict.fromkeys(x for race in found.races for x in (race.first, race.second))
+            racing = "".join(f"\n  {x.file}:{x.line}: {x.text}" for x in lines)
+            raise Mistake(
+                f"The result is right, but the exercise asks for a proof. {found.reason}{racing}"
+            )
 
     async def _complaint(self, trial: Trial, cpe: Cpe) -> Any:
         try:
@@ -131,10 +172,6 @@ class Examiner:
         except Mistake as mistake:
             return str(mistake)
         return None
-
-
-def _print_nothing(*values: object, **options: object) -> None:
-    pass
 
 
 def _check_function(file: Path, function: Any, name: str, parameters: tuple[str, ...]) -> None:
