@@ -317,6 +317,15 @@ RIGHT = {
     "7 starts from infinity": solved(
         "reduction", "(fitness, cpe.id)", "min((float('inf'), 64), (fitness, cpe.id))"
     ),
+    "7 the first to come wins a tie": solved(
+        "reduction",
+        *("min(best, BEST.unpack(await cpe.get_row()))", "first(best, await cpe.get_row())"),
+        *(
+            "best = (fitness, cpe.id)",
+            "best = (fitness, cpe.id)\n"
+            "    first = lambda one, raw: min(one, BEST.unpack(raw), key=lambda x: x[0])",
+        ),
+    ),
     "8 two tiles at once": ("memory", TWO_TILES),
     "8 the tail by loads": solved(
         "memory",
@@ -422,9 +431,7 @@ WRONG = {
     ),
     "1 a column as src": (*solved("packet", "src=source", "src=cpe.col"), "should say 61"),
     "1 near means a row": (
-        *solved(
-            "packet", "source // cpe.cols == row", "abs(source - target) <= 8"
-        ),
+        *solved("packet", "source // cpe.cols == row", "abs(source - target) <= 8"),
         "Illegal route",
     ),
     "1 strips spaces": (*solved("packet", "packet.cva]", "packet.cva].strip()"), "8 bytes, not 10"),
@@ -628,6 +635,10 @@ WRONG = {
         "type is str",
     ),
     "6 no barrier": (*batches("        await cpe.sync()\n", ""), LATE),
+    "6 no barrier on the rows": (
+        *batches("await cpe.sync()", "if put == cpe.put_col: await cpe.sync('col')"),
+        LATE,
+    ),
     "7 the highest": (*solved("reduction", "min(", "max("), "CPE 0 returned"),
     "7 starts from a billion": (
         *solved("reduction", "(fitness, cpe.id)", "min((1e9, 0), (fitness, cpe.id))"),
@@ -652,18 +663,6 @@ WRONG = {
         "a pair of numbers",
     ),
     "7 still packed": (*solved("reduction", "return BEST.unpack(", "return ("), "still bytes"),
-    "7 the first to come wins a tie": (
-        *solved(
-            "reduction",
-            *("min(best, BEST.unpack(await cpe.get_row()))", "first(best, await cpe.get_row())"),
-            *(
-                "best = (fitness, cpe.id)",
-                "best = (fitness, cpe.id)\n"
-                "    first = lambda one, raw: min(one, BEST.unpack(raw), key=lambda x: x[0])",
-            ),
-        ),
-        LATE,
-    ),
     "8 adds up the table": (
         *solved("memory", "tile[: len(part)].sum()", "part.sum()"),
         "not made from what was fetched",
@@ -754,6 +753,7 @@ WRONG = {
     ),
     "10 the wrong bus": (*solved("exchange", "simd_getc", "simd_getr"), "Deadlock"),
     "10 the wrong barrier": (*solved("exchange", "COL_SCOPE", "ROW_SCOPE"), LATE),
+    "10 no barrier on the rows": (*solved("exchange", "athread_syn(ROW_SCOPE, 0xff);", ""), LATE),
     "10 off the mesh": (*solved("exchange", "0 <= to && ", ""), "exchange.c:"),
     "10 knows the count": (*solved("exchange", "i < count", "i < PACKETS"), "wrote past the end"),
     "10 in pairs": (

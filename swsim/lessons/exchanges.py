@@ -17,18 +17,20 @@ Exchange = Callable[[Any, Cpe, list[bytes]], Awaitable[Any]]
 
 MOST_PACKETS: Final = 75
 # A prime leaves a remainder in batches of any smaller size.
-_SMALL_PRIMES, _LARGE_PRIMES = (7, 11, 13), (17, 19, 23, 29, 31)
+_SMALL_PRIMES: Final = (7, 11, 13)
+# `check` runs many times, so few packets; but enough for a row to fill the buffers both ways.
+_CHECKED_PACKETS: Final = 23
 
 
 def mark_exchange(examiner: Examiner, exchange: Exchange) -> int:
     """The cycles for `MOST_PACKETS`. Raises `Mistake`, or the fault, for a wrong solution."""
     random = examiner.random
-    counts = 1, 2, random.choice((4, 8)), random.choice(_SMALL_PRIMES), random.choice(_LARGE_PRIMES)
-    trials = [_trial(random, exchange, count) for count in counts]
-    for trial in (*trials, _trial(random, exchange, 6, repeats=True)):
-        examiner.run(trial)
+    for count in (1, 2, random.choice((4, 8)), random.choice(_SMALL_PRIMES)):
+        examiner.run(_trial(random, exchange, count))
+    examiner.run(_trial(random, exchange, random.choice((3, 6, 9)), repeats=True))
+    examiner.run(checked := _trial(random, exchange, _CHECKED_PACKETS))
     cycles = examiner.run(_trial(random, exchange, MOST_PACKETS))
-    examiner.check(_trial(random, exchange, 12))
+    examiner.check(checked)
     return cycles
 
 

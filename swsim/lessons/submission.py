@@ -40,8 +40,6 @@ class Submission:
     """What the marking is trying, as in "the root at CPE 9"."""
     is_python: bool = True
     """If not, there are no lines to watch."""
-    lines_run: int = 0
-    """In the block that is watched. A block of several runs may set it back."""
     last_line: int | None = None
     """The line of its Python functions that ran last while it was watched."""
     counter_example: str | None = None
@@ -62,15 +60,16 @@ class Submission:
         Gives a list, which gains the name of the first array helper that the program calls, such as
         `broadcast`.
         """
-        own_file, self.lines_run = str(self.file.absolute()), 0
+        own_file, lines_left = str(self.file.absolute()), self.max_lines
         helpers: list[str] = []
 
         def on_line(frame: FrameType, event: str, _: Any) -> Hook:
+            nonlocal lines_left
             if event in ("line", "opcode"):
-                self.lines_run += 1
+                lines_left -= 1
                 if frame.f_code.co_name != "<module>":
                     self.last_line = frame.f_lineno
-            if self.lines_run > self.max_lines:
+            if lines_left < 0:
                 raise _OutOfLines(Site(own_file, frame.f_lineno))
             return on_line
 

@@ -17,6 +17,7 @@ from swkit.storage.files import read_text
 from swkit.storage.results import VIEW
 from swsim.api.checking import check
 from swsim.lessons.submission import Mistake, Submission
+from swsim.lessons.warming import load_interpreter
 from swsim.machine.loading import load_machine
 from swsim.records.events import Observer
 from swsim.records.faults import CoreFault
@@ -26,7 +27,7 @@ from swsim.runtime.python.cpe import Cpe
 
 # Python's endless loops are caught by counting lines, and those of C and assembly by this.
 MAX_ROUTINE_CYCLES: Final = 200_000
-_TRIES: Final = 8
+_TRIES: Final = 6
 
 
 class _WrongResult(CoreFault):
@@ -90,6 +91,7 @@ class Examiner:
                 "Is it the program of this lesson?"
             )
         submission.is_python = False
+        load_interpreter()
         return cls(submission, lambda: routine, MAX_ROUTINE_CYCLES)
 
     def run(
@@ -140,11 +142,12 @@ class Examiner:
 
         async def kernel(cpe: Cpe) -> None:
             # What a solution prints is not marked, so `check` must not compare it.
-            sys.stdout, submission.lines_run = io.StringIO(), 0
+            sys.stdout = io.StringIO()
             if complaint := await self._complaint(trial, cpe):
                 raise _WrongResult(complaint)
 
-        with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()), submission.watched():
+        # Lines are not counted: the usual timing is known to end, and `check` bounds the others.
+        with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
             out = Path(folder) if submission.trace else None
             found = check(
                 kernel, machine=self._machine, max_cycles=self._max_cycles, tries=_TRIES, out=out

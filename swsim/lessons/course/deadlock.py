@@ -38,7 +38,8 @@ LESSON = Lesson(
     ),
     exercise=(
         "Make `exchange` finish with anything from 1 to 75 packets a CPE, which is the paper's "
-        "chromosome. Each CPE must return all its neighbours' packets, and no others."
+        "chromosome. Each CPE must return all its neighbours' packets, and no others. It must "
+        "also work if some CPEs are late."
     ),
     hint=(
         "Only `swap` need change. Never put more than the buffers hold before you get: send one "

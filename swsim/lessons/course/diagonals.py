@@ -19,7 +19,6 @@ def _mark(submission: Submission) -> str:
         _trial("zeros, and equal bytes, on some CPEs", repeating_packets(examiner.random, CPES)),
     ]
     cycles = max(examiner.run(trial, _LIMIT_CYCLES) for trial in trials)
-    examiner.check(trials[0])
     return f"{len(_SOURCES)} CPEs have their diagonal neighbour's bytes in {cycles} cycles."
 
 

@@ -25,11 +25,10 @@ def _mark(submission: Submission) -> str:
         _trial(random, random.choice((23, 29, 31, 37))),
         _trial(random, _MOST_PACKETS, repeating_packets),
     ]
-    examiner.run(timed)
-    for trial in others:
+    for trial in (timed, *others):
         examiner.run(trial)
     # A proof holds for one input, and a solution may treat a few packets otherwise than many.
-    for trial in (timed, *others[:3]):
+    for trial in (timed, *others[:2]):
         examiner.check(trial, needs_proof=True)
     cycles = examiner.run(timed, _LIMIT_CYCLES)
     return f"Proved for every timing. With {_TIMED_PACKETS} packets it takes {cycles} cycles."

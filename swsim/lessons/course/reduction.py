@@ -5,13 +5,14 @@ from numbers import Real
 from typing import Any
 
 from swsim.lessons.answers import short_repr
-from swsim.lessons.inputs import COLS, CORNERS, CPES, one_in_each_line
+from swsim.lessons.inputs import COLS, CORNERS, CPES, neighbors, one_in_each_line
 from swsim.lessons.lesson import Lesson
 from swsim.lessons.submission import Mistake, Submission
 from swsim.lessons.trials import Examiner, Trial
 
 _LIMIT_CYCLES = 100
 _WINNERS = ((43,), *((corner,) for corner in CORNERS), (22, 41, 47), (9, 12, 57))
+_INTERIOR = tuple(cpe for cpe in range(CPES) if len(neighbors(cpe)) == 8)
 # Far above any likely stand-in for "none yet". Like quarters, its multiples are exact in float32,
 # should a solution pack them so.
 _HUGE = 2.0**100
@@ -32,11 +33,16 @@ def _mark(submission: Submission) -> str:
         *(_trial(examiner, (random.randrange(CPES),), best) for best in (0.0, -0.25, 0.25)),
         _trial(examiner, (random.randrange(CPES),), _HUGE, step=_HUGE),
         _trial(examiner, tuple(range(CPES)), 1.0),
+        _trial(examiner, _INTERIOR, 2.0),
     ]
     cycles = max(examiner.run(trial, _LIMIT_CYCLES) for trial in trials)
-    # Where all tie, a solution that trusts the order of arrival is wrong in any other.
-    examiner.check(trials[-1])
-    return f"All {CPES} CPEs know the best in {cycles} cycles."
+    mark = f"All {CPES} CPEs know the best in {cycles} cycles."
+    try:
+        # With so many in a tie, a solution that trusts the order of arrival is wrong in any other.
+        examiner.check(trials[-1])
+    except Mistake as luck:  # This exercise asks nothing of other timings.
+        return f"{mark}\nLesson 12 would not pass it. {str(luck).splitlines()[0]}"
+    return mark
 
 
 def _trial(examiner: Examiner, winners: tuple[int, ...], best: float, step: float = 0.25) -> Trial:
@@ -44,7 +50,9 @@ def _trial(examiner: Examiner, winners: tuple[int, ...], best: float, step: floa
         best if cpe in winners else best + step * examiner.random.randrange(1, 400)
         for cpe in range(CPES)
     ]
-    owners = "every CPE" if len(winners) == CPES else f"CPE {' and CPE '.join(map(str, winners))}"
+    owners = f"CPE {' and CPE '.join(map(str, winners))}"
+    if len(winners) > COLS:
+        owners = f"{len(winners)} CPEs, from CPE {winners[0]} on"
     return Trial(
         f"the best fitness, {best:g}, on {owners}",
         lambda program, cpe: program.find_best(cpe, fitness[cpe.id]),

@@ -33,12 +33,11 @@ async def collect(cpe: swsim.Cpe, report: bytes) -> list[bytes]:
     return [report] + [await cpe.get_col() for _ in range(1, cpe.rows)]
 
 
-async def kernel(cpe: swsim.Cpe) -> list[list[int]]:
+async def kernel(cpe: swsim.Cpe) -> list[str]:
     mine = bytes([cpe.id] * 32)
     from_left, from_right = await trade(cpe, [mine] * PACKETS)
     reports = await collect(cpe, mine)
-    heard = [[packet[0] for packet in each] for each in (from_left, from_right, reports)]
+    heard = [" ".join(str(packet[0]) for packet in x) for x in (from_left, from_right, reports)]
     if cpe.id == 6:
-        for name, ids in zip(("left:", "right:", "column:"), heard, strict=True):
-            print(name, *ids)
+        print("left: {}\nright: {}\ncolumn: {}".format(*heard))
     return heard
