@@ -7,8 +7,9 @@ import math
 import re
 
 import swsim
-from hpga.lessons import generation
-from swsim.lessons.course import broadcast, deadlock, diagonals, memory, reduction, streams
+from hpga.lessons import generation, mates
+from swsim.lessons import exchanges
+from swsim.lessons.course import broadcast, diagonals, luck, memory, pipeline, reduction, streams
 from swsim.lessons.starters import (
     deadlock as deadlock_starter,
     memory as memory_starter,
@@ -85,7 +86,7 @@ def _diagonals(*_):
 
 def _deadlock(*_):
     # That 2 packets deadlock on the columns is tested with the command.
-    assert deadlock._PACKET_COUNTS == (1, 2, PAPER_PACKETS)
+    assert exchanges.MOST_PACKETS == PAPER_PACKETS
     return [
         f"Only {SLOTS} packets",
         f"put {deadlock_starter.PACKETS} before",
@@ -131,8 +132,47 @@ def _generation(output, _):
         f"takes {exchange:,} cycles for {packets:,} packets",
         f"takes {migrate + wait:,}, with its wait",
         f"takes {PAPER_PACKETS} packets",
-        f"back to {genes} genes",
-        f"at least {generation._SPEEDUP} times",
+        f"from 1 to {mates.MOST_GENES} genes of {GENE_BITS} bits",
+        f"within {mates.LIMIT_CYCLES} cycles",
+    ]
+
+
+def _exchange(output, _):
+    cycles = _numbers(output)[0]
+    return [
+        f"every {BUS.cycles_per_packet} cycles",
+        f"sends {PAPER_PACKETS}. That makes {round(2 * PAPER_PACKETS * BUS.cycles_per_packet)} ",
+        f"{cycles:,} cycles, or {round(cycles / (2 * PAPER_PACKETS))} a packet",
+        f"loses {MACHINE.cpe.taken_branch_cycles} cycles",
+        f"from 1 to {exchanges.MOST_PACKETS}.",
+    ]
+
+
+def _pipeline(output, with_one_pipe):
+    load, branch = int(MACHINE.cpe.access_cycles) + 1, MACHINE.cpe.taken_branch_cycles
+    loads = pipeline.LESSON.starter.read_text(encoding="utf-8").count("vldd")
+    # The last product shares its cycle with `addl`. Then come `subl`, and the branch that needs it.
+    turn = loads * load + 3 + branch
+    both, one = (_numbers(each)[2] for each in (output, with_one_pipe))
+    assert (both, round(turn / loads)) == (turn, 5)
+    return [
+        f"ready {load} cycles after its load, and a sum {MACHINE.cpe.chained_flop_cycles:g} after",
+        f"branch loses {branch}.",
+        f"has {loads} loads for P1 and {loads} multiply-adds",
+        f"{turn}. Each multiply-add waits {load} cycles",
+        f"its {loads} multiply-adds in {turn} cycles",
+        f"Only {one - both} cycles a turn",
+        f"{pipeline._TIMED_VALUES:,} values take at most {pipeline._LIMIT_CYCLES:,} cycles",
+        f"multiple of {4 * loads}.",
+        # As docs/pipeline.md and docs/instructions.md have them.
+        "`$9` to `$15` belong to the caller, and `$26` and `$30` hold",
+    ]
+
+
+def _luck(*_):
+    return [
+        f"from 1 to {luck._MOST_PACKETS} packets",
+        f"With {luck._TIMED_PACKETS}, the two must take at most {luck._LIMIT_CYCLES} cycles",
     ]
 
 
@@ -148,8 +188,8 @@ def _index():
 
 
 def _teacher(_):
-    # Both have a test of their own.
-    return ["90 minutes", "Python 3.11"]
+    # The first two have tests of their own.
+    return ["90 minutes", "Python 3.11", f"at least {generation._SPEEDUP} times"]
 
 
 # For each page, a function of the outputs that it shows.
@@ -163,6 +203,9 @@ TRUE_PHRASES = {
     "reduction": _reduction,
     "memory": _memory,
     "generation": _generation,
+    "exchange": _exchange,
+    "pipeline": _pipeline,
+    "luck": _luck,
     "index": _index,
     "teacher": _teacher,
 }

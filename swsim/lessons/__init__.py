@@ -1,1 +1,1 @@
-"""The course on register communication: its programs, its questions and its marking."""
+"""The course: its programs, its questions and its marking."""

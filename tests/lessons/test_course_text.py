@@ -20,7 +20,7 @@ from swsim.lessons.attempts import check_solution
 from swsim.lessons.submission import Submission
 from swsim.reports.viewer.reading import read_replay
 
-FENCED = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PAGES = {name: DOCS / f"{lesson.number}-{name}.md" for name, lesson in LESSONS.items()}
 PAGES |= {"index": DOCS / "README.md", "teacher": DOCS / "teacher.md"}
 
@@ -60,7 +60,7 @@ def test_a_page_has_its_lessons_words_program_output_and_moment(name):
     lesson, text = LESSONS[name], prose(name)
     assert text.startswith(f"# Lesson {lesson.number}: {lesson.title} {lesson.idea}")
     assert all(words in text for words in (lesson.question, lesson.answer, lesson.exercise))
-    assert blocks(name, "python") == [starter(name)]
+    assert blocks(name, "python" if lesson.suffix == ".py" else "") == [starter(name)]
     assert blocks(name, "text")[0] == printed_by(name, starter(name), Path("trace.json"))
 
     caption = rf"`lab/{name}\.html#cycle=(\d+)(.*?)`, (CPE \d+) is in a \*\*(.+?)\*\*"
@@ -77,7 +77,7 @@ def test_a_page_has_its_lessons_words_program_output_and_moment(name):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_changing_one_thing_gives_the_output_shown(name):
-    _, shown = blocks(name, "text")
+    shown = blocks(name, "text")[1]
     if command := re.search(r"Try `(swsim .+?)`", prose(name)):
         saved(Path("lab"), name, starter(name))
         assert printed_by_command(command[1]).startswith(shown)
@@ -95,7 +95,7 @@ def test_every_number_in_the_prose_is_accounted_for(name):
         text = text.replace(phrase, "")
     # Names, and what the other tests of this file check.
     for pattern in (
-        r"CPE \d+|[Ll]esson \d|SW26010|\]\(.+?\)",
+        r"CPE \d+|[Ll]esson \d+|SW26010|\bP[01]\b|int256|\]\(.+?\)",
         r"`lab/\w+\.html#.+?`|Try `.+?`( (in place of|before) `.+?`)?|\| \d+-\d+ \|",
     ):
         text = re.sub(pattern, "", text)
@@ -106,7 +106,7 @@ def test_every_number_in_the_prose_is_accounted_for(name):
 def test_a_solution_passes_as_the_table_says(name):
     verdict = check_solution(LESSONS[name], saved(Path(), name, solution(name)))
     table = (DOCS / "solutions" / "README.md").read_text(encoding="utf-8")
-    [row] = [line for line in table.splitlines() if line.startswith(f"| [{name}.py]")]
+    [row] = [line for line in table.splitlines() if line.startswith(f"| [{name}.")]
     assert verdict.error is None
     assert row.endswith(f"| {verdict.message} |")
 
@@ -122,8 +122,34 @@ def test_the_first_commands_and_the_install_check_work():
     assert f"Python {project['project']['requires-python'][2:]} or later" in prose("teacher")
 
 
-def test_the_lab_fills_its_90_minutes():
-    slots = [tuple(map(int, row)) for row in re.findall(r"\| (\d+)-(\d+) \|", prose("teacher"))]
+def test_the_checker_says_of_the_lucky_program_what_its_page_shows():
+    saved(Path("lab"), "luck", starter("luck"))
+    output, _, findings = blocks("luck", "text")
+    command = re.search(r"Run `(swsim check lab.+?)`", prose("luck"))[1]
+    assert printed_by_command(command).replace("lab\\", "lab/") == output + findings
+    assert Path(re.search(r"Open `(.+?)`", prose("luck"))[1]).exists()
+    assert swsim.check(saved(Path("lab"), "luck", solution("luck"))).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("generation", ["CPE 9 has the bits of CPE 18"]),
+        ("exchange", ["CPE 9 has 600 packets, from 8 10 1 0 2 17 16 18", "putc"]),
+        ("pipeline", ["The sum is right.", "dependence", "branch"]),
+    ],
+)
+def test_the_commands_in_a_pages_prose_run_its_solution(name, words):
+    saved(Path("lab"), name, solution(name))
+    commands = re.findall(r"(?<!Try )`(swsim [^`]*lab/[^`]+)`", prose(name))
+    printed = "".join(map(printed_by_command, commands))
+    assert [word for word in words if word not in printed] == []
+
+
+@pytest.mark.parametrize("lab", ["first", "second"])
+def test_a_lab_fills_its_90_minutes(lab):
+    section = prose("teacher").partition(f"## The {lab} lab")[2].partition("## ")[0]
+    slots = [tuple(map(int, row)) for row in re.findall(r"\| (\d+)-(\d+) \|", section)]
     assert (slots[0][0], slots[-1][1]) == (0, 90)
     assert all(start < end == following for (start, end), (following, _) in pairwise(slots))
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from importlib.metadata import EntryPoint
 from pathlib import Path
 
@@ -13,12 +14,14 @@ from course import LESSONS, edited, saved, solution, starter
 from swsim import InputError
 from swsim.cli.app import app
 from swsim.lessons import catalog
+from swsim.lessons.warming import load_interpreter
+from swsim.runtime.athread import engine
 
 WITHOUT_NUMBA_OR_MPI = """
 import sys
 sys.modules.update(numba=None, llvmlite=None, mpi4py=None)
 from swsim.cli.app import app
-for number in "12345678":
+for number in [*"12345678", "12"]:
     assert not app(["lesson", number, "--out", "lab"], standalone_mode=False)
 assert app(["lesson", "--check", "lab/packet.py"], standalone_mode=False) == 1
 """
@@ -35,16 +38,16 @@ def lesson(*words, status=0):
     return json.loads(done.stdout) if "--json" in words else done.stdout
 
 
-def test_the_list_has_nine_lessons_and_hpga_registers_the_last():
+def test_the_list_has_twelve_lessons_in_order_and_hpga_registers_the_ninth():
     listed = lesson("--json")["lessons"]
-    assert [each["number"] for each in listed] == list(range(1, 10))
+    assert [each["number"] for each in listed] == list(range(1, 13))
     assert listed[8] == {"number": 9, "name": "generation", "title": "One HPGA generation"}
 
 
-def test_lessons_1_to_8_and_the_list_need_neither_numba_nor_mpi():
+def test_the_lessons_in_plain_python_and_the_list_need_neither_numba_nor_mpi():
     printed = command("swsim", "lesson", prelude=WITHOUT_NUMBA_OR_MPI).stdout
     assert "9  generation" in printed
-    assert len([*Path("lab").glob("*.py")]) == len([*Path("lab").glob("*.html")]) == 8
+    assert len([*Path("lab").glob("*.py")]) == len([*Path("lab").glob("*.html")]) == 9
 
 
 def test_lesson_9_says_that_it_needs_numba(monkeypatch):
@@ -56,7 +59,7 @@ def test_lesson_9_says_that_it_needs_numba(monkeypatch):
 def test_a_package_that_cannot_be_imported_costs_only_its_own_lesson(monkeypatch, capsys):
     broken = EntryPoint("extra", "no_such_package:LESSON", catalog.ENTRY_POINTS)
     monkeypatch.setattr(catalog, "entry_points", lambda group: [broken])
-    assert len(list(catalog.lessons())) == 8
+    assert len(list(catalog.lessons())) == 11
     assert "'extra' cannot be loaded" in capsys.readouterr().err
 
 
@@ -66,7 +69,7 @@ def test_a_name_alone_asks_the_question_and_gives_nothing_away(name):
     assert LESSONS[name].question in printed
     assert LESSONS[name].answer not in printed
     assert lesson(LESSONS[name].number, "--json")["source"] == starter(name)
-    assert len(starter(name).splitlines()) <= 45
+    assert len(starter(name).splitlines()) <= 50
     assert list(Path().iterdir()) == []
 
 
@@ -117,7 +120,7 @@ def test_an_error_in_lesson_9s_own_function_names_its_line(tmp_path):
     saved(tmp_path, "generation", edited(starter("generation"), *small, "in PHASES", "in PHASE"))
     fault = lesson(9, "--out", ".", "--json", status=3)["fault"]
     assert "NameError" in fault
-    assert "generation.py:21: for phase in PHASE:" in fault
+    assert "generation.py:19: for phase in PHASE:" in fault
 
 
 def test_the_mark_is_in_the_status_and_a_hint_comes_only_with_a_wrong_answer(tmp_path):
@@ -135,11 +138,59 @@ def test_the_case_that_fails_can_be_stepped_through(tmp_path):
     assert "waits in put_col" in Path(marked["page"]).read_text(encoding="utf-8")
 
 
+def test_a_timing_that_fails_can_be_stepped_through(tmp_path):
+    marked = lesson(
+        "--check", saved(tmp_path, "luck", starter("luck")), "--out", ".", "--json", status=1
+    )
+    assert "put 16 of CPE 0 (luck.py:15) is 50 cycles late" in marked["message"]
+    assert "`trade` returned packets not as sent" in Path(marked["page"]).read_text("utf-8")
+
+
+def test_a_seed_draws_other_data_and_the_same_each_time(tmp_path):
+    program = saved(tmp_path, "memory", edited(solution("memory"), "return total", "return 0"))
+    usual, zero, other, again = (
+        lesson("--check", program, *seed, status=1)
+        for seed in ([], ["--seed", 0], *[["--seed", 5]] * 2)
+    )
+    assert usual == zero != other == again
+
+
+def test_a_companion_is_copied_once_and_the_students_own_is_run():
+    lesson("pipeline", "--out", "lab")
+    driver = Path("lab/pipeline_driver.py")
+    driver.write_text(edited(driver.read_text("utf-8"), "4096", "64"), "utf-8")
+    assert "64 values take" in lesson("pipeline", "--out", "lab", "--json")["output"]
+
+
+def test_a_slip_in_assembly_is_reported_as_its_own_and_not_the_drivers(tmp_path):
+    saved(tmp_path, "pipeline", edited(starter("pipeline"), "bgt", "jg"))
+    with pytest.raises(InputError, match=r"^pipeline\.S:29: ") as raised:
+        lesson(11, "--out", ".")
+    assert "driver" not in str(raised.value)
+
+
+@pytest.mark.parametrize("words", [["--out", "."], ["--check", "pipeline.S"]])
+def test_the_interpreter_is_not_first_loaded_under_a_watchdog(words, tmp_path, monkeypatch):
+    """With an empty cache that takes so long that a right answer would be called endless."""
+    is_watched, load = [], engine._interpreter
+
+    def noting():
+        is_watched.append(any("watchdog" in thread.name for thread in threading.enumerate()))
+        return load()
+
+    monkeypatch.setattr(engine, "_interpreter", noting)
+    load_interpreter.cache_clear()
+    saved(tmp_path, "pipeline", solution("pipeline"))
+    lesson(11, *words)
+    assert is_watched[:2] == [False, True]
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["dedlock"], "Did you mean 'deadlock'?"),
-        (["10"], "a number from 1 to 9"),
+        (["13"], "a number from 1 to 12"),
+        (["1", "--seed", "2", "--out", "lab"], "give --check FILE too"),
         (["--out", "lab"], "say which lesson"),
         (["--check", "mine.py"], "say which lesson"),
         (["1", "--check", "mine.py", "--out", "lab"], "cannot read mine.py"),

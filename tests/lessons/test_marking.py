@@ -16,6 +16,11 @@ from swsim.lessons.attempts import check_solution
 
 # These take seconds each, so CI marks only the docs' solution, and the slips that show early.
 LONG_LESSONS = ("deadlock", "reduction", "generation", "exchange", "luck")
+CAUGHT_LATE = (
+    *("6 at most 64", "6 drops the rest of batches of 25", "6 drops zeros", "6 drops repeats"),
+    *("7 starts from a billion", "7 zero means none", "10 knows the count", "10 in pairs"),
+    *("12 a barrier at each packet", "12 mends only the rows"),
+)
 OTHER_SEEDS = (1, 2)
 
 
@@ -41,7 +46,7 @@ def test_other_right_solutions_pass(name, source, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "source", "reason"),
-    cases(WRONG, lambda title, name, _, reason: reason == LATE and title != "12 starter"),
+    cases(WRONG, lambda title, name, _, reason: reason == LATE or title in CAUGHT_LATE),
 )
 def test_a_wrong_solution_is_told_why_and_shown_only_its_own_lines(name, source, reason, tmp_path):
     verdict = marked(name, source, tmp_path)
@@ -63,7 +68,7 @@ def test_a_mark_does_not_depend_on_the_seed(name, seed, tmp_path):
             assert marked(name, source, tmp_path, seed=seed).error is not None, title
 
 
-@pytest.mark.parametrize("title", ["4 no gets", "4 the wrong bus", "10 the wrong bus"])
+@pytest.mark.parametrize("title", ["4 rounds down", "4 the wrong bus", "10 the wrong bus"])
 def test_the_page_of_a_fault_has_none_of_the_markings_source(title, tmp_path):
     name, source, _ = WRONG[title]
     page = marked(name, source, tmp_path, folder=tmp_path).page.read_text(encoding="utf-8")
@@ -80,6 +85,10 @@ def test_a_file_with_a_byte_order_mark_and_crlf_gets_the_same_mark(title, tmp_pa
     file = tmp_path / LESSONS[name].starter.name
     file.write_text(source, encoding="utf-8-sig", newline="\r\n")
     assert check_solution(LESSONS[name], file).message == plain.message
+
+
+def test_a_lucky_reduction_passes_with_a_note(tmp_path):
+    assert LATE in marked(*RIGHT["7 the first to come wins a tie"], tmp_path).message
 
 
 def test_a_file_of_settings_alone_is_marked_as_it_was_first_and_told_so(tmp_path):

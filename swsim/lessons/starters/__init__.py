@@ -1,1 +1,1 @@
-"""The programs that students start from. Each is copied whole, and runs on its own."""
+"""The programs that students start from. Each is copied whole, with any host or driver."""
