@@ -36,7 +36,8 @@ async def _exchange(routine: Any, cpe: Cpe, packets: list[bytes]) -> Any:
     room = _MOST_NEIGHBORS * len(packets)
     mine = cpe.ldm.alloc((len(packets), PACKET_BYTES), np.uint8)
     received = cpe.ldm.alloc((room + 1, PACKET_BYTES), np.uint8)
-    mine.flat, received[:] = np.frombuffer(b"".join(packets), np.uint8), _UNWRITTEN
+    mine[:] = np.frombuffer(b"".join(packets), np.uint8).reshape(mine.shape)
+    received[:] = _UNWRITTEN
     total = await cpe.call(routine, mine, len(packets), received)
     if (received[room] != _UNWRITTEN).any():
         raise Mistake(f"CPE {cpe.id} wrote past the end of `received`, which holds {room} packets.")
