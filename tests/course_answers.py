@@ -198,6 +198,21 @@ long exchange(const void *mine, long count, doublev4 *received) {
     return next - received;
 }
 """
+THROUGH_MAIN_MEMORY = """
+#include <slave.h>
+
+int256 shared[64][75];
+
+int exchange(const int256 *mine, int count, int256 *received) {
+    int total = 0;
+    for (int i = 0; i < count; i++) shared[_MYID][i] = mine[i];
+    athread_syn(ARRAY_SCOPE, 0xffff);
+    for (int cpe = 0; cpe < 64; cpe++)
+        if (cpe != _MYID && abs(cpe / 8 - _ROW) < 2 && abs(cpe % 8 - _COL) < 2)
+            for (int i = 0; i < count; i++) received[total++] = shared[cpe][i];
+    return total;
+}
+"""
 PACKED = "np.packbits(np.frombuffer(bits, np.uint8)).tobytes()"
 UNPACKED = "np.unpackbits(np.frombuffer(packed, np.uint8), count=len(bits))"
 BETWEEN_SHIFTS = '    await cpe.sync("row")\n'
@@ -327,6 +342,14 @@ RIGHT = {
         ),
     ),
     "8 two tiles at once": ("memory", TWO_TILES),
+    "8 value by value": solved(
+        "memory",
+        "total += tile[: len(part)].sum()",
+        "for x in tile[: len(part)]:\n            x = float(x)\n            total += x",
+    ),
+    "7 starts from a huge number": solved(
+        "reduction", "(fitness, cpe.id)", "min((1e18, 0), (fitness, cpe.id))"
+    ),
     "8 the tail by loads": solved(
         "memory",
         "        await cpe.dma_get(part",
@@ -754,6 +777,7 @@ WRONG = {
     "10 the wrong bus": (*solved("exchange", "simd_getc", "simd_getr"), "Deadlock"),
     "10 the wrong barrier": (*solved("exchange", "COL_SCOPE", "ROW_SCOPE"), LATE),
     "10 no barrier on the rows": (*solved("exchange", "athread_syn(ROW_SCOPE, 0xff);", ""), LATE),
+    "10 through main memory": ("exchange", THROUGH_MAIN_MEMORY, "got 0 from the buses"),
     "10 off the mesh": (*solved("exchange", "0 <= to && ", ""), "exchange.c:"),
     "10 knows the count": (*solved("exchange", "i < count", "i < PACKETS"), "wrote past the end"),
     "10 in pairs": (

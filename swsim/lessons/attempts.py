@@ -12,7 +12,7 @@ from swkit.errors import InputError, ProgramFault
 from swkit.storage.files import claim_folder, read_text, write_text
 from swsim.analysis.options import TRACE
 from swsim.lessons.lesson import Lesson
-from swsim.lessons.quoting import for_the_student
+from swsim.lessons.quoting import fixed_budget, for_the_student
 from swsim.lessons.submission import Mistake, Submission
 from swsim.records.faults import OverBudget
 from swsim.reports.viewer.page import page_of
@@ -89,7 +89,8 @@ def _simulate(lesson: Lesson, file: Path, trace: Path | None) -> tuple[str, Prog
     fault = None
     with redirect_stdout(io.StringIO()) as printed:
         try:
-            lesson.simulate(Submission(file, lesson.max_lines, trace))
+            with fixed_budget():
+                lesson.simulate(Submission(file, lesson.max_lines, trace))
         except ProgramFault as error:
             fault = error
     return _shortened(printed.getvalue()), fault
@@ -97,7 +98,7 @@ def _simulate(lesson: Lesson, file: Path, trace: Path | None) -> tuple[str, Prog
 
 def _mark(lesson: Lesson, submission: Submission) -> tuple[str, Exception | None]:
     try:
-        with redirect_stdout(io.StringIO()):
+        with redirect_stdout(io.StringIO()), fixed_budget():
             return lesson.mark(submission), None
     except (Mistake, ProgramFault, InputError) as error:
         case = f"The check tried {submission.case}.\n" if submission.case else ""

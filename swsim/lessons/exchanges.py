@@ -10,6 +10,7 @@ from swsim.lessons.answers import packets_in
 from swsim.lessons.inputs import CPES, distinct_packets, neighbors, repeating_packets
 from swsim.lessons.submission import Mistake
 from swsim.lessons.trials import Examiner, Trial
+from swsim.records.events import Event, PacketTaken
 from swsim.runtime.python.cpe import Cpe
 
 Exchange = Callable[[Any, Cpe, list[bytes]], Awaitable[Any]]
@@ -25,13 +26,27 @@ _CHECKED_PACKETS: Final = 23
 def mark_exchange(examiner: Examiner, exchange: Exchange) -> int:
     """The cycles for `MOST_PACKETS`. Raises `Mistake`, or the fault, for a wrong solution."""
     random = examiner.random
-    for count in (1, 2, random.choice((4, 8)), random.choice(_SMALL_PRIMES)):
+    _try_watching_the_buses(examiner, _trial(random, exchange, 1))
+    for count in (2, random.choice((4, 8)), random.choice(_SMALL_PRIMES)):
         examiner.run(_trial(random, exchange, count))
     examiner.run(_trial(random, exchange, random.choice((3, 6, 9)), repeats=True))
     examiner.run(checked := _trial(random, exchange, _CHECKED_PACKETS))
     cycles = examiner.run(_trial(random, exchange, MOST_PACKETS))
     examiner.check(checked)
     return cycles
+
+
+def _try_watching_the_buses(examiner: Examiner, trial: Trial) -> None:
+    """Its packets could also travel through main memory."""
+    events: list[Event] = []
+    examiner.run(trial, observer=events.append)
+    gets = Counter(event.target.cpe for event in events if isinstance(event, PacketTaken))
+    for cpe in range(CPES):
+        if gets[cpe] < len(neighbors(cpe)):
+            raise Mistake(
+                f"CPE {cpe} has {len(neighbors(cpe))} packets, but got {gets[cpe]} from the buses. "
+                "Send them all by puts and gets."
+            )
 
 
 def _trial(random: Random, exchange: Exchange, count: int, repeats: bool = False) -> Trial:

@@ -1,13 +1,14 @@
-"""Keeping the marking's own source out of the faults and the pages that a student sees."""
+"""Fitting faults and pages to a student: without the marking's source, or advice for its runs."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Final, TypeVar
 
 from swkit.errors import ProgramFault
 from swsim.lessons.submission import Submission
 from swsim.records.events import Site
-from swsim.records.faults import quote
+from swsim.records.faults import OverBudget, quote
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,10 +24,19 @@ def unquoted(function: Function) -> Function:
     return function
 
 
+@contextmanager
+def fixed_budget() -> Iterator[None]:
+    """Keep a run that goes over a lesson's budget from advising a larger one."""
+    try:
+        yield
+    except OverBudget as fault:
+        fault.args = (_RAISE_THE_BUDGET.sub(".", fault.args[0]),)
+        raise
+
+
 def for_the_student(error: Exception, submission: Submission) -> str:
     """The error's report, without the marking's lines. A fault's gains a line of the student's."""
     report = _OUR_LINE.sub("the check's own code", _CALLED_BY_US.sub("", str(error)))
-    report = _RAISE_THE_BUDGET.sub(".", report)  # A lesson's budget is fixed.
     if isinstance(error, ProgramFault) and submission.last_line:
         site = Site(str(submission.file.absolute()), submission.last_line)
         if f"{site.short_file}:" not in report:

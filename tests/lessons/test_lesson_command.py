@@ -162,6 +162,20 @@ def test_a_companion_is_copied_once_and_the_students_own_is_run():
     assert "64 values take" in lesson("pipeline", "--out", "lab", "--json")["output"]
 
 
+def test_c_that_leaves_packets_unread_is_warned_with_its_line(tmp_path):
+    edits = "PACKETS 75", "PACKETS 1", "= simd_getr(received[i])", "= packets[i]"
+    saved(tmp_path, "exchange", edited(starter("exchange"), *edits))
+    output = lesson(10, "--out", ".", "--json")["output"]
+    assert "unread" in output
+    assert "exchange.c:11: if (sends) simd_putr" in output
+
+
+def test_endless_assembly_is_stopped_and_not_told_to_raise_a_budget(tmp_path):
+    edits = "subl $17, 32", "addl $17, 32", "addl $16, 256", "addl $16, 0"
+    saved(tmp_path, "pipeline", edited(starter("pipeline"), *edits))
+    assert lesson(11, "--out", ".", "--json", status=3)["fault"].endswith("Fix: end the loop.")
+
+
 def test_a_slip_in_assembly_is_reported_as_its_own_and_not_the_drivers(tmp_path):
     saved(tmp_path, "pipeline", edited(starter("pipeline"), "bgt", "jg"))
     with pytest.raises(InputError, match=r"^pipeline\.S:29: ") as raised:

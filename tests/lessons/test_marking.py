@@ -19,6 +19,8 @@ LONG_LESSONS = ("deadlock", "reduction", "generation", "exchange", "luck")
 CAUGHT_LATE = (
     *("6 at most 64", "6 drops the rest of batches of 25", "6 drops zeros", "6 drops repeats"),
     *("7 starts from a billion", "7 zero means none", "10 knows the count", "10 in pairs"),
+    *("6 drops the rest of batches of 15", "9 a byte for each bit", "12 races without harm"),
+    *("9 fewer bits", "9 faster chip", "9 through memory", "10 the wrong bus", "10 never ends"),
     *("12 a barrier at each packet", "12 mends only the rows"),
 )
 OTHER_SEEDS = (1, 2)
@@ -55,6 +57,7 @@ def test_a_wrong_solution_is_told_why_and_shown_only_its_own_lines(name, source,
     quoted = set(re.findall(r"(\w+\.\w+|<.*>):\d", verdict.message))
     own = LESSONS[name].starter.name
     assert quoted == {own} if isinstance(verdict.error, ProgramFault) else quoted <= {own}
+    assert "--max-cycles" not in verdict.message
     assert "lessons" not in verdict.message.replace(str(tmp_path), "")
 
 

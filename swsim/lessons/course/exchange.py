@@ -10,6 +10,8 @@ from swsim.lessons.lesson import Lesson
 from swsim.lessons.quoting import unquoted
 from swsim.lessons.submission import Mistake, Submission
 from swsim.lessons.trials import MAX_ROUTINE_CYCLES, Examiner
+from swsim.records.events import Site
+from swsim.records.faults import quote
 from swsim.running import run
 from swsim.runtime.athread.program import CProgram
 from swsim.runtime.python.cpe import Cpe
@@ -24,6 +26,7 @@ def _simulate(submission: Submission) -> None:
     result = run(program, max_cycles=MAX_ROUTINE_CYCLES, trace=submission.trace or False)
     for warning in result.warnings:
         print(f"Warning on {warning.core}: {warning.message}")
+        print(f"  {quote(Site(warning.file, warning.line))}")
 
 
 def _mark(submission: Submission) -> str:
@@ -66,8 +69,8 @@ LESSON = Lesson(
         "loads, puts, gets, stores, counts and branches, and a taken branch alone loses 4 cycles."
     ),
     exercise=(
-        "Make `exchange` bring each CPE the packets of all its neighbours, and no others, for any "
-        "`count` from 1 to 75. It must also work if some CPEs are late."
+        "Make `exchange` bring each CPE, over the buses, the packets of all its neighbours and no "
+        "others, for any `count` from 1 to 75. It must also work if some CPEs are late."
     ),
     hint=(
         "Write `shift_col` with `simd_putc`, `simd_getc`, `_ROW` and `COL_SCOPE`, and keep the "

@@ -124,4 +124,5 @@ LESSON = Lesson(
         "start-up too often, and the last may be short."
     ),
     mark=_mark,
+    max_lines=1_500_000,
 )

@@ -13,9 +13,9 @@ from swsim.lessons.trials import Examiner, Trial
 _LIMIT_CYCLES = 100
 _WINNERS = ((43,), *((corner,) for corner in CORNERS), (22, 41, 47), (9, 12, 57))
 _INTERIOR = tuple(cpe for cpe in range(CPES) if len(neighbors(cpe)) == 8)
-# Far above any likely stand-in for "none yet". Like quarters, its multiples are exact in float32,
-# should a solution pack them so.
-_HUGE = 2.0**100
+# As large as real objectives get, so above a careless stand-in for "none yet". Like quarters, its
+# multiples are exact in float32, should a solution pack them so.
+_HUGE = 2.0**40
 
 
 def _mark(submission: Submission) -> str:
