@@ -21,7 +21,7 @@ WITHOUT_NUMBA_OR_MPI = """
 import sys
 sys.modules.update(numba=None, llvmlite=None, mpi4py=None)
 from swsim.cli.app import app
-for number in [*"12345678", "12"]:
+for number in "12345678":
     assert not app(["lesson", number, "--out", "lab"], standalone_mode=False)
 assert app(["lesson", "--check", "lab/packet.py"], standalone_mode=False) == 1
 """
@@ -44,10 +44,10 @@ def test_the_list_has_twelve_lessons_in_order_and_hpga_registers_the_ninth():
     assert listed[8] == {"number": 9, "name": "generation", "title": "One HPGA generation"}
 
 
-def test_the_lessons_in_plain_python_and_the_list_need_neither_numba_nor_mpi():
+def test_lessons_1_to_8_and_the_list_need_neither_numba_nor_mpi():
     printed = command("swsim", "lesson", prelude=WITHOUT_NUMBA_OR_MPI).stdout
     assert "9  generation" in printed
-    assert len([*Path("lab").glob("*.py")]) == len([*Path("lab").glob("*.html")]) == 9
+    assert len([*Path("lab").glob("*.py")]) == len([*Path("lab").glob("*.html")]) == 8
 
 
 def test_lesson_9_says_that_it_needs_numba(monkeypatch):

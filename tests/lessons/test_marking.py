@@ -14,22 +14,29 @@ from hpga.lessons.starters.generation import SETTINGS
 from swkit.errors import ProgramFault
 from swsim.lessons.attempts import check_solution
 
-# These take seconds each, so CI marks only the docs' solution, and the slips that show early.
+# Marking these takes seconds. CI has the docs' solutions, and a few answers of each kind.
 LONG_LESSONS = ("deadlock", "reduction", "generation", "exchange", "luck")
-CAUGHT_LATE = (
-    *("6 at most 64", "6 drops the rest of batches of 25", "6 drops zeros", "6 drops repeats"),
-    *("7 starts from a billion", "7 zero means none", "10 knows the count", "10 in pairs"),
-    *("6 drops the rest of batches of 15", "9 a byte for each bit", "12 races without harm"),
-    *("9 fewer bits", "9 faster chip", "9 through memory", "10 the wrong bus", "10 never ends"),
-    *("12 a barrier at each packet", "12 mends only the rows"),
+IN_CI = (
+    *("6 starter", "6 no diagonals", "6 its own too", "6 drops the rest of batches of 3"),
+    *("6 a set", "6 a str", "6 keeps the puts"),
+    *("7 starter", "7 ignores ties", "7 too slow", "7 the helper", "7 swapped", "7 still packed"),
+    *("9 starter", "9 no diagonals", "9 wide numbers", "9 another lesson", "9 fewer genes"),
+    *("10 starter", "10 counts bytes", "10 returns nothing", "10 through main memory"),
+    *("10 a missing get", "10 no semicolon"),
+    *("12 sides swapped", "12 one list", "12 races without harm"),
 )
 OTHER_SEEDS = (1, 2)
 
 
-def cases(answers, is_slow):
+def cases(answers):
     return [
-        pytest.param(*answer, id=title, marks=[pytest.mark.slow] if is_slow(title, *answer) else [])
-        for title, answer in answers.items()
+        pytest.param(
+            name,
+            *rest,
+            id=title,
+            marks=[pytest.mark.slow] if name in LONG_LESSONS and title not in IN_CI else [],
+        )
+        for title, (name, *rest) in answers.items()
     ]
 
 
@@ -37,19 +44,13 @@ def marked(name, source, lab, **options):
     return check_solution(LESSONS[name], saved(lab, name, source), **options)
 
 
-@pytest.mark.parametrize(
-    ("name", "source"),
-    cases(RIGHT, lambda title, name, _: name in LONG_LESSONS and "released" not in title),
-)
+@pytest.mark.parametrize(("name", "source"), cases(RIGHT))
 def test_other_right_solutions_pass(name, source, tmp_path):
     verdict = marked(name, source, tmp_path)
     assert verdict.error is None, verdict.message
 
 
-@pytest.mark.parametrize(
-    ("name", "source", "reason"),
-    cases(WRONG, lambda title, name, _, reason: reason == LATE or title in CAUGHT_LATE),
-)
+@pytest.mark.parametrize(("name", "source", "reason"), cases(WRONG))
 def test_a_wrong_solution_is_told_why_and_shown_only_its_own_lines(name, source, reason, tmp_path):
     verdict = marked(name, source, tmp_path)
     assert verdict.error is not None
