@@ -102,7 +102,13 @@ def test_every_number_in_the_prose_is_accounted_for(name):
     assert re.findall(r".{0,30}\d.{0,30}", text) == []
 
 
-@pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] if name == "exchange" else [])
+        for name in LESSONS
+    ],
+)
 def test_a_solution_passes_as_the_table_says(name):
     verdict = check_solution(LESSONS[name], saved(Path(), name, solution(name)))
     table = (DOCS / "solutions" / "README.md").read_text(encoding="utf-8")
@@ -122,6 +128,7 @@ def test_the_first_commands_and_the_install_check_work():
     assert f"Python {project['project']['requires-python'][2:]} or later" in prose("teacher")
 
 
+@pytest.mark.slow
 def test_the_checker_says_of_the_lucky_program_what_its_page_shows():
     saved(Path("lab"), "luck", starter("luck"))
     output, _, findings = blocks("luck", "text")

@@ -138,6 +138,7 @@ def test_the_case_that_fails_can_be_stepped_through(tmp_path):
     assert "waits in put_col" in Path(marked["page"]).read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_timing_that_fails_can_be_stepped_through(tmp_path):
     marked = lesson(
         "--check", saved(tmp_path, "luck", starter("luck")), "--out", ".", "--json", status=1

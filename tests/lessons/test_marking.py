@@ -14,7 +14,7 @@ from hpga.lessons.starters.generation import SETTINGS
 from swkit.errors import ProgramFault
 from swsim.lessons.attempts import check_solution
 
-# Marking these takes seconds. CI has the docs' solutions, and a few answers of each kind.
+# Marking these takes seconds. CI has a few answers of each kind.
 LONG_LESSONS = ("deadlock", "reduction", "generation", "exchange", "luck")
 IN_CI = (
     *("6 starter", "6 no diagonals", "6 its own too", "6 drops the rest of batches of 3"),
@@ -23,7 +23,7 @@ IN_CI = (
     *("9 starter", "9 no diagonals", "9 wide numbers", "9 another lesson", "9 fewer genes"),
     *("10 starter", "10 counts bytes", "10 returns nothing", "10 through main memory"),
     *("10 a missing get", "10 no semicolon"),
-    *("12 sides swapped", "12 one list", "12 races without harm"),
+    *("12 sides swapped", "12 one list", "12 starter"),
 )
 OTHER_SEEDS = (1, 2)
 
@@ -91,6 +91,7 @@ def test_a_file_with_a_byte_order_mark_and_crlf_gets_the_same_mark(title, tmp_pa
     assert check_solution(LESSONS[name], file).message == plain.message
 
 
+@pytest.mark.slow
 def test_a_lucky_reduction_passes_with_a_note(tmp_path):
     assert LATE in marked(*RIGHT["7 the first to come wins a tie"], tmp_path).message
 
