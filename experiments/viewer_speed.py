@@ -19,10 +19,10 @@ from browser import browser_tab
 SIZES_PX = (1280, 720), (1920, 1080)
 PLAY_THE_EXCHANGE = """new Promise(async (done) => {
   const { cpes } = await import("replay.js");
-  const { player, SPEEDS_CYCLES_PER_SECOND } = await import("player.js");
+  const { player } = await import("player.js");
   const cycles = cpes[0].starts.filter((_, n) => cpes[0].activities[n].phase === "exchange");
   const times = [];
-  player.speed = SPEEDS_CYCLES_PER_SECOND.indexOf(250);
+  player.speed = 250;
   player.goTo(cycles[0]);
   player.playOrPause();
   requestAnimationFrame(function note(ms) {

@@ -58,6 +58,7 @@ def run(
     trace_cores: str | Sequence[int | str] | None = None,
     trace_window: str | Sequence[int | None] | None = None,
     trace_limit: int | str | None = None,
+    trace_pipeline: int | str | Sequence[int] | None = None,
 ) -> Result:
     """Simulate a program to its end, and give its cycles, ledgers, counters and return value.
 
@@ -70,7 +71,8 @@ def run(
 
     `observer`, or each of a list of them, is called with every event. With `trace` the result has
     its critical path. If that is a file's name, the events of `trace_cores` within the cycles of
-    `trace_window` are written there too, up to `trace_limit` of them.
+    `trace_window` are written there too, up to `trace_limit` of them. So are 1,000 instructions
+    of a CPE, which `trace_pipeline` may choose, as in 9 or "9@20000".
 
     Raises `InputError` for a bad argument or a run too large for the host, and `ProgramFault` if
     the program does what would hang or corrupt the chip.
@@ -86,7 +88,8 @@ def run(
     budget_cycles = cycle_budget(max_cycles)
     # An offload or a thread may reach core groups that run no program, so a filter may name any.
     filters = trace_cores, trace_window, trace_limit
-    request = trace_request(trace, *filters, machine.core_groups, machine.mesh.size)
+    sizes = machine.core_groups, machine.mesh.size
+    request = trace_request(trace, *filters, *sizes, pipeline=trace_pipeline)
     simulation = job.prepare(
         machine,
         core_groups=core_groups,
@@ -97,7 +100,7 @@ def run(
     simulation.clock.auditor = observer if isinstance(observer, Auditor) else None
     with tracing(request, machine, job.name) as tracer:
         if tracer:
-            simulation.clock.observers.insert(0, tracer.observe)
+            simulation.clock.observers[:0] = tracer.observers
         job.run()
         critical_path = summarise(tracer.path_to(simulation.last_stop)) if tracer else None
     confirm_uses(simulation, job.idle_keys())

@@ -37,6 +37,10 @@ SAME_ON_EVERY_MACHINE = """{
 }"""
 
 
+def pinned_fonts():
+    return SAME_ON_EVERY_MACHINE % base64.b64encode(FONT.read_bytes()).decode()
+
+
 class Tab:
     def __init__(self, process, pins_fonts):
         self._process, self._calls, self._session = process, 0, {}
@@ -46,8 +50,7 @@ class Tab:
         for domain in ("Page", "Network", "Log", "Runtime"):
             self.call(f"{domain}.enable")
         if pins_fonts:
-            script = SAME_ON_EVERY_MACHINE % base64.b64encode(FONT.read_bytes()).decode()
-            self.call("Page.addScriptToEvaluateOnNewDocument", source=script)
+            self.call("Page.addScriptToEvaluateOnNewDocument", source=pinned_fonts())
 
     def open(self, path, width=1000, height=800, fragment=""):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}

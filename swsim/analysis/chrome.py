@@ -29,6 +29,7 @@ from swsim.records.events import (
     Span,
 )
 from swsim.records.ledger import INSTRUCTION_CAUSES
+from swsim.runtime.athread.probes import PipelineProbes
 
 TRACE_FORMAT: Final = Format()
 
@@ -63,6 +64,10 @@ class ChromeTrace:
         self._flights: dict[int, _Flight] = {}
         self._receiving: dict[CoreId, MessageSent] = {}
         self._halted: Halted | None = None
+        start_cycle = self._start if request.pipeline_cycle is None else request.pipeline_cycle
+        cycles = start_cycle, self._stop, request.pipeline_cycle is None
+        self.probes = PipelineProbes(request.pipelines, self._has_core, *cycles)
+        """With this among a simulation's observers, the file has the pipelines that it follows."""
         self._last_cycle = self._arrows = self._size_bytes = 0
         self._separator = ""
         stream.write(f'{{"format_version":{TRACE_FORMAT.version},"traceEvents":['.encode())
@@ -109,6 +114,7 @@ class ChromeTrace:
         fault = failure and self._details.of_fault(failure, self._halted)
         if fault and self._halted and self._overlaps(self._halted.cycle - 1, math.inf):
             self._mark(fault["kind"], self._halted.cycle, fault["report"])
+        pipelines = self._pipelines()
         about = {
             "title": self._title,
             "model_version": MODEL_VERSION,
@@ -118,9 +124,23 @@ class ChromeTrace:
             "notices": self.notices,
             "fault": fault,
             "machine": self._machine.model_dump(mode="json", exclude={"provenance"}),
+            "pipelines": pipelines,
             "sources": self._details.sources(),
         }
         self._stream.write(f'\n],"otherData":{_encode(about)}}}\n'.encode())
+
+    def _pipelines(self) -> list[Entry]:
+        stretches, request = self.probes.stretches(), self._request
+        found, cycle = [stretch.core for stretch in stretches], request.pipeline_cycle
+        missing = [str(core) for core in request.pipelines if core not in found]
+        if missing or (cycle is not None and not found):
+            whom, when = " or ".join(missing) or "the first CPE", ""
+            if cycle is not None:
+                when = f" from cycle {cycle:,} on"
+            self.notices.append(
+                f"--trace-pipeline found no C or assembly on {whom}{when}, within the trace."
+            )
+        return list(map(self._details.of_pipeline, stretches))
 
     def _add_span(self, span: Span) -> None:
         self._last_cycle = max(self._last_cycle, span.end)
@@ -130,6 +150,7 @@ class ChromeTrace:
             self._slice(track, _slice_name(span), span.cause, span.start, span.end, args)
             if self._size_bytes >= self._request.limit_bytes:
                 self._stop = min(self._stop, span.end)
+                self.probes.close_at(self._stop)
         if message := self._receiving.pop(span.core, None):
             times = message.sent_cycle - _HALF_CYCLE, span.start + _HALF_CYCLE
             self._arrow("message", message.source, message.target, *times)

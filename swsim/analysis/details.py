@@ -19,6 +19,7 @@ from swsim.records.events import (
     UnsentPacket,
 )
 from swsim.records.faults import CoreFault
+from swsim.records.pipelines import PipelineStretch
 
 _MOST_LINES: Final = 5
 
@@ -61,6 +62,14 @@ class EventDetails:
         """A message's ends, size and line."""
         ends = {"source": str(message.source), "target": str(message.target)}
         return ends | {"bytes": message.bytes, "at": self._at(message.site)}
+
+    def of_pipeline(self, stretch: PipelineStretch) -> Entry:
+        """Its issues, and their stalls, become lists of their fields."""
+        instructions = [
+            {"text": text, "function": function, "at": self._at(site)}
+            for text, function, site in stretch.instructions
+        ]
+        return {"core": str(stretch.core), "instructions": instructions, "issues": stretch.issues}
 
     def of_fault(self, error: BaseException, halted: Halted | None) -> Entry:
         """The error that ended a run, and what each core was doing.

@@ -9,7 +9,7 @@ from swsim.analysis.chrome import ChromeTrace
 from swsim.analysis.critical_path import Chain, SpanLog
 from swsim.analysis.options import TraceRequest
 from swsim.machine.description import Machine
-from swsim.records.events import Event, Moment, Span
+from swsim.records.events import Event, Moment, Observer, Span
 
 
 class Tracer:
@@ -17,6 +17,11 @@ class Tracer:
 
     def __init__(self, log: SpanLog, file: ChromeTrace | None) -> None:
         self._log, self.file = log, file
+
+    @property
+    def observers(self) -> list[Observer]:
+        """For a simulation whose clock is the trace's: `observe`, and what follows pipelines."""
+        return [self.observe, self.file.probes] if self.file else [self.observe]
 
     def observe(self, event: Event) -> None:
         """The observer to give to a simulation."""

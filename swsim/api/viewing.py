@@ -18,18 +18,19 @@ from swsim.runtime.python.programs import ProgramLike
 
 
 def view(
-    source: ProgramLike | CProgram, *args: Any, core_group: int | str = 0, **options: Any
+    source: ProgramLike | CProgram, *args: Any, core_group: int | str | None = None, **options: Any
 ) -> View:
     """Replay one core group of a run, and return a `View` of it, as a page or a table.
 
     `source` is a program, which is run with `args` and the `options` of `swsim.run`; or the folder
-    or the trace file of a traced run. `core_group` is the one to show. Nothing is written until you
-    `save` the view.
+    or the trace file of a traced run. `core_group` is the one to show: by default that of a fault,
+    or else the first in the trace. Nothing is written until you `save` the view.
 
     Raises `InputError` for a bad argument, a trace that cannot be read, or arguments given with a
     finished run. A fault of the program is not raised: the view shows it.
     """
-    core_group = whole_number("core_group", core_group, minimum=0)
+    if core_group is not None:
+        core_group = whole_number("core_group", core_group, minimum=0)
     if is_traced_run(source):
         if args or options:
             given = next(iter(options), "an argument").replace("_", "-")

@@ -22,7 +22,7 @@ from swkit.host.ranks import Ranks
 from swkit.output.compile_notice import announcing_compilation
 from swkit.output.printing import printable
 from swsim.cli import bench, check, lesson, machine as machine_commands, view
-from swsim.cli.options import MACHINE_OPTIONS, RUNNING, TRACING, chosen_machine
+from swsim.cli.options import MACHINE_OPTIONS, PIPELINE, RUNNING, TRACING, chosen_machine
 from swsim.cli.programs import C_OPTIONS, PROGRAM, ProgramCommand, take_program
 from swsim.cli.reporting import add_report_command
 from swsim.cli.saving import run_and_save
@@ -53,7 +53,7 @@ app.add_typer(bench.app, name="bench")
     cls=ProgramCommand,
     epilog="Example: swsim run examples/matmul.py --set machine.regbus.latency_cycles=20",
 )
-@with_options(PROGRAM | RUNNING | TRACING | C_OPTIONS)
+@with_options(PROGRAM | RUNNING | TRACING | PIPELINE | C_OPTIONS)
 def run(flags: dict[str, Any], as_json: Json = False) -> None:
     """Run a program, and show where its cycles went.
 

@@ -33,6 +33,13 @@ TRACE_FILTERS = {
     "trace_window": text_option("START:END", "Only these cycles in the trace."),
     "trace_limit": text_option("SIZE", "End the trace at this size.", "64MB"),
 }
+PIPELINE = {
+    "trace_pipeline": text_option(
+        "CPE[@CYCLE]",
+        "Whose instructions the viewer shows, and from when, as in 9@20000.",
+        "the first CPE's hottest loop",
+    ),
+}
 _TRACE_HELP = "Find the critical path; with --out, save trace.json for Perfetto."
 TRACING = {"trace": switch_option("--trace", _TRACE_HELP), **TRACE_FILTERS}
 

@@ -12,7 +12,7 @@ from swkit.cli.app import Json, redirecting_prints
 from swkit.cli.flags import with_options
 from swkit.errors import InputError, ProgramFault
 from swkit.output.printing import printable
-from swsim.cli.options import RUNNING, TRACE_FILTERS
+from swsim.cli.options import PIPELINE, RUNNING, TRACE_FILTERS
 from swsim.cli.programs import C_OPTIONS, ProgramCommand, take_program
 
 app = typer.Typer()
@@ -30,7 +30,10 @@ Cpes = Annotated[
     typer.Option(metavar="LIST", help="The table's CPEs, as in 0-1,9.", show_default="4 busy ones"),
 ]
 Window = Annotated[str | None, typer.Option(metavar="START:END", help="The table's cycles.")]
-CoreGroup = Annotated[str, typer.Option(metavar="N", help="The core group to show.")]
+CoreGroup = Annotated[
+    str | None,
+    typer.Option(metavar="N", help="The core group to show.", show_default="a fault's, or else 0"),
+]
 _OUT = Annotated[
     Path | None,
     typer.Option(
@@ -42,13 +45,13 @@ _OUT = Annotated[
 
 
 @app.command(cls=ProgramCommand, epilog="Example: swsim view examples/matmul.py")
-@with_options({"program": _SOURCE} | RUNNING | {"out": _OUT} | TRACE_FILTERS | C_OPTIONS)
+@with_options({"program": _SOURCE} | RUNNING | {"out": _OUT} | TRACE_FILTERS | PIPELINE | C_OPTIONS)
 def view(
     flags: dict[str, Any],
     text: Text = False,
     cpes: Cpes = None,
     window: Window = None,
-    core_group: CoreGroup = "0",
+    core_group: CoreGroup = None,
     as_json: Json = False,
 ) -> None:
     """Step through a run on the mesh, in a browser or as text."""

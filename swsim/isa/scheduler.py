@@ -155,7 +155,7 @@ def _interpret(context: Any, now: int) -> int:
                 return Stop.HOST.value
             if not transfers.request(context, plan):
                 return Stop.BLOCKED.value
-        stop = call_at(agenda.interpreter, address_of(context), now)
+        stop = call_at(context.interpreter, address_of(context), now)
         if stop < Stop.HOST.value or not context.channel:
             return stop
         if stop == Stop.SPINNING.value:

@@ -28,9 +28,10 @@ FILLING, DRAINING, REPLY = 1, 2, 4
 # its latency is assumed.
 TIME: Final = WIDE_BYTES
 REGISTER_BYTES: Final = WIDE_BYTES + 32
-DISCARD, PRIVATE_BASE = REGISTERS, REGISTERS + 1
-"""Hidden registers: for results that go to $31, and the address of the `__thread` data."""
-FILE_BYTES: Final = (REGISTERS + 2) * REGISTER_BYTES
+DISCARD, PRIVATE_BASE, BREAKPOINT = range(REGISTERS, REGISTERS + 3)
+"""Hidden registers: for results that go to $31, the address of the `__thread` data, and
+`stepping`."""
+FILE_BYTES: Final = (BREAKPOINT + 1) * REGISTER_BYTES
 SPOILED: Final = 2**62
 """The time of a register that was loaded from a buffer under DMA. Only its use is a fault."""
 NEVER: Final = 2**62
@@ -135,11 +136,48 @@ class Context(Struct):
         # Only an MPE has these.
         "window caches "
         # See `pipeline.note_lap`.
-        "effects spin_effects spin_pc spin_digest spin_polls spin_laps spin_is_local spin_polled",
+        "effects spin_effects spin_pc spin_digest spin_polls spin_laps spin_is_local spin_polled "
+        # The address of what runs it: `pipeline.run`, or with a `Probe`, `stepping.run`.
+        "interpreter probe",
         stalls=len(CAUSES),
         barriers=len(BARRIER_SCOPES),
     )
 
+
+PROBED_STEPS: Final = 1000
+"""The instructions of one CPE that a trace keeps."""
+LOOP_PLACES: Final = 2**16
+
+
+class Probe(Struct):
+    """What `stepping` keeps for one CPE. Its steps are numbered from 1."""
+
+    _fields_ = integers(
+        "interpreter start_cycle stop_cycle searches is_done is_within_step "
+        # The latest `ProbedStep`s, and how many there were in all and before `start_cycle`.
+        "ring count first "
+        # A copy of the ring, from when it held the hottest loop so far.
+        "kept kept_count kept_weight loops last_lap "
+        # The latest step to take the divider, and to write each register.
+        "divider divider_pc",
+        writers=BREAKPOINT,
+        writer_pcs=BREAKPOINT,
+    )
+
+
+class ProbedStep(Struct):
+    """One execution of an instruction."""
+
+    _fields_ = integers(
+        # The cycles in which it had its operands and a slot, in which the interpreter left it, in
+        # which the front end gave the context back, and in which its result is ready.
+        "pc stop reached left resumed ready "
+        # Its stalls, and the register that was ready last if it had to wait for that.
+        "dependence busy branch operand writer writer_pc divider divider_pc is_lap"
+    )
+
+
+STEP_BYTES: Final = ctypes.sizeof(ProbedStep)
 
 RECENT_STORES: Final = 64
 
@@ -240,7 +278,7 @@ class Agenda(Struct):
     """The work that is due: a list for each of the next cycles, and a heap of what comes later."""
 
     _fields_ = integers(
-        "now last_busy near far_count far scratch stopped horizon interpreter "
+        "now last_busy near far_count far scratch stopped horizon "
         # The DMA engines that arbitrate in this cycle, and whether the host must add to them first.
         "engines awaits_host",
         channels=WHEEL_CYCLES,

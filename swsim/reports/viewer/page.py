@@ -19,7 +19,7 @@ def page_of(replay: Replay, title: str | None = None) -> str:
     return jinja.from_string(_asset("page.html")).render(
         title=title or replay.title,
         core_group=replay.core_group,
-        style=_asset("page.css") + _asset("panel.css"),
+        style="".join(map(_asset, ("page.css", "panel.css", "pipeline.css", "phone.css"))),
         data=_script_json(_data(replay)),
         import_map=_script_json({"imports": {n: _data_url(n) for n in names if n.endswith(".js")}}),
     )
@@ -48,6 +48,7 @@ def _data(replay: Replay) -> dict[str, Any]:
         "activities": [activity._asdict() for activity in numbers],
         "packets": {"columns": [*map(to_camel, TracedPacket._fields)], "rows": replay.packets},
         "transfers": {"columns": [*map(to_camel, TracedDma._fields)], "rows": replay.transfers},
+        "pipelines": [pipeline._asdict() for pipeline in replay.pipelines],
         "field_bytes": {"data": DATA_BYTES} | {name: n // 8 for name, n in HEADER_BITS.items()},
     }
     if replay.fault:

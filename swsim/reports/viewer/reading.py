@@ -1,6 +1,7 @@
 """From a trace file, which docs/traces.md describes, to the replay of one core group."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,9 +14,12 @@ from swsim.analysis.chrome import TRACE_FORMAT
 from swsim.analysis.options import TRACE
 from swsim.analysis.tracks import Entry
 from swsim.records.events import CoreId
+from swsim.reports.viewer.pipelines import pipeline_of
 from swsim.reports.viewer.replay import ActivitySpan, Fault, Replay, Stuck, TracedDma, TracedPacket
 from swsim.reports.viewer.spans import SUMMED, cycles_shown, spans_of
 
+# A bare kernel is spawned by a main program of ours, whose lines are not the user's.
+_OUR_RUNTIME: Final = re.compile(r"(^|/)swsim/runtime/")
 _NO_BUSY_CPE: Final = "no CPE does anything in the cycles and cores that were traced."
 _NOT_IN_ORDER: Final = (
     "between two waits, C and assembly show one stretch for each cause, on the line with the most "
@@ -23,8 +27,10 @@ _NOT_IN_ORDER: Final = (
 )
 
 
-def read_replay(place: str | os.PathLike[str], core_group: int = 0) -> Replay:
+def read_replay(place: str | os.PathLike[str], core_group: int | None = None) -> Replay:
     """Return the replay of `core_group` from `place`, a trace file or the folder that holds one.
+
+    By default that is the core group of the run's fault, or else the first that was traced.
 
     Raises InputError if the trace is missing, damaged or from a later release, or has nothing of
     that core group.
@@ -45,14 +51,18 @@ def _trace_file(place: Path) -> Path:
     return place / TRACE if place.is_dir() else place
 
 
-def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
+def _replay(events: list[Entry], about: Entry, core_group: int | None) -> Replay:
+    slices, others = _group_slices(events)
+    fault = about["fault"] or {}
+    traced_groups, faulty_group = sorted(set(map(_group_of, slices))), _faulty_group(fault)
+    if core_group is None:
+        is_shown = faulty_group in traced_groups or not traced_groups
+        core_group = (faulty_group or 0) if is_shown else traced_groups[0]
+    if core_group not in traced_groups and core_group != faulty_group:
+        raise InputError(_nothing_traced(core_group, traced_groups))
     mesh, regbus = about["machine"]["mesh"], about["machine"]["regbus"]
     ids = {str(CoreId(core_group, cpe)): cpe for cpe in range(mesh["rows"] * mesh["cols"])}
     names = [*ids, str(CoreId(core_group, None))]
-    slices, others = _group_slices(events)
-    fault = about["fault"] or {}
-    if not any(name in slices for name in names) and not (fault and core_group == 0):
-        raise InputError(_nothing_traced(core_group, list(slices)))
 
     sent = [each["args"] for each in others["packet"]]
     packets = [
@@ -71,6 +81,13 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
     notices = [*about["notices"], *([] if busy or is_halted else [_NO_BUSY_CPE])]
     if any(span.activity.action == SUMMED for spans in cpes for span in spans):
         notices.append(_NOT_IN_ORDER)
+    if faulty_group not in (None, core_group):
+        notices.append(f"this is core group {core_group}, and the fault is in {faulty_group}.")
+    pipelines = [
+        pipeline_of(each, ids[each["core"]], cores[each["core"]], range(first, last + 1))
+        for each in about.get("pipelines", ())
+        if each["core"] in ids
+    ]
     return Replay(
         title=about["title"],
         core_group=core_group,
@@ -83,9 +100,14 @@ def _replay(events: list[Entry], about: Entry, core_group: int) -> Replay:
         cores=cores,
         packets=packets,
         transfers=[_transfer(dma, ids) for dma in others["dma"] if dma["args"]["cores"][0] in ids],
+        pipelines=pipelines,
         busy_cpes=busy,
         fault=ending,
-        sources={name: source["text"] for name, source in about["sources"].items()},
+        sources={
+            name: source["text"]
+            for name, source in about["sources"].items()
+            if not _OUR_RUNTIME.search(source["path"])
+        },
         notices=notices,
     )
 
@@ -103,8 +125,20 @@ def _group_slices(events: list[Entry]) -> tuple[dict[str, list[Entry]], dict[str
     return slices, others
 
 
-def _nothing_traced(core_group: int, traced_cores: list[str]) -> str:
-    groups = sorted({int(name.partition("core group ")[2] or 0) for name in traced_cores})
+def _group_of(core: str) -> int:
+    return int(core.partition("core group ")[2] or 0)
+
+
+def _faulty_group(fault: Entry) -> int | None:
+    """That of the core at fault, of a cycle of waits, or of a core that is left; CPEs first."""
+    if not fault:
+        return None
+    left = sorted(fault.get("cores", ()), key=lambda x: (not x["state"], "MPE" in x["core"]))
+    culprits = [fault.get("core"), *fault.get("loop", ()), *(each["core"] for each in left)]
+    return next((_group_of(core) for core in culprits if core), 0)
+
+
+def _nothing_traced(core_group: int, groups: list[int]) -> str:
     if not groups:
         return "the trace is empty: no core that it covers does anything in its window"
     has = f"{groups[0]}" if len(groups) == 1 else f"{len(groups)}, from {groups[0]} to {groups[-1]}"
@@ -124,7 +158,8 @@ def _packet(args: Entry, ids: Mapping[str, int], cols: int) -> TracedPacket:
 
 def _transfer(dma: Entry, ids: Mapping[str, int]) -> TracedDma:
     cpes = [ids[name] for name in dma["args"]["cores"]]
-    return TracedDma(cpes, dma["name"], dma["args"]["bytes"], dma["ts"], dma["ts"] + dma["dur"])
+    cycles = dma["ts"], dma["ts"] + dma["dur"]
+    return TracedDma(cpes, dma["name"], dma["args"]["bytes"], *cycles, dma["args"]["at"])
 
 
 def _fault(fault: Entry, window: list[Any]) -> Fault:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
+from swsim.records.pipelines import Issue
+
 
 class Activity(NamedTuple):
     """What a core is doing, and in which phase and line of its program."""
@@ -64,6 +66,16 @@ class TracedDma(NamedTuple):
     size_bytes: int
     start_cycle: int
     end_cycle: int
+    at: str | None
+
+
+class TracedPipeline(NamedTuple):
+    """Instructions that one CPE ran in a row. Each of their stalls has a cause and an end."""
+
+    cpe: int
+    instructions: list[dict[str, str | None]]
+    """Each has its `text`, its `function`, and its line as `at`."""
+    issues: list[Issue]
 
 
 class Stuck(NamedTuple):
@@ -105,6 +117,7 @@ class Replay:
     packets: list[TracedPacket]
     """In the order of their puts. Users see them numbered from 1."""
     transfers: list[TracedDma]
+    pipelines: list[TracedPipeline]
     busy_cpes: list[int]
     """The CPEs to show first: those that do more than idle and wait at barriers, if any do."""
     fault: Fault | None

@@ -17,6 +17,7 @@ from swsim.records.events import Site
 from swsim.records.faults import BadAccess, BadDma, LdmOverflow, StackOverflow, quote
 from swsim.records.ledger import DMA_WAIT
 from swsim.runtime.athread.memory import plain_name, reserve
+from swsim.runtime.athread.probes import PipelineProbes
 from swsim.runtime.athread.ranges import KnownRanges
 from swsim.runtime.athread.thread import Environment, Thread
 from swsim.runtime.athread.thread_memory import NULL_BYTES
@@ -125,6 +126,9 @@ class CpeThread(Thread):
         self.context.ldm = self.ldm.bytes.ctypes.data - self.bias
         self._stack_top, self._entry_site = stack_top, self.code.sites[entry]
         self._find_stack_floor()
+        for observer in self.core.clock.observers:
+            if isinstance(observer, PipelineProbes):
+                observer.attach(self.core.id, self.context, self.code)
         result = yield from super().call(entry, arguments, stack_top)
         self._note_stack()
         return result

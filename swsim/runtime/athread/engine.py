@@ -37,7 +37,7 @@ class CompiledLoop:
 
     def __init__(self, clock: Clock, last_cycle: int) -> None:
         self._clock, self._last_cycle = clock, last_cycle
-        self.agenda = Agenda(interpreter=_interpreter())
+        self.agenda, self._interpreter = Agenda(), _interpreter()
         self.address = ctypes.addressof(self.agenda)
         self._cores: dict[int, tuple[Context, Core]] = {}
         self._parties, self._lists = 0, np.zeros((3, 0), np.int64)
@@ -47,6 +47,7 @@ class CompiledLoop:
     def add(self, context: Context, core: Core) -> None:
         """Make a context known. The order of these calls ranks direct accesses of one cycle."""
         context.agenda, context.number = self.address, len(self._cores)
+        context.interpreter = self._interpreter
         self._cores[ctypes.addressof(context)] = context, core
         self.make_room(1)
 

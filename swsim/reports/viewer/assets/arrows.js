@@ -1,6 +1,6 @@
 // An arrow from a CPE that waits to one that it waits for.
 
-import { ALARM, clamp } from "./basics.js";
+import { ALARM, clamp, PAPER } from "./basics.js";
 
 // As shares of a card: how far an arrow keeps to the right of the line between two centres, so
 // that two CPEs which wait for each other show two arrows; and how far above that line it runs.
@@ -54,7 +54,7 @@ export function drawArrow(pen, layout, from, to) {
     pen.stroke(head);
     pen.fill(head);
   };
-  // A white edge sets it off from every colour beneath.
-  paint("#fff", 5);
+  // An edge sets it off from every colour beneath.
+  paint(PAPER, 5);
   paint(ALARM, 0.1);
 }

@@ -1,6 +1,18 @@
 // One CPE: its state by colour and by word, its source line, and the slots of its buffers.
 
-import { CAUSES, element, FAINT, range, SANS, write } from "./basics.js";
+import {
+  CAUSES,
+  clamp,
+  EDGE,
+  element,
+  FAINT,
+  PAPER,
+  RULE,
+  range,
+  SANS,
+  widthOf,
+  write,
+} from "./basics.js";
 import {
   activityAt,
   cpes,
@@ -23,9 +35,10 @@ const SHORT_WORDS = {
 // Below these heights, type is not worth its room.
 const MIN_TYPE_PX = 9;
 const ROOMY_CARD_PX = 110;
+const TINT = 0.13;
 
 /** The parts of a card, measured from its corner. They are the same for every CPE. */
-export function cardPlan({ w, h }) {
+export function cardPlan(pen, { w, h }) {
   const isRoomy = h >= ROOMY_CARD_PX;
   const pad = Math.max(2, Math.round(0.03 * w));
   const band = Math.round(isRoomy ? 0.24 * h : 0.35 * h);
@@ -37,7 +50,15 @@ export function cardPlan({ w, h }) {
   const slotWidth = (w - 2 * pad - labelWidth) / (sendSlots + receiveSlots + 0.6);
   const sendX = pad + labelWidth;
   const receiveX = sendX + (sendSlots + 0.6) * slotWidth;
+  const bandTypePx = Math.round(Math.min(0.84 * band, (isRoomy ? 0.1 : 0.16) * w));
+  const bandFont = `bold ${bandTypePx}px ${SANS}`;
+  const nameOf = (cpe) => (isRoomy ? `CPE ${cpe.id}` : `${cpe.id}`);
+  // Measured, since the reader's font may be of any width.
+  const widestName = Math.max(...cpes.map((cpe) => widthOf(pen, nameOf(cpe), bandFont)));
   return {
+    bandFont,
+    nameOf,
+    nameWidth: Math.min(widestName, 0.42 * w),
     w,
     h,
     isRoomy,
@@ -70,30 +91,27 @@ function blankCard(plan, activity) {
   const { w, h, pad, band } = plan;
   const canvas = element("canvas", { width: w * devicePixelRatio, height: h * devicePixelRatio });
   const pen = canvas.getContext("2d");
-  const { fill, text, tint } = CAUSES[activity.cause];
+  const { fill, text } = CAUSES[activity.cause];
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.textBaseline = "middle";
   pen.roundRect(0, 0, w, h, pad);
   pen.clip();
-  pen.fillStyle = tint;
+  pen.fillStyle = PAPER;
   pen.fillRect(0, 0, w, h);
   pen.fillStyle = pen.strokeStyle = fill;
+  pen.globalAlpha = TINT;
+  pen.fillRect(0, 0, w, h);
+  pen.globalAlpha = 1;
   pen.fillRect(0, 0, w, band);
   pen.lineWidth = plan.isRoomy ? 5 : 2;
   pen.stroke();
   const word = (!plan.isRoomy && SHORT_WORDS[activity.word]) || activity.word;
-  const style = { font: bandFont(plan), colour: text, align: "right" };
-  write(pen, word, w - pad, band * 0.54, { ...style, maxWidth: w - 3 * pad - idWidth(plan) });
+  const style = { font: plan.bandFont, colour: text, align: "right" };
+  write(pen, word, w - pad, band * 0.54, { ...style, maxWidth: w - 3.5 * pad - plan.nameWidth });
   if (activity.at && plan.lineHeight) drawSourceLine(pen, plan, siteOf(activity.at));
   if (activity.word !== "not traced") drawEmptySlots(pen, plan, activity.cause === "idle");
   return canvas;
 }
-
-const bandTypePx = (plan) =>
-  Math.round(Math.min(0.84 * plan.band, (plan.isRoomy ? 0.1 : 0.16) * plan.w));
-const bandFont = (plan) => `bold ${bandTypePx(plan)}px ${SANS}`;
-const idWidth = (plan) =>
-  bandTypePx(plan) * (0.56 * `${cpes.length - 1}`.length + (plan.isRoomy ? 2.3 : 0));
 
 /** What comes before the call, or closes brackets around it, would take the call's room. */
 function awaitedCall(text) {
@@ -118,17 +136,17 @@ function drawSourceLine(pen, { w, pad, band, lineHeight, isRoomy }, { line, text
 
 function drawEmptySlots(pen, plan, isResting) {
   const buffers = [
-    { name: "send", left: plan.sendX, slots: sendSlots },
-    { name: "receive", left: plan.receiveX, slots: receiveSlots },
+    { left: plan.sendX, slots: sendSlots },
+    { left: plan.receiveX, slots: receiveSlots },
   ];
   const typePx = Math.round(
     Math.min(0.8 * plan.headingHeight, 0.9 * plan.laneHeight, 0.06 * plan.w),
   );
   const style = { font: `${typePx}px ${SANS}`, colour: FAINT };
-  pen.strokeStyle = isResting ? "#d5dadf" : plan.isRoomy ? "#8793a0" : "#b4bdc6";
+  pen.strokeStyle = isResting ? RULE : EDGE;
   pen.lineWidth = 1;
   lanes.forEach((lane, laneNumber) => {
-    pen.fillStyle = "#fff";
+    pen.fillStyle = PAPER;
     for (const { left, slots } of buffers) {
       for (const { x, y, w, h } of range(slots).map((n) => slotBox(plan, left, n, laneNumber))) {
         pen.fillRect(x, y, w, h);
@@ -136,11 +154,20 @@ function drawEmptySlots(pen, plan, isResting) {
       }
     }
     const labelY = plan.slotsTop + (laneNumber + 0.45) * plan.laneHeight;
-    if (plan.isRoomy) write(pen, lane, plan.pad, labelY, style);
+    const maxWidth = plan.sendX - plan.pad - 2;
+    if (plan.isRoomy) write(pen, lane, plan.pad, labelY, { ...style, maxWidth });
   });
-  if (!plan.isRoomy) return;
-  const headingY = plan.slotsTop - 0.5 * plan.headingHeight;
-  for (const { name, left } of buffers) write(pen, name, left, headingY, style);
+  if (plan.isRoomy) drawHeadings(pen, plan, style);
+}
+
+/** Each stands over its buffer. That of a narrow buffer pushes the other aside, or is pushed in. */
+function drawHeadings(pen, { w, pad, sendX, receiveX, slotsTop, headingHeight }, style) {
+  const y = slotsTop - 0.5 * headingHeight;
+  const maxWidth = (w - 3 * pad - sendX) / 2;
+  const width = (text) => Math.min(maxWidth, widthOf(pen, text, style.font));
+  const x = clamp(receiveX, sendX + width("send") + 2 * pad, w - pad - width("receive"));
+  write(pen, "send", sendX, y, { ...style, maxWidth });
+  write(pen, "receive", x, y, { ...style, maxWidth });
 }
 
 /** Draws the card, and returns a box for each packet that holds one of its slots. */
@@ -148,9 +175,9 @@ export function drawCard(pen, { plan, blanks }, corner, cpe, cycle) {
   const activity = activityAt(cpe, cycle);
   if (!blanks.has(activity)) blanks.set(activity, blankCard(plan, activity));
   pen.drawImage(blanks.get(activity), corner.x, corner.y, plan.w, plan.h);
-  const style = { font: bandFont(plan), colour: CAUSES[activity.cause].text };
-  const name = plan.isRoomy ? `CPE ${cpe.id}` : cpe.id;
-  write(pen, name, corner.x + plan.pad, corner.y + plan.band * 0.54, style);
+  const colour = CAUSES[activity.cause].text;
+  const style = { font: plan.bandFont, colour, maxWidth: plan.nameWidth };
+  write(pen, plan.nameOf(cpe), corner.x + plan.pad, corner.y + plan.band * 0.54, style);
   if (activity.word === "not traced") return [];
   return lanes.flatMap((lane, laneNumber) => {
     const chip = (left) => (packet, place) => {

@@ -1,10 +1,9 @@
 // A packet as it is drawn: a square in a slot, or a disc on a bus.
 
-import { clamp, HIGHLIGHT, INK, SANS, write } from "./basics.js";
+import { clamp, HIGHLIGHT, INK, PAPER, RESERVED, SANS, write } from "./basics.js";
 import { isInArea, wayOf } from "./layout.js";
 import { cpes, flightCycles, inFlight, packets } from "./replay.js";
 
-const RESERVED = "#c3d3e3";
 const MIN_LABELLED_CHIP_PX = 14;
 const MAX_NUMBERED_PACKETS = 99;
 
@@ -52,12 +51,13 @@ function drawChip(pen, { x, y, w, h, packet, isReserved, isFlying }, isMarked) {
     pen.fill();
   };
   const isHollow = isMarked || isReserved;
-  if (isFlying) fill("#fff", -1.5);
+  if (isFlying) fill(PAPER, -1.5);
   fill(INK, isMarked ? -1 : 0);
   if (isHollow) fill(isMarked ? HIGHLIGHT : RESERVED, isLabelled ? 2 : 1);
   if (!isLabelled) return;
   const label = chipLabel(packet);
   const typePx = Math.round(Math.min(0.75 * h, (label.length > 1 ? 0.62 : 0.9) * w));
-  const style = { font: `bold ${typePx}px ${SANS}`, colour: isHollow ? INK : "#fff" };
+  const colour = isMarked ? "#000" : isReserved ? INK : PAPER;
+  const style = { font: `bold ${typePx}px ${SANS}`, colour };
   write(pen, label, x + w / 2, y + 0.54 * h, { ...style, align: "center", maxWidth: 0.84 * w });
 }

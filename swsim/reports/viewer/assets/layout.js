@@ -13,7 +13,7 @@ export const isInArea = (area, { row, col }) =>
   row >= area.top && row < area.top + area.rows && col >= area.left && col < area.left + area.cols;
 
 /** The smallest area that holds these CPEs and is at least `least` in size. */
-function areaAround(group, least) {
+export function areaAround(group, least) {
   const extent = (axis, minSize, limit) => {
     const places = group.map((cpe) => cpe[axis]);
     const [low, high] = [Math.min(...places), Math.max(...places)];
@@ -26,10 +26,14 @@ function areaAround(group, least) {
 
 export const busyArea = busyCpes.length ? areaAround(busyCpes, { rows: 2, cols: 2 }) : WHOLE_MESH;
 
-/** The busy CPEs if they leave some of the mesh out, or else the neighbours of `cpe`. */
-export function closeUp(cpe) {
-  const isBusyArea = !isWholeMesh(busyArea) && (!cpe || isInArea(busyArea, cpe));
-  return isBusyArea ? busyArea : areaAround([cpe ?? cpes[0]], CLOSE_UP);
+export const isSameArea = (one, other) => Object.keys(one).every((key) => one[key] === other[key]);
+export const holdsAll = (area, group) => group.every((cpe) => isInArea(area, cpe));
+
+/** An area that holds these CPEs: the busy one, or else the neighbours of the first, or more. */
+export function closeUp(group) {
+  const areas = [busyArea, areaAround([group[0] ?? cpes[0]], CLOSE_UP)];
+  const fitting = areas.find((area) => !isWholeMesh(area) && holdsAll(area, group));
+  return fitting ?? areaAround(group.length ? group : [cpes[0]], CLOSE_UP);
 }
 
 export function layoutOf(area, width, height) {

@@ -5,9 +5,11 @@ import {
   ALARM,
   byId,
   clamp,
+  EDGE,
   FAINT,
   fittedContext,
   INK,
+  PAPER,
   SANS,
   strokeLine,
   write,
@@ -17,7 +19,7 @@ import { drawChips, flyingChips } from "./chips.js";
 import { layoutOf, wayOf } from "./layout.js";
 import { cols, diagonalLanes, rows } from "./replay.js";
 
-const BUS = "#9aa7b4";
+const BUS = EDGE;
 const MAX_ARROWS = 8;
 
 export const mesh = {
@@ -28,7 +30,7 @@ export const mesh = {
     const canvas = byId("mesh");
     this.pen = fittedContext(canvas);
     this.layout = layoutOf(area, canvas.clientWidth, canvas.clientHeight);
-    this.cards = { plan: cardPlan(this.layout.cardSize), blanks: new Map() };
+    this.cards = { plan: cardPlan(this.pen, this.layout.cardSize), blanks: new Map() };
   },
 
   /** `time` has a fraction while playing, by which packets glide from cycle to cycle. */
@@ -70,14 +72,17 @@ function drawBusNames(pen, { shown, area, frame, tap, rem, cardSize }) {
   const isRoomy = cardSize.w > 4.6 * rem;
   for (const cpe of shown.filter(({ row }) => row === area.top)) {
     const name = isRoomy ? `col bus ${cpe.col}` : cpe.col;
-    write(pen, name, tap(cpe, "col").x - 0.25 * rem, frame.y - 0.45 * rem, style);
+    write(pen, name, tap(cpe, "col").x - 0.25 * rem, frame.y - 0.45 * rem, {
+      ...style,
+      maxWidth: cardSize.w,
+    });
   }
   for (const cpe of shown.filter(({ col }) => col === area.left)) {
     pen.save();
     pen.translate(frame.x - 0.55 * rem, tap(cpe, "row").y - 0.25 * rem);
     pen.rotate(-Math.PI / 2);
     const name = cardSize.h > 4.6 * rem ? "row bus " : cardSize.h > 2.1 * rem ? "row " : "";
-    write(pen, name + cpe.row, 0, 0, { ...style, align: "right" });
+    write(pen, name + cpe.row, 0, 0, { ...style, align: "right", maxWidth: cardSize.h });
     pen.restore();
   }
 }
@@ -94,7 +99,7 @@ function drawBuses(pen, layout) {
     if (cpe.row === area.top) bar(BUS, onCol.x - width / 2, frame.y, width, frame.h);
     bar(BUS, onCol.x, onCol.y - width / 2, gutter, width);
     // Buses cross, and do not join: no packet turns a corner.
-    bar("#fff", onCol.x - width, onRow.y - 1.5 * width, 2 * width, 3 * width);
+    bar(PAPER, onCol.x - width, onRow.y - 1.5 * width, 2 * width, 3 * width);
   }
   for (const cpe of shown) {
     const onRow = tap(cpe, "row");
@@ -111,7 +116,7 @@ function drawBuses(pen, layout) {
 /** A deadlock's few culprits would be lost among its victims, which have the same colour. */
 function fadeBystanders(pen, layout, arrows) {
   const culprits = arrows.flatMap(({ from, to }) => [from, to]);
-  pen.fillStyle = "rgb(255 255 255 / 55%)";
+  pen.fillStyle = `${PAPER}8c`;
   for (const cpe of layout.shown.filter((each) => !culprits.includes(each))) {
     const { x, y, w, h } = layout.card(cpe);
     pen.fillRect(x, y, w, h);

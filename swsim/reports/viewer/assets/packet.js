@@ -1,10 +1,12 @@
 // What the panel says of a packet: its way, its times, and its 256 bits.
 
-import { counted, element, range, tableRow, withCommas } from "./basics.js";
-import { cpes, fieldBytes, laneName, NEVER } from "./replay.js";
+import { choice, element, paragraph, range, tableRow, withCommas } from "./basics.js";
+import { READINGS } from "./readings.js";
+import { cpes, fieldBytes, laneName, NEVER, packets } from "./replay.js";
 import { namesOf } from "./waits.js";
 
 const FIELD_MEANINGS = {
+  data: "what is carried",
   respos: "where the data belongs",
   src: "whose data it is",
   dst: "whom it is for",
@@ -13,18 +15,26 @@ const FIELD_MEANINGS = {
 };
 const fieldOfByte = Object.keys(fieldBytes).flatMap((name) => Array(fieldBytes[name]).fill(name));
 
-export function packetDetails(packet, cycle) {
+const bytesOf = (bytes, field) => bytes.filter((_, place) => fieldOfByte[place] === field);
+const numberIn = (bytes, field) =>
+  bytesOf(bytes, field).reduceRight((value, byte) => 256 * value + byte, 0);
+
+/** `type` is a key of READINGS. */
+export function packetDetails(packet, cycle, type) {
   const bytes = Uint8Array.from(packet.dataHex.match(/../g), (pair) => parseInt(pair, 16));
   const isBroadcast = packet.targets.length > 1;
   const target = isBroadcast ? `its whole ${laneName(packet.lane)}` : `CPE ${packet.targets[0]}`;
   const route = element("small", {}, `CPE ${packet.source} to ${target}`);
-  const tableRows = packet.hasFields ? fieldRows(bytes) : readingRows(bytes);
+  const data = packet.hasFields ? bytesOf(bytes, "data").slice(0, numberIn(bytes, "cva")) : bytes;
   return [
     element("h2", {}, `Packet #${packet.number}`, route),
-    element("p", { className: "why" }, whereabouts(packet, cycle)),
+    paragraph("why", whereabouts(packet, cycle)),
+    packet.hasFields && relayNote(packet, bytes),
     element("p", { className: "faint", id: "times" }, timesOf(packet)),
     byteGrid(bytes, packet.hasFields),
-    element("table", { id: "fields" }, ...tableRows),
+    typeChoices(type),
+    reading(data, type),
+    packet.hasFields && element("table", { id: "fields" }, ...fieldRows(bytes)),
   ];
 }
 
@@ -57,43 +67,47 @@ function byteGrid(bytes, hasFields) {
 }
 
 function fieldRows(bytes) {
-  const bytesOf = (name) => bytes.filter((_, place) => fieldOfByte[place] === name);
-  const numberIn = (name) => bytesOf(name).reduceRight((value, byte) => 256 * value + byte, 0);
   return Object.keys(fieldBytes).map((name) => {
     const heading = element("th", { className: `field-${name}` }, name);
-    const size = `${8 * fieldBytes[name]} bits`;
-    if (name !== "data") {
-      return tableRow(heading, size, element("b", {}, numberIn(name)), FIELD_MEANINGS[name]);
-    }
-    const row = tableRow(heading, size, likeliestReading(bytesOf(name).slice(0, numberIn("cva"))));
-    row.lastChild.colSpan = 2;
-    return row;
+    const value = name === "data" ? "" : element("b", {}, numberIn(bytes, name));
+    return tableRow(heading, `${8 * fieldBytes[name]} bits`, value, FIELD_MEANINGS[name]);
   });
 }
 
-/** The buses do not know a payload's type, so these are the ways that programs mostly fill one. */
-function readingsOf(bytes) {
-  const text = String.fromCharCode(...bytes).replace(/\0+$/, "");
-  const numbers = (Type) =>
-    bytes.length % Type.BYTES_PER_ELEMENT ? [] : [...new Type(bytes.buffer)];
-  const isOrdinary = (x) => x === 0 || (Math.abs(x) > 1e-30 && Math.abs(x) < 1e30);
-  const rounded = (x) => Number(x.toPrecision(6));
-  const [floats, longs] = [numbers(Float64Array), numbers(BigInt64Array).map(Number)];
-  return [
-    { type: "text", values: /^[ -~]{2,}$/.test(text) ? [`"${text}"`] : [] },
-    { type: "float64", values: floats.every(isOrdinary) ? floats.map(rounded) : [] },
-    { type: "int64", values: longs.every((x) => Math.abs(x) < 2 ** 32) ? longs : [] },
-  ].filter(({ values }) => values.length);
-}
-
-function likeliestReading(bytes) {
-  const { type, values } = readingsOf(bytes)[0] ?? {};
-  return type ? `as ${type}: ${values.join(", ")}` : counted(bytes.length, "byte");
-}
-
-function readingRows(bytes) {
-  const readings = [...readingsOf(bytes), { type: "int32", values: new Int32Array(bytes.buffer) }];
-  return readings.map(({ type, values }) =>
-    tableRow(element("th", {}, `as ${type}`), values.join(", ")),
+function typeChoices(chosen) {
+  const buttons = Object.keys(READINGS).map((type) =>
+    Object.assign(choice("type", type, type), { ariaPressed: String(type === chosen) }),
   );
+  return element("p", { id: "types", className: "choices" }, "Read the data as ", ...buttons);
+}
+
+function reading(data, type) {
+  const values = READINGS[type](data).map((text) => element("span", {}, text));
+  const parts = values.flatMap((value, place) => (place ? [", ", value] : [value]));
+  return element("p", { id: "reading" }, ...(parts.length ? parts : ["no valid bytes"]));
+}
+
+/** The header names the two ends of the data's whole way, and a packet makes only one hop of it. */
+function relayNote(packet, bytes) {
+  const [src, dst] = [numberIn(bytes, "src"), numberIn(bytes, "dst")];
+  // A relay may rewrite the rest of the header, but not the data, its place or whose it is.
+  const kept = packet.dataHex.slice(0, 2 * fieldOfByte.indexOf("dst"));
+  const hops = packets.filter((each) => each.hasFields && each.dataHex.startsWith(kept));
+  const leadsTo = (one, other) =>
+    one.takenCycles[one.targets.indexOf(other.source)] <= other.putCycle;
+  const link = (hop) => choice("hop", hop.number, `#${hop.number}`);
+  const words = [];
+  if (src !== packet.source) {
+    const before = hops.findLast((each) => leadsTo(each, packet));
+    words.push(`Relayed: CPE ${packet.source} passes on data of CPE ${src}`);
+    words.push(...(before ? [", which came in ", link(before), ". "] : [". "]));
+  }
+  if (packet.targets.length === 1 && dst !== packet.targets[0]) {
+    const after = hops.find((each) => leadsTo(packet, each));
+    const [relay, goal] = [`CPE ${packet.targets[0]}`, `CPE ${dst}`];
+    if (after)
+      words.push(`Relayed: it is for ${goal}, and ${relay} passes it on in `, link(after), ".");
+    else words.push(`It is for ${goal}, but the trace does not show ${relay} relaying it.`);
+  }
+  return words.length > 0 && element("p", { id: "relay" }, ...words);
 }

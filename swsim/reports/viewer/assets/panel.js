@@ -1,6 +1,18 @@
 // The words around the picture: the legend, and what the panel says of a CPE or of a fault.
 
-import { byId, CAUSES, counted, element, stateBadge, tableRow, withCommas } from "./basics.js";
+import {
+  byId,
+  CAUSES,
+  choice,
+  counted,
+  element,
+  paragraph,
+  stateBadge,
+  tableRow,
+  withCommas,
+} from "./basics.js";
+import { pipelineFlag } from "./instruction.js";
+import { pipelines } from "./issues.js";
 import {
   activityAt,
   cols,
@@ -9,6 +21,7 @@ import {
   firstCycle,
   inFlight,
   isDeadlocked,
+  isNamed,
   isStall,
   lanes,
   lastCycle,
@@ -24,9 +37,9 @@ import {
   spanAt,
   transfersAt,
 } from "./replay.js";
+import { totalsTable } from "./totals.js";
 import { atCycle, coresNamed, deadlockWaits, namesOf } from "./waits.js";
 
-const paragraph = (className, ...children) => element("p", { className }, ...children);
 const occurringCauses = Object.keys(CAUSES).filter((cause) =>
   cpes.some((cpe) => cpe.activities.some((activity) => activity.cause === cause)),
 );
@@ -38,6 +51,7 @@ export function showLegend(cycle) {
     return stateBadge(cause, element("b", {}, count), ` ${CAUSES[cause].label}`);
   });
   const mpeState = element("span", { className: "mpe" }, `MPE: ${activityAt(mpe, cycle).word}`);
+  byId("legend").style.setProperty("--digits", `${cpes.length}`.length);
   byId("legend").replaceChildren(...badges, mpeState);
 }
 
@@ -53,7 +67,7 @@ export function cpeDetails(cpe, cycle, wait) {
   if (activity.cause === "fault") parts.push(element("pre", {}, fault.report));
   else if (activity.action) {
     const length = end < NEVER ? `for ${counted(end - start, "cycle")}` : "to the end";
-    const phase = ["", "unnamed"].includes(activity.phase) ? "" : ` Phase: ${activity.phase}.`;
+    const phase = isNamed(activity.phase) ? ` Phase: ${activity.phase}.` : "";
     const doing =
       activity.action === "instructions"
         ? `${counted(end - start, "cycle")} of ${activity.word}, summed over a run of instructions`
@@ -61,14 +75,24 @@ export function cpeDetails(cpe, cycle, wait) {
     const text = `${doing}.${phase}`;
     parts.push(paragraph("faint", text));
   }
-  if (activity.word !== "not traced")
-    parts.push(element("table", { id: "buffers" }, ...bufferRows(cpe, cycle)));
-  return parts;
+  if (activity.word === "not traced") return parts;
+  const buffers = element("table", { id: "buffers" }, ...bufferRows(cpe, cycle));
+  return [...parts, buffers, pipelineOffer(cpe, cycle), totalsTable(cpe)];
+}
+
+const pipelineButton = ({ cpe }) => choice("pipeline", cpe.id, `Pipeline of CPE ${cpe.id}`);
+
+/** In a run of C or assembly: the way to this CPE's pipeline, or how to have it traced. */
+function pipelineOffer(cpe, cycle) {
+  const own = pipelines.find((each) => each.cpe === cpe);
+  if (own) return paragraph("", pipelineButton(own));
+  const flag = pipelineFlag(cpe, cycle);
+  return pipelines.length > 0 && paragraph("faint", "For its pipeline from here, run with ", flag);
 }
 
 /** Each buffer that this CPE ever uses, and its DMA under way. */
 function bufferRows(cpe, cycle) {
-  const packetButton = (packet) => element("button", { value: packet.number }, `#${packet.number}`);
+  const packetButton = (packet) => choice("packet", packet.number, `#${packet.number}`);
   const row = (name, held, slots) =>
     tableRow(element("th", {}, name), `${held.length}/${slots}`, held.map(packetButton));
   const buffers = lanes.flatMap((lane) => [
@@ -77,7 +101,8 @@ function bufferRows(cpe, cycle) {
       row(`${lane} receive`, receiveBuffer(cpe, lane, cycle), receiveSlots),
   ]);
   const transfers = transfersAt(cpe, cycle).map(({ name, sizeBytes, endCycle }) => {
-    const text = `${counted(sizeBytes, "byte")}, until ${withCommas(endCycle)}`;
+    const until = endCycle > lastCycle ? "after the trace" : withCommas(endCycle);
+    const text = `${counted(sizeBytes, "byte")}, until ${until}`;
     return tableRow(element("th", {}, name), "", text);
   });
   return [...buffers.filter(Boolean), ...transfers];
@@ -120,8 +145,10 @@ export function overview(cycle) {
   return [
     element("h2", {}, `${rows} × ${cols} CPEs`, element("small", {}, size)),
     paragraph("why", `${counted(inFlight(cycle).length, "packet")} in flight. ${stalls} stalled.`),
-    paragraph("faint", "Click a CPE to see whom it waits for, or a packet to see its 256 bits."),
     fault && paragraph("notice", "This run ends in a fault. Press End to see it."),
+    pipelines.length > 0 && paragraph("choices", ...pipelines.map(pipelineButton)),
+    totalsTable(),
+    paragraph("faint", "Click a CPE to see whom it waits for, or a packet to see its 256 bits."),
     ...notices.map((notice) => paragraph("notice", `Note: ${notice}`)),
   ];
 }

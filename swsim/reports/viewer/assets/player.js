@@ -1,26 +1,41 @@
 // What is being shown, and the ways to change that.
 
-import { byId, clamp, counted, countUpTo, withCommas } from "./basics.js";
-import { busyArea, closeUp, isInArea, isWholeMesh, WHOLE_MESH } from "./layout.js";
+import { byId, clamp, counted, countUpTo, updateChildren, withCommas } from "./basics.js";
+import { issueDetails } from "./instruction.js";
+import { covers, issueAt, nearestPipelineStall, pipelines } from "./issues.js";
+import { busyArea, closeUp, holdsAll, isWholeMesh, WHOLE_MESH } from "./layout.js";
 import { mesh } from "./mesh.js";
 import { packetDetails } from "./packet.js";
 import { cpeDetails, overview, showLegend } from "./panel.js";
+import { PLAIN_READING } from "./readings.js";
 import {
   activityAt,
   changeCycles,
   cpes,
+  cpesOfInterest,
+  endsOf,
   fault,
   firstCycle,
   isDeadlocked,
   lastCycle,
+  momentOf,
   mpe,
+  nearestPacket,
   nearestStall,
+  phaseStarts,
 } from "./replay.js";
+import {
+  lastPosition,
+  paceAt,
+  positionOf,
+  SPEEDS_CYCLES_PER_SECOND,
+  STEPPING_SPEED,
+  timeAt,
+} from "./scale.js";
 import { listing } from "./source.js";
-import { lastPosition, positionOf, timeAt } from "./timeline.js";
+import { stages } from "./stages.js";
 import { coresNamed, deadlockWaits, waitOf } from "./waits.js";
 
-export const SPEEDS_CYCLES_PER_SECOND = [1, 2, 4, 8, 15, 30, 60, 120, 250, 500, 1000, 2500];
 // A tab that was hidden goes on where it was left.
 const LONGEST_FRAME_MS = 100;
 // While playing, words stay this long: nobody reads faster, and laying them out costs half a frame.
@@ -30,18 +45,38 @@ const firstOfLoop = coresNamed(fault?.loop ?? []).find((core) => core !== mpe);
 
 export const player = {
   time: firstCycle,
-  speed: SPEEDS_CYCLES_PER_SECOND.indexOf(lastPosition > 1000 ? 15 : 4),
+  /** In cycles a second, once the user has chosen one. */
+  speed: null,
   area: busyArea,
   cpe: null,
   packet: null,
+  /** How a packet's data is read. */
+  type: PLAIN_READING,
+  /** The one that is shown in place of the mesh, and the instruction last chosen in it. */
+  pipeline: null,
+  issue: null,
   /** Whether the user chose the CPE, rather than a jump to its stall. */
   isFollowing: false,
   /** The animation frame that is due, while playing. */
   frame: null,
   described: {},
+  /** Called whenever the words have changed. */
+  onChange: () => {},
 
   get cycle() {
     return Math.floor(this.time);
+  },
+
+  get pace() {
+    const speed = this.speed ?? (this.pipeline && STEPPING_SPEED);
+    return speed ? { speed, until: Infinity } : paceAt(positionOf(this.time));
+  },
+
+  get shownIssue() {
+    if (!this.pipeline) return null;
+    return this.issue && covers(this.issue, this.cycle)
+      ? this.issue
+      : issueAt(this.pipeline, this.cycle);
   },
 
   goTo(cycle) {
@@ -51,12 +86,17 @@ export const player = {
   },
 
   goToChange(way) {
+    if (this.pipeline) return this.goToIssueBy(way);
     const place =
       way > 0 ? countUpTo(changeCycles, this.cycle) : countUpTo(changeCycles, this.cycle - 1) - 1;
     this.goTo(changeCycles[place] ?? this.cycle);
   },
 
   stallAhead(way) {
+    if (this.pipeline) {
+      const cycle = nearestPipelineStall(this.pipeline, this.cycle, way);
+      return cycle === undefined ? null : { cpe: this.cpe, cycle };
+    }
     // With no CPE chosen, a stall that starts in this very cycle has not been looked at yet.
     const from = way > 0 && !this.cpe ? this.cycle - 1 : this.cycle;
     return nearestStall(this.isFollowing ? [this.cpe] : cpes, from, way);
@@ -69,13 +109,58 @@ export const player = {
     this.goTo(stall.cycle);
   },
 
+  goToPacket(packet) {
+    if (!packet) return;
+    this.showPipeline(null);
+    this.choose({ packet });
+    this.goTo(momentOf(packet));
+  },
+
+  packetAhead(way) {
+    return nearestPacket(this.packet, this.cycle, way);
+  },
+
+  /** Of the chosen CPE, or else of the one whose phases the strip names. */
+  phaseAhead(way) {
+    const starts = phaseStarts(this.cpe ?? cpesOfInterest[0]);
+    return way > 0
+      ? starts.find((each) => each > this.cycle)
+      : starts.findLast((each) => each < this.cycle);
+  },
+
+  goToIssue(issue, cycle = issue.start) {
+    this.issue = issue;
+    this.goTo(cycle);
+  },
+
+  goToIssueBy(count) {
+    const { issues } = this.pipeline;
+    this.goToIssue(issues[clamp(this.shownIssue.number - 1 + count, 0, issues.length - 1)]);
+  },
+
+  /** With none, the mesh. */
+  showPipeline(pipeline = null) {
+    if (pipeline === this.pipeline) return;
+    Object.assign(this, { pipeline, issue: null });
+    document.body.classList.toggle("pipeline", Boolean(pipeline));
+    if (!pipeline) return this.zoomTo(this.area);
+    this.choose({ cpe: pipeline.cpe });
+    this.goTo(covers(pipeline, this.cycle) ? this.cycle : pipeline.start);
+  },
+
+  switchView() {
+    const chosen = pipelines.find(({ cpe }) => cpe === this.cpe);
+    this.showPipeline(this.pipeline ? null : (chosen ?? pipelines[0]));
+  },
+
   playOrPause() {
     if (this.frame) return this.goTo(this.cycle);
     if (this.cycle === lastCycle) this.time = firstCycle;
     let lastMs = null;
     const advance = (nowMs) => {
       const seconds = Math.min(nowMs - (lastMs ?? nowMs), LONGEST_FRAME_MS) / 1000;
-      const position = positionOf(this.time) + seconds * SPEEDS_CYCLES_PER_SECOND[this.speed];
+      const { speed, until } = this.pace;
+      const position = Math.min(positionOf(this.time) + seconds * speed, until);
       if (position >= lastPosition) return this.goTo(lastCycle);
       [lastMs, this.time, this.frame] = [nowMs, timeAt(position), requestAnimationFrame(advance)];
       this.show();
@@ -85,13 +170,15 @@ export const player = {
   },
 
   changeSpeed(steps) {
-    this.speed = clamp(this.speed + steps, 0, SPEEDS_CYCLES_PER_SECOND.length - 1);
+    const speeds = SPEEDS_CYCLES_PER_SECOND;
+    this.speed = speeds[clamp(speeds.indexOf(this.pace.speed) + steps, 0, speeds.length - 1)];
     this.show();
   },
 
   choose({ cpe = null, packet = null }, isFollowing = Boolean(cpe)) {
     Object.assign(this, { cpe, packet, isFollowing });
-    if (cpe && !isInArea(this.area, cpe)) this.zoomTo(closeUp(cpe));
+    const area = this.areaWithChoice(this.area);
+    if (area !== this.area) this.zoomTo(area);
     this.show();
   },
 
@@ -100,57 +187,84 @@ export const player = {
     this.choose({ [kind]: among.at(place < 0 ? Math.min(way, 0) : (place + way) % among.length) });
   },
 
+  /** The chosen CPE, and the ends of the chosen packet. */
+  get chosenCpes() {
+    return [this.cpe ?? [], this.packet ? endsOf(this.packet) : []].flat();
+  },
+
+  get closeUp() {
+    return closeUp(this.chosenCpes.length ? this.chosenCpes : [firstOfLoop ?? []].flat());
+  },
+
+  /** `area`, unless that leaves out something that is chosen. */
+  areaWithChoice(area) {
+    return holdsAll(area, this.chosenCpes) ? area : this.closeUp;
+  },
+
   get otherArea() {
-    return isWholeMesh(this.area)
-      ? closeUp(this.cpe ?? cpes[this.packet?.source] ?? firstOfLoop)
-      : WHOLE_MESH;
+    return isWholeMesh(this.area) ? this.closeUp : WHOLE_MESH;
   },
 
   zoomTo(area) {
     this.area = area;
-    mesh.fit(area);
+    if (!this.pipeline) mesh.fit(area);
     this.show();
   },
 
   show() {
-    const { cycle, cpe, packet, speed, area, isFollowing } = this;
+    const { cycle, cpe, packet, speed, area, isFollowing, type, pipeline, issue } = this;
     const wait = cpe && waitOf(cpe, cycle);
     const ownArrows = wait?.on.map((to) => ({ from: cpe, to }));
     const arrows = ownArrows ?? (isDeadlocked(cycle) ? deadlockWaits() : []);
     const onMesh = arrows.filter(({ from, to }) => from !== mpe && to !== mpe);
-    mesh.draw(this.time, cpe, packet ?? wait?.packet, onMesh);
+    if (!pipeline) mesh.draw(this.time, cpe, packet ?? wait?.packet, onMesh);
     // The cursor stands in the middle of its cycle.
     const share = (positionOf(this.time) + 0.5) / (lastPosition + 1);
     byId("cursor").style.transform = `translateX(${100 * share}cqw)`;
-    const now = { cpe, packet, speed, area, isFollowing, isPlaying: Boolean(this.frame) };
+    const now = { cpe, packet, speed, area, isFollowing, type, pipeline, issue };
+    now.isPlaying = Boolean(this.frame);
     const isChanged = Object.keys(now).some((key) => now[key] !== this.described[key]);
     const isDue = !this.frame || performance.now() - this.described.atMs >= MIN_WORDS_MS;
     if (!isChanged && !(isDue && cycle !== this.described.cycle)) return;
     this.described = { ...now, cycle, atMs: performance.now() };
+    this.labelControls();
     this.describe(wait);
+    this.onChange();
   },
 
-  describe(wait) {
-    const { cycle, cpe, packet, area } = this;
+  labelControls() {
+    const { cycle, cpe, area, pipeline } = this;
     const texts = {
       cycle: withCommas(cycle),
       elapsed: firstCycle ? `+${withCommas(cycle - firstCycle)}` : "",
-      speed: `${counted(SPEEDS_CYCLES_PER_SECOND[this.speed], "cycle")}/s`,
+      speed: `${counted(this.pace.speed, "cycle")}/s`,
       shown: isWholeMesh(area) ? "" : `Close-up: ${area.rows * area.cols} of ${cpes.length} CPEs`,
       "play-word": this.frame ? "Pause" : "Play",
-      "stall-word": this.isFollowing ? `Next stall of CPE ${cpe.id}` : "Next stall",
+      "stall-word": this.isFollowing && !pipeline ? `Next stall of CPE ${cpe.id}` : "Next stall",
       "zoom-word": isWholeMesh(area) ? "Close-up" : "Whole mesh",
+      "switch-word": pipeline ? "Mesh" : "Pipeline",
     };
     for (const [id, text] of Object.entries(texts))
       if (byId(id).textContent !== text) byId(id).textContent = text;
     byId("stall").disabled = !this.stallAhead(1);
-    byId("zoom").disabled = isWholeMesh(area) && isWholeMesh(this.otherArea);
+    byId("packet").disabled = !this.packetAhead(1);
+    byId("phase").disabled = this.phaseAhead(1) === undefined;
+    byId("zoom").disabled = Boolean(pipeline) || (isWholeMesh(area) && isWholeMesh(this.otherArea));
     Object.assign(byId("scrub"), { value: positionOf(cycle), ariaValueText: texts.cycle });
+  },
+
+  describe(wait) {
+    const { cycle, cpe, packet, pipeline, shownIssue } = this;
+    if (pipeline) {
+      stages.show(pipeline, shownIssue, cycle);
+      updateChildren(byId("details"), issueDetails(pipeline, shownIssue, cycle));
+      return listing.showIssue(pipeline, shownIssue);
+    }
     showLegend(cycle);
     let details;
-    if (packet) details = packetDetails(packet, cycle);
+    if (packet) details = packetDetails(packet, cycle, this.type);
     else details = cpe ? cpeDetails(cpe, cycle, wait) : overview(cycle);
-    byId("details").replaceChildren(...details.filter(Boolean));
+    updateChildren(byId("details"), details.filter(Boolean));
     listing.show(cycle, packet ? packet.at : cpe && activityAt(cpe, cycle).at);
   },
 };

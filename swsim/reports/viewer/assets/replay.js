@@ -4,8 +4,8 @@
 import { byId, countUpTo } from "./basics.js";
 
 const trace = JSON.parse(byId("data").textContent);
-export const { rows, cols, sendSlots, receiveSlots, firstCycle, lastCycle } = trace;
-export const { fieldBytes, fault, notices } = trace;
+export const { coreGroup, rows, cols, sendSlots, receiveSlots, firstCycle, lastCycle } = trace;
+export const { fieldBytes, fault, notices, pipelines: tracedPipelines } = trace;
 export const NEVER = Infinity;
 
 /** A long table travels as the names of its columns, and its rows. */
@@ -43,9 +43,14 @@ export const cpes = cores.slice(0, -1);
 export const mpe = cores.at(-1);
 export const coresByName = new Map(cores.map((core) => [core.name, core]));
 export const busyCpes = trace.busyCpes.map((id) => cpes[id]);
+export const cpesOfInterest = busyCpes.length ? busyCpes : cpes;
 
-const flights = packets.filter((packet) => packet.sentCycle < NEVER);
+export const flights = packets.filter((packet) => packet.sentCycle < NEVER);
 flights.sort((one, other) => one.sentCycle - other.sentCycle);
+export const endsOf = (packet) => [packet.source, ...packet.targets].map((id) => cpes[id]);
+/** The cycle at which to show it: as it leaves, or else as it is put. */
+export const momentOf = ({ putCycle, sentCycle }) => (sentCycle < NEVER ? sentCycle : putCycle);
+const packetsByMoment = packets.toSorted((one, other) => momentOf(one) - momentOf(other));
 export const flightCycles = (packet) => packet.arrivalCycle - packet.sentCycle;
 const longestFlightCycles = flights.reduce((most, each) => Math.max(most, flightCycles(each)), 0);
 
@@ -102,13 +107,8 @@ export function packetsUnderWay(cycle) {
   return packets.filter((p) => p.putCycle <= cycle && p.takenCycles.some((end) => end > cycle));
 }
 
-/** A CPE's transfers end in the order of their starts. */
-export function transfersAt(cpe, cycle) {
-  const all = cpe.transfers;
-  const ended = countUpTo(all, cycle, (transfer) => transfer.endCycle);
-  const started = countUpTo(all, cycle, (transfer) => transfer.startCycle);
-  return all.slice(ended, started);
-}
+export const transfersAt = (cpe, cycle) =>
+  cpe.transfers.filter(({ startCycle, endCycle }) => startCycle <= cycle && cycle < endCycle);
 
 /** The nearest stall of these CPEs that starts after `cycle`, or before it if `way` is -1. */
 export function nearestStall(among, cycle, way) {
@@ -121,6 +121,36 @@ export function nearestStall(among, cycle, way) {
     if (isShown && (!nearest || way * start < way * nearest.cycle)) nearest = { cpe, cycle: start };
   }
   return nearest;
+}
+
+/** The packet that leaves next after `cycle`, or after `chosen` if that leaves in this cycle. */
+export function nearestPacket(chosen, cycle, way) {
+  if (chosen && momentOf(chosen) === cycle)
+    return packetsByMoment[packetsByMoment.indexOf(chosen) + way];
+  return packetsByMoment[countUpTo(packetsByMoment, cycle - 1, momentOf) - (way > 0 ? 0 : 1)];
+}
+
+export const isNamed = (phase) => Boolean(phase) && phase !== "unnamed";
+
+/** The cycles in which it enters a phase that the program named. */
+export function phaseStarts(cpe) {
+  if (!cpe.phaseStarts) {
+    const spans = cpe.activities.map(({ phase }, place) => ({ phase, start: cpe.starts[place] }));
+    cpe.phaseStarts = spans
+      .filter(({ phase }) => phase)
+      .filter(({ phase }, place, all) => isNamed(phase) && phase !== all[place - 1]?.phase)
+      .map(({ start }) => start);
+  }
+  return cpe.phaseStarts;
+}
+
+/** Calls `visit(activity, start, end)` for each of its spans, cut to the cycles that are shown. */
+export function forEachSpan(cpe, visit) {
+  cpe.activities.forEach((activity, place) => {
+    const start = Math.max(cpe.starts[place], firstCycle);
+    const end = Math.min(cpe.starts[place + 1] ?? NEVER, lastCycle);
+    if (start < end) visit(activity, start, end);
+  });
 }
 
 /** The cycles at which a CPE or a packet changes, in order. */

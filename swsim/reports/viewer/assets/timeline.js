@@ -1,72 +1,91 @@
-// The strip to scrub along: each CPE's states from start to end.
-//
-// A position along it counts cycles, except that a long stretch in which nothing changes is
-// squeezed. Otherwise one evaluation would leave a whole exchange a few pixels.
+// The strip to scrub along: the busy CPEs' states from start to end.
 
 import {
   byId,
   CAUSES,
   counted,
-  countUpTo,
   FAINT,
   fittedContext,
+  INK,
+  PAPER,
   range,
   remPx,
   SANS,
   strokeLine,
+  widthOf,
   withCommas,
   write,
 } from "./basics.js";
-import { activityAt, busyCpes, changeCycles, cpes, firstCycle, lastCycle } from "./replay.js";
+import { pipelines } from "./issues.js";
+import {
+  activityAt,
+  cpesOfInterest,
+  firstCycle,
+  forEachSpan,
+  isNamed,
+  lastCycle,
+} from "./replay.js";
+import { lastPosition, longestQuietCycles, positionOf, squeezes, timeAt } from "./scale.js";
 
-const LONGEST_QUIET_CYCLES = Math.max(300, Math.round(changeCycles.length / 20));
-const MAX_NAMED_ROWS = 4;
-
-const changePositions = [0];
-for (let place = 1; place < changeCycles.length; place++) {
-  const gap = changeCycles[place] - changeCycles[place - 1];
-  changePositions.push(changePositions[place - 1] + Math.min(gap, LONGEST_QUIET_CYCLES));
-}
-export const lastPosition = changePositions.at(-1);
-
-function interpolate(value, from, to) {
-  const place = countUpTo(from, value) - 1;
-  if (place === from.length - 1) return to[place];
-  const scale = (to[place + 1] - to[place]) / (from[place + 1] - from[place]);
-  return to[place] + (value - from[place]) * scale;
-}
-export const positionOf = (time) => interpolate(time, changeCycles, changePositions);
-export const timeAt = (position) => interpolate(position, changePositions, changeCycles);
+// More rows than this would be too thin to read, so more CPEs share one.
+const MAX_ROWS = 4;
 
 export function drawTimeline() {
   const canvas = byId("history");
   const pen = fittedContext(canvas);
   const rem = remPx();
   const left = byId("track").offsetLeft;
-  const strip = { x: left, y: 0, w: canvas.clientWidth - left, h: canvas.clientHeight - rem };
-  const cycles = range(Math.max(0, strip.w)).map((x) =>
-    Math.floor(timeAt((x / strip.w) * (lastPosition + 1))),
-  );
-  const shown = busyCpes.length ? busyCpes : cpes;
-  const rowHeight = strip.h / shown.length;
-  const style = { font: `${0.8 * rem}px ${SANS}`, colour: FAINT };
-  shown.forEach((cpe, row) => {
+  const strip = { x: left, w: canvas.clientWidth - left, h: canvas.clientHeight - rem };
+  if (strip.w <= 0) return;
+  strip.xOf = (time) => (positionOf(time) / (lastPosition + 1)) * strip.w;
+  const shown = cpesOfInterest;
+  const rows = shown.length > MAX_ROWS ? [shown] : shown.map((cpe) => [cpe]);
+  const rowHeight = strip.h / rows.length;
+  const style = { font: `${Math.min(0.8 * rem, rowHeight)}px ${SANS}`, colour: FAINT };
+  rows.forEach((group, row) => {
     const top = row * rowHeight;
-    // Thin rows overlap, or the white would show between them.
-    const height = rowHeight > 5 ? rowHeight - 1 : rowHeight + 1;
-    for (const { from, to, value } of runsOf(cycles.map((cycle) => activityAt(cpe, cycle).cause))) {
-      pen.fillStyle = CAUSES[value].fill;
-      pen.fillRect(strip.x + from, top, to - from, height);
-    }
-    if (shown.length <= MAX_NAMED_ROWS) write(pen, `CPE ${cpe.id}`, 0, top + height / 2, style);
+    drawShares(pen, strip, group, Math.round(top), Math.round(rowHeight) - 1);
+    const name = group.length > 1 ? counted(group.length, "CPE") : `CPE ${group[0].id}`;
+    write(pen, name, 0, top + rowHeight / 2, { ...style, maxWidth: left - 4 });
   });
-  if (shown.length > MAX_NAMED_ROWS) {
-    write(pen, `CPE ${shown[0].id}`, 0, 0.45 * rem, style);
-    write(pen, `CPE ${shown.at(-1).id}`, 0, strip.h - 0.4 * rem, style);
-  }
   drawSqueezes(pen, strip, style);
-  const phases = cycles.map((cycle) => activityAt(shown[0], cycle).phase);
-  drawScale(pen, strip, phases, style, rem);
+  drawScale(pen, strip, shown[0], style, rem);
+  pen.fillStyle = INK;
+  for (const { start, end } of pipelines)
+    pen.fillRect(
+      strip.x + strip.xOf(start),
+      strip.h - 1,
+      Math.max(4, strip.xOf(end) - strip.xOf(start)),
+      3,
+    );
+}
+
+/** Each column of pixels is divided among the causes by their cycles there. */
+function drawShares(pen, strip, group, top, height) {
+  const columns = Math.ceil(strip.w);
+  const shares = new Map(Object.keys(CAUSES).map((cause) => [cause, new Float64Array(columns)]));
+  for (const cpe of group) {
+    forEachSpan(cpe, ({ cause }, start, end) => {
+      const [from, to, share] = [strip.xOf(start), strip.xOf(end), shares.get(cause)];
+      for (let x = Math.floor(from); x < to; x++)
+        share[x] += Math.min(to, x + 1) - Math.max(from, x);
+    });
+    // The last cycle has a position of its own, which shows how the run ends.
+    const share = shares.get(activityAt(cpe, lastCycle).cause);
+    const from = strip.xOf(lastCycle);
+    for (let x = Math.floor(from); x < columns; x++) share[x] += x + 1 - Math.max(from, x);
+  }
+  const stacked = new Float64Array(columns);
+  const yOf = (share) => top + Math.round(height * (1 - share / group.length));
+  // Idle goes on top, where it reads as the absence of the rest.
+  for (const [cause, share] of shares) {
+    pen.fillStyle = CAUSES[cause].fill;
+    share.forEach((part, x) => {
+      const bottom = yOf(stacked[x]);
+      stacked[x] += part;
+      if (part) pen.fillRect(strip.x + x, yOf(stacked[x]), 1, bottom - yOf(stacked[x]));
+    });
+  }
 }
 
 function runsOf(values) {
@@ -78,35 +97,35 @@ function runsOf(values) {
   return runs;
 }
 
-/** A white break in the strip, with the cycles that it stands for if there is room. */
+/** A break in the strip, with the cycles that it stands for if there is room. */
 function drawSqueezes(pen, strip, style) {
   const pxPerPosition = strip.w / (lastPosition + 1);
-  changeCycles.slice(1).forEach((end, place) => {
-    const quietCycles = end - changeCycles[place];
-    if (quietCycles <= LONGEST_QUIET_CYCLES) return;
-    const x = strip.x + (changePositions[place] + LONGEST_QUIET_CYCLES / 2) * pxPerPosition;
-    strokeLine(pen, { x: x + 4, y: 0 }, { x: x - 4, y: strip.h }, "#fff", 4);
-    const text = counted(quietCycles, "cycle");
-    pen.font = style.font;
-    const width = pen.measureText(text).width + 8;
-    if (width > LONGEST_QUIET_CYCLES * pxPerPosition) return;
-    pen.fillStyle = "#fff";
+  const roomPx = longestQuietCycles * pxPerPosition;
+  for (const { cycles, middle } of squeezes) {
+    const x = strip.x + middle * pxPerPosition;
+    strokeLine(pen, { x: x + 4, y: 0 }, { x: x - 4, y: strip.h }, PAPER, Math.min(3, roomPx / 15));
+    const text = counted(cycles, "cycle");
+    const width = widthOf(pen, text, style.font) + 8;
+    if (width > 0.8 * roomPx) continue;
+    pen.fillStyle = PAPER;
     pen.fillRect(x - width / 2, strip.h * 0.33, width, strip.h * 0.34);
     write(pen, text, x, strip.h / 2, { ...style, align: "center" });
-  });
+  }
 }
 
-/** The program's phases if it names any, or else the first and the last cycle. */
-function drawScale(pen, strip, phases, style, rem) {
+/** The phases of this CPE if the program names any, or else the first and the last cycle. */
+function drawScale(pen, strip, cpe, style, rem) {
   const y = strip.h + 0.6 * rem;
-  const named = runsOf(phases).filter(({ value }) => value && value !== "unnamed");
+  const cycleAt = (x) => Math.floor(timeAt((x / strip.w) * (lastPosition + 1)));
+  const phases = range(strip.w).map((x) => activityAt(cpe, cycleAt(x)).phase);
+  const named = runsOf(phases).filter(({ value }) => isNamed(value));
   for (const { from, to, value } of named) {
     const x = strip.x + from;
     strokeLine(pen, { x, y: strip.h }, { x, y: strip.h + rem }, FAINT, 1);
-    pen.font = style.font;
-    if (pen.measureText(value).width + 6 < to - from) write(pen, value, x + 4, y, style);
+    if (widthOf(pen, value, style.font) + 6 < to - from) write(pen, value, x + 4, y, style);
   }
   if (named.length) return;
-  write(pen, withCommas(firstCycle), strip.x, y, style);
-  write(pen, withCommas(lastCycle), strip.x + strip.w, y, { ...style, align: "right" });
+  const end = { ...style, maxWidth: 0.45 * strip.w };
+  write(pen, withCommas(firstCycle), strip.x, y, end);
+  write(pen, withCommas(lastCycle), strip.x + strip.w, y, { ...end, align: "right" });
 }

@@ -9,12 +9,14 @@ import {
   isDeadlocked,
   isStall,
   laneName,
+  lastCycle,
   mpe,
   NEVER,
   receiveBuffer,
   receiveSlots,
   sendBuffer,
   sendSlots,
+  siteOf,
   spanAt,
   transfersAt,
 } from "./replay.js";
@@ -126,20 +128,34 @@ function flagWait(_cpe, _cycle, { endedBy }) {
   return { on: coresNamed([endedBy.core]), why: `Its signal comes ${atCycle(endedBy.cycle)}.` };
 }
 
+/** The transfer that ends a wait. Where a trace is cut, all that are under way end with it. */
+const awaitedTransfer = (cpe, end) =>
+  end <= lastCycle && cpe.transfers.findLast((each) => each.endCycle === end);
+
+function transferWords(cpe, cycle, transfer, article) {
+  if (!transfer) return "";
+  const named = ({ name, sizeBytes }) => `${name} of ${counted(sizeBytes, "byte")}`;
+  const site = transfer.at && siteOf(transfer.at);
+  const ahead = transfersAt(cpe, cycle).filter((each) => each.endCycle < transfer.endCycle);
+  const words = [`${article} ${named(transfer)} ends ${atCycle(transfer.endCycle)}.`];
+  if (site) words.push(`It was started in line ${site.line} of ${site.file}.`);
+  if (ahead.length) {
+    const others = ahead.length > 1 ? counted(ahead.length, "transfer") : `a ${named(ahead[0])}`;
+    words.push(`It is queued behind ${others}.`);
+  }
+  return words.join(" ");
+}
+
 /** C waits for a DMA by spinning on a word, which another core may write too. */
 function replyWait(cpe, cycle, { end, endedBy }) {
   const spins = "It spins on a word of its LDM.";
-  const transfer = cpe.transfers.find((each) => each.endCycle === end);
+  const transfer = awaitedTransfer(cpe, end);
   const others = coresNamed(endedBy ? [endedBy.core] : []).filter((core) => core !== cpe);
   if (others.length && (!transfer || cycle < transfer.startCycle)) {
     const what = transfer ? `The ${transfer.name} that sets it starts` : "The write to it starts";
     return { on: others, why: `${spins} ${what} ${atCycle(endedBy.cycle)}.` };
   }
-  const what = transfer && `A ${transfer.name} of ${counted(transfer.sizeBytes, "byte")}`;
-  return {
-    whom: "the DMA engine",
-    why: transfer ? `${spins} ${what} ends ${atCycle(end)}.` : spins,
-  };
+  return { whom: "the DMA engine", why: `${spins} ${transferWords(cpe, cycle, transfer, "A")}` };
 }
 
 function memoryWait(cpe, cycle, span) {
@@ -154,12 +170,8 @@ function memoryWait(cpe, cycle, span) {
     const why = `A direct ${activity.action} moves one element, and blocks.`;
     return { whom: "main memory", why };
   }
-  const [transfer] = transfersAt(cpe, cycle);
-  const what = transfer && `Its ${transfer.name} of ${counted(transfer.sizeBytes, "byte")}`;
-  return {
-    whom: "the DMA engine",
-    why: transfer ? `${what} ends ${atCycle(transfer.endCycle)}.` : "",
-  };
+  const why = transferWords(cpe, cycle, awaitedTransfer(cpe, span.end), "Its");
+  return { whom: "the DMA engine", why: why || "The trace ends before the transfer does." };
 }
 
 /** The arrows `{from, to}` of a deadlock: its cycle of waits, or else one CPE's waits. */
