@@ -1,4 +1,4 @@
-"""Make docs/images/viewer.png: the viewer at a moment of back-pressure. It needs Chromium.
+"""Make the viewer's pictures in docs/images: back-pressure, and a pipeline. It needs Chromium.
 
 python experiments/viewer_picture.py
 """
@@ -29,6 +29,7 @@ async def kernel(cpe):
             await cpe.get_col()
 """
 MOMENT = "#cycle=17522&cpe=0"
+STENCIL, STALL = ROOT / "examples" / "c" / "stencil", "#pipeline=9&instruction=55"
 SIZE_PX = 1600, 900
 
 
@@ -39,9 +40,14 @@ def main() -> None:
         program.write_text(PROGRAM, encoding="utf-8")
         with chdir(folder):  # The page's title is the program's name as given.
             swsim.view(program.name).save(page)
+        with chdir(STENCIL):
+            stencil = swsim.CProgram("host.c", "slave.c", {"ROWS": 64})
+            swsim.view(stencil, trace_pipeline=9).save(folder / "stencil.html")
         with browser_tab(folder / "profile", pins_fonts=False) as tab:
             tab.open(page, *SIZE_PX, MOMENT)
             (ROOT / "docs" / "images" / "viewer.png").write_bytes(tab.screenshot())
+            tab.open(folder / "stencil.html", *SIZE_PX, STALL)
+            (ROOT / "docs" / "images" / "pipeline.png").write_bytes(tab.screenshot())
 
 
 if __name__ == "__main__":

@@ -3,12 +3,12 @@
 import base64
 import json
 import os
-import re
 import shutil
 import socket
 import struct
 import subprocess
-from contextlib import closing, contextmanager
+import time
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -66,7 +66,8 @@ class WebSocket:
             size = struct.pack(">BH", 0x80 | 126, len(raw))
         else:
             size = struct.pack(">BQ", 0x80 | 127, len(raw))
-        self._socket.sendall(b"\x81" + size + bytes(4) + raw)  # A mask of zeros changes nothing.
+        masked = raw.translate(bytes(range(255, -1, -1)))  # By four bytes of ones.
+        self._socket.sendall(b"\x81" + size + b"\xff" * 4 + masked)
 
     def receive(self):
         head = self._reader.read(2)
@@ -86,7 +87,10 @@ class FirefoxTab:
         self._connection, self._calls, self._events = connection, 0, []
         self.call("session.new", capabilities={})
         self._context = {"context": self.call("browsingContext.create", type="tab")["context"]}
-        events, contexts = ["log.entryAdded", "network.beforeRequestSent"], [*self._context.values()]
+        events, contexts = (
+            ["log.entryAdded", "network.beforeRequestSent"],
+            [*self._context.values()],
+        )
         self.call("session.subscribe", events=events, contexts=contexts)
         self.call("script.addPreloadScript", functionDeclaration=f"() => {pinned_fonts()}")
 
@@ -152,6 +156,16 @@ class FirefoxTab:
         return [event["params"] for event in self._events if event["method"] == method]
 
 
+def port_of(process, profile_folder):
+    """It writes that to its profile once it listens."""
+    while process.poll() is None:
+        with suppress(FileNotFoundError, json.JSONDecodeError):
+            text = Path(profile_folder, "WebDriverBiDiServer.json").read_text()
+            return json.loads(text)["ws_port"]
+        time.sleep(0.05)
+    raise AssertionError(f"Firefox ended with status {process.returncode}")
+
+
 @contextmanager
 def firefox_tab(profile_folder):
     firefox = shutil.which("firefox-esr") or shutil.which("firefox")
@@ -164,14 +178,10 @@ def firefox_tab(profile_folder):
         [*words, "--remote-debugging-port", "0"],
         env=os.environ | {"HOME": str(profile_folder)},
         stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
     ) as process:
         try:
-            notices = (re.search(rb"BiDi listening on \S+:(\d+)", line) for line in process.stderr)
-            notice = next(filter(None, notices), None)
-            assert notice, "Firefox did not start"
-            process.stderr.close()  # Nobody reads on, and a full pipe would stop it.
-            with closing(WebSocket(int(notice[1]))) as connection:
+            with closing(WebSocket(port_of(process, profile_folder))) as connection:
                 yield FirefoxTab(connection)
         finally:
             process.terminate()

@@ -1,17 +1,14 @@
 """The mesh viewer under a real keyboard and mouse. What it paints is read from screenshots."""
 
-import io
 import json
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import hpga
 import swsim
-from browser import browser_tab
 from helpers import PACKET, run_small
 from swsim.reports.viewer.page import page_of
 from swsim.reports.viewer.reading import read_replay
@@ -24,71 +21,9 @@ from viewed import (
     stream,
     view_small,
 )
+from viewer_page import ALARM, BLUE, INK, ORANGE, VERMILION, tabs, viewer  # noqa: F401
 
-BLUE, VERMILION, ORANGE = (0x00, 0x72, 0xB2), (0xD5, 0x5E, 0x00), (0xE6, 0x9F, 0x00)
-INK, ALARM = (0x14, 0x20, 0x2B), (0xA4, 0x00, 0x1D)
 MARKUP = "</title></script><!--<script>console.log(1)</script><img src=x>\"'><b id=mine>"
-
-
-class Viewer:
-    def __init__(self, tab, folder):
-        self.tab, self.file = tab, folder / "view.html"
-
-    def open(self, page, fragment="", size=(1280, 720)):
-        self.file.write_text(page if isinstance(page, str) else page.to_html(), encoding="utf-8")
-        self.tab.open(self.file, *size, fragment)
-
-    def evaluate(self, expression):
-        """With the exports of the page's modules that the tests look into."""
-        return self.tab.evaluate(f"""(async () => {{
-            const {{ changeCycles, cpes }} = await import("replay.js");
-            const {{ mesh }} = await import("mesh.js");
-            const {{ player }} = await import("player.js");
-            return {expression};
-        }})()""")
-
-    def text(self, selector="#details"):
-        return " ".join(
-            self.tab.evaluate(f"document.querySelector('{selector}').innerText").split()
-        )
-
-    @property
-    def cycle(self):
-        return int(self.text("#cycle").replace(",", ""))
-
-    def box(self, selector):
-        found = f"document.querySelector('{selector}').getBoundingClientRect().toJSON()"
-        return self.tab.evaluate(found)
-
-    def click(self, selector, across=0.5):
-        box = self.box(selector)
-        self.tab.click(box["x"] + across * box["width"], box["y"] + box["height"] / 2)
-
-    def on_mesh(self, drawn, across=0.5, down=0.5):
-        """A point of the window, within a box that the page says it has drawn."""
-        box, canvas = self.evaluate(drawn), self.box("#mesh")
-        x, y = box["x"] + across * box["w"], box["y"] + down * box["h"]
-        return round(canvas["x"] + x), round(canvas["y"] + y)
-
-    def on_card(self, cpe, across=0.5, down=0.05):
-        return self.on_mesh(f"mesh.layout.card(cpes[{cpe}])", across, down)
-
-    def picture(self):
-        return Image.open(io.BytesIO(self.tab.screenshot())).convert("RGB")
-
-
-@pytest.fixture(scope="module")
-def tab(tmp_path_factory):
-    with browser_tab(tmp_path_factory.mktemp("profile")) as tab:
-        yield tab
-
-
-@pytest.fixture
-def viewer(tab, tmp_path):
-    viewer = Viewer(tab, tmp_path)
-    yield viewer
-    assert tab.complaints == []
-    assert [url.partition("#")[0] for url in tab.requests] == [viewer.file.as_uri()]
 
 
 def test_the_states_of_all_cycles_add_up_to_the_ledgers(viewer):
@@ -135,12 +70,7 @@ def test_keys_buttons_and_the_slider_move_in_time(viewer):
 
 def test_it_plays_four_cycles_a_second_and_pauses(viewer):
     viewer.open(view_small(stream))
-    # The test deals out the frames, so that the machine's speed does not matter.
-    viewer.tab.evaluate("""
-        var due = null;
-        requestAnimationFrame = (draw) => ((due = draw), 1);
-        cancelAnimationFrame = () => void (due = null);
-    """)
+    viewer.deal_frames()
     viewer.tab.press(" ")
     assert viewer.text("#play-word") == "Pause"
     viewer.tab.evaluate("for (let ms = 0; ms <= 2100; ms += 50) due(ms)")
@@ -187,7 +117,7 @@ def test_a_packet_in_flight_shows_its_bits_by_field(viewer):
     bits = viewer.tab.evaluate("[...document.querySelectorAll('.bits i')].map((e) => e.className)")
     assert [bit == "one" for bit in bits] == np.unpackbits(np.frombuffer(sent, np.uint8)).tolist()
     for field in (
-        "192 bits as float64: 1.5",
+        "data 192 bits",
         "respos 16 bits 301",
         "dst 8 bits 1",
         "cva 16 bits 8",
@@ -206,7 +136,8 @@ def test_a_broadcast_of_raw_bytes_by_keyboard(viewer):
     assert viewer.evaluate("mesh.chips.filter((chip) => chip.isFlying).length") == 3
     viewer.tab.press("p")
     assert "CPE 0 to its whole row" in viewer.text()
-    assert viewer.text("#fields").startswith("as float64 1.5, -2, 0, 8")
+    viewer.press_button("float64")
+    assert viewer.text("#reading") == "1.5, -2, 0, 8"
 
 
 async def diagonal(cpe):

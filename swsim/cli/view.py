@@ -61,6 +61,8 @@ def view(
     out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
     if text and out:
         raise InputError("--text prints its table, and takes no --out. To keep it, add > FILE.")
+    if text and "trace_pipeline" in flags:
+        raise InputError("only the page shows a pipeline: leave out --text or --trace-pipeline.")
     if not text and (cpes or window):
         raise InputError(
             "--cpes and --window shape the table: add --text. To shorten a page, give "

@@ -17,11 +17,13 @@ def register_name(register: int) -> str:
 
 
 def assembly_of(image: Image, number: int) -> str:
-    """Instruction `number`, with no alias. A label is a function, or a distance as in `.-3`."""
+    """Instruction `number`, with no alias. A place with no name is a distance, as in `.-3`."""
     instruction = image.instructions[number]
     opcode, (a, b, c) = instruction.opcode, instruction.sources
     if "fused" in instruction.notes:  # It sends what the load before it brings.
         return f"{opcode.name} {register_name(instruction.d)}, all"
+    if number + 1 < len(image.instructions) and "unaligned" in image.instructions[number + 1].notes:
+        return "(first half, unaligned)"
     texts = {role: _source(each) for role, each in zip("abc", (a, b, c), strict=True)}
     texts["d"], texts["m"] = register_name(instruction.d), f"{_literal(b)}({register_name(b[0])})"
     texts["label"] = c.value.symbol or ""

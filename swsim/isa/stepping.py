@@ -117,7 +117,8 @@ def _advance(probe: Any, context: Any, now: int) -> int:
     step.branch += stalls[BRANCH] - branch
     step.left, step.stop = context.cycle - step.branch, stop
     step.reached = min(step.reached, step.left - step.busy)
-    probe.is_within_step = instruction.executed == executed or stop == Stop.SPINNING.value
+    has_run = stop == _GOES_ON or instruction.executed > executed
+    probe.is_within_step = not has_run or stop == Stop.SPINNING.value
     if probe.is_within_step:
         return stop
     is_call = instruction.op == _CALL or instruction.op == _JUMP

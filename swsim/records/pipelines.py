@@ -38,7 +38,8 @@ class Issue(NamedTuple):
 
     instruction: int
     pipe: str
-    """P0 or P1; or both, for a routine that holds them until it is ready."""
+    """P0 or P1; both, for a routine of the maths library; or bus, for the put that is part of a
+    broadcasting load and takes no slot of its own."""
     cycle: int | None
     """None if the run ended first."""
     ready_cycle: int | None

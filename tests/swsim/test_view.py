@@ -166,3 +166,20 @@ def test_the_table_in_the_docs_is_real(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(source, {})
     assert capsys.readouterr().out == table + "\n"
+
+
+async def failing(cpe, how):
+    await cpe.compute(5)
+    if (cpe.core_group, cpe.id) == (1, 2):
+        await (cpe.get_row() if how == "deadlock" else cpe.put_row(b"short", to_col=0))
+
+
+@pytest.mark.parametrize(("how", "state"), [("deadlock", "receive stall"), ("payload", "fault")])
+def test_the_core_group_of_a_fault_is_the_one_shown(how, state):
+    options = {"machine": SMALL_MACHINE, "core_groups": 2}
+    made = swsim.view(failing, how, **options)
+    assert state in made.table([2])
+    assert ", core group 1</h1>" in made.to_html()
+    other = swsim.view(failing, how, **options, core_group=0).table([2])
+    assert state not in other.partition("Note")[0]
+    assert "this is core group 0, and the fault is in 1" in other

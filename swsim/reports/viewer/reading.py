@@ -1,7 +1,6 @@
 """From a trace file, which docs/traces.md describes, to the replay of one core group."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,7 +18,7 @@ from swsim.reports.viewer.replay import ActivitySpan, Fault, Replay, Stuck, Trac
 from swsim.reports.viewer.spans import SUMMED, cycles_shown, spans_of
 
 # A bare kernel is spawned by a main program of ours, whose lines are not the user's.
-_OUR_RUNTIME: Final = re.compile(r"(^|/)swsim/runtime/")
+_OUR_MAIN: Final = "swsim/runtime/python/programs.py"
 _NO_BUSY_CPE: Final = "no CPE does anything in the cycles and cores that were traced."
 _NOT_IN_ORDER: Final = (
     "between two waits, C and assembly show one stretch for each cause, on the line with the most "
@@ -106,7 +105,7 @@ def _replay(events: list[Entry], about: Entry, core_group: int | None) -> Replay
         sources={
             name: source["text"]
             for name, source in about["sources"].items()
-            if not _OUR_RUNTIME.search(source["path"])
+            if not source["path"].endswith(_OUR_MAIN)
         },
         notices=notices,
     )

@@ -147,6 +147,8 @@ class _FollowedCpe:
             pipe = "both"
         elif opcode.kind in (Kind.PUT, Kind.GET) or (step.stop in _UNISSUED and not step.branch):
             cycle = step.resumed
+        if "fused" in self._at(step.pc).notes:
+            pipe = "bus"
         stalls = []
         if step.operand >= 0 and step.stop != Stop.SPOILED_VALUE:
             writer = listed.get(step.writer_pc), issued.get(step.writer)

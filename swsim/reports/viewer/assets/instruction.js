@@ -2,16 +2,18 @@
 
 import { CAUSES, choice, counted, element, paragraph, stateBadge, withCommas } from "./basics.js";
 import { covers, isLost, stallAt } from "./issues.js";
-import { coreGroup, NEVER } from "./replay.js";
+import { coreGroup, fault, NEVER } from "./replay.js";
 import { atCycle, waitOf } from "./waits.js";
 
 const code = (text) => element("code", {}, text);
 const link = ({ number, text }) => choice("issue", number, `#${number} ${text}`);
 const alarm = (text) => element("b", { className: "alarm" }, text);
 
-/** The flag that has this CPE's pipeline traced from this cycle on. */
-export const pipelineFlag = (cpe, cycle) =>
-  code(`--trace-pipeline ${coreGroup ? `${coreGroup}:` : ""}${cpe.id}@${cycle}`);
+/** The flag that has this CPE's pipeline traced from this cycle on; or at a fault, up to it. */
+export function pipelineFlag(cpe, cycle) {
+  const when = cycle >= (fault?.cycle ?? NEVER) ? "" : `@${cycle}`;
+  return code(`--trace-pipeline ${coreGroup ? `${coreGroup}:` : ""}${cpe.id}${when}`);
+}
 
 function awaited({ onIssue, onInstruction }) {
   if (onIssue) return [link(onIssue)];
@@ -39,20 +41,28 @@ function stallWords(cpe, stall, cycle) {
   return [alarm(`Waits ${cycles} for ${wait.whom}.`), ` ${wait.why}`];
 }
 
-/** Why one with no stall is not beside the one before, if that issued alone into the same pipe. */
+/** What it issues beside; or, if it has no stall, why it is not in the cycle before. */
 function pairingWords({ issues }, issue) {
-  const [before, earlier] = [issues[issue.number - 2], issues[issue.number - 3]];
-  if (before?.cycle === issue.cycle) return ["It issues beside ", link(before), "."];
-  const isAlone = before?.cycle === issue.cycle - 1 && earlier?.cycle !== before.cycle;
-  if (!isAlone || issue.start < issue.cycle || issue.stalls[0]?.register) return [];
-  return ["It cannot issue earlier: ", link(before), " leaves no slot for it."];
+  const before = issues[issue.number - 2];
+  if (!before) return [];
+  if (issue.pipe === "bus") return ["It sends what ", link(before), " loads, and takes no slot."];
+  if (before.cycle === issue.cycle) return ["It issues beside ", link(before), "."];
+  if (before.end !== issue.cycle || issue.start < issue.cycle || issue.stalls[0]?.register)
+    return [];
+  if (before.stalls.at(-1)?.end === issue.cycle) return [];
+  return [
+    "It cannot issue earlier: after ",
+    link(before),
+    ", the cycle before has no slot for it.",
+  ];
 }
 
 function timesOf({ cycle, readyCycle, pipe, at, function: name }) {
   const where = at ? `${at}, in ${name}.` : `In the library's ${name}.`;
   if (cycle === NEVER) return `${where} It never issues.`;
+  const into = { both: " into both pipes", bus: "" }[pipe] ?? ` into ${pipe}`;
   const ready = readyCycle ? `, and its result is ready at ${withCommas(readyCycle)}` : "";
-  return `${where} It issues into ${pipe === "both" ? "both pipes" : pipe} ${atCycle(cycle)}${ready}.`;
+  return `${where} It issues${into} ${atCycle(cycle)}${ready}.`;
 }
 
 export function issueDetails(pipeline, issue, cycle) {
@@ -65,7 +75,7 @@ export function issueDetails(pipeline, issue, cycle) {
         `Its pipeline is traced from cycle ${withCommas(start)} to ${withCommas(end - 1)}. `,
         choice("issue", 1, "Go there"),
       ),
-      paragraph("faint", "To see it from here, run with ", pipelineFlag(cpe, cycle)),
+      paragraph("faint", "To see it here, run with ", pipelineFlag(cpe, cycle)),
     ];
   }
   const cause = stallAt(issue, cycle)?.cause ?? "compute";

@@ -87,7 +87,7 @@ function pipelineOffer(cpe, cycle) {
   const own = pipelines.find((each) => each.cpe === cpe);
   if (own) return paragraph("", pipelineButton(own));
   const flag = pipelineFlag(cpe, cycle);
-  return pipelines.length > 0 && paragraph("faint", "For its pipeline from here, run with ", flag);
+  return pipelines.length > 0 && paragraph("faint", "To see its pipeline here, run with ", flag);
 }
 
 /** Each buffer that this CPE ever uses, and its DMA under way. */

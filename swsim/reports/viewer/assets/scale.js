@@ -45,7 +45,8 @@ export const positionOf = (time) => interpolate(time, changeCycles, changePositi
 export const timeAt = (position) => interpolate(position, changePositions, changeCycles);
 
 export const SPEEDS_CYCLES_PER_SECOND = [1, 2, 4, 8, 15, 30, 60, 120, 250, 500, 1000, 2500];
-const LULLS_SECONDS = 10;
+// How long play takes, at most: through the stretches with no packet, and through the rest.
+const LULLS_SECONDS = flights.length ? 10 : 60;
 const TRAFFIC_SECONDS = 180;
 const SHORTEST_LULL = 200;
 while (SPEEDS_CYCLES_PER_SECOND.at(-1) * LULLS_SECONDS < lastPosition)

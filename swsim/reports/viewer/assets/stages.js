@@ -19,6 +19,17 @@ export const PAGE_ISSUES = 20;
 // More cycles than this in which no row changes share one column.
 const MOST_UNFOLDED = 8;
 
+const FEWEST_NAMED_CYCLES = 4;
+const ABBREVIATIONS = {
+  compute: "",
+  send_stall: "snd",
+  receive_stall: "rcv",
+  dma_wait: "DMA",
+  busy_pipe: "bsy",
+  branch: "br",
+  direct_access: "mem",
+};
+
 const colours = (cause) => `background:${CAUSES[cause].fill};color:${CAUSES[cause].text}`;
 const usesPipe = (issue, pipe) => issue.pipe === pipe || issue.pipe === "both";
 
@@ -59,7 +70,9 @@ function cellsOf(issue, edges) {
       const { label } = CAUSES[stall.cause];
       const title = `${label}, ${counted(stall.end - stall.start, "cycle")}`;
       const style = colours(stall.cause);
-      cells.push(element("td", { className: "stall", style, title, stall }, label));
+      const isShort = stall.end - stall.start < FEWEST_NAMED_CYCLES;
+      const name = isShort ? (ABBREVIATIONS[stall.cause] ?? label.slice(0, 3)) : label;
+      cells.push(element("td", { className: "stall", style, title, stall }, name));
     } else if (cycle === issue.cycle) {
       const pipe = issue.pipe === "both" ? "P0" : issue.pipe;
       cells.push(element("td", { className: "issue", style: colours("compute") }, pipe));
@@ -92,16 +105,17 @@ function headOf(pipeline, edges) {
       const numbers = taken.map(({ number }) => number).join(" ");
       return element("td", { className: numbers ? "used" : "" }, numbers);
     });
-    return row(pipe === "P1" ? "instruction" : "", pipe, cells);
+    return row("", pipe, cells);
   });
-  return element("thead", {}, row("", `cycle ${withCommas(edges[0])}`, times), ...pipes);
+  const names = row("instruction", "waits for", [element("td", { colSpan: cycles.length })]);
+  return element("thead", {}, row("", `cycle ${withCommas(edges[0])}`, times), ...pipes, names);
 }
 
 function summaryOf(pipeline) {
   const { cpe, issues } = pipeline;
   const cycles = cyclesByCause(pipeline);
   const total = Object.values(cycles).reduce((sum, each) => sum + each, 0);
-  const issued = issues.filter(({ cycle }) => cycle < NEVER).length;
+  const issued = issues.filter(({ cycle, pipe }) => cycle < NEVER && pipe !== "bus").length;
   const size = `${counted(issued, "instruction")} in ${counted(total, "cycle")}`;
   const badges = ranked(cycles).map(([cause, count]) => {
     const badge = stateBadge(cause, element("b", {}, withCommas(count)), ` ${CAUSES[cause].label}`);
