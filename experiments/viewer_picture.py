@@ -29,7 +29,7 @@ async def kernel(cpe):
             await cpe.get_col()
 """
 MOMENT = "#cycle=17522&cpe=0"
-STENCIL, STALL = ROOT / "examples" / "c" / "stencil", "#pipeline=9&instruction=55"
+STENCIL, STALL = ROOT / "examples" / "c" / "stencil", "#pipeline=9&instruction=58"
 SIZE_PX = 1600, 900
 
 

@@ -199,3 +199,11 @@ def test_the_command_takes_the_choice():
     assert pipeline["core"] == "CPE 5"
     refused = command("swsim", "view", *words, "--text", "--trace-pipeline", "5", status=2)
     assert "only the page shows a pipeline" in refused.stderr
+
+
+def test_a_trace_that_is_cut_short_has_a_pipeline_from_before_the_cut():
+    meeting = "mov 0xff, $3\n" + loop("meet", 900, "synr $3")
+    _, pipelines = traced_lines(meeting + LOOPS, trace_limit="4KB")
+    stop = json.loads(Path("trace.json").read_text())["otherData"]["window"][1]
+    assert "synr $3" in texts(pipelines[0])
+    assert pipelines[0].issues[-1].cycle <= stop

@@ -105,10 +105,16 @@ function headOf(pipeline, edges) {
       const numbers = taken.map(({ number }) => number).join(" ");
       return element("td", { className: numbers ? "used" : "" }, numbers);
     });
-    return row("", pipe, cells);
+    return row(pipe, "", cells);
   });
   const names = row("instruction", "waits for", [element("td", { colSpan: cycles.length })]);
-  return element("thead", {}, row("", `cycle ${withCommas(edges[0])}`, times), ...pipes, names);
+  return element(
+    "thead",
+    {},
+    row(`from cycle ${withCommas(edges[0])}`, "", times),
+    ...pipes,
+    names,
+  );
 }
 
 function summaryOf(pipeline) {
