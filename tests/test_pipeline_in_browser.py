@@ -4,10 +4,9 @@ import re
 
 import swsim
 from pipelined import PASSING, WORKED, calling, loop, view_of
-from viewer_page import always_in_both, tabs, viewer  # noqa: F401
+from viewer_page import tabs, viewer  # noqa: F401
 
 
-@always_in_both
 def test_the_table_has_the_stages_the_pipes_and_what_each_stall_waits_for(viewer, tmp_path):
     viewer.open(view_of(tmp_path, WORKED))
     viewer.press_button("Pipeline of CPE 0")
