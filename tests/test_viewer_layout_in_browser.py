@@ -71,7 +71,12 @@ CUT_OR_BROKEN = """(() => {
 })()"""
 
 
-@pytest.mark.parametrize("size", [(320, 640), (390, 844), (844, 390), (1024, 768)])
+OTHER_SIZES = [
+    pytest.param(x, marks=pytest.mark.slow) for x in [(320, 640), (844, 390), (1024, 768)]
+]
+
+
+@pytest.mark.parametrize("size", [(390, 844), *OTHER_SIZES])
 def test_no_word_is_cut_off_and_no_number_is_broken(viewer, size):
     viewer.open(view_small(wide_fields), "#packet=8&as=float64", size)
     assert "respos 16 bits 64800" in viewer.text("#fields")
@@ -122,6 +127,7 @@ def test_no_words_on_the_mesh_overprint_under_any_font(viewer, send, receive):
         viewer.tab.press("z")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("viewer", ["chromium"], indirect=True)
 def test_the_dark_scheme_reaches_the_canvas(viewer):
     def set_scheme(name):
