@@ -17,7 +17,6 @@ from swkit.storage.files import read_text
 from swkit.storage.results import VIEW
 from swsim.api.checking import check
 from swsim.lessons.submission import Mistake, Submission
-from swsim.lessons.warming import load_interpreter
 from swsim.machine.loading import load_machine
 from swsim.records.events import Observer
 from swsim.records.faults import CoreFault
@@ -91,7 +90,6 @@ class Examiner:
                 "Is it the program of this lesson?"
             )
         submission.is_python = False
-        load_interpreter()
         return cls(submission, lambda: routine, MAX_ROUTINE_CYCLES)
 
     def run(

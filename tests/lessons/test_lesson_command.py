@@ -2,7 +2,6 @@
 
 import json
 import sys
-import threading
 from importlib.metadata import EntryPoint
 from pathlib import Path
 
@@ -14,8 +13,6 @@ from course import LESSONS, edited, saved, solution, starter
 from swsim import InputError
 from swsim.cli.app import app
 from swsim.lessons import catalog
-from swsim.lessons.warming import load_interpreter
-from swsim.runtime.athread import engine
 
 WITHOUT_NUMBA_OR_MPI = """
 import sys
@@ -182,22 +179,6 @@ def test_a_slip_in_assembly_is_reported_as_its_own_and_not_the_drivers(tmp_path)
     with pytest.raises(InputError, match=r"^pipeline\.S:29: ") as raised:
         lesson(11, "--out", ".")
     assert "driver" not in str(raised.value)
-
-
-@pytest.mark.parametrize("words", [["--out", "."], ["--check", "pipeline.S"]])
-def test_the_interpreter_is_not_first_loaded_under_a_watchdog(words, tmp_path, monkeypatch):
-    """With an empty cache that takes so long that a right answer would be called endless."""
-    is_watched, load = [], engine._interpreter
-
-    def noting():
-        is_watched.append(any("watchdog" in thread.name for thread in threading.enumerate()))
-        return load()
-
-    monkeypatch.setattr(engine, "_interpreter", noting)
-    load_interpreter.cache_clear()
-    saved(tmp_path, "pipeline", solution("pipeline"))
-    lesson(11, *words)
-    assert is_watched[:2] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def watch_only_within(function, monkeypatch):
         return not reached
 
     reached = [1] if function in (in_no_cycles, in_free_messages) else []
-    monkeypatch.setattr(standstill.StandstillWatch, "_is_in_debugger", is_elsewhere)
+    monkeypatch.setattr(standstill.StandstillWatch, "_is_excused", is_elsewhere)
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_a_loop_that_catches_everything_still_runs_out_of_cycles():
 def test_the_patience_is_for_each_turn_and_not_for_their_sum(monkeypatch):
     """Each turn lasts for a third of the watchdog's looks, however slow the host is."""
     looks = threading.Semaphore(0)
-    monkeypatch.setattr(standstill.StandstillWatch, "_is_in_debugger", lambda _: looks.release())
+    monkeypatch.setattr(standstill.StandstillWatch, "_is_excused", lambda _: looks.release())
 
     async def kernel(cpe):
         for _ in range(2):
@@ -164,13 +164,14 @@ def test_the_patience_is_for_each_turn_and_not_for_their_sum(monkeypatch):
     assert run_small(kernel, max_cycles=1e6).value == list(range(8))
 
 
-def test_nothing_is_watched_without_a_budget_nor_in_a_debugger():
+@pytest.mark.parametrize("module", ["bdb", "numba.core.compiler", "swkit.compiling"])
+def test_nothing_is_watched_without_a_budget_nor_in_a_debugger_or_a_compiler(module):
     async def main(mpe, pause):
         pause(0.3)
         return "done"
 
     assert run_small(main, time.sleep).value == "done"
-    prompt = eval("lambda seconds: sleep(seconds)", {"__name__": "bdb", "sleep": time.sleep})
+    prompt = eval("lambda seconds: sleep(seconds)", {"__name__": module, "sleep": time.sleep})
     assert run_small(main, prompt, max_cycles=1e6).value == "done"
 
 

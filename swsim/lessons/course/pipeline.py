@@ -8,7 +8,6 @@ from swsim.lessons.lesson import Lesson
 from swsim.lessons.quoting import unquoted
 from swsim.lessons.submission import Mistake, Submission
 from swsim.lessons.trials import MAX_ROUTINE_CYCLES, Examiner, Trial
-from swsim.lessons.warming import load_interpreter
 from swsim.running import run
 from swsim.runtime.athread import routines
 from swsim.runtime.python.cpe import Cpe
@@ -20,7 +19,6 @@ _TURN_VALUES, _TIMED_VALUES, _LIMIT_CYCLES = 32, 4096, 2200
 
 def _simulate(submission: Submission) -> None:
     routines.compile(submission.file)  # So that an error in it is not reported as the driver's.
-    load_interpreter()
     driver = submission.file.with_name(_DRIVER)
     with Submission(driver, submission.max_lines, None).watched():
         run(driver, max_cycles=MAX_ROUTINE_CYCLES, trace=submission.trace or False)

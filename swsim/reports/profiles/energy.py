@@ -67,6 +67,6 @@ def _area(machine: Machine) -> str:
         "vector lanes and buffers are priced. The clock, latencies and bandwidths are not."
     )
     if round(wire := added_wire_bit_mm(machine)):
-        side = "more" if wire > 0 else "less"
-        text += f" Also not priced: its buses have {abs(wire):,.0f} bit-mm of wire {side} than the SW26010's."
+        amount = f"{abs(wire):,.0f} bit-mm {'more' if wire > 0 else 'less'}"
+        text += f" Its buses have {amount} wire than the SW26010's, which is also not priced."
     return text

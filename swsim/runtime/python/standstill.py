@@ -24,7 +24,8 @@ MAX_TURNS_IN_A_CYCLE: Final = 1000
 # Time is counted in looks, so a process that was suspended or starved is not blamed for it.
 _LOOKS: Final = 20
 _RETRY_SECONDS: Final = 0.01
-_DEBUGGERS: Final = ("bdb", "pydevd")
+_EXCUSED: Final = ("bdb.", "pydevd.", "numba.core.", "swkit.compiling.", "swsim.compiler.")
+"""Debuggers and compilers, whose time is not the program's."""
 _FIX: Final = (
     "end the loop, or have it await something that takes cycles. "
     "If the work does end, run it without --max-cycles (max_cycles= in Python)."
@@ -81,7 +82,7 @@ class StandstillWatch:
         cycle, turn = -1, None
         looks_in_cycle = looks_in_turn = first_pass = 0
         while not self._ended.wait(MAX_STANDSTILL_SECONDS / _LOOKS):
-            if clock.now != cycle or self._is_in_debugger():
+            if clock.now != cycle or self._is_excused():
                 cycle, turn, looks_in_cycle, first_pass = clock.now, None, 0, clock.extra_passes
             else:
                 looks_in_cycle += 1
@@ -127,6 +128,6 @@ class StandstillWatch:
         work = self._clock.get(self._clock.now)
         return work.cores if work else []
 
-    def _is_in_debugger(self) -> bool:
+    def _is_excused(self) -> bool:
         stack = traceback.walk_stack(sys._current_frames()[self._simulating_thread])
-        return any(frame.f_globals.get("__name__") in _DEBUGGERS for frame, _ in stack)
+        return any(f"{x.f_globals.get('__name__')}.".startswith(_EXCUSED) for x, _ in stack)
