@@ -33,6 +33,7 @@ NOT_RUN = {
 LAUNCHERS = ("mpiexec", "srun")
 # No flag goes higher than this.
 MOST = {"--generations": 2, "--islands": 4, "--dim": 10, "--core-groups": 4, "--repeats": 2}
+MOST["--max-evaluations"] = 1000
 MOST["--population"] = 16  # One for each CPE of the small mesh.
 
 _FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -47,7 +48,7 @@ class Block:
     @property
     def file_name(self):
         """A block that begins as `# mine.py` does is saved, for the blocks that follow."""
-        named = re.match(r"# ([\w-]+\.\w+)\n", self.text)
+        named = re.match(r"(?:#|//) ([\w-]+\.\w+)\n", self.text)
         return named and named[1]
 
 
@@ -92,8 +93,9 @@ def follow(page):
             case "python":
                 # The padding makes a traceback point at the page's own line.
                 exec(compile("\n" * block.lines_above + block.text, page, "exec"), namespace)
-            case "toml" if block.file_name:
-                is_used = any(block.file_name in each.text for each in blocks(page, "sh"))
+            case "toml" | "c" if block.file_name:
+                users = (each for each in blocks(page) if each != block)
+                is_used = any(block.file_name in each.text for each in users)
                 assert is_used, f"no command uses {block.file_name}"
             case "toml":
                 _run_toml(block.text)

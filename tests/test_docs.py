@@ -126,7 +126,7 @@ def test_every_key_of_a_result_is_described(package, page):
 def test_every_setting_is_described():
     text = "".join(map(prose, PAGES))
     keys = [key for model in (Settings, HostOptions) for key, _ in dotted_fields(model)]
-    keys = [key for key in keys if not key.startswith(("machine.", "own_problem"))]
+    keys = [key for key in keys if not key.startswith(("machine.", "own_problem", "own_operators"))]
     assert [
         key for key in keys if not re.search(rf"`(--)?{key.replace('_', '[_-]')}\b", text)
     ] == []

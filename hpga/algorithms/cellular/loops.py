@@ -1,5 +1,7 @@
 """Algorithm 2's steps on whole islands, as compiled loops for the fast engine."""
 
+import math
+
 import numpy as np
 
 from hpga.algorithms.arrays import BinaryBatch, Int32s, Islands, Trials, Window
@@ -22,7 +24,11 @@ class CellularBatch(BinaryBatch):
         neighbors = plan.neighborhood.table
         wheel, parents = np.zeros(neighbors.shape[1]), np.zeros((plan.cells, 2), np.int64)
         # A child that is yet to mutate is decoded after that.
-        self._breeding = neighbors, wheel, parents, plan.settings.mutation.when == "after"
+        decodes = plan.settings.mutation.when == "after"
+        self._breeding = neighbors, wheel, parents, decodes
+        # The user's objective must see every call. Ours give a clone the value of its parent.
+        self._skips_clones = decodes and plan.objective.code is not None
+        self._clone_values = np.zeros(len(self.trials.values))
         self.cell_counts[MAX_FLIPS] = np.zeros(plan.cells, np.int64)
 
     def initialise(self) -> None:
@@ -32,7 +38,15 @@ class CellularBatch(BinaryBatch):
 
     def breed(self) -> None:
         """Make a trial for every cell, from two of its neighbours."""
-        _breed(self.window, self.plan.grid, self.state, self.trials, *self._breeding)
+        arrays = self.window, self.plan.grid, self.state, self.trials, *self._breeding
+        self.trial_count = _breed(*arrays, self._skips_clones, self._clone_values)
+
+    def keep_the_better(self) -> None:
+        """The CPEs evaluate every child. The host need not, and still counts them all."""
+        if not self._skips_clones:
+            return super().keep_the_better()
+        self.evaluate()
+        _keep_the_better(*self.span, self.plan.grid, self.state, self.trials, self._clone_values)
 
     def mutate(self) -> None:
         """Mutate the population. The mutants alone become the trials."""
@@ -56,13 +70,19 @@ def _breed(
     wheel: Floats,
     parents: Integers,
     decodes: bool,
-) -> None:
+    skips_clones: bool,
+    clone_values: Floats,
+) -> int:
     """`neighbors` has a row for each cell: how many it has, then who they are.
+
+    Returns how many points there are to evaluate. A child that equals a parent may have none: its
+    value is then in `clone_values`, and its place in `trials.homes` is -1. Any other child has the
+    row of its point there.
 
     Each stage has a loop of its own, so that the processor can overlap the cells' work.
     """
     rules, first_island, start, stop, generation = window
-    cells, row = state.genes.shape[1], 0
+    cells, row, points = state.genes.shape[1], 0, 0
     for island in range(start, stop):
         genes, fitness, number = state.genes[island], state.fitness[island], first_island + island
         for cell in range(cells):
@@ -78,10 +98,45 @@ def _breed(
             first, second = genes[parents[cell, 0]], genes[parents[cell, 1]]
             child = trials.genes[row + cell]
             operators.cross(rules, number, cell, generation, first, second, child)
+            unlike_first = unlike_second = np.uint32(not skips_clones)
+            for gene in range(len(child)):
+                unlike_first = np.uint32(unlike_first | child[gene] ^ first[gene])
+                unlike_second = np.uint32(unlike_second | child[gene] ^ second[gene])
+            is_new = (unlike_first != 0) & (unlike_second != 0)
+            clone_values[row + cell] = fitness[parents[cell, 1 if unlike_first else 0]]
+            trials.homes[row + cell] = points if is_new else -1
+            points += is_new
         if decodes:
-            for cell in range(cells):
-                operators.decode(grid, trials.genes[row + cell], trials.points[row + cell])
+            for place in range(row, row + cells):
+                if trials.homes[place] >= 0:
+                    operators.decode(grid, trials.genes[place], trials.points[trials.homes[place]])
         row += cells
+    return points
+
+
+@lean
+def _keep_the_better(
+    start: int, stop: int, grid: Grid, state: Snapshot, trials: Trials, clone_values: Floats
+) -> None:
+    cells, row = state.genes.shape[1], 0
+    for island in range(start, stop):
+        best, best_cell, best_row = state.best_value[island], state.best_cell[island], -1
+        for cell in range(cells):
+            point = trials.homes[row]
+            value = trials.values[point] if point >= 0 else clone_values[row]
+            if math.isnan(value):
+                state.nan_evaluations[island] += 1
+            if selection.outranks(value, cell, best, best_cell):
+                best, best_cell, best_row = value, cell, row
+            if selection.is_better(value, state.fitness[island, cell]):
+                state.fitness[island, cell] = value
+                for gene in range(state.genes.shape[2]):
+                    state.genes[island, cell, gene] = trials.genes[row, gene]
+            row += 1
+        state.evaluations[island] += cells
+        if best_row >= 0:
+            state.best_value[island], state.best_cell[island] = best, best_cell
+            operators.decode(grid, trials.genes[best_row], state.best_x[island])
 
 
 @lean
