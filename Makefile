@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # For the viewer's JavaScript. Only lint and format need it, and so Node.js.
 BIOME := npx --yes --prefer-offline @biomejs/biome@2.6.11
 
-.PHONY: run test test-all test-wheel lint format setup clean
+.PHONY: run test test-all test-wheel docs lint format setup clean
 
 # Pass more options as in: make run ARGS="--problem cec2013:12 --out results"
 run: setup
@@ -18,6 +18,10 @@ test-all: setup
 
 test-wheel: setup
 	bash .ci/check-wheel $(BIN)/python
+
+# The manual as a site that works offline: open site/index.html.
+docs: setup
+	$(BIN)/mkdocs build --strict
 
 lint: setup
 	$(BIOME) check --error-on-warnings
@@ -38,8 +42,8 @@ $(VENV)/installed: pyproject.toml constraints.txt
 		"swsim needs Python 3.11 or later: try make PYTHON=python3.11")'
 	@echo "Installing swsim and its dependencies into $(VENV) (once; about a minute)"
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[mpi,benchmark,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[mpi,benchmark,docs,dev]"
 	@touch $@
 
 clean:
-	rm -rf $(VENV) .mypy_cache .pytest_cache .ruff_cache .hypothesis
+	rm -rf $(VENV) site .mypy_cache .pytest_cache .ruff_cache .hypothesis

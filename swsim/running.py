@@ -28,7 +28,7 @@ from swsim.records.events import Observer
 from swsim.records.results import ProgramSettings, Result
 from swsim.runtime.athread.code import Code, Warnings
 from swsim.runtime.athread.profile import instruction_counters, profile_of
-from swsim.runtime.athread.program import CProgram, build, macros
+from swsim.runtime.athread.program import CProgram, build, c_settings, macros
 from swsim.runtime.athread.uses import idle_instruction_keys, idle_vector_keys
 from swsim.runtime.python.await_checks import catching_dropped_calls
 from swsim.runtime.python.mpe import PythonSimulation
@@ -198,7 +198,7 @@ class _CJob:
     def __init__(self, program: CProgram, args: Sequence[Any], changes: dict[str, Any]) -> None:
         self._program, self.name = program, program.name
         self._macros = take_macros(program, changes)
-        made_of = self._made_of = program.record(args)
+        made_of = self._made_of = c_settings(program, args)
         self.settings: dict[str, Any] = {"is_file": True, "arguments": self._macros, "c": made_of}
 
     def prepare(self, machine: Machine, **limits: Any) -> Simulation[Any]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import swsim
 from swsim.compiler.building import machine_macros
-from swsim.runtime.athread.program import build
+from swsim.runtime.athread.program import build, source_files
 
 PROGRAMS = Path(__file__).parent / "data" / "c_programs"
 
@@ -42,7 +42,7 @@ def link_only_once(monkeypatch) -> None:
     """Have runs of the same files share their build, which takes longer than a short run."""
 
     def build_once(program, machine, define):
-        texts = [(path, path.read_text(), side) for path, side in program.files]
+        texts = [(path, path.read_text(), side) for path, side in source_files(program)]
         key = repr((texts, machine_macros(machine), define))
         if key not in _LINKERS:
             _LINKERS[key] = build(program, machine, define)

@@ -19,7 +19,7 @@ import hpga.cli.app
 import swsim.cli.app
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 APPS = {"hpga": hpga.cli.app.app, "swsim": swsim.cli.app.app}
 COMMANDS = {name: get_command(app) for name, app in APPS.items()}
 

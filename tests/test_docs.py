@@ -8,11 +8,13 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import hpga
 import swsim
 from hpga.settings.model import HostOptions, Settings
 from manual import (
+    APPS,
     COMMANDS,
     PAGES,
     ROOT,
@@ -132,7 +134,7 @@ def test_every_setting_is_described():
     ] == []
 
 
-@pytest.mark.parametrize("name", ["parameter_page.py", "instruction_page.py"])
+@pytest.mark.parametrize("name", ["parameter_page.py", "instruction_page.py", "command_page.py"])
 def test_a_generated_page_is_current(name):
     script = runpy.run_path(str(ROOT / "experiments" / name))
     is_current = script["PAGE"].read_text(encoding="utf-8") == script["page_text"]()
@@ -157,3 +159,11 @@ def test_the_deadlock_report_is_real():
         swsim.run("swap.py")
     cycle = re.compile(r"cycle [\d,]+")  # it moves with the machine's calibration
     assert cycle.sub("", str(caught.value)) == cycle.sub("", report.text.strip())
+
+
+def test_the_readmes_kernel_prints_what_it_shows():
+    (kernel,), (shown,) = (blocks(ROOT / "README.md", language) for language in ("c", "text"))
+    Path("rows.c").write_text(kernel.text, encoding="utf-8")
+    words = ["run", str(ROOT / "examples/c/hello/host.c"), "--slave", "rows.c"]
+    printed = CliRunner().invoke(APPS["swsim"], words).stdout.splitlines()
+    assert set(shown.text.splitlines()) - set(printed) == {"..."}

@@ -13,6 +13,7 @@ import hpga
 import swsim
 from helpers import FOUR_CPES
 from hpga.cli.app import app as hpga_app
+from hpga.operators.operator import MAX_TRAITS
 from hpga.problems.bounds import MAX_VARIABLES
 from hpga.problems.own.constant_data import MAX_DATA_BYTES
 from hpga.settings import graphs, limits as run_limits
@@ -49,6 +50,8 @@ def test_the_table_states_the_limits_of_the_code():
         "dim": MAX_VARIABLES,
         "population": run_limits.MAX_POPULATION,
         "generations": run_limits.MAX_GENERATIONS,
+        "max_evaluations": run_limits.MAX_EVALUATIONS,
+        "Traits": MAX_TRAITS,
         "Edges": run_limits.MAX_EDGES,
         "sweep": host_limits.MAX_POINTS,
         "swsim check": MAX_CHECKED_CPES,

@@ -68,7 +68,7 @@ def view(
             "--cpes and --window shape the table: add --text. To shorten a page, give "
             "--trace-cores or --trace-window when the program is run."
         )
-    first_file = source if isinstance(source, Path) else source.files[0][0]
+    first_file = source if isinstance(source, Path) else Path(source.host[0])
     page = None if text else _claim_page(first_file, out, overwrite)
     with redirecting_prints(text or as_json):
         made = swsim.view(source, core_group=core_group, **flags)

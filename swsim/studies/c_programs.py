@@ -18,7 +18,7 @@ from swsim.compiler.dependencies import included_files
 from swsim.compiler.objects import is_stored
 from swsim.records.results import ProgramSettings
 from swsim.running import check_macro_keys, take_macros
-from swsim.runtime.athread.program import CProgram, macros, options_for
+from swsim.runtime.athread.program import CProgram, c_settings, macros, options_for, source_files
 from swsim.runtime.python.programs import ARGUMENT_PREFIX
 from swsim.studies.programs import ProgramWorkload
 from swsim.studies.workload import Case, Changes, Reading
@@ -90,11 +90,11 @@ class CWorkload(ProgramWorkload):
 
     def _load(self) -> None:
         program, self._folder = self.program, Path.cwd()
-        for path, _ in program.files:
+        for path, _ in source_files(program):
             if not is_stored(path):
                 check_source(path)
         self.title, self._defaults = program.name, dict(program.define)
-        self._digest = program.record(self.args).model_dump_json()
+        self._digest = c_settings(program, self.args).model_dump_json()
 
     def _take_arguments(self, values: dict[str, Any]) -> dict[str, Any]:
         return take_macros(self.program, values)
@@ -103,9 +103,9 @@ class CWorkload(ProgramWorkload):
         """Of its files, their headers, and the files that its arguments name."""
         options = options_for(settings.machine, macros(settings.arguments), self.program.include)
         paths = []
-        for path, side in self.program.files:
+        for path, side in source_files(self.program):
             paths += [path, *([] if is_stored(path) else included_files(path, side, options))]
-        paths += map(Path, filter(os.path.isfile, self.program.record(self.args).arguments))
+        paths += map(Path, filter(os.path.isfile, c_settings(self.program, self.args).arguments))
         # Relative to the working folder, a copy of it is judged by its own files.
         return {name: _file_digest(name) for name in map(os.path.relpath, paths)}
 

@@ -43,10 +43,12 @@ class CellularBatch(BinaryBatch):
 
     def keep_the_better(self) -> None:
         """The CPEs evaluate every child. The host need not, and still counts them all."""
-        if not self._skips_clones:
-            return super().keep_the_better()
-        self.evaluate()
-        _keep_the_better(*self.span, self.plan.grid, self.state, self.trials, self._clone_values)
+        if self._skips_clones:
+            self.evaluate()
+            arrays = self.plan.grid, self.state, self.trials, self._clone_values
+            _keep_the_better(*self.span, *arrays)
+        else:
+            super().keep_the_better()
 
     def mutate(self) -> None:
         """Mutate the population. The mutants alone become the trials."""

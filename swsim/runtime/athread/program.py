@@ -67,17 +67,18 @@ class CProgram:
         """Its files, as they were given."""
         return " ".join((*texts(self.host), *texts(self.slave)))
 
-    @property
-    def files(self) -> list[tuple[Path, Side]]:
-        """Each with the kind of core that it is for."""
-        sides: dict[Side, Paths] = {"mpe": self.host, "cpe": self.slave}
-        return [(Path(file), side) for side, files in sides.items() for file in texts(files)]
 
-    def record(self, more_arguments: Sequence[Any] = ()) -> CSettings:
-        """All but its macros, as a result keeps it."""
-        fields: dict[str, Any] = {name: getattr(self, name) for name in CSettings.model_fields}
-        fields["arguments"] += texts(more_arguments)
-        return CSettings(**fields)
+def source_files(program: CProgram) -> list[tuple[Path, Side]]:
+    """Each with the kind of core that it is for."""
+    sides: dict[Side, Paths] = {"mpe": program.host, "cpe": program.slave}
+    return [(Path(file), side) for side, files in sides.items() for file in texts(files)]
+
+
+def c_settings(program: CProgram, more_arguments: Sequence[Any] = ()) -> CSettings:
+    """All but its macros, as a result keeps it."""
+    fields: dict[str, Any] = {name: getattr(program, name) for name in CSettings.model_fields}
+    fields["arguments"] += texts(more_arguments)
+    return CSettings(**fields)
 
 
 def texts(given: object) -> tuple[str, ...]:
@@ -115,7 +116,7 @@ def _is_the_hosts(folder: Path) -> bool:
 
 def build(program: CProgram, machine: Machine, define: Mapping[str, str]) -> Linker:
     """Compile and link. Raises `CompileError`, or another `InputError`."""
-    options, files = options_for(machine, define, program.include), program.files
+    options, files = options_for(machine, define, program.include), source_files(program)
     whole = gather(files, options)
     if (define or program.include) and all(objects.is_stored(path) for path, _ in files):
         raise InputError(f"{program.name} is compiled already: -D and -I are for its sources")
