@@ -1,6 +1,10 @@
 """Both examples of Aizpurua and others, beside their Tables 2 and 4; then with poorer estimates.
 
 The first table of each example and its Gantt chart are for seed 1.
+
+The individuals are assumed, and cannot be the paper's. At 60 pipes, 24 of them need 571 s on 128
+cores, more than any balanced time in its Table 4. And 24 alike fill 8 groups evenly, which leaves
+little to gain.
 """
 
 from pathlib import Path

@@ -1,10 +1,23 @@
 """The simple GA of Yoshimi et al., with its evaluations offloaded: speed, granularity, break-even.
 
 Times are for evaluating one generation. Teams are slow to simulate, so only --full tries them on
-every population. That takes several minutes.
+every population. It also adds 16 and 64 core groups and more task sizes, and takes several minutes.
 
 Without repeats, every evaluation is the function's routine in C. With them, that routine is timed
 on the kind of core that evaluates, and each individual is charged so many times its cycles.
+
+In the table of granularity, 1/10 is a team of ten CPEs for each individual. Such teams use 40 of
+the 64 CPEs. With repeats, a member is charged the routine's time on its own variables, and for
+Rosenbrock on one neighbour too. A tile takes a get and a put, and the core group serves one DMA
+command in 24 cycles, which limits light evaluations in small tasks. Large tasks leave CPEs idle.
+
+The least cycles at which offloading pays are taken to be the same on both kinds of core. Decoding
+adds 128 on the MPE and about 470 on a CPE. To estimate the break-even by hand, take n individuals
+in tasks of k, at m cycles each on the MPE and c on a CPE, decoding included. The MPE takes n m, and
+the offload about 36,600 + 24 n / k + k c. That gives 134 individuals for Rastrigin (m = 300,
+c = 864, k = 3), and 5,200 cycles for 8 individuals. For 400, a second core group costs 43,000
+cycles of messages and saves each CPE 3 evaluations of 7, which gives 13,900. The tests hold the
+simulator to these three estimates.
 """
 
 import argparse

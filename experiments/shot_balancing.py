@@ -1,6 +1,13 @@
 """Figs. 6 to 9 of Zhang and others (2014): 29,328 shots on 60 servers, with three sizes of task.
 
 The speeds are assumed, and so are the servers that fail and the hour at which they do.
+
+How the paper is read:
+- Polling gives the next task to whichever server is free.
+- A gene <n, l, p> is a task, its shots and its server's speed. A server that is down has p = 0,
+  gets nothing, and is left out of the fitness. Eq. 6's root is taken over the mean for all servers.
+- The operators are HPGA's roulette, one-point crossover and bit flips, and the fittest survive.
+  The paper's deterministic sampling and its threshold on utilisation are not modelled.
 """
 
 from statistics import mean

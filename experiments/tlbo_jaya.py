@@ -2,6 +2,23 @@
 
 Each run has a seed and a core group of its own, and ends when it reaches the error. Means are over
 the runs that do. --full takes about six minutes.
+
+How the paper is read:
+- Its Matyas has +0.48 x1 x2. Ours has the usual -0.48; the two are mirror images.
+- Easom's error is 1e-250 and its minimum is -1, so a run must reach exactly -1 in float64.
+- Jaya's rows for the sphere at 8 and 32 are the same. Both are shown as printed.
+- Its evaluations are not shown. TLBO's are its iterations again, in the reverse order of
+  populations, and Jaya's are no fixed multiple of population times iterations.
+- Its text has five functions, and "F4 Matyas and F5 Easom". We take the six of its Table 2.
+- Algorithm 3 draws two numbers, and equation 3 has one. We draw one.
+- Equation 4 shares its draws among individuals, and Algorithm 4 draws in each thread. We draw for
+  each variable of each individual, as for TLBO's r and T.
+- Its partners are random. Ours go round-robin, so that the buses see few patterns.
+
+Its Fig. 6 divides a GPU's stalls, on a function that it does not name. Ours divides all the cycles
+of the CPEs that hold an individual, on the sphere with a population of 32. Jaya waits longer for
+the buses: it needs a ranking and two broadcasts for each evaluation, where TLBO has a ranking, a
+broadcast, a sum and an exchange for two.
 """
 
 from dataclasses import dataclass
