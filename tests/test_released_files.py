@@ -111,3 +111,66 @@ def test_only_the_points_of_a_journal_are_said_to_run_again(tmp_path):
     again = command(*words.split(), "--out", tmp_path, "--resume", cwd=studies).stderr
     assert "Continued from 2 points" in again
     assert "Ran " not in again
+
+
+SECOND = RELEASE.with_name("release_2")
+
+
+def stored_by_the_second(path):
+    return json.loads((SECOND / path).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("package", "folder"), [(hpga, "de_run"), (hpga, "cellular_run"), (swsim, "c_run")]
+)
+def test_a_result_of_the_second_release_opens_whole(package, folder):
+    then = stored_by_the_second(f"{folder}/result.json")
+    assert_holds(json.loads(package.load(SECOND / folder).to_json()), then)
+    assert f"{then['cycles']['total']:,}" in package.report(SECOND / folder).to("md")
+
+
+@pytest.mark.parametrize(
+    ("folder", "changes"),
+    [("de_run", {}), ("cellular_run", {"algorithm": "cellular", "preset": "tuned"})],
+)
+def test_its_run_file_and_its_checkpoint_give_the_same_evolution(folder, changes, tmp_path):
+    then = stored_by_the_second(f"{folder}/result.json")["population_sha256"]
+    assert hpga.run(SECOND / "run.toml", **changes).population_sha256 == then
+    shutil.copy(SECOND / folder / "checkpoint.npz", tmp_path)
+    resumed = hpga.resume(tmp_path, max_evaluations=200)
+    unbroken = hpga.run(SECOND / "run.toml", max_evaluations=200, **changes)
+    assert (resumed.population_sha256, resumed.nit) == (unbroken.population_sha256, 10)
+
+
+def test_its_trace_and_its_population_open():
+    assert "simd_getr" in swsim.view(SECOND / "c_run").to_html()
+    assert hpga.load(SECOND / "de_run").population.genes.shape == (3, 6, 5 + 2)
+
+
+def test_its_linked_program_and_its_object_run(tmp_path):
+    command("swsim", "cc", "-hybrid", SECOND / "host.c", SECOND / "slave.o", "-o", tmp_path / "new")
+    for program in (SECOND / "hello", tmp_path / "new"):
+        assert "ids sum to 476" in command("swsim", "run", program).stdout
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["hpga sweep run.toml --vary algorithm=de,real --metric error,energy", "swsim study study.toml"],
+)
+def test_its_studies_go_on_and_keep_their_keys(words, tmp_path):
+    kind = words.split()[1]
+    shutil.copy(SECOND / kind / f"{kind}.points.jsonl", tmp_path)
+    done = command(*words.split(), "--out", tmp_path, "--json", cwd=SECOND)
+    then = stored_by_the_second(f"{kind}/{kind}.json")
+    if MODEL_VERSION == then["model_version"]:
+        assert "Continued from 2 points" in done.stderr
+        assert_holds(json.loads(done.stdout), then)
+    assert json.loads(done.stdout).keys() >= then.keys()
+
+
+def test_a_check_keeps_its_keys():
+    program = swsim.CProgram(SECOND / "host.c", SECOND / "slave.c")
+    found = json.loads(swsim.check(program, machine=SECOND / "machine.toml", tries=2).to_json())
+    then = stored_by_the_second("check/check.json")
+    assert found.keys() >= then.keys()
+    assert found["verdict"] == then["verdict"]
