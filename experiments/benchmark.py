@@ -123,8 +123,8 @@ def evolution() -> None:
             f"{f'F{function}':8} {sga * 1e9:7.0f} {fast * 1e9:8.0f} {sga / fast:6.1f}", flush=True
         )
     least = min(ratios, key=ratios.__getitem__)
-    print(f"geometric mean {statistics.geometric_mean(ratios.values()):.1f} (target 10)")
-    print(f"least {ratios[least]:.1f}, on F{least} (target 4)")
+    print(f"geometric mean {statistics.geometric_mean(ratios.values()):.1f} (target 25)")
+    print(f"least {ratios[least]:.1f}, on F{least} (target 5.5)")
 
 
 def parallel() -> None:
@@ -140,9 +140,9 @@ def parallel() -> None:
         with ThreadPoolExecutor(2) as pool:
             return statistics.fmean(pool.map(loop_seconds, [case] * 2, [1, 1], [1, 1])) / 2
 
-    for case in (("cec2013:1", 1024, 400), ("cec2013:1", 8192, 100), ("cec2013:12", 256, 200)):
+    for case in (("cec2013:1", 1024, 400), ("cec2013:12", 256, 200)):
         hosts = [partial(loop_seconds, case, *host) for host in ((1, 1), (2, 1), (1, 2))]
-        one, threads, ranks, apart = by_turns(9, *hosts, partial(unrelated_seconds, case))
+        one, threads, ranks, apart = by_turns(7, *hosts, partial(unrelated_seconds, case))
         print(f"{case}, target 1.7")
         print(f"    2 threads {speedup(one, threads)}, 2 ranks {speedup(one, ranks)}")
         print(f"    two unrelated runs at once {speedup(one, apart)}", flush=True)

@@ -150,10 +150,10 @@ def test_no_numeric_setting_takes_nonsense():
             with suppress(InputError):
                 resolve(None, {"machine": MACHINE, "out": "unused", key: str(value)})
                 taken.append((key, value))
-    assert [(key, value) for key, value in taken if value] == [("target", -1)]
+    assert [(key, value) for key, value in taken if value] == [("x0", -1), ("target", -1)]
     # Zero suits what may cost nothing or never happen, and no amount of anything.
     may_be_zero = r"generations|seed|target|.*(rate|probability|_cycles|\.cycles|_ns|table_bytes)"
-    may_be_zero += r"|machine\.memory\.open_lines"  # Then every put opens its line.
+    may_be_zero += r"|x0|machine\.memory\.open_lines"  # Then every put opens its line.
     may_be_zero += (
         r"|machine\.energy\.(.*(_pj.*|_watts)|scale)|machine\.area\.((ldm|lane|slot)_mm2|pitch_mm)"
     )

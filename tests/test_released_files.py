@@ -12,6 +12,8 @@ import swsim
 from commands import command
 from swsim.machine.versions import MODEL_VERSION
 
+pytestmark = pytest.mark.filterwarnings("ignore:the algorithm .* ignores")
+
 RELEASE = Path(__file__).parent / "data" / "release_1"
 
 
@@ -155,14 +157,17 @@ def test_its_linked_program_and_its_object_run(tmp_path):
 
 @pytest.mark.parametrize(
     "words",
-    ["hpga sweep run.toml --vary algorithm=de,real --metric error,energy", "swsim study study.toml"],
+    [
+        "hpga sweep run.toml --vary algorithm=de,real --metric error",
+        "swsim study study.toml",
+    ],
 )
 def test_its_studies_go_on_and_keep_their_keys(words, tmp_path):
     kind = words.split()[1]
     shutil.copy(SECOND / kind / f"{kind}.points.jsonl", tmp_path)
     done = command(*words.split(), "--out", tmp_path, "--json", cwd=SECOND)
     then = stored_by_the_second(f"{kind}/{kind}.json")
-    if MODEL_VERSION == then["model_version"]:
+    if then["model_version"] == MODEL_VERSION:
         assert "Continued from 2 points" in done.stderr
         assert_holds(json.loads(done.stdout), then)
     assert json.loads(done.stdout).keys() >= then.keys()

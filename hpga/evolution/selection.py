@@ -47,7 +47,7 @@ def accumulate_weights(values: Floats, lower_bound: float) -> None:
                 worst = value
     total = 0.0
     for place in range(len(values)):
-        total += _weight(values[place], lower_bound, worst)
+        total += weight_of(values[place], lower_bound, worst)
         values[place] = total
 
 
@@ -95,14 +95,15 @@ def migration_score(
     if not leaves:
         weight = value - best
     elif math.isfinite(worst) or not math.isnan(rules.lower_bound):
-        weight = _weight(value, rules.lower_bound, worst)
+        weight = weight_of(value, rules.lower_bound, worst)
     else:  # Beside a value that is not finite, window weights are all alike.
         weight = 1.0 if value < math.inf else 0.0
     return time / weight if weight > 0 else math.inf
 
 
 @inlined
-def _weight(value: float, lower_bound: float, worst: float) -> float:
+def weight_of(value: float, lower_bound: float, worst: float) -> float:
+    """As `accumulate_weights` says. `worst` matters only without a lower bound."""
     if not math.isfinite(value):
         return 0.0
     if math.isnan(lower_bound):

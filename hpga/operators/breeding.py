@@ -1,6 +1,6 @@
 """Making children with a run's operators: compiled if Numba can, or else in Python.
 
-Both engines call `Breeder.breed`, so their children are equal to the bit.
+Both engines call `OperatorSet.breed`, so their children are equal to the bit.
 """
 
 import math
@@ -103,7 +103,7 @@ class Brood(NamedTuple):
     generation: int
 
 
-class Breeder:
+class OperatorSet:
     """`box` has a row of lower bounds and one of upper. Warns of an operator that never repeats."""
 
     def __init__(self, operators: Mapping[str, ChosenOperator], box: Floats) -> None:

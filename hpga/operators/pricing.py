@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from hpga.evolution.rules import Floats
-from hpga.operators.breeding import Breeder, OperatorError
+from hpga.operators.breeding import OperatorError, OperatorSet
 from hpga.operators.operator import ChosenOperator
 from hpga.routines import ROUTINES
 from swsim import Cpe, Machine, Mpe, Ops, ProgramFault, compile as compile_c
@@ -22,7 +22,7 @@ _CELL: Final = struct.Struct("<qqqdqqQ")
 class Sampling(NamedTuple):
     """What the inputs of a sample are drawn from."""
 
-    breeder: Breeder
+    breeder: OperatorSet
     box: Floats
     traits: Floats
     neighbors: int

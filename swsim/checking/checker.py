@@ -149,7 +149,7 @@ class Checker:
         self, rivalries: Sequence[Rivalry], tries: int, on_try: Callable[[int], None]
     ) -> BadTiming | None:
         """A deadlock ends it. After a difference it goes on, in case there is a deadlock too."""
-        deeds = [deed for deed in dict.fromkeys(self._recorder.graph.deeds) if deed and deed.what]
+        deeds = [deed for deed in dict.fromkeys(self._recorder.graph.deeds) if deed and deed.number]
         # An MPE may make thousands of accesses, and one hold after its spawn delays them all.
         deeds = [x for x in deeds if x.what != "access" or x.core.id.cpe is not None]
         spawns = (core for core, what in self._recorder.counts if what == "after_spawn")

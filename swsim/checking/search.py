@@ -53,7 +53,7 @@ def timings(
         by_lines[rivalry.kind, rivalry.first.site, rivalry.second.site].append(rivalry.first)
     for firsts in by_lines.values():
         firsts[1:] = rng.sample(firsts[1:], len(firsts) - 1)
-    racing = [x for x in dict.fromkeys(chain(*zip_longest(*by_lines.values()))) if x and x.what]
+    racing = [x for x in dict.fromkeys(chain(*zip_longest(*by_lines.values()))) if x and x.number]
     singles = (
         [hold_of(deed, long_cycles, what)]
         for deed in racing

@@ -34,7 +34,7 @@ def without_mutation(plan):
 
 
 def test_one_registration_adds_an_algorithm_to_settings_engines_and_report(monkeypatch):
-    with pytest.raises(InputError, match=r"should be 'cellular', .*'tlbo' or 'jaya'"):
+    with pytest.raises(InputError, match=r"should be 'cellular', .*'real' or 'de'"):
         hpga.run(algorithm="no-mutation")
     registration = Registration(
         "Algorithm 2 without line 29",

@@ -10,6 +10,8 @@ from hpga.runs import loop
 from swsim.machine.timing_cache import known_costs
 from varied import varied_settings
 
+pytestmark = pytest.mark.filterwarnings("ignore:the algorithm .* ignores")
+
 
 def assert_engines_agree(**settings):
     fast, packet = (hpga.run(engine=engine, **settings) for engine in ("fast", "packet"))

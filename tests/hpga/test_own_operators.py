@@ -127,7 +127,7 @@ def test_de_is_its_operator_through_the_public_interface():
 
 @pytest.mark.parametrize("count", [2, 3, 8])
 def test_de_takes_different_partners(count):
-    breeder = breeding.Breeder({}, np.array([[-1e6], [1e6]]))
+    breeder = breeding.OperatorSet({}, np.array([[-1e6], [1e6]]))
     neighbors, seen = 10.0 ** np.arange(count)[:, None] / 100, set()
     for stream in range(6000):
         cell = breeder.cell(np.array([0.5, 1.0]), 0, stream * 7919)

@@ -6,6 +6,8 @@ import hpga
 from reference import Reference, splitmix64
 from varied import varied_evolution
 
+pytestmark = pytest.mark.filterwarnings("ignore:the algorithm .* ignores")
+
 
 def assert_is_as_the_reference(changes):
     result = hpga.run(threads=2, set=changes)

@@ -18,6 +18,8 @@ from reference import BREED, INITIALISE, MUTATE, Reference
 from swsim import InputError
 from varied import varied_settings
 
+pytestmark = pytest.mark.filterwarnings("ignore:the algorithm .* ignores")
+
 both = pytest.mark.parametrize("algorithm", ["tlbo", "jaya"])
 SMALL = {"machine.mesh.rows": 3, "machine.mesh.cols": 3, "islands": 2, "population": 7}
 

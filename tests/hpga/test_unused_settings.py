@@ -6,10 +6,16 @@ import pytest
 
 import hpga
 from helpers import FOUR_CPES
+from hpga.operators import built_in
 from hpga.settings.resolving import as_layer, resolve
 from hpga.settings.unused import unused_settings
 from swsim import InputError
 
+pytestmark = pytest.mark.filterwarnings("ignore:the algorithm .* ignores")
+
+OURS = built_in.__file__
+OPERATORS = {"selection": "tournament", "crossover": "blend", "mutation": "nudge"}
+OPERATORS["update"] = "differential"
 OTHER_VALUES = {
     "seismic.vp1": 3500,
     "seismic.vs1": 1400,
@@ -34,6 +40,7 @@ OTHER_VALUES = {
     "mutation.rate": 0.9,
     "mutation.per": "bit",
     "mutation.when": "before",
+    **{f"operators.{role}": f"{OURS}:{name}" for role, name in OPERATORS.items()},
     "migration.topology": "broadcast",
     "migration.every": 2,
     "migration.size": 2,
@@ -57,11 +64,12 @@ RUNS = [
     {"algorithm": "tlbo"},
     {"algorithm": "tlbo", "migration.replace": "proportional"} | RING,
     {"algorithm": "jaya", "migration.emigrants": "proportional"} | RING,
+    {"algorithm": "de"},
 ]
 
 
 def run(changes):
-    return hpga.run(machine=FOUR_CPES, set=SMALL | changes)
+    return hpga.run(machine=FOUR_CPES, set={"algorithm": "cellular"} | SMALL | changes)
 
 
 def outcome(result):

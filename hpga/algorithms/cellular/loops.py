@@ -25,7 +25,7 @@ class CellularBatch(BinaryBatch):
         wheel, parents = np.zeros(neighbors.shape[1]), np.zeros((plan.cells, 2), np.int64)
         # A child that is yet to mutate is decoded after that.
         decodes = plan.settings.mutation.when == "after"
-        self._breeding = neighbors, wheel, parents, decodes
+        self._breeding = neighbors, wheel, np.zeros(plan.cells), parents, decodes
         # The user's objective must see every call. Ours give a clone the value of its parent.
         self._skips_clones = decodes and plan.objective.code is not None
         self._clone_values = np.zeros(len(self.trials.values))
@@ -70,6 +70,7 @@ def _breed(
     trials: Trials,
     neighbors: Int32s,
     wheel: Floats,
+    weights: Floats,
     parents: Integers,
     decodes: bool,
     skips_clones: bool,
@@ -88,11 +89,18 @@ def _breed(
     for island in range(start, stop):
         genes, fitness, number = state.genes[island], state.fitness[island], first_island + island
         for cell in range(cells):
+            weights[cell] = selection.weight_of(fitness[cell], rules.lower_bound, 0.0)
+        for cell in range(cells):
             prefetch(genes[cell])
-            count = np.uint32(neighbors[cell, 0])
-            for slot in range(count):
-                wheel[slot] = fitness[np.uint32(neighbors[cell, 1 + slot])]
-            selection.accumulate_weights(wheel[:count], rules.lower_bound)
+            count, total = np.uint32(neighbors[cell, 0]), 0.0
+            if math.isnan(rules.lower_bound):  # Then a weight depends on whose neighbour it is.
+                for slot in range(count):
+                    wheel[slot] = fitness[np.uint32(neighbors[cell, 1 + slot])]
+                selection.accumulate_weights(wheel[:count], rules.lower_bound)
+            else:
+                for slot in range(count):
+                    total += weights[np.uint32(neighbors[cell, 1 + slot])]
+                    wheel[slot] = total
             one, other = selection.choose_parents(rules, number, cell, generation, wheel[:count])
             parents[cell, 0] = neighbors[cell, 1 + one]
             parents[cell, 1] = neighbors[cell, 1 + other]

@@ -79,11 +79,11 @@ class RealPlan(NeighborlyPlan):
     @cached_property
     def sampling(self) -> "Sampling":
         """With the run's `breeder`. This loads Numba, and compiles the operators."""
-        from hpga.operators.breeding import Breeder
+        from hpga.operators.breeding import OperatorSet
         from hpga.operators.pricing import Sampling
 
         most = max(len(self.neighborhood.neighbors(cell)) for cell in range(self.cells))
-        return Sampling(Breeder(self.operators, self.box), self.box, self.traits, most)
+        return Sampling(OperatorSet(self.operators, self.box), self.box, self.traits, most)
 
     @cached_property
     def operators_digest(self) -> str:

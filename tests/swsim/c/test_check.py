@@ -87,7 +87,7 @@ CASES = {
     ),
     "a put that nobody waits for": ("a[0] = 7; PUT(a, reply); DAWDLE", "differs"),
     "a wait with a nop in it": (
-        f'GET(a, reply); while (reply < 1) __asm__ volatile("nop"); {SEND}',
+        f'GET(a, reply); do __asm__ volatile("nop"); while (reply < 1); {SEND}',
         "proved",
     ),
     "a reply word that is cleared too late": (
