@@ -4,14 +4,17 @@ BIN := $(VENV)/bin
 # For the viewer's JavaScript. Only lint and format need it, and so Node.js.
 BIOME := npx --yes --prefer-offline @biomejs/biome@2.6.11
 
-.PHONY: run test test-all test-wheel docs lint format setup clean
+.PHONY: run test test-thorough test-all test-wheel docs lint format setup clean
 
 # Pass more options as in: make run ARGS="--problem cec2013:12 --out results"
 run: setup
 	$(BIN)/hpga run --problem cec2013:1 --dim 100 --islands 16 --generations 2000 $(ARGS)
 
 test: setup
-	$(BIN)/pytest -n auto --dist worksteal -m "not slow" $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow and not thorough" $(ARGS)
+
+test-thorough: setup
+	$(BIN)/pytest -n auto --dist worksteal -m "thorough and not slow" $(ARGS)
 
 test-all: setup
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)

@@ -55,6 +55,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.thorough
 @each_page([page for page in PAGES if blocks(page)])
 def test_every_block_runs(page):
     shutil.copytree(ROOT / "examples", "examples")

@@ -9,6 +9,8 @@ import pytest
 
 import hpga
 
+pytestmark = pytest.mark.thorough
+
 EXPERIMENTS = Path(__file__).parent.parent / "experiments"
 
 

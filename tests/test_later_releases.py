@@ -75,6 +75,7 @@ def test_no_parameter_of_the_first_release_is_ever_refused():
     assert set(SETTABLE_KEYS) >= FIRST_PARAMETERS
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("package", "folder"), [("hpga", "hpga_run"), ("swsim", "swsim_run")])
 def test_a_result_opens_with_its_cycles_unchanged(later, package, folder):
     script = f"{package}.report({folder!r}).to('html')\nprint({package}.load({folder!r}).to_json())"
@@ -97,6 +98,7 @@ def test_a_complete_machine_file_stays_complete(later, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_retired_parameter_can_still_be_set(later):
     script = (
         "print(hpga.run('run.toml', **{'machine.regbus.diagonal_latency_cycles': 9}).to_json())"
@@ -106,6 +108,7 @@ def test_a_retired_parameter_can_still_be_set(later):
     assert "regbus.diagonal_latency_cycles is retired" in notices
 
 
+@pytest.mark.thorough
 def test_a_checkpoint_goes_on_and_says_where_the_model_changed(later, tmp_path):
     shutil.copy(RELEASE / "hpga_run" / "checkpoint.npz", tmp_path)
     script = """
@@ -123,6 +126,7 @@ print(json.dumps([json.loads(result.to_json()), hpga.report('.').to('md')]))
     assert sum(now["cycles"]["by_cause"].values()) == pytest.approx(now["cycles"]["total"])
 
 
+@pytest.mark.thorough
 def test_a_journal_does_not_mix_models(later, tmp_path):
     vary, settings = {"islands": [1, 2]}, {"machine": FOUR_CPES, "dim": 2, "generations": 2}
     hpga.sweep(vary=vary, **settings, out=tmp_path)
@@ -134,6 +138,7 @@ def test_a_journal_does_not_mix_models(later, tmp_path):
     assert versions == [MODEL_VERSION] * 2 + [MODEL_VERSION + 1] * 2
 
 
+@pytest.mark.thorough
 def test_this_release_names_what_it_does_not_know(later, tmp_path):
     later(f"print(hpga.run({str(RELEASE / 'run.toml')!r}, out='.').to_json())", tmp_path)
     for opening in (hpga.load, hpga.resume):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import hpga
 import swsim
@@ -41,6 +42,7 @@ C_SPAWN_CYCLES = {
 """The compiler is part of the timing, so these also move with clang or the back end."""
 
 
+@pytest.mark.thorough
 def test_the_version_gives_compiled_code_the_cycles_that_it_always_gave():
     def cycles(folder):
         slaves = [folder / "slave.c", *folder.glob("*.S")]

@@ -129,6 +129,7 @@ def other_values(value):
     ]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("key", PARAMETERS)
 def test_the_parameter_matters(key):
     machines = []

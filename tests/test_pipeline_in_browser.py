@@ -2,9 +2,13 @@
 
 import re
 
+import pytest
+
 import swsim
 from pipelined import PASSING, WORKED, calling, loop, view_of
 from viewer_page import tabs, viewer  # noqa: F401
+
+pytestmark = pytest.mark.thorough
 
 
 def test_the_table_has_the_stages_the_pipes_and_what_each_stall_waits_for(viewer, tmp_path):

@@ -51,12 +51,14 @@ def sources(*packages):
     return [(file, ast.parse(file.read_bytes())) for file in files if "starters" not in file.parts]
 
 
+@pytest.mark.thorough
 def test_no_class_name_means_two_things():
     trees = (tree for _, tree in sources("swkit", "swsim", "hpga"))
     names = Counter(n.name for tree in trees for n in tree.body if isinstance(n, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == ["Result"]
 
 
+@pytest.mark.thorough
 def test_every_public_class_and_function_has_a_docstring():
     def undocumented(body):
         for node in body:

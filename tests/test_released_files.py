@@ -51,6 +51,7 @@ def test_a_trace_opens():
     assert "put_row" in swsim.view(RELEASE / "swsim_run").to_html()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("folder", "changes"), [("hpga_run", {}), ("tlbo_run", {"algorithm": "tlbo", "population": 4})]
 )
@@ -89,6 +90,7 @@ def test_a_machine_file_opens():
     assert machine.provenance["regbus.latency_cycles"].status == "fitted"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "words",
     [
@@ -104,6 +106,7 @@ def test_a_journal_is_known_again(words, tmp_path):
     assert ("Continued from 2 points" if MODEL_VERSION == 1 else "Ran 2 points") in said
 
 
+@pytest.mark.thorough
 def test_only_the_points_of_a_journal_are_said_to_run_again(tmp_path):
     """Though `sw26010` has been recalibrated since, and so no fingerprint is the same."""
     studies = RELEASE.with_name("release_1_studies")
@@ -149,6 +152,7 @@ def test_its_trace_and_its_population_open():
     assert hpga.load(SECOND / "de_run").population.genes.shape == (3, 6, 5 + 2)
 
 
+@pytest.mark.thorough
 def test_its_linked_program_and_its_object_run(tmp_path):
     command("swsim", "cc", "-hybrid", SECOND / "host.c", SECOND / "slave.o", "-o", tmp_path / "new")
     for program in (SECOND / "hello", tmp_path / "new"):
@@ -162,6 +166,7 @@ def test_its_linked_program_and_its_object_run(tmp_path):
         "swsim study study.toml",
     ],
 )
+@pytest.mark.thorough
 def test_its_studies_go_on_and_keep_their_keys(words, tmp_path):
     kind = words.split()[1]
     shutil.copy(SECOND / kind / f"{kind}.points.jsonl", tmp_path)

@@ -84,6 +84,7 @@ def each(tab, selector, expression):
     return tab.evaluate(f"[...document.querySelectorAll('{selector}')].map(e => {expression})")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("name", "cpes", "maps", "plots"),
     # Four waits and two buses have a map each. HPGA's routines add dependences and branches.
@@ -113,6 +114,7 @@ def picture(tab, selector):
     return pixels[top:bottom, left:right, :3].mean(axis=2)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["hpga", "wordy"])
 def test_a_phone_shows_every_cell_with_its_heading_and_breaks_no_name(tab, tmp_path, name):
     show(tab, report_of(name), tmp_path, width=390)
@@ -136,6 +138,7 @@ def test_a_table_that_scrolls_shows_it(tab, tmp_path):
     assert np.median(scrolling[:, -2]) < 0.8 < np.median(fitting[:, -2])
 
 
+@pytest.mark.thorough
 def test_the_page_and_its_figures_follow_the_dark_scheme_but_print_light(tab, tmp_path):
     show(tab, report_of("hpga"), tmp_path, width=1280, height=400)
     for media, is_dark in [("screen", True), ("print", False)]:

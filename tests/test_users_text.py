@@ -78,6 +78,7 @@ def test_ticks_hold_no_bytes_that_a_font_lacks(drawn):
     assert {("a?", False), (r"b\x1b", False)} <= drawn
 
 
+@pytest.mark.thorough
 def test_the_plots_of_studies(drawn):
     Path(f"{MATHS}.py").write_text(PROGRAM)
     vary = "--vary", f"program.name={MATHS},_hidden", "--vary", "mpe.flop_cycles=1,2"
@@ -94,6 +95,7 @@ def test_the_plot_of_a_validation(drawn):
     assert any(MATHS in text for text, _ in drawn)
 
 
+@pytest.mark.thorough
 def test_the_plots_of_an_objective(drawn):
     Path(f"{MATHS}.py").write_text("def f(x):\n    return 1 + float(x @ x)\n")
     run = f"--problem={MATHS}.py:f --bounds=-9:9 --dim=2 --generations=3".split()
@@ -105,6 +107,7 @@ def test_the_plots_of_an_objective(drawn):
     assert any("10^{" in text for text, _ in drawn)
 
 
+@pytest.mark.thorough
 def test_a_gantt_chart(drawn):
     servers = Path(__file__).parent.parent / "examples" / "balancing" / "servers.toml"
     output_of("hpga", "balance-shots", str(servers), "--out", "out")
@@ -153,6 +156,7 @@ def in_a_shell(line):
     return subprocess.run(["sh", "-c", line], env=env, check=True, capture_output=True).stdout
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["-dash", '--it\'s a "$name"'])
 def test_the_printed_command_repeats_a_program(name):
     Path(f"{name}.py").write_text(PROGRAM)
@@ -163,6 +167,7 @@ def test_the_printed_command_repeats_a_program(name):
     assert json.loads(in_a_shell(f"{swsim.report('o').command} --json")) == first
 
 
+@pytest.mark.thorough
 def test_the_printed_commands_repeat_and_resume_an_evolution():
     name = "-it's"
     Path(f"{name}.py").write_text("def f(x):\n    return float(x @ x)\n")

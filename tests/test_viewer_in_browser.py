@@ -26,6 +26,7 @@ from viewer_page import ALARM, BLUE, INK, ORANGE, VERMILION, tabs, viewer  # noq
 MARKUP = "</title></script><!--<script>console.log(1)</script><img src=x>\"'><b id=mine>"
 
 
+@pytest.mark.thorough
 def test_the_states_of_all_cycles_add_up_to_the_ledgers(viewer):
     viewer.open(view_small(of_every_kind))
     steps = viewer.evaluate("""changeCycles.slice(1).map(() => {
@@ -45,6 +46,7 @@ def test_the_states_of_all_cycles_add_up_to_the_ledgers(viewer):
         assert cycles[labels.get(cause, cause.replace("_", " "))] == booked > 0
 
 
+@pytest.mark.thorough
 def test_keys_buttons_and_the_slider_move_in_time(viewer):
     viewer.open(view_small(stream))
     for keys, cycle in [
@@ -68,6 +70,7 @@ def test_keys_buttons_and_the_slider_move_in_time(viewer):
     assert viewer.cycle == 5
 
 
+@pytest.mark.thorough
 def test_it_plays_four_cycles_a_second_and_pauses(viewer):
     viewer.open(view_small(stream))
     viewer.deal_frames()
@@ -79,6 +82,7 @@ def test_it_plays_four_cycles_a_second_and_pauses(viewer):
     assert viewer.tab.evaluate("due") is None
 
 
+@pytest.mark.thorough
 def test_playing_stops_at_the_end(viewer):
     viewer.open(view_small(stream))
     viewer.tab.press(*"+++++++ ")
@@ -89,6 +93,7 @@ def test_playing_stops_at_the_end(viewer):
     assert viewer.cycle == 45
 
 
+@pytest.mark.thorough
 def test_a_stalled_cpe_shows_its_colour_line_slots_and_culprit(viewer):
     viewer.open(view_small(stream), "#cycle=20")
     picture = viewer.picture()
@@ -157,6 +162,7 @@ async def signalled(cpe):
         await cpe.wait()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("program", "fragment", "words"),
     [
@@ -204,6 +210,7 @@ def test_another_fault_marks_its_cpe_and_line(viewer):
     assert "cpe.ldm.alloc(10**6)" in viewer.text(".chosen")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("rows", "cols", "size"), [(1, 2, (1024, 768)), (16, 16, (1920, 1080)), (8, 3, (700, 1000))]
 )
@@ -217,6 +224,7 @@ def test_any_mesh_fits_the_window(viewer, rows, cols, size):
     assert viewer.text("#shown") == (f"Close-up: 9 of {rows * cols} CPEs" if rows > 1 else "")
 
 
+@pytest.mark.thorough
 def test_the_second_island_of_an_hpga_run(viewer, tmp_path):
     settings = {"machine.mesh.rows": 2, "machine.mesh.cols": 2}
     traced = {"trace": True, "trace_cores": "1:all", "out": tmp_path / "run"}

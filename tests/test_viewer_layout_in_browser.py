@@ -25,6 +25,7 @@ def share_of(colour, pixels):
     return np.all(pixels == colour, axis=2).mean()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("side", [8, pytest.param(16, marks=pytest.mark.slow)])
 def test_the_strip_of_a_run_of_transfers_shows_its_shares(viewer, side):
     viewer.open(swsim.view(STENCIL, set={"mesh.rows": side, "mesh.cols": side}))
@@ -112,6 +113,7 @@ WRITTEN = """((em) => {
 })(%s)"""
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("send", "receive"), [(2, 32), (32, 1)])
 def test_no_words_on_the_mesh_overprint_under_any_font(viewer, send, receive):
     changes = {"regbus.send_slots": send, "regbus.receive_slots": receive}

@@ -21,6 +21,7 @@ async def put_then_get(cpe):
         await put
 
 
+@pytest.mark.thorough
 def test_a_wait_names_the_transfer_that_ends_it(viewer, tmp_path):
     swsim.run(put_then_get, trace=tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
@@ -54,6 +55,7 @@ READINGS = [
 ]
 
 
+@pytest.mark.thorough
 def test_the_reader_picks_the_type_and_no_digit_is_lost(viewer):
     async def kernel(cpe):
         for _, data, _ in READINGS if cpe.id < 2 else ():
@@ -111,6 +113,7 @@ SHOWN_PACKET = "mesh.chips.some((chip) => chip.isFlying && chip.packet === playe
 LEAVES = 100 * 213 + 80  # The last CPE's work, and the barrier.
 
 
+@pytest.mark.thorough
 @always_in_both
 def test_the_address_follows_the_view_and_brings_it_back(viewer, corner_page):
     viewer.open(corner_page, "#packet=1&zoom=in")
@@ -150,6 +153,7 @@ def test_the_next_phase_and_the_next_packet(viewer, corner_page):
     assert viewer.cycle == 0
 
 
+@pytest.mark.thorough
 @always_in_both
 def test_space_presses_the_focused_button_and_otherwise_plays(viewer):
     viewer.open(view_small(stream), "#packet=1")

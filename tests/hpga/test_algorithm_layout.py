@@ -59,6 +59,7 @@ def test_the_help_names_every_algorithm():
     assert [name for name in ALGORITHMS if name not in text] == []
 
 
+@pytest.mark.thorough
 def test_every_algorithm_is_planned_without_numba():
     script = (
         "import sys; from hpga.algorithms.catalog import make_plan;"
@@ -69,6 +70,7 @@ def test_every_algorithm_is_planned_without_numba():
     assert finished([sys.executable, "-c", script]).stdout.strip() == "False"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_programs_are_plain_functions_and_their_facts_are_declared(name):
     plan = make_plan(resolve(None, SMALL | {"algorithm": name})[0])

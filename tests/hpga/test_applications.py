@@ -10,6 +10,7 @@ from commands import finished
 SMALL = {"machine.mesh.rows": 2, "machine.mesh.cols": 3, "rtm.volume_x": 96}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("problem", "algorithm"),
     [

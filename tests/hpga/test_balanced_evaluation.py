@@ -52,6 +52,7 @@ def optimum(sizes, cores):
     return min(makespan(order, widths) for widths in all_widths for order in permutations(everyone))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(4))
 def test_the_ga_finds_the_optimum_of_a_small_case_and_the_bound_is_below_it(seed):
     sizes = np.random.default_rng(seed).uniform(10, 100, 4).tolist()
@@ -137,6 +138,7 @@ def test_the_sizes_head_for_the_best():
     assert abs(np.median(last) - 60) < 3 < abs(np.median(first) - 60)
 
 
+@pytest.mark.thorough
 def test_the_command_reads_a_law_beside_its_file_and_saves(tmp_path):
     (tmp_path / "law.py").write_text("def seconds(size, cores):\n    return size / cores\n")
     file, out = tmp_path / "mine.toml", tmp_path / "out"

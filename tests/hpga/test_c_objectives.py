@@ -120,6 +120,7 @@ def test_it_evolves_as_the_same_function_in_python_and_costs_what_a_call_does(fi
     assert routine.cycles == (cycles - 1) * in_c.nfev  # The caller takes the last cycle.
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("algorithm", ["cellular", "master-slave", "mpe-only", "tlbo", "jaya"])
 def test_the_engines_agree(file, algorithm):
     fast, packet = (
@@ -169,6 +170,7 @@ def test_its_stack_and_variables_take_room_and_it_gets_a_copy_of_the_point(file)
     assert objective(f"{file}:deep", algorithm="mpe-only")([[2, 0, 0, 0]]) == 2
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
@@ -233,6 +235,7 @@ def test_a_file_that_asks_for_the_shape_is_built_for_each(tmp_path):
     assert [point.result.fun for point in sweep.points] == [32768, 65536]
 
 
+@pytest.mark.thorough
 def test_a_resume_goes_on_unless_a_header_has_changed(tmp_path):
     file, out = write(tmp_path), tmp_path / "out"
     settings = {"problem": f"{file}:bowl", "set": MESH, **SMALL}
@@ -245,6 +248,7 @@ def test_a_resume_goes_on_unless_a_header_has_changed(tmp_path):
     assert "simulated CPE" in hpga.load(out)._repr_html_()
 
 
+@pytest.mark.thorough
 def test_the_command_on_two_ranks_keeps_what_c_prints_out_of_its_json(file):
     words = "run --problem mine.c:loud --dim 4 --bounds -5:5 --islands 2 --generations 3 --json"
     done = command("hpga", *words.split(), *flags(MESH), cwd=file.parent, ranks=2)
@@ -254,6 +258,7 @@ def test_the_command_on_two_ranks_keeps_what_c_prints_out_of_its_json(file):
     assert printed["cycles"] == alone.cycles.model_dump()
 
 
+@pytest.mark.thorough
 def test_the_example_is_zero_at_its_truth():
     example = Path(__file__).parents[2] / "examples" / "c" / "fit.c"
     misfit = objective(f"{example}:misfit", dim=6, bounds=(0, 4))

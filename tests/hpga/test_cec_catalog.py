@@ -68,6 +68,7 @@ def test_the_list_of_problems():
     )
 
 
+@pytest.mark.thorough
 def test_numba_is_not_imported_before_an_evaluation():
     script = (
         "import sys; from hpga.problems.catalog import list_problems; list_problems();"

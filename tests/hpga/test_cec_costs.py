@@ -31,6 +31,7 @@ def generation(number, ldm_bytes="64KB"):
     return after.cycles.by_phase["evaluate"], flops / 4, fetched
 
 
+@pytest.mark.thorough
 def test_sphere():
     # Decoding takes a step for each gene, and then the squares are one chain of multiply-adds.
     cycles, flops, fetched = generation(1)
@@ -39,6 +40,7 @@ def test_sphere():
     assert fetched == 0
 
 
+@pytest.mark.thorough
 def test_rotated_rastrigin_streams_a_matrix_for_each_of_its_three_products():
     cycles, _, fetched = generation(12)
     assert fetched == 3 * MATRIX_BYTES
@@ -57,6 +59,7 @@ def test_a_rotation_adds_its_products_and_nothing_else():
     assert multiply_adds / 4 <= cycles - plain_cycles < multiply_adds / 4 * CHAINED_CYCLES / 2
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("number", "series", "products"),
     [

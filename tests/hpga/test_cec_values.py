@@ -34,6 +34,7 @@ def pygmo_values(number, points):
     return np.array([problem.fitness(point)[0] for point in points])
 
 
+@pytest.mark.thorough
 @every_function
 def test_values_equal_those_of_the_organisers_program(number, reference):
     for dim in (2, 10, 30, 50, 100):

@@ -34,6 +34,7 @@ def problem(name, **settings):
     return find_problem(resolve(None, {"problem": name, **settings})[0])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", TEXTBOOK)
 def test_values_and_optimum(name):
     formula, dim, centre = TEXTBOOK[name]

@@ -11,6 +11,8 @@ from hpga.cli.app import app
 from hpga.settings.model import Settings
 from swsim import InputError, load_machine
 
+pytestmark = pytest.mark.thorough
+
 SMALL = ("run", "--dim", 10, "--islands", 3, "--generations", 5)
 
 

@@ -116,6 +116,7 @@ def test_the_bounds_and_the_data_may_stream_through_the_same_tiles():
     assert packet.model_copy(update={"settings": fast.settings}) == fast
 
 
+@pytest.mark.thorough
 def test_a_table_in_c_is_found_and_timed_as_if_in_the_ldm(file):
     result = hpga.minimize(f"{file}:reads_all", BOX, algorithm="jaya", **SMALL)
     cost = result.problem.sampled_cost
@@ -126,6 +127,7 @@ def test_a_table_in_c_is_found_and_timed_as_if_in_the_ldm(file):
     assert "direct loads" not in printed(result)
 
 
+@pytest.mark.thorough
 def test_a_few_look_ups_are_said_to_be_overpriced(file):
     assert "direct loads might" in printed(hpga.minimize(f"{file}:looks_up", BOX, **SMALL))
 

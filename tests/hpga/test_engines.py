@@ -35,6 +35,7 @@ def test_engines_agree_on_the_full_chip_with_streamed_matrices():
     assert all(other["barrier"] > 0.1 * 2 * result.cycles.total for other in others)
 
 
+@pytest.mark.thorough
 def test_engines_agree_when_the_last_round_of_an_offload_leaves_cpes_without_work():
     small = {"machine.mesh.rows": 2, "machine.mesh.cols": 3, "algorithm": "master-slave"}
     result = assert_engines_agree(
@@ -117,6 +118,7 @@ def test_no_generations_gives_the_random_population():
     assert (result.nfev, result.counts.exchange_packets, len(result.history)) == (128, 0, 1)
 
 
+@pytest.mark.thorough
 def test_the_way_of_exchange_changes_no_gene_and_a_sweep_prices_each_way_as_a_run_does():
     settings = {"dim": 5, "islands": 2, "generations": 3}
     small = {"machine.mesh.rows": 3, "machine.mesh.cols": 3}
@@ -135,6 +137,7 @@ def test_the_way_of_exchange_changes_no_gene_and_a_sweep_prices_each_way_as_a_ru
         assert (alone.counts.exchange_packets == 0) == (point.set["exchange"] == "memory")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("algorithm", ["cellular", "master-slave", "tlbo"])
 def test_the_declared_share_is_part_of_the_critical_paths_compute(algorithm):
     """The rest of that is instructions, spawning and signalling."""

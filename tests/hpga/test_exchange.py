@@ -53,6 +53,7 @@ def assert_all_hold_their_neighbours(cells):
     assert len({cell.own.tobytes() for cell in cells}) == len(cells)
 
 
+@pytest.mark.thorough
 def test_an_interior_cpe_receives_the_papers_600_packets_and_8_for_fitness():
     events = []
     cells, cost = exchanged({"dim": 100}, events.append)
@@ -132,6 +133,7 @@ def test_through_memory_each_row_shares_one_put_and_up_to_three_gets():
     assert kinds == {("put", 8, row_bytes): 8, ("get", 8, row_bytes): 3 * 8 - 2}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(25))
 def test_observing_the_exchange_changes_no_cycle(seed):
     choose = random.Random(seed).choice

@@ -22,6 +22,7 @@ def test_a_run_too_large_is_refused_before_any_work(settings, tmp_path, monkeypa
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces `ulimit -v`")
 @pytest.mark.parametrize("algorithm", ["cellular", "master-slave"])
 def test_a_run_fits_in_the_address_space_that_its_refusal_asked_for(algorithm, tmp_path):

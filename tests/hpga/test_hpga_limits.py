@@ -1,5 +1,7 @@
 """HPGA's utilisation, the parameters that it never reads, and its losses on wider vectors."""
 
+import pytest
+
 import hpga
 from helpers import FOUR_CPES
 from swsim.machine.timing_cache import known_costs
@@ -20,6 +22,7 @@ def test_the_network_and_the_buses_by_hand():
     assert result.limit.key == "network.send_cycles"
 
 
+@pytest.mark.thorough
 def test_both_engines_and_a_warm_cache_agree_on_what_was_never_read():
     keys = ["cpe.sqrt_cycles", "cpe.divide_cycles", "network.latency_ns", "dma.startup_cycles"]
     vary = {"+".join(f"machine.{key}" for key in keys): [50, 60], "problem": "cec2013:1,cec2013:11"}
@@ -30,6 +33,7 @@ def test_both_engines_and_a_warm_cache_agree_on_what_was_never_read():
         assert ["machine.cpe.sqrt_cycles" in p.unread for p in sweep.points] == [True, False] * 2
 
 
+@pytest.mark.thorough
 def test_vectors_past_the_routines_width_take_no_room_from_the_tiles():
     settings = SMALL | {"problem": "cec2013:12", "dim": 100, "islands": 1, "generations": 1}
     sweep = hpga.sweep(vary={"machine.cpe.vector_bytes": [64, 1024]}, **settings)

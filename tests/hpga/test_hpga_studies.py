@@ -27,6 +27,7 @@ def calls_of(monkeypatch, owner, name):
     return calls
 
 
+@pytest.mark.thorough
 def test_a_step_is_timed_again_whenever_a_parameter_can_change_it():
     # Matrices stream, islands swap and mutants are evaluated, so that every step runs.
     changes = MESH | {"machine.cpe.ldm_bytes": 36_000, "mutation.rate": 0.2, "core_groups": 2}
@@ -129,6 +130,7 @@ def test_host_options_cannot_be_varied():
         hpga.sweep(vary={"seed": [1, 2]}, max_wall="1m")
 
 
+@pytest.mark.slow
 def test_ranks_share_the_points_and_a_second_call_finds_them(tmp_path):
     small = [word for key, value in (SMALL | MESH).items() for word in ("--set", f"{key}={value}")]
     arguments = "sweep", *small, "--vary", "seed=1:3", "--vary", "machine.barrier.cycles=14,99"

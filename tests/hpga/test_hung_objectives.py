@@ -54,6 +54,7 @@ def check_resumes(folder, monkeypatch):
     assert hpga.resume("out", generations=60) == unbroken
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("hang", "ranks"),
     [
@@ -72,6 +73,7 @@ def test_sigterm_saves_the_run_and_names_the_line(hang, ranks, tmp_path, monkeyp
     check_resumes(tmp_path, monkeypatch)
 
 
+@pytest.mark.slow
 def test_a_traced_run_goes_back_too(tmp_path, monkeypatch):
     write_objective(tmp_path, "while True: pass")
     run = "hpga", "run", *flags(SMALL), *OWN, "--generations", 60, "--trace", "--out", "out"
@@ -81,6 +83,7 @@ def test_a_traced_run_goes_back_too(tmp_path, monkeypatch):
     check_resumes(tmp_path, monkeypatch)
 
 
+@pytest.mark.slow
 def test_max_wall_ends_a_hang(tmp_path, monkeypatch):
     # The time is up once the objective says so, and not by this machine's speed.
     late = "import os\nfrom swkit.host.stopping import Stopper\n"
@@ -92,6 +95,7 @@ def test_max_wall_ends_a_hang(tmp_path, monkeypatch):
     check_resumes(tmp_path, monkeypatch)
 
 
+@pytest.mark.thorough
 def test_max_wall_ends_a_hang_as_the_file_loads(tmp_path):
     (tmp_path / "mine.py").write_text("while True: pass")
     run = "hpga", "run", *flags(SMALL), *OWN, "--max-wall", "0.1s"
@@ -99,6 +103,7 @@ def test_max_wall_ends_a_hang_as_the_file_loads(tmp_path):
     assert "mine.py:1: while True: pass" in done.stderr
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("hang", ["while True: pass", "deaf_sleep()"])
 def test_sigterm_ends_a_study(hang, tmp_path):
     write_objective(tmp_path, hang)
@@ -106,6 +111,7 @@ def test_sigterm_ends_a_study(hang, tmp_path):
     command(*study, prelude=IMPATIENT, cwd=tmp_path, status=143)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_is_named_and_the_study_goes_on_later(tmp_path):
     (tmp_path / "kernel.py").write_text("""
 import multiprocessing, os, signal

@@ -35,6 +35,7 @@ def check_resumes(folder):
     return reached
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("ranks", "send", "number"),
     [
@@ -58,6 +59,7 @@ def test_a_signal_saves_and_sets_the_status(ranks, send, number, tmp_path):
     assert f"Stopped by {number.name} at generation {check_resumes(tmp_path):,}." in said
 
 
+@pytest.mark.slow
 def test_a_signal_to_one_rank_stops_all(tmp_path):
     prelude = at_generation(5, "signal.raise_signal(signal.SIGTERM)", rank=1)
     printed = json_of(*run_in(tmp_path, ENDLESS), ranks=2, prelude=prelude, status=143)
@@ -65,6 +67,7 @@ def test_a_signal_to_one_rank_stops_all(tmp_path):
     assert check_resumes(tmp_path) == printed["generations"] >= 5
 
 
+@pytest.mark.slow
 def test_max_wall_stops_all_ranks(tmp_path):
     printed = json_of(*run_in(tmp_path, ENDLESS), "--max-wall", "0.001s", ranks=2)
     assert printed["stopped"] == "max-wall"
@@ -106,11 +109,13 @@ def test_a_scripts_own_handler_is_called(signal_at_generation_3):
     assert heard == [signal.SIGTERM]
 
 
+@pytest.mark.slow
 def test_a_killed_rank_loses_only_the_work_since_the_checkpoint(tmp_path):
     command(*run_in(tmp_path, 20), ranks=2, prelude=at_generation(10, KILL, 1), status=FAILURE)
     assert check_resumes(tmp_path) == 8
 
 
+@pytest.mark.thorough
 def test_a_kill_while_saving_leaves_the_checkpoint_before(tmp_path):
     prelude = at_generation(12, f"checkpoints._write_islands = lambda *_: {KILL}")
     command(*run_in(tmp_path, 20), prelude=prelude, status=-signal.SIGKILL)
@@ -118,6 +123,7 @@ def test_a_kill_while_saving_leaves_the_checkpoint_before(tmp_path):
     assert check_resumes(tmp_path) == 8
 
 
+@pytest.mark.thorough
 def test_a_killed_overwrite_leaves_nothing_of_the_old_run(tmp_path):
     hpga.run(**SMALL, generations=2, seed=2, out=tmp_path, save_population=True)
     prelude = at_generation(1, KILL)
@@ -125,6 +131,7 @@ def test_a_killed_overwrite_leaves_nothing_of_the_old_run(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == [".swsim.lock"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_a_full_disk_loses_neither_the_checkpoint_nor_the_result(ranks, tmp_path):
     prelude = at_generation(10, "resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))")

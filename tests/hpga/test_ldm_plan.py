@@ -77,6 +77,7 @@ def test_more_ldm_makes_a_rotated_function_cheaper():
     assert evaluation_cycles("40KB") > evaluation_cycles("64KB") > evaluation_cycles("128KB")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("algorithm", ["cellular", "master-slave", "tlbo"])
 def test_a_wider_vector_adds_no_bytes_to_transfers_or_messages(algorithm):
     small = {"machine.mesh.rows": 2, "machine.mesh.cols": 2, "algorithm": algorithm}
@@ -91,6 +92,7 @@ def test_a_wider_vector_adds_no_bytes_to_transfers_or_messages(algorithm):
     assert cycles == sorted(cycles, reverse=True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("function", "dim"), [(1, 2), (3, 10), (28, 20)])
 @pytest.mark.parametrize("exchange", ["registers", "memory"])
 def test_the_least_ldm_that_the_planner_accepts_is_enough(function, dim, exchange):

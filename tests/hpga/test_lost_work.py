@@ -18,6 +18,8 @@ from hpga.runs.loop import Evolution
 from swkit.storage.folders import holding_folder
 from swsim import InputError
 
+pytestmark = pytest.mark.thorough
+
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
 SMALL = {"machine": FOUR_CPES, "dim": 10, "islands": 4}
@@ -28,6 +30,7 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
+@pytest.mark.slow
 @posix
 def test_a_result_outlives_a_checkpoint_that_could_not_follow_it(tmp_path):
     hpga.run(dim=30, islands=20, generations=10, out=tmp_path)
@@ -131,6 +134,7 @@ def test_a_study_that_cannot_run_keeps_the_one_before(tmp_path):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 def test_names_that_are_not_utf_8(tmp_path):
     folder = tmp_path / os.fsdecode(b"caf\xe9")

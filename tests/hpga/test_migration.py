@@ -101,6 +101,7 @@ def test_modes_and_spawning_change_cycles_and_no_gene():
     assert respawned.counters["dma_commands"] == base.counters["dma_commands"]
 
 
+@pytest.mark.thorough
 def test_a_sweep_prices_each_mode_as_a_run_does():
     changes = {"migration.every": 2, "migration.probability": 0.2, "generations": 12, "islands": 3}
     vary = {"migration.mode": "parallel,sequential,master", "spawn": "once,every-generation"}
@@ -108,6 +109,7 @@ def test_a_sweep_prices_each_mode_as_a_run_does():
         assert point.result.cycles == run(changes | point.set).cycles
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("engine", ["fast", "packet"])
 def test_a_target_ends_the_run_with_the_first_generation_to_reach_it(engine, tmp_path):
     settings = {"islands": 3, "engine": engine}

@@ -11,6 +11,8 @@ import hpga
 from commands import FAILURE, at_generation, command, finished, flags, json_of, launcher, words_of
 from helpers import FOUR_CPES
 
+pytestmark = pytest.mark.thorough
+
 SMALL = {"machine": FOUR_CPES, "dim": 10, "islands": 4, "generations": 6}
 BUSY = {"dim": 5, "islands": 5, "generations": 60, "machine.mesh.rows": 2, "migration.size": 3}
 BUSY |= {"migration.probability": 0.7, "migration.emigrants": "proportional"}
@@ -36,6 +38,7 @@ def test_the_number_of_ranks_changes_nothing(ranks, settings, tmp_path):
     assert (together.population.genes == alone.population.genes).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["fast", "packet"])
 def test_more_ranks_than_islands(engine):
     settings = SMALL | {"engine": engine, "islands": 2}
@@ -136,6 +139,7 @@ else:
     return [*launcher(2), sys.executable, "-c", script]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("centre", "seed", "cause"),
     [("3 * rank", "1", "on rank 1: the objective"), ("3", "1 + rank", "on rank 1: seed is 2")],
@@ -147,6 +151,7 @@ def test_ranks_with_different_work_are_all_refused(centre, seed, cause):
     assert "SWSIM_MPI=0" in first
 
 
+@pytest.mark.slow
 def test_with_mpi_off_each_process_solves_its_own_problem():
     done = finished(minimizing("3 * rank", "1"), env=os.environ | {"SWSIM_MPI": "0"})
     rows = sorted([float(word) for word in line.split()] for line in done.stdout.splitlines())
@@ -156,6 +161,7 @@ def test_with_mpi_off_each_process_solves_its_own_problem():
         assert (fun, ranks) == (pytest.approx((x - centre) ** 2), 1)
 
 
+@pytest.mark.slow
 def test_with_mpi_off_each_command_prints_and_needs_no_library():
     options = {"prelude": "import sys; sys.modules['mpi4py'] = None", "ranks": 2}
     env = os.environ | {"SWSIM_MPI": "0"}
@@ -168,6 +174,7 @@ def test_a_switch_that_is_neither_on_nor_off_is_refused():
     assert "SWSIM_MPI is 'maybe'" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("switch", "ranks", "notes"), [("", [1, 1], 2), ("1", [2], 0)])
 def test_a_python_wrapper_passes_its_rank_on_only_if_told(switch, ranks, notes):
     wrapper = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:], close_fds=False))"

@@ -49,6 +49,7 @@ def run(changes, **options):
     return hpga.run(set=SMALL | changes, **options)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("changes", GRAINS, ids=range(len(GRAINS)))
 def test_engines_agree_ledgers_sum_and_the_ldm_plan_is_what_cpes_take(changes, monkeypatch):
     peaks, clear = [], Ldm.clear
@@ -73,6 +74,7 @@ def test_engines_agree_ledgers_sum_and_the_ldm_plan_is_what_cpes_take(changes, m
     assert (alone.population_sha256, alone.fun) == (fast.population_sha256, fast.fun)
 
 
+@pytest.mark.thorough
 def test_a_sweep_evolves_once_and_prices_each_point_as_a_run_does(monkeypatch):
     evolutions, evolve = [], Execution.run
     monkeypatch.setattr(Execution, "run", lambda self: (evolutions.append(1), evolve(self))[1])
@@ -88,6 +90,7 @@ def test_a_sweep_evolves_once_and_prices_each_point_as_a_run_does(monkeypatch):
         assert point.result.cycles == run(point.set).cycles
 
 
+@pytest.mark.thorough
 def test_a_trace_shows_the_helpers_and_migrants_that_pass_over_them(tmp_path):
     result = run(STRADDLING, trace=tmp_path / "t.json")
     assert result == run(STRADDLING)
@@ -154,6 +157,7 @@ DMA_COMMAND = 24
 JOB = 35_000 + 3 * (DMA_COMMAND + 510)
 
 
+@pytest.mark.thorough
 def test_offloading_starts_to_pay_at_the_population_estimated_by_hand():
     on_mpe, on_cpe = cycles_each("rastrigin")
     estimate = (JOB + 3 * on_cpe) / (on_mpe - DMA_COMMAND / 3)
@@ -166,6 +170,7 @@ def test_offloading_starts_to_pay_at_the_population_estimated_by_hand():
 MESSAGES = 2 * (3930 + 1810) + 2 * 12_000 + 200 * 112 * 1.45 / 9.9 + 2 * 200 * 8 / 0.739
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("population", "groups"), [(8, 1), (400, 2)], ids=["one group", "two"])
 def test_offloading_starts_to_pay_at_the_work_estimated_by_hand(population, groups):
     mpe_decoding, cpe_decoding = cycles_each(lasting(0))
@@ -183,6 +188,7 @@ def script(monkeypatch):
     return importlib.import_module("offloaded_ga")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("groups", [0, 1], ids=["MPE", "CPE"])
 def test_a_repeat_is_charged_what_the_routine_takes(script, groups):
     """With other numbers of individuals than the routine was timed on."""
@@ -194,6 +200,7 @@ def test_a_repeat_is_charged_what_the_routine_takes(script, groups):
     assert charged == pytest.approx(real, rel=0.02)
 
 
+@pytest.mark.thorough
 def test_the_documented_speed_up_is_what_the_experiment_gives(script):
     table = script.speed_table([("rosenbrock", 1000, 400)], [1, 2, 4])
     page = (ROOT / "docs" / "companions.md").read_text(encoding="utf-8")

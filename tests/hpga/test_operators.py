@@ -147,6 +147,7 @@ def test_the_least_significant_bit_comes_first_on_the_wire(is_packed, first):
     assert record[: wire.chromosome_bytes].tolist() == first
 
 
+@pytest.mark.thorough
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.integers(2, 32), st.booleans(), st.floats(allow_nan=False), st.data())
 def test_a_record_holds_any_individual(bits, is_packed, fitness, data):

@@ -9,6 +9,8 @@ import hpga
 from hpga.operators import breeding, built_in
 from swsim import InputError, Ops
 
+pytestmark = pytest.mark.thorough
+
 SMALL = {"problem": "cec2013:11", "dim": 5, "islands": 2, "generations": 6, "save_population": True}
 MIGRATING = {"migration": {"every": 2}}
 FILE = """\

@@ -196,6 +196,7 @@ def test_bad_names(file, name, more, cause):
         hpga.run(problem=f"{file}{name}", **more)
 
 
+@pytest.mark.thorough
 def test_the_command_and_its_report_without_the_file(file):
     words = "run --problem mine.py:bowl --dim 2 --bounds -5:5 --islands 2 --generations 3 --out r"
     done = command("hpga", *words.split(), cwd=file.parent)
@@ -217,6 +218,7 @@ def test_what_the_file_prints_stays_out_of_the_json(words, file):
     assert "loading" in done.stderr
 
 
+@pytest.mark.thorough
 def test_resume_goes_on_with_the_same_file_and_refuses_a_changed_one(file, tmp_path):
     (tmp_path / "run.toml").write_text('problem = "mine.py:boxed"')
     first = hpga.run(tmp_path / "run.toml", out=tmp_path / "r", **SMALL)

@@ -26,6 +26,7 @@ def runs():
     return [hpga.run(**BASE, algorithm="de", seed=seed) for seed in range(1, 6)]
 
 
+@pytest.mark.thorough
 def test_the_statistics_are_those_of_single_runs(saved, runs):
     errors, de = [run.best.error for run in runs], saved[0].quality[1]
     expected = min(errors), median(errors), max(errors), fmean(errors), stdev(errors)
@@ -54,6 +55,7 @@ def test_the_files_have_the_answers(saved, runs):
     assert "cost of equal quality" in page
 
 
+@pytest.mark.thorough
 def test_a_continued_sweep_has_the_same_quality(saved):
     sweep, out = saved
     again = hpga.sweep(**BASE, vary=RIVALS, repeats=5, metric="error", out=out, resume=True)

@@ -59,6 +59,7 @@ CASES = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", CASES)
 def test_it_gives_the_same_population_in_about_the_same_cycles(case, capsys):
     assignments, flags = CASES[case]
@@ -84,6 +85,7 @@ def test_a_plan_that_fills_the_ldm_makes_room_for_the_kernel(capsys):
     assert run_job(1, expected.settings.machine).exit_status == 0
 
 
+@pytest.mark.thorough
 def test_a_wrong_launch_or_population_fails(capsys):
     machine = write_job(SMALL, dim=2, islands=1, generations=1).settings.machine
     with pytest.raises(swsim.ProgramFault, match="MPI_Abort"):
@@ -121,6 +123,7 @@ def test_a_problem_without_c_is_refused():
         write_job({}, problem="mine.py:f", bounds="0:1", dim=2)
 
 
+@pytest.mark.thorough
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 def test_the_makefile_builds_and_runs_it():
     built = shutil.ignore_patterns("*.o", "hpga-*", "job.bin", "job.mk")

@@ -23,6 +23,7 @@ def test_the_reference_generator_is_splitmix64():
     assert [splitmix64(1234567, n) for n in range(2)] == [6457827717110365317, 3203168211198807973]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "changes",
     [
@@ -41,6 +42,7 @@ def test_every_option(seed):
     assert_is_as_the_reference(changes | {"dim": 5, "islands": changes["islands"] + seed % 4})
 
 
+@pytest.mark.thorough
 def test_sixteen_islands_beat_two_on_the_sphere():
     for seed in range(1, 6):
         few, many = (hpga.run(dim=30, islands=n, generations=300, seed=seed) for n in (2, 16))

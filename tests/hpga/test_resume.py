@@ -14,6 +14,8 @@ from commands import command
 from hpga.runs.checkpoints import read_header
 from swsim import InputError
 
+pytestmark = pytest.mark.thorough
+
 SMALL = {"dim": 10, "islands": 5, "generations": 9}
 # Mutants, skipped migrations and a machine of its own, on a mesh that `packet` is quick on.
 VARIED = {
@@ -44,6 +46,7 @@ def test_an_extended_run_equals_the_unbroken_one(first, second, core_groups, tmp
     assert hpga.load(tmp_path) == resumed
 
 
+@pytest.mark.slow
 def test_the_number_of_ranks_may_change(tmp_path):
     settings = VARIED | {"islands": 2}
     hpga.run(set=settings, generations=3, out=tmp_path)

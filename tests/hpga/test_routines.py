@@ -157,12 +157,14 @@ def test_no_routine_calls_the_library_for_its_maths():
         assert not [each for each in image.instructions if each.opcode.name.startswith("lib.")]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("problem", BUILT_IN)
 def test_no_cycle_of_a_built_in_function_is_declared(problem):
     dim = {"dim": 10} if problem.startswith("cec") else {}
     assert hpga.run(problem=problem, islands=2, generations=2, **dim).cycles.declared_share == 0
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("algorithm", ["cellular", "master-slave", "mpe-only", "tlbo", "jaya"])
 def test_the_librarys_prices_and_those_of_ops_move_nothing(algorithm):
     settings = {"problem": "cec2013:12", "dim": 10, "islands": 2, "generations": 3}
@@ -179,6 +181,7 @@ def evaluating_cycles(**machine):
     return result.cycles.by_phase["evaluate"], result.notes
 
 
+@pytest.mark.thorough
 def test_the_core_moves_hpga():
     plain, _ = evaluating_cycles()
     assert evaluating_cycles(vector_bytes=64)[0] < 0.8 * plain
@@ -187,6 +190,7 @@ def test_the_core_moves_hpga():
     assert evaluating_cycles(taken_branch_cycles=0)[0] < plain
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("given", "built", "words"),
     [(16, 8, "are scalar"), (48, 32, "use 32 bytes"), (256, 64, "use 64 bytes")],
@@ -230,6 +234,7 @@ def test_the_report_names_the_hottest_routines_and_why_they_stall():
     assert re.search(r"rotate.*taken branches", text)
 
 
+@pytest.mark.thorough
 def test_a_resumed_run_has_the_routines_of_the_whole(tmp_path):
     settings = {"dim": 10, "islands": 2}
     hpga.run(generations=3, out=tmp_path, **settings)

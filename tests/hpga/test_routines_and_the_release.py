@@ -17,6 +17,7 @@ RUNS = [json.loads(line) for line in POPULATIONS.read_text().splitlines()]
 _QUICK_RUNS = 40
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "number",
     [n if n < _QUICK_RUNS else pytest.param(n, marks=pytest.mark.slow) for n in range(len(RUNS))],

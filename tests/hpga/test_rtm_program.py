@@ -59,6 +59,7 @@ def numpy_step(volume, order):
     return 2 * current - previous + courant2 * laplacian
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("changes", "size", "block", "choices"), CASES.values(), ids=CASES)
 def test_values_equal_numpy_and_cycles_equal_the_sum_of_pieces(changes, size, block, choices):
     machine = swsim.load_machine("sw26010", set=changes)
@@ -107,6 +108,7 @@ async def advance_once(cpe, volume, radius):
     return tile.previous.copy(), cpe.now - start
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("order", range(2, 17, 2))
 def test_every_length_of_strip_is_right_and_a_wider_vector_is_never_slower(order):
     random = np.random.default_rng(order).random

@@ -21,6 +21,7 @@ def without_host(result):
     return {key: value for key, value in result.items() if key != "host"}
 
 
+@pytest.mark.thorough
 def test_the_command_repeats_the_run_without_its_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     chip = tmp_path / "chip.toml"
@@ -34,6 +35,7 @@ def test_the_command_repeats_the_run_without_its_files(tmp_path, monkeypatch):
     assert without_host(repeated(report)) == without_host(json.loads(first.to_json()))
 
 
+@pytest.mark.thorough
 def test_a_stopped_run_is_reported_and_repeated_as_far_as_it_went(tmp_path):
     stopped = hpga.run(generations=10**6, max_wall=1e-3, out=tmp_path, set=SMALL)
     report = hpga.report(stopped)
@@ -45,6 +47,7 @@ def test_a_stopped_run_is_reported_and_repeated_as_far_as_it_went(tmp_path):
         hpga.report(tmp_path)
 
 
+@pytest.mark.thorough
 def test_a_report_does_not_outlive_its_result(tmp_path):
     page = tmp_path / "report.html"
     result = hpga.run(generations=2, out=tmp_path, set=SMALL)

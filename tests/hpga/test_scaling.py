@@ -9,6 +9,7 @@ from swsim import InputError
 SMALL = {"dim": 5, "generations": 6, "set": {"machine.mesh.rows": 2, "machine.mesh.cols": 2}}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("mode", ["weak", "strong"])
 def test_each_point_is_the_run_that_it_stands_for(mode):
     study = hpga.scaling(mode, [7, 2, 3], **SMALL)
@@ -52,6 +53,7 @@ def test_crossing_a_chip_and_a_supernode_shows():
     assert points[3].cycles > 1.3 * points[2].cycles
 
 
+@pytest.mark.slow
 def test_the_command_saves_a_table_and_a_plot_whatever_the_ranks(tmp_path):
     arguments = (
         "scaling",

@@ -88,6 +88,7 @@ def test_a_missed_target_is_no_success():
     assert not hpga.minimize(lambda x: np.inf, BOX, **SHORT).success
 
 
+@pytest.mark.thorough
 def test_one_flat_pair_is_warned_of():
     with pytest.warns(UserWarning, match="range of one variable"):
         assert len(hpga.minimize(sphere, [1.3, 2.7], **SHORT).x) == 1

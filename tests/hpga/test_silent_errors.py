@@ -42,6 +42,7 @@ pathlib.Path(f"{{rank}}.txt").write_text(str(outcome))
     return [(tmp_path / f"{rank}.txt").read_text() for rank in (0, 1)]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -61,6 +62,7 @@ def test_ranks_that_were_given_different_work_all_refuse(call, cause, tmp_path):
         assert "SWSIM_MPI=0" in outcome
 
 
+@pytest.mark.slow
 def test_ranks_that_agree_run_as_one(tmp_path):
     call = "hpga.minimize(lambda x: x @ x, BOX, **SMALL).fun"
     alone = hpga.minimize(lambda x: x @ x, BOX, **SMALL).fun
@@ -69,6 +71,7 @@ def test_ranks_that_agree_run_as_one(tmp_path):
     assert on_two_ranks(call, tmp_path) == ["3", "3"]
 
 
+@pytest.mark.thorough
 def test_a_resume_notices_other_data_in_a_partial(tmp_path):
     def minimize(centre, **more):
         objective = functools.partial(distance, centre=centre)
@@ -82,6 +85,7 @@ def test_a_resume_notices_other_data_in_a_partial(tmp_path):
     assert result.fun == distance(result.x, 1.0)
 
 
+@pytest.mark.slow
 def test_a_resume_and_a_journal_notice_a_changed_import(tmp_path):
     (tmp_path / "mine.py").write_text("import data\ndef f(x):\n    return x @ x + data.OFFSET\n")
     (tmp_path / "data.py").write_text("OFFSET = 10")
@@ -144,6 +148,7 @@ def test_a_history_cut_short_is_refused(cut, tmp_path):
         hpga.load(tmp_path)
 
 
+@pytest.mark.thorough
 def test_sums_of_cycles_never_wrap_round():
     slow = {"clock_hz": 1e12, "network.latency_ns": 1e9, "network.on_chip_latency_ns": 1e9}
     settings = {f"machine.{key}": value for key, value in slow.items()}
@@ -154,6 +159,7 @@ def test_sums_of_cycles_never_wrap_round():
         hpga.run(**settings, islands=512, generations=100)
 
 
+@pytest.mark.slow
 def test_a_study_in_which_no_point_ran_fails(tmp_path):
     sweep = "hpga", "sweep", *flags(SMALL), "--vary"
     command(*sweep, "machine.cpe.ldm_bytes=64,128", status=2)

@@ -14,6 +14,7 @@ def test_a_thread_takes_its_own_spans_and_then_the_far_end_of_others():
     assert list(_spans_for(0, queues)) == []
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("algorithm", ["cellular", "mpe-only", "tlbo"])
 def test_threads_change_nothing(algorithm):
     # 151 islands make several spans for each thread, and a last one that is short.

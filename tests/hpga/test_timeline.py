@@ -62,6 +62,7 @@ def test_many_rounds_of_a_ring(seed, size_bytes):
     assert clocks.declared_cycles[clocks.cycles.argmax()] / cycles.total == cycles.declared_share
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("topology", TOPOLOGIES)
 @pytest.mark.parametrize("changes", [{}, CROWDED], ids=["sw26010", "crowded"])
 def test_the_gap_over_many_rounds_is_as_the_manual_says(topology, changes):

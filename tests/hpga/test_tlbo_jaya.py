@@ -150,6 +150,7 @@ def test_nan_ranks_last(algorithm, highest_number):
     assert math.isnan(result.fun) == (result.counts.nan_evaluations == result.nfev)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("algorithm", "engine"), [("tlbo", "packet"), ("jaya", "fast")])
 def test_a_resumed_run_equals_an_unbroken_one(algorithm, engine, tmp_path):
     settings = SMALL | {"algorithm": algorithm, "engine": engine, "problem": "matyas"}

@@ -19,6 +19,7 @@ def run(**options):
     return hpga.run(**SMALL | options, set=CHANGES)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "settings",
     [{}, {"engine": "packet"}, {"core_groups": 2}, {"islands": 1}, {"generations": 0}],
@@ -35,6 +36,7 @@ def test_the_path_covers_the_run_and_changes_nothing(settings, tmp_path):
     assert max(ends) == result.cycles.total
 
 
+@pytest.mark.thorough
 def test_the_file_has_one_island_and_every_migration_on_the_runs_clock(tmp_path):
     result = run(trace=True, out=tmp_path)
     assert hpga.load(tmp_path).critical_path == result.critical_path
@@ -80,6 +82,7 @@ def test_the_cap_holds_though_islands_are_simulated_one_after_another(tmp_path, 
     assert file.stat().st_size < 400 * 1024
 
 
+@pytest.mark.thorough
 def test_what_cannot_be_traced_is_refused_up_front(tmp_path):
     with pytest.raises(swsim.InputError, match="at most 1,024, and here it is 32,000"):
         hpga.run(trace=True, out=tmp_path / "out")

@@ -58,6 +58,7 @@ def mpiexec(tmp_path):
         yield ["ip", "netns", "exec", FIRST, *start, *remote, "-iface", LINK]
 
 
+@pytest.mark.thorough
 def test_two_hosts_give_the_same_result_and_send_only_crossing_migrants(mpiexec, tmp_path):
     def bytes_sent(topology):
         settings = {"islands": islands, "generations": generations, "migration.topology": topology}

@@ -68,6 +68,7 @@ def test_a_huge_angle_does_not_change_its_neighbours():
     np.testing.assert_array_equal(cos(beside_huge)[1::2], cos(x)[1::2])
 
 
+@pytest.mark.thorough
 def test_sin_pi_squared_keeps_its_relative_accuracy_at_its_zeros():
     x = np.concatenate([uniform(-3, 3), 10.0 ** uniform(-100, 20), 7 + uniform(-1e-9, 1e-9)])
     expected = exactly(lambda t: math.sin(math.pi * (Fraction(t) - round(t))) ** 2, x.tolist())

@@ -9,6 +9,8 @@ import hpga
 import swsim
 from hpga.problems import cec2013
 
+pytestmark = pytest.mark.thorough
+
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "studies.md").read_text(encoding="utf-8").splitlines()
 
@@ -24,12 +26,14 @@ def undocumented(table):
     return [line for line in lines if line not in PAGE]
 
 
+@pytest.mark.slow
 def test_what_registers_buy_and_the_same_on_the_pro(script):
     by_chip = script("pro_study").measure_both("F1")
     assert undocumented(script("exchange_study").gains_table({"F1": by_chip["SW26010"]})) == []
     assert undocumented(script("pro_study").seconds_table({"F1": by_chip})) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["equal_area", pytest.param("equal_power", marks=pytest.mark.slow)]
 )
@@ -48,6 +52,7 @@ def test_the_plain_functions_are_the_suites(script, tmp_path):
         assert best.value == pytest.approx(cec2013(number, 10)([best.x])[0], rel=1e-12)
 
 
+@pytest.mark.slow
 def test_what_the_code_matters_on_the_sphere(script, tmp_path):
     study = script("code_study")
     runs = study.measure("F1", study.write_plain_source(tmp_path, 100))

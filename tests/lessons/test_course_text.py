@@ -55,6 +55,7 @@ def printed_by_command(line):
     return done.stdout
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_page_has_its_lessons_words_program_output_and_moment(name):
     lesson, text = LESSONS[name], prose(name)
@@ -102,6 +103,7 @@ def test_every_number_in_the_prose_is_accounted_for(name):
     assert re.findall(r".{0,30}\d.{0,30}", text) == []
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "name",
     [

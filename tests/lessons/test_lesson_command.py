@@ -41,6 +41,7 @@ def test_the_list_has_twelve_lessons_in_order_and_hpga_registers_the_ninth():
     assert listed[8] == {"number": 9, "name": "generation", "title": "One HPGA generation"}
 
 
+@pytest.mark.thorough
 def test_lessons_1_to_8_and_the_list_need_neither_numba_nor_mpi():
     printed = command("swsim", "lesson", prelude=WITHOUT_NUMBA_OR_MPI).stdout
     assert "9  generation" in printed

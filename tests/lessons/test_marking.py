@@ -44,12 +44,14 @@ def marked(name, source, lab, **options):
     return check_solution(LESSONS[name], saved(lab, name, source), **options)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("name", "source"), cases(RIGHT))
 def test_other_right_solutions_pass(name, source, tmp_path):
     verdict = marked(name, source, tmp_path)
     assert verdict.error is None, verdict.message
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("name", "source", "reason"), cases(WRONG))
 def test_a_wrong_solution_is_told_why_and_shown_only_its_own_lines(name, source, reason, tmp_path):
     verdict = marked(name, source, tmp_path)

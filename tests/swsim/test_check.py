@@ -31,6 +31,7 @@ def check(program, *args, mesh=ROW, **options):
     return swsim.check(program, *args, set=mesh | options.pop("set", {}), **options)
 
 
+@pytest.mark.thorough
 def test_a_shift_that_works_by_luck_from_the_command_line(tmp_path):
     (tmp_path / "shift.py").write_text(SHIFT)
     start = "shift.py", "--set", "mesh.rows=1"
@@ -46,6 +47,7 @@ def test_a_shift_that_works_by_luck_from_the_command_line(tmp_path):
     assert mended.stdout.startswith("proved")
 
 
+@pytest.mark.thorough
 def test_a_harmless_race_is_unknown_and_has_status_4(tmp_path):
     source = """
         async def kernel(cpe):
@@ -72,6 +74,7 @@ def test_the_least_depths_are_those_at_which_it_still_runs(ahead, slots):
     assert (least.send_slots, least.receive_slots) == slots
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("size", [1, 3, 40])
 def test_the_collectives_are_proved(size):
     async def kernel(cpe):
@@ -95,6 +98,7 @@ def test_the_collectives_are_proved(size):
     assert (found.verdict, found.races) == ("proved", [])
 
 
+@pytest.mark.thorough
 def test_packets_that_a_helper_parks_can_overflow_the_ldm():
     async def kernel(cpe):
         array = cpe.ldm.alloc(1)
@@ -146,6 +150,7 @@ def test_main_memory_needs_an_order(has_barrier):
     assert not grid.any()
 
 
+@pytest.mark.thorough
 def test_conflicts_are_found_to_the_byte():
     async def kernel(cpe, memory, plan):
         for start, step, count, writes in plan[cpe.id]:
@@ -256,6 +261,7 @@ def test_an_ordinary_deadlock_needs_no_holds_and_another_fault_is_raised():
         swsim.check(kernel, 0, core_groups=17)
 
 
+@pytest.mark.thorough
 def test_memory_grows_as_the_packets_do():
     async def kernel(cpe, packets):
         for _ in range(packets):

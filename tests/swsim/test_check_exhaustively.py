@@ -8,6 +8,8 @@ import pytest
 import swsim
 from every_timing import endings, kernel, random_program
 
+pytestmark = pytest.mark.thorough
+
 
 def is_safe(found):
     return len(found) == 1 and not found & {"deadlock", "fault"}
@@ -40,7 +42,7 @@ def judge(seed, tries):
     return check.verdict, is_safe(found)
 
 
-@pytest.mark.parametrize("first", [0, 500])
+@pytest.mark.parametrize("first", [0, pytest.param(500, marks=pytest.mark.slow)])
 def test_no_false_proof_and_no_false_race(first):
     counts = Counter(judge(seed, tries=0) for seed in range(first, first + 500))
     assert counts["proved", True] > 100

@@ -168,6 +168,7 @@ WORK = [
 ]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(16))
 def test_a_longer_compute_moves_the_total_only_if_it_is_on_the_path(seed, monkeypatch):
     # In the odd cases, a packet flies faster than a put issues.

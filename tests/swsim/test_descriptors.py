@@ -109,6 +109,7 @@ def test_two_strides_by_hand():
 steps = st.sampled_from([1, 2, -1, -3])
 
 
+@pytest.mark.thorough
 @given(st.tuples(steps, steps, steps), st.permutations(range(3)), st.sampled_from([0, 8, 16]))
 def test_any_view_moves_the_bytes_that_numpy_says(strides, axes, piece_bytes):
     """With `piece_bytes`, it is dealt along a row of two CPEs."""

@@ -115,6 +115,7 @@ def test_a_switch_is_set_shown_and_swept_as_true_or_false():
     assert [(point.set[key], point.value) for point in sweep.points] == [(False, 70), (True, 7)]
 
 
+@pytest.mark.thorough
 def test_sensitivity_flips_a_switch_and_keeps_it_out_of_the_assumed_range():
     machine = with_status(small_machine(2, 2), "assumed")
     study = swsim.sensitivity(corner_to_corner, machine=machine, threads=1)

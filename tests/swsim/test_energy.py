@@ -96,6 +96,7 @@ def test_assembly_is_priced_by_its_instructions_and_lanes(tmp_path):
     assert many["instructions"] - few["instructions"] == exactly(2 * 100 * 20 * ON_CHIP)
 
 
+@pytest.mark.thorough
 def test_a_traced_c_program_has_the_same_energy():
     folder = Path(__file__).parents[2] / "examples" / "workloads" / "gemm"
     program = swsim.CProgram(folder / "host.c", folder / "slave.c", {"M": 32, "N": 32, "K": 32})
@@ -106,6 +107,7 @@ def test_a_traced_c_program_has_the_same_energy():
     assert plain.counters["bus_spans"] > 0
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "changes",
     [{"problem": "cec2013:12"}, {"algorithm": "master-slave"}, {"algorithm": "mpe-only"}],

@@ -113,6 +113,7 @@ def test_an_ldm_larger_than_the_host_costs_only_what_is_used():
     assert run_small(kernel, changes={"cpe.ldm_bytes": 2**50}).value == [0] * 8
 
 
+@pytest.mark.thorough
 def test_a_returned_array_does_not_keep_the_simulation():
     cpes = []
 

@@ -88,6 +88,7 @@ def test_the_network_by_hand():
     assert run(4) == {"network_port": 2 * (4000 + 700), "network_supernode_link": 4 * 4000}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("key", "program", "changes"),
     [
@@ -162,6 +163,7 @@ def test_a_sweep_says_what_limits_once_its_gain_ends():
     assert "dma.bridge_bytes_per_cycle would lift it" in sweep.findings[-1]
 
 
+@pytest.mark.thorough
 def test_the_summary_the_file_and_the_report_have_it(tmp_path):
     printed = command("swsim", "run", "examples/matmul.py", "--out", tmp_path).stdout
     result = swsim.load(tmp_path)

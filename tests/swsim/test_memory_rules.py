@@ -179,6 +179,7 @@ void kernel(long is_put) {
 """
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("is_put", "turning"), [(0, 0), (1, 8 * 3 + 50)])
 def test_kernels_that_share_a_memory_slow_each_others_blocks(is_put, turning, tmp_path):
     files = written(tmp_path / "h.c", SHARING_HOST), written(tmp_path / "s.c", SHARING_SLAVE)

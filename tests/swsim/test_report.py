@@ -133,6 +133,7 @@ def test_a_program_that_never_spawns(cycles):
     assert f"takes {cycles} cycles" in result._repr_html_()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "options",
     [
@@ -184,6 +185,7 @@ def test_users_text_stays_text():
     assert "<b>" not in prose + rest
 
 
+@pytest.mark.thorough
 def test_the_forms_hold_the_same_tables_and_an_overwrite_removes_the_report(tmp_path):
     (tmp_path / "p.py").write_text(PROGRAM)
     run = "swsim", "run", tmp_path / "p.py", "--out", tmp_path

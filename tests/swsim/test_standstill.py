@@ -98,6 +98,7 @@ def watch_only_within(function, monkeypatch):
     monkeypatch.setattr(standstill.StandstillWatch, "_is_excused", is_elsewhere)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("program", "culprit", "phrase"),
     [
@@ -164,6 +165,7 @@ def test_the_patience_is_for_each_turn_and_not_for_their_sum(monkeypatch):
     assert run_small(kernel, max_cycles=1e6).value == list(range(8))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("module", ["bdb", "numba.core.compiler", "swkit.compiling"])
 def test_nothing_is_watched_without_a_budget_nor_in_a_debugger_or_a_compiler(module):
     async def main(mpe, pause):
@@ -175,6 +177,7 @@ def test_nothing_is_watched_without_a_budget_nor_in_a_debugger_or_a_compiler(mod
     assert run_small(main, prompt, max_cycles=1e6).value == "done"
 
 
+@pytest.mark.thorough
 def test_the_command_exits_with_3(tmp_path):
     (tmp_path / "loop.py").write_text("async def kernel(cpe):\n    while True: pass\n")
     words = "run", "loop.py", "--max-cycles", "1e6"
@@ -182,6 +185,7 @@ def test_the_command_exits_with_3(tmp_path):
     assert "loop.py:2: while True: pass" in done.stderr
 
 
+@pytest.mark.thorough
 def test_ctrl_c_names_the_line_that_was_running(tmp_path):
     source = "import signal\nasync def main(mpe):\n    signal.raise_signal(signal.SIGINT)\n"
     (tmp_path / "loop.py").write_text(source)

@@ -128,6 +128,7 @@ def test_functions_run_in_other_processes_too(monkeypatch):
     assert [point.value for point in sweep.points] == [8, 9, 10, 11, 12]
 
 
+@pytest.mark.thorough
 def test_an_interrupted_sweep_continues_where_it_stopped(ping, tmp_path, monkeypatch):
     options = {"vary": {LATENCY: "10:15"}, "machine": SMALL, "threads": 1}
     whole, ran, run = swsim.sweep(ping, **options), [], programs.run
@@ -155,6 +156,7 @@ def test_an_interrupted_sweep_continues_where_it_stopped(ping, tmp_path, monkeyp
     assert ran[9:] == [14]
 
 
+@pytest.mark.thorough
 def test_sensitivity_by_hand():
     async def main(mpe):
         await mpe.compute(ops=swsim.Ops(sins=10, divides=10, logs=10))
@@ -199,6 +201,7 @@ def test_a_bad_study_is_refused(ping, options, message):
         swsim.sweep(ping, **{"vary": {LATENCY: [1]}} | options)
 
 
+@pytest.mark.slow
 def test_the_commands(ping, tmp_path):
     (tmp_path / "slow.toml").write_text('extends = "sw26010"\nclock_hz = 0.725e9')
     vary = "--vary", "machine=sw26010,slow.toml", "--metric", "seconds"

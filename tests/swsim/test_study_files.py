@@ -41,6 +41,7 @@ def runs_so_far(folder):
     return (folder / "sums.py.log").read_text().split()
 
 
+@pytest.mark.thorough
 def test_three_kinds_of_workload_against_runs_of_their_own(folder):
     sizes = {"ROWS": 16, "WIDTH": 64, "SWEEPS": 1}
     others = f"""
@@ -99,6 +100,7 @@ def test_limits_failures_and_what_is_simulated(folder):
     assert found.findings[0].startswith("The fastest within the limits: 'fast'")
 
 
+@pytest.mark.thorough
 def test_it_continues_after_an_interruption_and_grows(folder, monkeypatch):
     from swsim.studies.journal import Journal
 
@@ -119,6 +121,7 @@ def test_it_continues_after_an_interruption_and_grows(folder, monkeypatch):
     assert [each.speedup for each in grown.designs[:3]] == [each.speedup for each in whole.designs]
 
 
+@pytest.mark.thorough
 def test_two_ranks_share_the_runs(folder):
     alone = study(folder, HEAD + DESIGNS)
     shared = json_of("swsim", "study", "study.toml", ranks=2, cwd=folder)
@@ -154,6 +157,7 @@ def test_a_bad_file_names_the_cause(folder, text, message):
         study(folder, text)
 
 
+@pytest.mark.thorough
 def test_a_workload_that_faults_on_the_baseline_ends_the_study(folder):
     (folder / "tiny.toml").write_text('extends = "sw26010"\nmesh.rows = 1\nmesh.cols = 3\n')
     (folder / "study.toml").write_text(HEAD + DESIGNS)

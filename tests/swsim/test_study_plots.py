@@ -58,6 +58,7 @@ def test_sizes_have_their_unit_and_a_range_that_multiplies_a_log_axis():
     assert_readable(panels)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("values", ["1000:50000:1000", "1:1000000:x10", [1, 2, 3, 1000]], ids=str)
 def test_no_range_overprints(values):
     panels = sweep_panels(swsim.sweep(kernel, vary={"program.a": values}, set=ONE))
@@ -65,6 +66,7 @@ def test_no_range_overprints(values):
     assert (drawn(panels[0]).axes[0].get_xscale() == "linear") == (values == "1000:50000:1000")
 
 
+@pytest.mark.thorough
 def test_a_large_grid_is_a_heat_map_of_its_values():
     sweep = swsim.sweep(kernel, vary={"program.a": "1:13", "program.b": "1:13"}, set=ONE, threads=1)
     panels = sweep_panels(sweep)
@@ -94,6 +96,7 @@ def test_the_plot_marks_other_work_failures_and_limits():
     assert_readable(panels)
 
 
+@pytest.mark.thorough
 def test_a_failed_sensitivity_run_is_not_drawn_as_no_effect():
     study = swsim.sensitivity(kernel, set=ONE | {"cpe.ldm_bytes": "16KB"}, threads=1)
     panel = sensitivity_panel(study)
@@ -118,6 +121,7 @@ def test_a_phase_has_a_colour_of_its_own_in_every_plot():
     assert "(the rest)" in words(drawn(phase_panel(["run"], [{f"p{n}": 1 for n in range(40)}])))
 
 
+@pytest.mark.thorough
 def test_a_comparison_and_a_scaling_study_save_offline_pages(tmp_path):
     runs = [swsim.run(kernel, set=ONE | {"program.a": a}) for a in (1, 2)]
     swsim.compare(*runs, out=tmp_path)

@@ -31,6 +31,7 @@ def test_a_pipe_gets_utf_8_whatever_the_locale(ping):
     assert "接收" in printed["cycles"]["by_phase"]
 
 
+@pytest.mark.thorough
 def test_json_is_alone_on_standard_output_and_ledgers_sum_to_the_total(ping):
     printed = json_of("swsim", "run", ping)
     assert len(printed["cores"]) == 65
@@ -41,6 +42,7 @@ def test_json_is_alone_on_standard_output_and_ledgers_sum_to_the_total(ping):
     assert slower["cycles"]["total"] - printed["cycles"]["total"] == 15
 
 
+@pytest.mark.thorough
 def test_the_summary_and_the_saved_result(ping, tmp_path):
     text = command("swsim", "run", ping, "--out", tmp_path / "out").stdout
     saved = json.loads((tmp_path / "out" / "result.json").read_text())
@@ -51,6 +53,7 @@ def test_the_summary_and_the_saved_result(ping, tmp_path):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("body", "status", "message"),
     [
@@ -70,6 +73,7 @@ def test_a_fault_names_the_line_and_prints_no_traceback(tmp_path, body, status, 
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.thorough
 def test_machines_are_listed_and_shown():
     listed = json_of("swsim", "machine", "list")["machines"]
     assert [machine["name"] for machine in listed] == ["sw26010", "sw26010-pro"]
@@ -89,6 +93,7 @@ def test_an_approximate_machine_assumes_what_it_inherits():
     assert (pro.assumes("cpe.ldm_bytes"), pro.assumes("cpe.divide_cycles")) == (False, True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("place", ["", "async def kernel(cpe): "], ids=["loading", "kernel"])
 def test_sigterm_in_the_users_code_is_no_fault_of_the_program(place, tmp_path):
     file = tmp_path / "stopped.py"

@@ -202,6 +202,7 @@ def test_bad_options_are_refused(options, message, tmp_path):
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.thorough
 def test_the_command_traces_a_deadlock_and_keeps_one_run_in_a_folder(tmp_path):
     (tmp_path / "swap.py").write_text(SWAP)
     out = tmp_path / "out"

@@ -118,6 +118,7 @@ def test_bad_goals_name_the_cause(options, message):
         sweep_ldm(**options)
 
 
+@pytest.mark.thorough
 def test_the_command_takes_metrics_and_limits_and_its_page_repeats_it(tmp_path):
     (tmp_path / "p.py").write_text("async def kernel(cpe):\n    await cpe.compute(100)\n")
     words = (

@@ -112,6 +112,7 @@ def test_c_reads_the_prices_of_the_instructions_that_run(c_program):
     assert not keys & {"cpe.divide_cycles", "cpe.chained_flop_cycles", "cpe.issue_width"}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("trace", [False, True])
 @pytest.mark.parametrize("name", ["every_cost.c", "shared_memory.c"])
 def test_what_c_never_read_changes_no_cycle(name, trace):
@@ -150,6 +151,7 @@ def test_a_program_cannot_tell_that_its_machine_records(look):
     assert reads.used == set(PARAMETERS)
 
 
+@pytest.mark.thorough
 def test_a_grid_by_point_on_workers_and_from_the_journal(program, tmp_path, monkeypatch):
     monkeypatch.setattr(runner, "_WORTH_WORKERS_SECONDS", 0)
     sin, latency = "machine.cpe.sin_cycles", "regbus.latency_cycles"

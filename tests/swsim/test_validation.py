@@ -44,9 +44,13 @@ def compared(name):
 
 
 # CI holds every other series to its published error, and a sample of the longest to its targets.
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(n, marks=pytest.mark.slow) if n == "stream_strided" else n for n in SERIES],
+    [
+        pytest.param(n, marks=pytest.mark.slow) if n in ("stream_strided", "mpi_bandwidth") else n
+        for n in SERIES
+    ],
 )
 def test_each_series_meets_its_target_and_is_as_the_docs_say(name):
     series = compared(name)
@@ -55,6 +59,7 @@ def test_each_series_meets_its_target_and_is_as_the_docs_say(name):
     assert row in DOCS
 
 
+@pytest.mark.thorough
 def test_a_sample_of_strided_stream_meets_its_targets():
     whole = SERIES["stream_strided"]
     sample = replace(whole, measurements=lambda: islice(whole.measurements(), 0, None, 7))
@@ -77,6 +82,7 @@ def test_every_series_in_the_docs_is_run():
     assert sorted(re.findall(r"^\| `(\w+)` \| \d+ \|", DOCS, re.MULTILINE)) == sorted(SERIES)
 
 
+@pytest.mark.thorough
 def test_mpi_bandwidth_on_supernodes_of_four_chips_which_share_links_as_256_do():
     small = swsim.load_machine(set={"network.chips_per_supernode": 4})
     assert compare(small, SERIES["mpi_bandwidth"]).mean_error < 0.1
@@ -125,6 +131,7 @@ def test_stream_rises_with_the_chunk_and_stays_below_plain_dma():
         assert copy_rate < add_rate < dma_gb_per_s(SW26010, "get", chunk, 64)
 
 
+@pytest.mark.thorough
 def test_two_short_runs_give_the_rate_of_the_whole():
     chunk, turns = 2048, 200
     job = 3, chunk, chunk, 0, chunk, 64 * chunk, 112
@@ -133,6 +140,7 @@ def test_two_short_runs_give_the_rate_of_the_whole():
     assert stream_gb_per_s(SW26010, "triad", chunk) == pytest.approx(whole, rel=0.012)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "benchmark"),
     [
@@ -149,6 +157,7 @@ def test_a_wrong_answer_gives_no_figure(file, right, wrong, benchmark, tmp_path,
         benchmark(SW26010)
 
 
+@pytest.mark.thorough
 def test_the_benchmarks_on_an_odd_machine():
     odd = swsim.load_machine(set={"mesh.rows": 3, "mesh.cols": 5, "dma.alignment_bytes": 32})
     plain_dma = dma_gb_per_s(odd, "get", 16384, 15)
@@ -194,6 +203,7 @@ def test_benchmarks_by_hand_on_the_test_machine():
     assert regbus_latency_cycles(machine, broadcast=False) == machine.regbus.latency_cycles
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("key", "benchmark", "ratio"),
     [
@@ -226,6 +236,7 @@ def test_the_fit_gives_the_shipped_values():
         assert entry["value"] == pytest.approx(SW26010[f"network.{name}"], rel=0.1)
 
 
+@pytest.mark.thorough
 def test_the_validate_command(tmp_path):
     printed = json_of("swsim", "validate", "mpi_latency", "regbus_latency", "--out", tmp_path)
     assert [(s["name"], s["points"], s["fitted"]) for s in printed["series"]] == [
@@ -239,6 +250,7 @@ def test_the_validate_command(tmp_path):
     assert "Did you mean 'stream'" in command("swsim", "validate", "steam", status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_bench_commands():
     dma = json_of(
         "swsim", "bench", "dma", "--op", "put", "--bytes", "4KB", "--cpes", 3, "--block", 16
@@ -256,6 +268,7 @@ def test_the_bench_commands():
     assert json_of("swsim", "bench", "regbus", "--broadcast")["latency_cycles"] == 14
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

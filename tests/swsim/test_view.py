@@ -136,6 +136,7 @@ def test_what_a_traced_run_cannot_give(tmp_path):
         swsim.view(tmp_path).save(tmp_path / "trace.json")
 
 
+@pytest.mark.thorough
 def test_the_command_saves_a_page_beside_the_program_even_after_a_fault(program):
     page = program.with_name("swap.view.html")
     printed = json_of("swsim", "view", program, *SMALL)

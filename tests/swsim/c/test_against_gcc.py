@@ -38,6 +38,7 @@ def compare(seed, level, folder, capsys):
 pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("seed", "level"), list(enumerate(["-O0", "-O1", "-O2", "-O2", "-O3"] * 2))
 )

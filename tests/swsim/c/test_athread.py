@@ -173,6 +173,7 @@ def test_exit_on_a_cpe_ends_the_program(status, trace):
     assert {sum(core.ledger.values()) for core in result.cores} == {result.cycles.total}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("size", [4096, 256 * 1024, 2**20])
 def test_an_ldm_of_another_size(size):
     out, _ = memory("fill", set={"cpe.ldm_bytes": size, "mesh.rows": 1, "mesh.cols": 2})
@@ -180,6 +181,7 @@ def test_an_ldm_of_another_size(size):
     assert out[:, :8].tolist() == [[*range(first, first + 4), 5, 6, 7, 8]] * 2
 
 
+@pytest.mark.thorough
 def test_a_mesh_of_16_by_16():
     out, _ = memory("ring", set={"mesh.rows": 16, "mesh.cols": 16})
     wanted = [

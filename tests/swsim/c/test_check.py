@@ -116,12 +116,14 @@ CASES = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("kernel", "verdict"), CASES.values(), ids=CASES)
 def test_the_verdict(check, kernel, verdict):
     found = check(kernel)
     assert found.verdict == verdict, found.reason
 
 
+@pytest.mark.thorough
 def test_the_mpes_own_accesses_count_while_a_kernel_runs(check, tmp_path):
     kernel, dawdle = "out[_MYID][0] = 5;", "for (volatile int i = 0; i < 900; i++) {}"
     assert check(kernel, f"{dawdle} out[0][1] = 1; athread_join();").verdict == "proved"
@@ -183,12 +185,14 @@ def test_ranks(body, doubt, tmp_path, monkeypatch):
     assert (doubt or "No timing") in found.reason
 
 
+@pytest.mark.thorough
 def test_waiting_for_one_cpe_orders_only_that_one(check):
     main = "athread_wait(0); out[%d][0]++; athread_join();"
     assert check("out[_MYID][0] = 5;", main % 0).verdict == "proved"
     assert check("out[_MYID][0] = 5;", main % 1).verdict == "differs"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("name", "sizes"),
     [("gemm", {"M": 48, "N": 48, "K": 96}), ("stencil", {"ROWS": 24, "WIDTH": 64, "SWEEPS": 2})],
@@ -201,7 +205,8 @@ def test_the_workloads_are_proved(name, sizes):
     assert found.verdict == "proved", found
 
 
-@pytest.mark.parametrize("torus", [False, True])
+@pytest.mark.thorough
+@pytest.mark.parametrize("torus", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("neighborhood", ["moore", "von-neumann", "cross", "diamond", "compact"])
 def test_a_generation_of_hpga_is_proved(neighborhood, torus, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "experiments")

@@ -13,6 +13,7 @@ from swkit.output import compile_notice
 from swsim.cli.programs import take_program
 
 
+@pytest.mark.thorough
 def test_the_summary_follows_the_programs_own_output():
     flags = ["-DN=4", "-D", "PENDING", "-D", "ROUNDS=9", "-DSTATUS=5", "--set", "program.N=8"]
     text = command("swsim", "run", *TWICE, *flags, "--", "a b", "--json", "").stdout
@@ -23,6 +24,7 @@ def test_the_summary_follows_the_programs_own_output():
     assert re.search(r"slave.c:20: warning: .*pending \(576 times, first on CPE 0 at cycle", text)
 
 
+@pytest.mark.thorough
 def test_json_is_alone_on_standard_output_and_loads_again():
     Path("headers").mkdir()
     Path("sizes.h").rename("headers/sizes.h")
@@ -34,6 +36,7 @@ def test_json_is_alone_on_standard_output_and_loads_again():
     assert json.loads(swsim.load("o").to_json()) == result
 
 
+@pytest.mark.thorough
 def test_a_compile_error_is_bad_input_and_a_fault_is_the_programs():
     edit("slave.c", "mine[i] *= 2;", "mine[i] *= TWO;")
     assert "slave.c:18" in command("swsim", "run", *TWICE, status=2).stderr
@@ -73,6 +76,7 @@ def test_only_a_macro_that_was_defined_can_be_set(capsys):
     assert swsim.run(twice(define={"STATUS": 0}), set={"program.STATUS": True}).exit_status == 1
 
 
+@pytest.mark.thorough
 def test_the_view_of_c_is_saved_beside_its_first_file():
     assert "mesh_host.view.html" in command("swsim", "view", *RING).stderr
     assert "vmad SUM, SUM" in Path("mesh_host.view.html").read_text()

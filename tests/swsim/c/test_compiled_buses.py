@@ -85,6 +85,7 @@ def essence(deadlock, start):
     return int(cycle.replace(",", "")) - start, waiters, deadlock.loop
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_way_of_running_agrees(seed, tmp_path):
     case, events = bus_program(seed), []

@@ -68,6 +68,7 @@ def both_ways(seed, capfd):
         yield {field: getattr(result, field) for field in fields} | {"output": capfd.readouterr()}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SWSIM_SEEDS", "30"))))
 def test_both_engines_agree(seed, capfd):
     compiled, observed = both_ways(seed, capfd)

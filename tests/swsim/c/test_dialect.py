@@ -13,6 +13,7 @@ PROGRAMS = Path(__file__).parent / "dialect_programs"
 SPAWNER = "#include <athread.h>\nint main() { athread_spawn(kernel, 0); athread_join(); }\n"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["habits", "vectors", "assembly"])
 def test_every_check_of_a_program_holds_on_both_sides(name, capsys):
     source = PROGRAMS / f"{name}.c"

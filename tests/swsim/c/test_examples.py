@@ -7,6 +7,8 @@ import pytest
 
 import swsim
 
+pytestmark = pytest.mark.thorough
+
 EXAMPLES = Path(__file__).parents[3] / "examples" / "c"
 
 

@@ -185,6 +185,7 @@ def test_a_budget_ends_a_loop_that_cannot_be_proved_endless(name, side, trace):
     assert re.search(f"{CORES[side]} in .*\n +{re.escape(str(site_of(name)))}:", report)
 
 
+@pytest.mark.thorough
 @traced_or_not
 @pytest.mark.parametrize("name", ["slow_cpe", "slow_mpe", "sleeping_mpe", "server"])
 def test_a_long_wait_that_ends_is_no_fault(name, trace):

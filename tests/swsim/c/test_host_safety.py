@@ -6,6 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.thorough
+
 TESTS = Path(__file__).parents[2]
 MEGABYTE = 2**20
 

@@ -104,6 +104,7 @@ def results(tmp_path_factory):
     return swsim.run(kernel, set=ONE_CPE | WIDE).value[0]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", MODELS)
 def test_a_computing_instruction_agrees_with_the_model(name, results):
     for registers, found in zip(cases_for(name), results[name], strict=True):
@@ -350,6 +351,7 @@ def test_no_row_and_no_alias_is_left_out():
     assert {*OPCODES, *ALIASES} - tested == {"faaw", "updt", "dma", "library"}  # Each has a test.
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -13,6 +13,7 @@ import swsim
 PROGRAMS = Path(__file__).parent / "libc_programs"
 
 
+@pytest.mark.thorough
 @pytest.mark.skipif(
     not shutil.which("gcc") or platform.libc_ver()[0] != "glibc", reason="needs gcc and glibc"
 )

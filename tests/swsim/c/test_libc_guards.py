@@ -188,6 +188,7 @@ def test_huge_sizes_are_errors_of_c(run, capsys):
     ]  # fmt: skip
 
 
+@pytest.mark.thorough
 def test_numbers_are_read_across_the_ends_of_buffers(run, folder, capsys):
     (folder / "numbers").write_text(" ".join(f"{n}.5e0" for n in range(15_000)))
     run(r"""

@@ -88,6 +88,7 @@ def test_only_misses_within_one_window_overlap(timed, window, cycles):
     assert timed(*body, set=changes)[0] == 1 + cycles
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("body", "window", "cycles"),
     [
@@ -157,6 +158,7 @@ def plain_model(accesses, l1, l2, line_bytes, window):
     return max(ends)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(12))
 def test_random_accesses_against_a_plain_model(timed, seed):
     rng = random.Random(seed)
@@ -260,6 +262,7 @@ def test_a_write_by_a_cpe_is_seen_and_leaves_the_line_in_the_cache(tmp_path, cap
     assert cycles < L2
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "changes",
     [

@@ -137,6 +137,7 @@ COMMUNICATORS = """
 """
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("ranks", [1, 2, 3, 6, 7, 8])
 @pytest.mark.parametrize("body", [MOVING, REDUCING], ids=["moving", "reducing"])
 def test_every_collective_from_every_root(tmp_path, body, ranks):
@@ -187,6 +188,7 @@ def test_sums_have_one_order_whoever_is_late(tmp_path, capsys):
     assert list(map(float, capsys.readouterr().out.split())) == [expected] * 36
 
 
+@pytest.mark.thorough
 def test_256_ranks_send_only_the_messages_of_their_algorithms(tmp_path):
     body = """
     int sum;

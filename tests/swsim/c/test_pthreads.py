@@ -79,6 +79,7 @@ def run(tmp_path):
     return run_host
 
 
+@pytest.mark.thorough
 def test_four_threads_drive_four_core_groups_at_once(run, capsys):
     one, four = (run(FOUR_GROUPS, count, slave=KERNEL) for count in (1, 4))
     assert capsys.readouterr().out.split()[-2:] == [str(4 * 3 * sum(range(64))), "56"]
@@ -88,6 +89,7 @@ def test_four_threads_drive_four_core_groups_at_once(run, capsys):
     assert four.cycles.total < 1.1 * one.cycles.total
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("program", [FOUR_GROUPS, RELAY], ids=["four groups", "relay"])
 def test_a_trace_changes_nothing_and_accounts_for_every_cycle(run, program, capsys):
     options = {"slave": KERNEL if program is FOUR_GROUPS else ""}
@@ -99,6 +101,7 @@ def test_a_trace_changes_nothing_and_accounts_for_every_cycle(run, program, caps
     assert traced.critical_path.length == traced.cycles.total
 
 
+@pytest.mark.thorough
 def test_more_threads_than_mpes_take_turns_however_they_wait(run, capsys):
     assert run(RELAY).exit_status == 0
     assert capsys.readouterr().out == "987654321"
@@ -116,6 +119,7 @@ def test_threads_sleep_at_the_same_time(run):
     assert result.simulated_seconds == pytest.approx(1, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_spinning_thread_is_not_stuck_while_another_of_its_mpe_works(run):
     program = """
         volatile int flag;

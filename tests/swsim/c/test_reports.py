@@ -77,6 +77,7 @@ def test_loops_on_one_line_count_each_cycle_once():
     assert 0.9 * function.cycles < profile.loops[0].cycles <= function.cycles
 
 
+@pytest.mark.thorough
 def test_the_reports_command_repeats_the_run():
     program = twice(
         define={"N": "(2 + 2)", "ROUNDS": 3}, include=".", arguments=["-x", "a b"], spawns=2,
@@ -98,6 +99,7 @@ def test_sources_are_quoted_as_they_are_now_and_in_gbk():
     assert line in quoted()
 
 
+@pytest.mark.thorough
 def test_the_trace_has_packets_multicasts_threads_and_assembly():
     result = swsim.run(ring(), trace="trace.json")
     assert result.cycles == swsim.run(ring()).cycles
@@ -113,6 +115,7 @@ def test_the_trace_has_packets_multicasts_threads_and_assembly():
     assert "their order is not" in table
 
 
+@pytest.mark.thorough
 def test_the_viewer_explains_a_spin_and_a_deadlock(tab):
     view = swsim.view(ring(STUCK=1))
     view.save(page := Path("view.html").absolute())
@@ -130,6 +133,7 @@ def test_the_viewer_explains_a_spin_and_a_deadlock(tab):
         assert tab.complaints == []
 
 
+@pytest.mark.thorough
 def test_users_text_stays_text_in_both_pages(tab):
     edit("slave.c", "while (reply != 1);", f"while (reply != 1); // {MARKUP}")
     name = Path("slave.c").rename("<img src=y>.c")

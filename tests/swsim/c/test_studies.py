@@ -19,6 +19,7 @@ def values(sweep):
     return [point.value for point in sweep.points]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_a_sweep_prints_only_its_table(ranks):
     flags = ["-DN=1", "--vary", "program.N=4:8:x2", "--vary", "machine.mesh.rows=2", "--json"]
@@ -29,6 +30,7 @@ def test_a_sweep_prints_only_its_table(ranks):
     assert "wrong=0" not in done.stdout + done.stderr
 
 
+@pytest.mark.thorough
 def test_workers_give_what_one_process_gives(monkeypatch):
     program, vary = twice(define={"N": 1}), {"program.N": [2, 4, 6]}
     alone = swsim.sweep(program, vary=vary, threads=1)
@@ -36,6 +38,7 @@ def test_workers_give_what_one_process_gives(monkeypatch):
     assert swsim.sweep(program, vary=vary, threads=2).points == alone.points
 
 
+@pytest.mark.thorough
 def test_a_sweep_continues_until_a_header_or_an_input_changes(capsys):
     def sweep():
         program = twice(define={"N": 1}, arguments=["input"])
@@ -58,6 +61,7 @@ def test_a_sweep_continues_until_a_header_or_an_input_changes(capsys):
     assert "Ran 2 points" in sweep()[1]
 
 
+@pytest.mark.thorough
 def test_a_point_that_fails_is_marked_and_is_never_the_best():
     edit("host.c", "    athread_init();", "    if (N == 2) return 9;\n    athread_init();")
     sweep = swsim.sweep(twice(define={"N": 1}), vary={"program.N": "2,4,8,oops"}, out="out")
@@ -84,6 +88,7 @@ def test_what_cannot_be_varied_is_refused_before_any_run():
         swsim.sensitivity("gone.c")
 
 
+@pytest.mark.thorough
 def test_sensitivity_lists_the_pipeline_only_for_c_and_marks_a_new_failure(monkeypatch):
     keys = ["cpe.taken_branch_cycles", "cpe.issue_width", "mesh.rows", "regbus.latency_cycles"]
     monkeypatch.setattr(sensitivities, "PARAMETERS", keys)

@@ -46,6 +46,7 @@ def run_host(source, flags=""):
     return swsim.run("a.out").exit_status
 
 
+@pytest.mark.slow
 @needs("make", "ar")
 def test_an_untouched_makefile_builds_and_runs_with_no_swsim_on_the_path():
     Path("Makefile").write_text(MAKEFILE)
@@ -66,6 +67,7 @@ def test_an_untouched_makefile_builds_and_runs_with_no_swsim_on_the_path():
     assert not Path("ran").exists()
 
 
+@pytest.mark.slow
 def test_env_passes_on_the_status_and_its_limits():
     command("swsim", "cc", "-host", "-DSTATUS=7", "-c", "host.c")
     cc("-hybrid host.o -slave slave.c")
@@ -75,12 +77,14 @@ def test_env_passes_on_the_status_and_its_limits():
     assert "cannot run nothing" in command("swsim", "env", "nothing", status=2).stderr
 
 
+@pytest.mark.thorough
 def test_compiling_does_not_load_numba():
     script = "from swsim.cli.toolchain import __main__ as m; import sys; "
     script += "m.act_as('sw5cc', ['-slave', '-c', 'slave.c']); print('numba' in sys.modules)"
     assert finished([sys.executable, "-c", script]).stdout == "False\n"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("listing", ["again.S", "again.s"])
 def test_a_listing_assembles_again_to_the_same_cycles(listing, capsys):
     cc("-slave -S slave.c")
@@ -200,6 +204,7 @@ def test_preprocessing_and_rules_for_make(capsys):
     assert Path("rule").read_text().startswith("all: slave.c")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("flags", "groups"),
     [("-n 2", [0, 1]), ("-n2 -np 1", [0, 4]), ("-N 2 -np 2", [0, 1, 4, 5]), ("-N 2 -n 2", [0, 4])],

@@ -90,6 +90,7 @@ def test_waits_for_a_packet_a_barrier_and_main_memory():
         assert stalled(pipeline) == ledger_of(result, cpe) - Counter(compute=10**9)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("width", [1, 2, 4])
 def test_compiled_c_with_dma_agrees_with_the_ledger_and_the_profile(width):
     changes = {"mesh.rows": 1, "mesh.cols": 1, "cpe.issue_width": width}
@@ -129,6 +130,7 @@ def test_by_default_it_is_the_loop_with_the_most_instructions():
     assert (names.keys(), names.total()) == ({"vaddd", "subl", "bne"}, 1000)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("options", [{"trace_pipeline": "0@603"}, {"trace_window": "603:700"}])
 def test_a_chosen_start_keeps_the_producer_from_before_it(options):
     # They issue in 0, 7, 14 and so on, so the one of cycle 609 is waiting.
@@ -192,6 +194,7 @@ def test_a_bad_choice(options, words):
         swsim.run(twice(), **{"trace": "trace.json"} | options)
 
 
+@pytest.mark.thorough
 def test_the_command_takes_the_choice():
     words = "--host", "host.c", "--slave", "slave.c", "--set", "machine.mesh.rows=1"
     command("swsim", "run", *words, "--trace", "--trace-pipeline", "5", "--out", "run")

@@ -8,6 +8,8 @@ import pytest
 
 import swsim
 
+pytestmark = pytest.mark.thorough
+
 WORKLOADS = Path(__file__).parents[3] / "examples" / "workloads"
 
 GEMM = {"M": 104, "N": 176, "K": 112}
