@@ -96,8 +96,9 @@ def run(
         max_cycles=budget_cycles,
         free_host_bytes=memory_share_bytes(Ranks()),
     )
-    simulation.clock.observers += [observer] if callable(observer) else observer or []
-    simulation.clock.auditor = observer if isinstance(observer, Auditor) else None
+    auditor = simulation.clock.auditor = observer if isinstance(observer, Auditor) else None
+    if not auditor or auditor.needs_events:
+        simulation.clock.observers += [observer] if callable(observer) else observer or []
     with tracing(request, machine, job.name) as tracer:
         if tracer:
             simulation.clock.observers[:0] = tracer.observers

@@ -131,7 +131,7 @@ class Checker:
         )
         budget = 10 * self._result.cycles.total + 2 * held + 1
         try:
-            _, outputs = self._run(Recorder(holds), max_cycles=budget)
+            _, outputs = self._run(Recorder(holds, bool(self._recorder.codes)), max_cycles=budget)
         except OverBudget:
             return None
         except ProgramFault as fault:
@@ -177,7 +177,7 @@ class Checker:
                 holds.append(hold_of(deed, later * cycles).model_copy(update={"number": None}))
             elif what == "dma":
                 holds.append(hold_of(deed, cycles).model_copy(update={"number": None}))
-            elif what == "after_spawn":
+            elif what == "after_spawn" and self._recorder.mpe_works_meanwhile:
                 of_mpes.append(hold_of(deed, cycles).model_copy(update={"number": None}))
         return [each for each in (holds, of_mpes) if each]
 

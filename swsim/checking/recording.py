@@ -17,13 +17,17 @@ from swsim.hardware.dma import DmaRequest
 from swsim.hardware.network import Message
 from swsim.hardware.regbus import Port, Route
 from swsim.records.checks import Hold
-from swsim.records.events import CoreId, Event
+from swsim.records.events import CoreId, Event, Site
 
 
 class Recorder:
     """An `Auditor`, for one run. Give it to that run as an observer."""
 
-    def __init__(self, holds: Iterable[Hold] = ()) -> None:
+    def __init__(self, holds: Iterable[Hold] = (), needs_events: bool = True) -> None:
+        self.needs_events = needs_events
+        self.mpe_works_meanwhile = False
+        """Whether a line of an MPE's program may lie between a spawn and its join."""
+        self._spawn_sites: dict[int, Site | None] = {}
         self.graph, self.outputs = EventGraph(), Outputs()
         self.accesses: list[MemoryAccess] = []
         self.rivalries: list[Rivalry] = []
@@ -63,7 +67,7 @@ class Recorder:
         return bool(self._holds)
 
     def __call__(self, event: Event) -> None:
-        """As an observer it needs nothing. Its presence keeps C off the compiled buses."""
+        """As an observer it needs nothing."""
 
     def lateness(self, core: Core, what: Holdable) -> int:
         """A hold with no number is for every one."""
@@ -84,6 +88,7 @@ class Recorder:
         if core in self._unjoined[group]:
             self.doubt(self._mpes[group], "it spawns again without joining")
         self._unjoined[group][core] = None
+        self._spawn_sites[group] = self._mpes[group].site
         self.graph.add(core, self._deed(core, "start"), [self.graph.add(self._mpes[group])])
 
     def finish(self, core: Core, value: object) -> None:
@@ -94,7 +99,12 @@ class Recorder:
 
     def join(self, mpe: Core, cpes: Sequence[Core]) -> None:
         """Once all are joined, what they stored is final."""
-        unjoined = self._unjoined[mpe.id.core_group]
+        unjoined, spawn = (
+            self._unjoined[mpe.id.core_group],
+            self._spawn_sites.get(mpe.id.core_group),
+        )
+        if spawn and (here := mpe.site) and (here.file, here.line - 1) != (spawn.file, spawn.line):
+            self.mpe_works_meanwhile = True
         joined = [cpe for cpe in cpes if unjoined.pop(cpe, NOTHING) is None]
         self.graph.add(mpe, after=map(self.graph.latest, joined))
         if joined and not unjoined:

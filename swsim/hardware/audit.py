@@ -26,6 +26,8 @@ class Auditor(Protocol):
 
     held_until: int
     """The last cycle to which it has held anything back."""
+    needs_events: bool
+    """Whether it must be an observer too, which keeps C off the compiled buses and DMA."""
 
     def lateness(self, core: "Core", what: Holdable) -> int:
         """The cycles by which to delay this core's next such thing. It is asked once for each."""

@@ -127,8 +127,8 @@ class Port:
         _, _, packet, _, event = self.inbox.popleft()
         if event:
             core.clock.emit(PacketTaken(event, core.id, core.since))
-            if core.clock.auditor:
-                core.clock.auditor.take(self)
+        if core.clock.auditor:
+            core.clock.auditor.take(self)
         while self.blocked_senders:  # A receive slot has come free.
             sender = self.blocked_senders.pop()
             sender.held_by = (core, core.since, core.basis)
@@ -264,7 +264,7 @@ class RegisterBuses(dict[int, list[Port]]):
     def _arbitrate(self) -> None:
         """The simulator's innermost loop, which is why it calls so little."""
         receive_slots, is_observed = self.receive_slots, bool(self.clock.observers)
-        now = self.clock.now
+        now, auditor = self.clock.now, self.clock.auditor
         now_tick = now * TICKS_PER_CYCLE
         next_cycle_tick = now_tick + TICKS_PER_CYCLE
         for port in sorted(self.pop(now), key=_PRIORITY):
@@ -305,8 +305,8 @@ class RegisterBuses(dict[int, list[Port]]):
                 reached = len(route.targets)
                 counters[BUS_SPANS] += abs(target.place - port.place) if reached == 1 else reached
                 port.out_free_tick = free_tick = start_tick + route.packet_ticks
-                if event and self.clock.auditor:
-                    self.clock.auditor.depart(port)
+                if auditor:
+                    auditor.depart(port)
                 for target in route.targets:
                     target.in_free_tick, target.last_in = free_tick, origin
                     target.inbox.append(incoming)
