@@ -24,7 +24,7 @@ test-wheel: setup
 
 # The manual as a site that works offline: open site/index.html.
 docs: setup
-	$(BIN)/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 lint: setup
 	$(BIOME) check --error-on-warnings

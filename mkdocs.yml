@@ -33,6 +33,7 @@ plugins:
             separate_signature: true
             show_bases: false
             show_if_no_docstring: true
+            show_labels: false
             show_root_heading: true
             show_signature_annotations: true
             show_source: false
@@ -70,6 +71,7 @@ nav:
   - For teachers:
       - lessons/README.md
       - lessons/teacher.md
+      - lessons/solutions/README.md
       - Lessons:
           - lessons/1-packet.md
           - lessons/2-streams.md
