@@ -56,6 +56,7 @@ def view(
 ) -> None:
     """Step through a run on the mesh, in a browser or as text."""
     from swsim.api.viewing import is_traced_run
+    from swsim.runtime.athread.program import source_files
 
     source = take_program(flags)
     out, overwrite = flags.pop("out", None), flags.pop("overwrite", False)
@@ -68,7 +69,7 @@ def view(
             "--cpes and --window shape the table: add --text. To shorten a page, give "
             "--trace-cores or --trace-window when the program is run."
         )
-    first_file = source if isinstance(source, Path) else Path(source.host[0])
+    first_file = source if isinstance(source, Path) else source_files(source)[0][0]
     page = None if text else _claim_page(first_file, out, overwrite)
     with redirecting_prints(text or as_json):
         made = swsim.view(source, core_group=core_group, **flags)

@@ -45,8 +45,8 @@ class CellularBatch(BinaryBatch):
         """The CPEs evaluate every child. The host need not, and still counts them all."""
         if self._skips_clones:
             self.evaluate()
-            arrays = self.plan.grid, self.state, self.trials, self._clone_values
-            _keep_the_better(*self.span, *arrays)
+            grid, clone_values = self.plan.grid, self._clone_values
+            _keep_the_better(*self.span, grid, self.state, self.trials, clone_values)
         else:
             super().keep_the_better()
 
