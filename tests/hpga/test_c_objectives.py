@@ -206,6 +206,7 @@ def test_a_crash_outside_the_sample_names_its_line_and_point(file, name):
         ("a.c:f", "double f;", "no function called 'f'"),
         ("a.c:f", "\ndouble f(double *x, int n) { return 0 }", "a.c:2:.*expected ';'"),
         ("a.c:f", "#include <slave.h>\ndouble f(double *x, int n) { return _MYID; }", "_MYID"),
+        ("a.c:f", "double f(double *x, int n) { x[0] = 1; }", "a.c:1:.*does not return a value"),
         ("a.c", "", "name the function too"),
         ("a.C:f", "", r"C\+\+ is not supported"),
         ("a.c:f", None, "no such file"),

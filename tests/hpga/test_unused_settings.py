@@ -61,10 +61,10 @@ RUNS = [
     ISOLATED | {"migration.mode": "master"},
     {"algorithm": "master-slave"},
     {"algorithm": "mpe-only"} | ISOLATED,
+    {"algorithm": "de"},
     {"algorithm": "tlbo"},
     {"algorithm": "tlbo", "migration.replace": "proportional"} | RING,
     {"algorithm": "jaya", "migration.emigrants": "proportional"} | RING,
-    {"algorithm": "de"},
 ]
 
 
@@ -113,7 +113,7 @@ def test_the_report_lists_only_what_the_run_used():
     settings = listed(run({"algorithm": "tlbo"}))
     assert set(settings) == common | {"spawn", "migration.topology"}
     assert settings["population"] == "4"
-    of_others = ("offload.", "seismic.", "rtm.")
+    of_others = ("offload.", "seismic.", "rtm.", "operators.")
     of_cellular = {key for key in OTHER_VALUES if not key.startswith(of_others)}
     assert set(listed(run({"target": 0}))) == common | of_cellular | {"target"}
 
