@@ -43,4 +43,6 @@ def check_generations(generations: int = 2, tries: int = 4, **settings: Any) -> 
 if __name__ == "__main__":
     for neighborhood in NEIGHBORHOODS:
         print(f"== {neighborhood}")
-        print(check_text(check_generations(problem="cec2013:12", neighborhood=neighborhood)))
+        # The matrices must fit the LDM: they stream by one-sided DMA, which no proof covers.
+        settings = {"problem": "cec2013:12", "dim": 20, "neighborhood": neighborhood}
+        print(check_text(check_generations(**settings)), flush=True)
