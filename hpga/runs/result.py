@@ -263,12 +263,7 @@ class Result(Versioned, arbitrary_types_allowed=True):
             return "No point had a finite value."
         if self.reached_target:
             return "Reached the target."
-        budget, each = (
-            self.settings.max_evaluations,
-            self.settings.islands * self.settings.individuals,
-        )
-        is_spent = budget and (self.nit < self.settings.generations or self.nfev + each > budget)
-        ending = "Spent max_evaluations" if is_spent else "Ran all the generations"
+        ending = "Spent max_evaluations" if ended_by_budget(self) else "Ran all the generations"
         return f"{ending}{' without reaching the target' if self.reached_target is False else ''}."
 
     def __eq__(self, other: object) -> bool:
@@ -284,3 +279,12 @@ class Result(Versioned, arbitrary_types_allowed=True):
 
     def _comparable(self) -> tuple[Any, ...]:
         return self.model_dump_json(exclude={"host", "critical_path"}), self.history.tobytes()
+
+
+def ended_by_budget(result: Result) -> bool:
+    """Whether it found a value, and `max_evaluations` then ended it short of any target."""
+    settings, budget = result.settings, result.settings.max_evaluations
+    if not budget or result.stopped or result.reached_target or not result.fun < math.inf:
+        return False
+    has_no_room = result.nfev + settings.islands * settings.individuals > budget
+    return result.nit < settings.generations or has_no_room

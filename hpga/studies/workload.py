@@ -18,7 +18,7 @@ from hpga.problems.own.problem import Source
 from hpga.runs.consistency import check_same_run, declared_cost
 from hpga.runs.footprint import estimate_bytes, variant_bytes
 from hpga.runs.preparing import prepare
-from hpga.runs.result import Result
+from hpga.runs.result import Result, ended_by_budget
 from hpga.settings.model import HostOptions, Settings
 from hpga.settings.resolving import as_given, check_setting_keys, resolve
 from swkit.errors import InputError
@@ -78,7 +78,7 @@ def read_result(result: Result, target: float | None) -> Reading:
     # To reach a target or to spend a budget is one job, whatever does it.
     if target is not None:
         size = dict.fromkeys(size, "as many as reach the target")
-    elif result.message.startswith("Spent"):
+    elif ended_by_budget(result):
         size = dict.fromkeys(size, f"as many as make {settings.max_evaluations:,} evaluations")
     work: dict[str, int | str] = {"problem": settings.problem, "dim": settings.dim, **size}
     # A study keeps no histories: there may be thousands of points.

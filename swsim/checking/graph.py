@@ -11,9 +11,9 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from swsim.hardware.audit import Holdable
 from swsim.hardware.core import Core, Location
 from swsim.hardware.regbus import Port
+from swsim.records.checks import Holdable
 from swsim.records.events import Site
 
 NOTHING: Final = -1

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 from swsim.checking.graph import BY_NAME, NOTHING, Arrival, Deed, Edge, EventGraph, Rivalry
 from swsim.checking.outputs import Outputs
 from swsim.checking.sharing import MemoryAccess
-from swsim.hardware.audit import Holdable
 from swsim.hardware.core import Core
 from swsim.hardware.descriptors import ONE_SIDED_MODES
 from swsim.hardware.dma import DmaRequest
 from swsim.hardware.network import Message
 from swsim.hardware.regbus import Port, Route
-from swsim.records.checks import Hold
+from swsim.records.checks import Hold, Holdable
 from swsim.records.events import CoreId, Event, Site
 
 

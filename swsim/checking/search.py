@@ -7,8 +7,7 @@ from itertools import chain, islice, zip_longest
 from typing import Final, Literal, NamedTuple
 
 from swsim.checking.graph import Deed, Rivalry
-from swsim.hardware.audit import Holdable
-from swsim.records.checks import Hold
+from swsim.records.checks import Hold, Holdable
 
 _SHORTEST_CYCLES: Final = 50
 _MOST_HOLDS: Final = 64

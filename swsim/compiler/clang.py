@@ -133,11 +133,11 @@ def _levels(options: Options) -> list[str]:
     return ["-std=gnu99", "-O2", *options.code]
 
 
-def _clang(flags: Sequence[str], text: str = "") -> tuple[str, str]:
-    """What it wrote, and its complaint if it failed."""
+def run_zig(arguments: Sequence[str], text: str = "") -> subprocess.CompletedProcess[str]:
+    """One of its tools, with `text` as input. Raises `ClangFailure` if it runs out of time."""
     try:
-        done = subprocess.run(
-            [ZIG / "zig", "clang", *_TARGET, *_LANGUAGE, *flags],
+        return subprocess.run(
+            [ZIG / "zig", *arguments],
             input=text,
             capture_output=True,
             encoding="utf-8",
@@ -146,6 +146,11 @@ def _clang(flags: Sequence[str], text: str = "") -> tuple[str, str]:
         )
     except subprocess.TimeoutExpired:
         raise ClangFailure(f"clang was stopped after {MAX_COMPILE_SECONDS} seconds") from None
+
+
+def _clang(flags: Sequence[str], text: str = "") -> tuple[str, str]:
+    """What it wrote, and its complaint if it failed."""
+    done = run_zig(["clang", *_TARGET, *_LANGUAGE, *flags], text)
     complaint = done.stderr.replace(f"{Path.cwd()}/", "").strip()
     complaint = re.sub(r"\n\d+ errors? generated\.$", "", complaint)
     if done.returncode < 0 or "PLEASE submit a bug report" in complaint:

@@ -6,7 +6,6 @@ The build starts from the IR that the chip's dialect and headers give, so the tw
 import ctypes
 import platform
 import re
-import subprocess
 import sys
 import threading
 from collections.abc import Sequence
@@ -27,7 +26,6 @@ from swsim.compiler.dialect import rewritten
 from swsim.compiler.mending import intermediate
 from swsim.compiler.point_functions import ENTRY, PointFunction
 from swsim.isa.source import CompileError
-from swsim.machine.limits import MAX_COMPILE_SECONDS
 
 _HOSTED: Final = Path(__file__).parent / "hosted"
 _PROCESSORS: Final = {"x86_64": "-march=x86-64-v2", "aarch64": "-march=armv8-a"}
@@ -131,17 +129,7 @@ def _clang(*flags: str, text: str = "") -> str:
 
 
 def _zig(arguments: Sequence[str], text: str = "") -> str:
-    try:
-        done = subprocess.run(
-            [clang.ZIG / "zig", *arguments],
-            input=text,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            timeout=MAX_COMPILE_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise CompileError(f"clang was stopped after {MAX_COMPILE_SECONDS} seconds") from None
+    done = clang.run_zig(arguments, text)
     if done.returncode:
         raise CompileError(f"the build for the host failed: {done.stderr.strip()}")
     return done.stdout

@@ -5,19 +5,17 @@ in which no effect comes before its cause. Only an observed run has one.
 """
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
+
+from swsim.records.checks import Holdable
 
 if TYPE_CHECKING:
     from swsim.hardware.core import Core
     from swsim.hardware.dma import DmaRequest
     from swsim.hardware.network import Message
     from swsim.hardware.regbus import Port, Route
-
-Holdable = Literal[
-    "start", "after_spawn", "put", "packet", "dma", "after_dma", "access", "signal", "message"
-]
 
 
 @runtime_checkable

@@ -10,9 +10,9 @@ from operator import add, sub
 from types import coroutine
 from typing import Any, Final, NoReturn, Protocol, TypeVar
 
-from swsim.hardware.audit import Holdable
 from swsim.hardware.clock import Clock
 from swsim.machine.pricing import Basis, Cost
+from swsim.records.checks import Holdable
 from swsim.records.counters import COUNTERS
 from swsim.records.events import CoreId, Moment, Site, Span
 from swsim.records.faults import CoreFault

@@ -8,6 +8,9 @@ from swkit.storage.results import Record
 from swsim.records.events import CoreId
 from swsim.records.results import Versioned
 
+Holdable = Literal[
+    "start", "after_spawn", "put", "packet", "dma", "after_dma", "access", "signal", "message"
+]
 _HELD: Final = {
     "start": "kernel",
     "after_spawn": "step after spawn",
@@ -46,9 +49,7 @@ class Race(Record):
 class Hold(Record):
     """One thing that a counter-example makes late."""
 
-    what: Literal[
-        "start", "after_spawn", "put", "packet", "dma", "after_dma", "access", "signal", "message"
-    ]
+    what: Holdable
     core_group: int
     cpe: int | None
     """None for the MPE."""
